@@ -1,0 +1,115 @@
+package api
+
+import (
+	"encoding/json"
+
+	"bulkhead/sandbox"
+	"bulkhead/workers/sdk/wire"
+)
+
+// EventType says which fields of an Event are set.
+type EventType string
+
+// The events of a session, which `run --output stream-json` prints as they are.
+const (
+	EventSession   EventType = "session"   // Session
+	EventWarning   EventType = "warning"   // Text; lines after the first are hints
+	EventText      EventType = "text"      // Text: a piece of the answer
+	EventReasoning EventType = "reasoning" // Text: a piece of the reasoning
+	EventRetry     EventType = "retry"     // Retry: the pieces since the last EventUsage are withdrawn
+	EventUsage     EventType = "usage"     // Usage: one model answer is whole
+	EventApproval  EventType = "approval"  // Call and Approval
+	EventCall      EventType = "call"      // Call: it was decided
+	EventProgress  EventType = "progress"  // Call, with only ID and Tool, and Text
+	EventResult    EventType = "result"    // Call, with only ID and Tool, and Result
+	EventDone      EventType = "done"      // Done
+	EventError     EventType = "error"     // Error: a request failed, and nothing more answers it
+)
+
+// The answers to other requests.
+const (
+	EventSandbox     EventType = "sandbox"     // Sandbox
+	EventExec        EventType = "exec"        // Exec
+	EventExplanation EventType = "explanation" // Explanation
+	EventDiagnosis   EventType = "diagnosis"   // Diagnosis
+	EventVerified    EventType = "verified"    // Verified
+	EventProject     EventType = "project"     // Project
+)
+
+// Event comes from the supervisor. A warning may come at any time.
+type Event struct {
+	Type     EventType    `json:"type"`
+	Text     string       `json:"text,omitempty"`
+	Session  *SessionInfo `json:"session,omitempty"`
+	Retry    *wire.Retry  `json:"retry,omitempty"`
+	Usage    *wire.Usage  `json:"usage,omitempty"`
+	Call     *Call        `json:"call,omitempty"`
+	Approval *Approval    `json:"approval,omitempty"`
+	Result   *Result      `json:"result,omitempty"`
+	Done     *Done        `json:"done,omitempty"`
+	Error    *Error       `json:"error,omitempty"`
+
+	Sandbox     *sandbox.Isolation `json:"sandbox,omitempty"`
+	Exec        *wire.ExecOut      `json:"exec,omitempty"`
+	Explanation *Explanation       `json:"explanation,omitempty"`
+	Diagnosis   *Diagnosis         `json:"diagnosis,omitempty"`
+	Verified    []Verification     `json:"verified,omitempty"`
+	Project     *ProjectSettings   `json:"project,omitempty"`
+}
+
+// SessionInfo describes the open session. A console must show a Sandbox that
+// is below full strength, with its gaps, every time.
+type SessionInfo struct {
+	ID        string            `json:"id"`
+	Resumed   bool              `json:"resumed,omitempty"`
+	Workspace string            `json:"workspace"`
+	Profile   string            `json:"profile"`
+	Provider  string            `json:"provider"`
+	Model     string            `json:"model"`
+	Sandbox   sandbox.Isolation `json:"sandbox"`
+}
+
+// Call is a tool call as the gate judged it, never the agent's account of it.
+type Call struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	// Args is the canonical form, which is what runs. It is absent if the arguments were broken.
+	Args json.RawMessage `json:"args,omitempty"`
+	// Change is what a write or an edit does.
+	Change *wire.Change `json:"change,omitempty"`
+	// Verdict is "allow" or "deny", or "ask" in an approval.
+	Verdict string `json:"verdict,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Approval is a question about a call. Several may be open at once. An
+// EventCall for the same call closes it, answered or not.
+type Approval struct {
+	// Rule says what the choices Session and Always would allow from now on.
+	Rule string `json:"rule"`
+}
+
+// Result is what the model is told of a call. Every EventCall is followed by one.
+type Result struct {
+	Text    string `json:"text"`
+	IsError bool   `json:"is_error,omitempty"`
+	Millis  int64  `json:"ms"`
+}
+
+// Done ends a turn.
+type Done struct {
+	wire.Done
+	// Usage is the turn's total.
+	Usage wire.Usage `json:"usage"`
+	// Refused counts the calls that needed an approval and did not get one.
+	Refused int `json:"refused"`
+}
+
+// Error is a failure for a person to read. Lines after the first are hints.
+type Error struct {
+	Message string `json:"message"`
+	// Usage says that the fault is in the flags or settings.
+	Usage bool `json:"usage,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }

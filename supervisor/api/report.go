@@ -1,0 +1,74 @@
+package api
+
+import "bulkhead/sandbox"
+
+// Explanation is how a call to one tool would be judged, and what its worker gets.
+type Explanation struct {
+	Tool    string   `json:"tool"`
+	Worker  string   `json:"worker"`
+	Effects []string `json:"effects"`
+	Profile string   `json:"profile"`
+	Verdict string   `json:"verdict"`
+	Reason  string   `json:"reason"`
+	// Rules lists the saved approvals that let some of its calls run unasked.
+	Rules []string `json:"rules,omitempty"`
+	// Together reports whether it runs beside other calls.
+	Together bool              `json:"together"`
+	Sandbox  sandbox.Isolation `json:"sandbox"`
+	// Grant has names but no values for the variables that --allow-env passes.
+	Grant sandbox.Grant `json:"grant"`
+}
+
+// Diagnosis is what works here. Each Problem is empty if all is well, and
+// otherwise a message whose lines after the first are hints.
+type Diagnosis struct {
+	ProgramsProblem string `json:"programs_problem,omitempty"`
+
+	SettingsFile    string `json:"settings_file"`
+	SettingsProblem string `json:"settings_problem,omitempty"`
+	Profile         string `json:"profile,omitempty"`
+	Workspace       string `json:"workspace,omitempty"`
+
+	StateDir     string `json:"state_dir"`
+	StateProblem string `json:"state_problem,omitempty"`
+
+	// Backends has every backend that this system has, tried for real.
+	Backends []BackendStatus `json:"backends"`
+	// Sandbox is what a session would get, with a worker seen to answer in it.
+	Sandbox        *sandbox.Isolation  `json:"sandbox,omitempty"`
+	SandboxProblem string              `json:"sandbox_problem,omitempty"`
+	Toolchains     []sandbox.Toolchain `json:"toolchains,omitempty"`
+
+	// No request is made to the model.
+	Provider     string `json:"provider,omitempty"`
+	Model        string `json:"model,omitempty"`
+	Endpoint     string `json:"endpoint,omitempty"`
+	KeySource    string `json:"key_source,omitempty"`
+	ModelProblem string `json:"model_problem,omitempty"`
+}
+
+// BackendStatus is the outcome of starting one backend: Isolation, or a Problem and its Fix.
+type BackendStatus struct {
+	Name      string             `json:"name"`
+	Isolation *sandbox.Isolation `json:"isolation,omitempty"`
+	Problem   string             `json:"problem,omitempty"`
+	Fix       string             `json:"fix,omitempty"`
+}
+
+// Verification is the outcome of checking one session's ledger.
+type Verification struct {
+	Session string `json:"session"`
+	// Records counts the good records before any bad one.
+	Records int `json:"records"`
+	// Problem names the first bad record. It is empty if the ledger is whole.
+	Problem string `json:"problem,omitempty"`
+}
+
+// ProjectSettings describes the workspace's .bulkhead/config.toml.
+type ProjectSettings struct {
+	Path string `json:"path"`
+	// Hash names its exact content, or its absence.
+	Hash string `json:"hash"`
+	// Waiting lists, a line each, what takes effect only once it is trusted.
+	Waiting []string `json:"waiting,omitempty"`
+}

@@ -1,0 +1,107 @@
+// Package api is the protocol between a console and its supervisor, and the
+// console's client for it: one JSON object a line, on the supervisor's standard
+// input and output. Text in an event may come from a model or a file, so a
+// console must show it as text.
+package api
+
+import "bulkhead/workers/sdk/wire"
+
+// MaxPrompt is the most bytes in one prompt.
+const MaxPrompt = 2 << 20
+
+// Request goes to the supervisor, with one field set. The first is Hello.
+type Request struct {
+	Hello *Hello `json:"hello,omitempty"`
+
+	// Open starts or resumes the session. EventSession answers it.
+	Open *Open `json:"open,omitempty"`
+	// Prompt starts a turn in the open session. EventDone ends it.
+	Prompt *string `json:"prompt,omitempty"`
+	// Answer replies to an EventApproval.
+	Answer *Answer `json:"answer,omitempty"`
+	// Interrupt ends the turn at once.
+	Interrupt bool `json:"interrupt,omitempty"`
+	// Exec runs the user's own command in the shell's sandbox, and needs no Open.
+	// An EventSandbox comes first, and then EventExec until one has Exit.
+	Exec *wire.ExecIn `json:"exec,omitempty"`
+
+	// Explain names a tool. EventExplanation answers it.
+	Explain *string `json:"explain,omitempty"`
+	// Diagnose is answered by EventDiagnosis, even where nothing works.
+	Diagnose bool `json:"diagnose,omitempty"`
+	// Verify names a session, or is empty for all. EventVerified answers it.
+	Verify *string `json:"verify,omitempty"`
+	// Trust is empty to ask about the project's settings, or their Hash to
+	// trust exactly that content. EventProject answers it.
+	Trust *string `json:"trust,omitempty"`
+}
+
+// Role is what a client may ask for. Each may do all that the ones before it may.
+type Role uint8
+
+// The roles.
+const (
+	// Caller sends prompts. A call that needs approval is refused.
+	Caller Role = iota
+	// Approver also answers approvals, for this session.
+	Approver
+	// Owner also saves rules, trusts settings and runs commands.
+	Owner
+)
+
+// Hello introduces the client. It has no answer, and its faults are reported
+// for the first request that they affect.
+type Hello struct {
+	// Build must be the supervisor's own wire.Build.
+	Build string `json:"build"`
+	Role  Role   `json:"role"`
+	Flags Flags  `json:"flags"`
+	// Debug has the supervisor log to its standard error, with secrets redacted.
+	Debug bool `json:"debug,omitempty"`
+}
+
+// Flags is the top layer of settings. A zero field is not set. Relative paths
+// start at the supervisor's working folder, which is the console's.
+type Flags struct {
+	Workspace  string   `json:"workspace,omitempty"`
+	Profile    string   `json:"profile,omitempty"`
+	Provider   string   `json:"provider,omitempty"`
+	Model      string   `json:"model,omitempty"`
+	BaseURL    string   `json:"base_url,omitempty"`
+	Reasoning  string   `json:"reasoning,omitempty"`
+	Sandbox    string   `json:"sandbox,omitempty"`
+	AllowRead  []string `json:"allow_read,omitempty"`
+	AllowWrite []string `json:"allow_write,omitempty"`
+	AllowEnv   []string `json:"allow_env,omitempty"`
+	AllowHost  []string `json:"allow_host,omitempty"`
+	MaxTurns   *int     `json:"max_turns,omitempty"`
+	MaxCost    *float64 `json:"max_cost,omitempty"`
+}
+
+// Open chooses the session: a new one, unless a field is set.
+type Open struct {
+	// Resume is a session's id.
+	Resume string `json:"resume,omitempty"`
+	// Continue takes the workspace's latest session.
+	Continue bool `json:"continue,omitempty"`
+}
+
+// Choice is an answer to an approval.
+type Choice string
+
+// The choices. Session and Always put the approval's Rule in force.
+const (
+	Once    Choice = "once"
+	Session Choice = "session"
+	Always  Choice = "always"
+	No      Choice = "no"
+)
+
+// Answer settles one approval.
+type Answer struct {
+	// Call is the ID of the call that was shown.
+	Call   string `json:"call"`
+	Choice Choice `json:"choice"`
+	// Note goes to the model with a No.
+	Note string `json:"note,omitempty"`
+}

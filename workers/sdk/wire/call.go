@@ -1,0 +1,101 @@
+package wire
+
+import "encoding/json"
+
+// CallIn goes to a tool's worker: first a Call, and later perhaps Cancel.
+type CallIn struct {
+	Call   *Call `json:"call,omitempty"`
+	Cancel bool  `json:"cancel,omitempty"`
+}
+
+// CallOut comes back: any amount of Progress, and then one Result.
+type CallOut struct {
+	Progress string `json:"progress,omitempty"`
+	// Offset counts the bytes of progress so far, including any that were skipped.
+	Offset int64   `json:"offset,omitempty"`
+	Result *Result `json:"result,omitempty"`
+}
+
+// Call is one use of a tool. Sending an ID again joins the call instead of repeating it.
+type Call struct {
+	ID    string          `json:"id"`
+	Tool  string          `json:"tool"`
+	Args  json.RawMessage `json:"args"`
+	Scope Scope           `json:"scope"`
+	// Expect is the previewed change. The worker makes exactly that one, or none.
+	Expect *Change `json:"expect,omitempty"`
+	// Offset is the point from which progress is wanted.
+	Offset int64 `json:"offset,omitempty"`
+}
+
+// Scope repeats a worker's grant, so that file tools can explain a refusal and
+// keep to it where the kernel does not. Paths are absolute and free of links,
+// and each names a folder or a single file.
+type Scope struct {
+	Workspace string `json:"workspace"`
+	// Read lists all that may be read, and Write the part that may be changed.
+	Read  []string `json:"read,omitempty"`
+	Write []string `json:"write,omitempty"`
+	// Protected paths lie inside Write and may not be changed.
+	Protected []string `json:"protected,omitempty"`
+	// Hidden paths lie inside Read and may be neither read nor changed.
+	Hidden []string `json:"hidden,omitempty"`
+	// Scratch is the folder for output that is over its budget.
+	Scratch string `json:"scratch,omitempty"`
+}
+
+// Result ends a call. A mistake that the model can fix is a Result with IsError.
+type Result struct {
+	Text    string `json:"text"`
+	IsError bool   `json:"is_error,omitempty"`
+	// Seen is the file that was read or written, as it now stands.
+	Seen *FileHash `json:"seen,omitempty"`
+	// Change answers ToolPreview. Where the file was found, its Path and Before
+	// are set even if the preview failed.
+	Change *Change `json:"change,omitempty"`
+	// Project answers ToolProject.
+	Project *Project `json:"project,omitempty"`
+}
+
+// FileHash is a file's resolved path and the SHA-256 of its bytes, in hex.
+type FileHash struct {
+	Path string `json:"path"`
+	Hash string `json:"hash"`
+}
+
+// Change is what a call would do to one file.
+type Change struct {
+	// Path is absolute and free of links.
+	Path string `json:"path"`
+	// Before and After are hashes as in FileHash. Before is empty for a new file.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Diff is in unified form.
+	Diff string `json:"diff,omitempty"`
+}
+
+// The inspector's tools, which only the supervisor calls.
+const (
+	// ToolPreview takes PreviewArgs.
+	ToolPreview = "preview"
+	// ToolProject takes an empty object.
+	ToolProject = "project"
+)
+
+// PreviewArgs is a call to write, edit or multi_edit that has not run.
+type PreviewArgs struct {
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+}
+
+// Project is what a session needs from the workspace before it starts.
+type Project struct {
+	// Settings is the content of .bulkhead/config.toml, if there is one.
+	Settings []byte `json:"settings,omitempty"`
+	// Instructions is the text of AGENTS.md, if there is one.
+	Instructions string `json:"instructions,omitempty"`
+	// Git reports whether the workspace has a .git.
+	Git bool `json:"git,omitempty"`
+	// Warnings name what was left out, and why.
+	Warnings []string `json:"warnings,omitempty"`
+}
