@@ -1,0 +1,14 @@
+//go:build unix
+
+package harness
+
+import "syscall"
+
+// attributes start a new session, so that nothing asks on the tester's own terminal.
+func attributes(switched bool) *syscall.SysProcAttr {
+	a := &syscall.SysProcAttr{Setsid: true}
+	if switched {
+		a.Credential = &syscall.Credential{Uid: unusedID, Gid: unusedID}
+	}
+	return a
+}

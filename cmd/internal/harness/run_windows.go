@@ -1,0 +1,5 @@
+package harness
+
+import "syscall"
+
+func attributes(bool) *syscall.SysProcAttr { return nil }

@@ -1,0 +1,158 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bulkhead/cmd/internal/scripted"
+)
+
+// Key is the made-up key of every provider.
+const Key = "sk-made-up-4f1c9a7e52d8b630"
+
+// unusedID is the uid and gid of an ordinary user, when the tests run as root.
+const unusedID = 54321
+
+// User is one person's machine, removed when the test ends.
+type User struct {
+	// Root holds Home and Workspace, side by side.
+	Root, Home, Workspace string
+	// Env is the whole environment of a command. A later entry wins.
+	Env []string
+
+	t        testing.TB
+	bin      string
+	switched bool
+}
+
+// New is whoever runs the tests.
+func New(t testing.TB) *User {
+	t.Helper()
+	bin := Bin(t)
+	// The parent of t.TempDir is closed to other users.
+	root, err := os.MkdirTemp("", "bulkhead-test-")
+	must(t, err)
+	t.Cleanup(func() { remove(t, root) })
+	root, err = filepath.EvalSymlinks(root)
+	must(t, err)
+	u := &User{Root: root, Home: filepath.Join(root, "home"), Workspace: filepath.Join(root, "work"), t: t, bin: bin}
+	tmp := filepath.Join(root, "tmp")
+	for _, dir := range []string{u.Home, u.Workspace, tmp} {
+		must(t, os.Mkdir(dir, 0o755))
+	}
+	u.Env = []string{"HOME=" + u.Home, "TMPDIR=" + tmp, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	for _, p := range scripted.Protocols() {
+		u.Env = append(u.Env, p.KeyVariable()+"="+Key)
+	}
+	return u
+}
+
+// Ordinary is never root: under root it is an unused uid, which is given all
+// of Root before each command.
+func Ordinary(t testing.TB) *User {
+	t.Helper()
+	u := New(t)
+	if u.switched = os.Geteuid() == 0; u.switched {
+		if err := os.Chown(u.Root, unusedID, unusedID); err != nil {
+			Missing(t, "root cannot become another user here: %v", err)
+		}
+	}
+	return u
+}
+
+// AsRoot is root. The test is Missing under any other user.
+func AsRoot(t testing.TB) *User {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		Missing(t, "the tests are not run as root")
+	}
+	return New(t)
+}
+
+// remove opens up read-only folders first, such as a module cache's.
+func remove(t testing.TB, root string) {
+	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	if err := os.RemoveAll(root); err != nil {
+		t.Error(err)
+	}
+}
+
+func (u *User) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(u.Workspace, name)
+}
+
+// Write makes a file and its folders, and returns its path. A relative name is in the workspace.
+func (u *User) Write(name, content string) string {
+	u.t.Helper()
+	path := u.path(name)
+	must(u.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(u.t, os.WriteFile(path, []byte(content), 0o644))
+	return path
+}
+
+// Read returns a file's content. A relative name is in the workspace.
+func (u *User) Read(name string) string {
+	u.t.Helper()
+	b, err := os.ReadFile(u.path(name))
+	must(u.t, err)
+	return string(b)
+}
+
+// Model serves a script until the test ends, which fails if a request was rejected.
+// Give bulkhead a protocol's Flags for the server's URL.
+func Model(t testing.TB, script scripted.Script) *scripted.Server {
+	t.Helper()
+	s, err := scripted.Start(scripted.Config{Key: Key, Script: script})
+	must(t, err)
+	t.Cleanup(func() {
+		s.Close()
+		for i, r := range s.Requests() {
+			if r.Rejected != "" {
+				t.Errorf("the model rejected request %d: %s", i+1, r.Rejected)
+			}
+		}
+	})
+	return s
+}
+
+// Ledgers lists the path of each session's ledger.
+func (u *User) Ledgers() []string {
+	u.t.Helper()
+	state := filepath.Join(u.Home, ".local", "state")
+	for _, entry := range u.Env {
+		if dir, ok := strings.CutPrefix(entry, "XDG_STATE_HOME="); ok {
+			state = dir
+		}
+	}
+	paths, err := filepath.Glob(filepath.Join(state, "bulkhead", "sessions", "*", "ledger.jsonl"))
+	must(u.t, err)
+	return paths
+}
+
+// Ledger returns the records of the user's one session, less a torn last line.
+func (u *User) Ledger() (records []json.RawMessage) {
+	u.t.Helper()
+	paths := u.Ledgers()
+	if len(paths) != 1 {
+		u.t.Fatalf("want one session, found %q", paths)
+	}
+	for line := range bytes.Lines([]byte(u.Read(paths[0]))) {
+		if record, whole := bytes.CutSuffix(line, []byte("\n")); whole {
+			records = append(records, record)
+		}
+	}
+	return records
+}
