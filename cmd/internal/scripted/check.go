@@ -136,10 +136,12 @@ func field[T any](o object, name string) (v T) {
 }
 
 func (o object) fail(name, format string, args ...any) { o.c.fail(o.at+"."+name, format, args...) }
-func (o object) has(name string) bool                  { return o.fields[name] != nil && string(o.fields[name]) != "null" }
-func (o object) isText(name string) bool               { return o.has(name) && o.fields[name][0] == '"' }
-func (o object) text(name string) string               { return field[string](o, name) }
-func (o object) child(name string) object              { return o.c.object(o.at+"."+name, o.fields[name]) }
+func (o object) has(name string) bool {
+	return o.fields[name] != nil && string(o.fields[name]) != "null"
+}
+func (o object) isText(name string) bool  { return o.has(name) && o.fields[name][0] == '"' }
+func (o object) text(name string) string  { return field[string](o, name) }
+func (o object) child(name string) object { return o.c.object(o.at+"."+name, o.fields[name]) }
 
 func (o object) need(names ...string) {
 	for _, name := range names {

@@ -1,0 +1,59 @@
+# Needs Go and make. `make lint` also needs golangci-lint.
+
+PREFIX ?= /usr/local
+GOLANGCI_LINT ?= golangci-lint
+FUZZTIME ?= 10s
+
+export CGO_ENABLED := 0
+
+PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker
+
+# The programs refuse to work with those of another version. It is one word, whatever a tag holds.
+VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
+LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
+
+.PHONY: build demo test install lint fuzz bench clean
+
+# No -trimpath, so that builds and tests share one cache. Go's own stamp is off
+# because it fails in a checkout that belongs to another user.
+build:
+	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/ $(addprefix ./cmd/,$(PROGRAMS))
+
+demo: build
+	@bin/bulkhead demo
+
+# The programs are copied to where the tests' ordinary user can read them.
+test: build
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
+	cp $(addprefix bin/,$(PROGRAMS)) "$$dir" && chmod -R a+rX "$$dir" && \
+	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
+
+install: build
+	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin"
+	install -m 755 $(addprefix bin/,$(PROGRAMS)) "$(DESTDIR)$(INSTALL_PREFIX)/bin"
+
+# Some shells leave the ~ of PREFIX=~/.local as it is.
+INSTALL_PREFIX = $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
+
+lint:
+	go mod tidy -diff
+	GOOS=linux go vet ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+# Go fuzzes one target at a time.
+fuzz:
+	@set -e; for package in $$(go list $(or $(PACKAGES),./...)); do \
+		targets=$$(go test -list '^Fuzz' $$package) || { echo "$$targets"; exit 1; }; \
+		for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+bench: build
+	go run ./cmd/internal/bench -bin bin $(BENCHFLAGS)
+
+clean:
+	rm -rf bin dist
