@@ -1,0 +1,109 @@
+// Package ledger keeps the truth about a session: append-only JSON Lines, each
+// record chained to the one before by its hash. Only the supervisor writes it.
+// What is read back is checked, since a crash or a person may have changed it.
+package ledger
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Version is the format of the records that this program writes.
+const Version = 1
+
+// maxLine is the most bytes in one record.
+const maxLine = 64 << 20
+
+// Author is who a record speaks for.
+type Author string
+
+// The authors.
+const (
+	User       Author = "user"
+	Supervisor Author = "supervisor"
+	Agent      Author = "agent"
+	Worker     Author = "worker"
+)
+
+// Kind says what a record's body holds.
+type Kind string
+
+// Entry is the part of a record that its writer chooses.
+type Entry struct {
+	Author Author `json:"author"`
+	// Agent and Call name what the record belongs to, if anything.
+	Agent string `json:"agent,omitempty"`
+	Call  string `json:"call,omitempty"`
+	// Epoch counts the changes of system prompt, tools or model.
+	Epoch int             `json:"epoch"`
+	Kind  Kind            `json:"kind"`
+	Body  json.RawMessage `json:"body"`
+}
+
+// Record is one line, less the "hash" member that ends it: the SHA-256 of all
+// the line's bytes before that member's comma.
+type Record struct {
+	Version int `json:"v"`
+	// Seq counts from 1, and so is also the line's number.
+	Seq  int       `json:"seq"`
+	Time time.Time `json:"time"`
+	Entry
+	// Prev is the hash of the record before, and empty in the first.
+	Prev string `json:"prev"`
+}
+
+const (
+	hashOpen  = `,"hash":"`
+	hashClose = `"}`
+	sealLen   = len(hashOpen) + 2*sha256.Size + len(hashClose)
+)
+
+// Marshal is json.Marshal with <, > and & left as they are, so that stored
+// JSON comes back byte for byte.
+func Marshal[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+// seal returns the record's line, with its newline, and its hash.
+func (r Record) seal() (line []byte, hash string, err error) {
+	line, err = Marshal(r)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(line)+sealLen >= maxLine {
+		return nil, "", fmt.Errorf("a record of %d bytes is over the limit of %d", len(line), maxLine)
+	}
+	line = bytes.TrimSuffix(line, []byte("}"))
+	hash = digest(line)
+	return append(line, hashOpen+hash+hashClose+"\n"...), hash, nil
+}
+
+// unseal checks a line, given without its line ending, against its own hash.
+func unseal(line []byte) (record Record, hash string, err error) {
+	if err := json.Unmarshal(line, &record); err != nil {
+		return record, "", errors.New("it is not a record")
+	}
+	if record.Version != Version {
+		return record, "", fmt.Errorf("it has format version %d, and this Bulkhead reads version %d", record.Version, Version)
+	}
+	split := max(0, len(line)-sealLen)
+	hash = digest(line[:split])
+	if string(line[split:]) != hashOpen+hash+hashClose {
+		return record, "", errors.New("it does not match its hash")
+	}
+	return record, hash, nil
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

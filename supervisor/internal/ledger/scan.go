@@ -1,0 +1,75 @@
+package ledger
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Damage names the first bad record of a ledger.
+type Damage struct {
+	Record int
+	Reason string
+	// torn holds a last line that a crash cut short.
+	torn []byte
+}
+
+func (d *Damage) Error() string { return fmt.Sprintf("record %d is bad: %s", d.Record, d.Reason) }
+
+// head is the end of the good part of a ledger.
+type head struct {
+	seq  int
+	hash string
+	size int64
+	// unended says that the last record is whole but for its newline.
+	unended bool
+}
+
+// scan checks each record in turn and gives it to visit. It stops with a
+// *Damage at the first bad one.
+func scan(r io.Reader, visit func(Record) error) (head, error) {
+	var at head
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Split(keepEnding)
+	for lines.Scan() {
+		line := lines.Bytes()
+		ended := bytes.HasSuffix(line, []byte("\n"))
+		// A copy that passed through Windows still verifies.
+		record, hash, err := unseal(bytes.TrimRight(line, "\r\n"))
+		damage := &Damage{Record: at.seq + 1}
+		switch {
+		case err != nil && !ended:
+			damage.Reason, damage.torn = "it is cut short, as a crash leaves it; resuming the session sets it aside", bytes.Clone(line)
+		case err != nil:
+			damage.Reason = err.Error()
+		case record.Seq != at.seq+1:
+			damage.Reason = fmt.Sprintf("record %d stands in its place", record.Seq)
+		case record.Prev != at.hash:
+			damage.Reason = "it does not follow from the record before it"
+		}
+		if damage.Reason != "" {
+			return at, damage
+		}
+		at = head{record.Seq, hash, at.size + int64(len(line)), !ended}
+		if err := visit(record); err != nil {
+			return at, err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return at, &Damage{Record: at.seq + 1, Reason: "it is longer than any record can be"}
+	}
+	return at, lines.Err()
+}
+
+func keepEnding(data []byte, atEOF bool) (int, []byte, error) {
+	if end := bytes.IndexByte(data, '\n'); end >= 0 {
+		return end + 1, data[:end+1], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}

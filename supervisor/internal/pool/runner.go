@@ -1,0 +1,120 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"bulkhead/workers/sdk"
+)
+
+// go-plugin trusts its plugins. This file is every change that makes it safe
+// with a hostile one: go-plugin never sees a byte that the worker wrote, except
+// as the reply to a call of ours.
+
+// dispense connects go-plugin to a worker that has already said hello.
+func (w *Worker) dispense(version int, tempDir string) error {
+	w.plugin = plugin.NewClient(&plugin.ClientConfig{
+		VersionedPlugins: sdk.Plugins(),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, // net/rpc has no size limit
+		SkipHostEnv:      true,
+		Logger:           hclog.NewNullLogger(),
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: tempDir},
+		// The command holds our standard input, and is not used. Nor is the folder for sockets.
+		RunnerFunc: func(_ hclog.Logger, _ *exec.Cmd, socketDir string) (runner.Runner, error) {
+			return pluginRunner{w, version}, os.Remove(socketDir)
+		},
+		GRPCDialOptions: w.dialOptions(),
+	})
+	protocol, err := w.plugin.Client()
+	if err != nil {
+		return err
+	}
+	dispensed, err := protocol.Dispense(sdk.PluginName)
+	if err != nil {
+		return err
+	}
+	w.Client = dispensed.(*sdk.Client)
+	return nil
+}
+
+func (w *Worker) dialOptions() []grpc.DialOption {
+	// The broker's messages would pile up here, and the stdio service is a second log.
+	refused := status.Error(codes.Unimplemented, "go-plugin's own services are not used")
+	var dialed atomic.Bool
+	return []grpc.DialOption{
+		// The address is never the worker's to choose, and it gets one connection.
+		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
+			if dialed.Swap(true) {
+				w.Kill(errEnded)
+			}
+			return w.mux.Open()
+		}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxFrame)),
+		grpc.WithMaxHeaderListSize(16 << 10),
+		grpc.WithStaticStreamWindowSize(sdk.Window),
+		grpc.WithStaticConnWindowSize(sdk.Window),
+		grpc.WithIdleTimeout(0),
+		grpc.WithDisableRetry(),
+		grpc.WithUnaryInterceptor(func(context.Context, string, any, any, *grpc.ClientConn, grpc.UnaryInvoker, ...grpc.CallOption) error {
+			return refused
+		}),
+		grpc.WithStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn,
+			method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+			if strings.HasPrefix(method, "/plugin.") {
+				return nil, refused
+			}
+			return open(ctx, desc, conn, method, options...)
+		}),
+	}
+}
+
+// pluginRunner shows go-plugin a worker that a backend has started.
+type pluginRunner struct {
+	worker  *Worker
+	version int
+}
+
+// Stdout is a handshake rebuilt from the checked version: a certificate in a
+// real one can crash the host.
+func (r pluginRunner) Stdout() io.ReadCloser {
+	return io.NopCloser(strings.NewReader(fmt.Sprintf("%d|%d|unix|stream|grpc\n", plugin.CoreProtocolVersion, r.version)))
+}
+
+// Stderr is empty: go-plugin parses log lines, and some crash it.
+func (pluginRunner) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) }
+
+func (r pluginRunner) Wait(context.Context) error {
+	<-r.worker.gone
+	return nil
+}
+
+func (r pluginRunner) Kill(context.Context) error {
+	r.worker.Kill(errStopped)
+	return nil
+}
+
+func (pluginRunner) Start(context.Context) error     { return nil }
+func (pluginRunner) Diagnose(context.Context) string { return "" }
+func (r pluginRunner) Name() string                  { return r.worker.name }
+func (r pluginRunner) ID() string                    { return r.worker.name }
+
+func (pluginRunner) PluginToHost(network, address string) (string, string, error) {
+	return network, address, nil
+}
+
+func (pluginRunner) HostToPlugin(network, address string) (string, string, error) {
+	return network, address, nil
+}

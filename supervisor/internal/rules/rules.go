@@ -1,0 +1,109 @@
+// Package rules holds the approvals that a user has widened beyond one call.
+// A rule only decides whether a call asks; the call still runs in its sandbox.
+// Saved rules live where no worker can write.
+package rules
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+const version = 1
+
+// Rule allows every call to Tool, or, with a Command, only that exact one.
+type Rule struct {
+	Tool    string `json:"tool"`
+	Command string `json:"command,omitempty"`
+}
+
+func (r Rule) String() string {
+	if r.Command != "" {
+		return r.Tool + " with exactly this command"
+	}
+	return "every call to " + r.Tool
+}
+
+type file struct {
+	Version int    `json:"version"`
+	Allow   []Rule `json:"allow"`
+}
+
+// Set is one workspace's rules. It is safe for concurrent use.
+type Set struct {
+	path string
+
+	mu    sync.Mutex
+	rules []Rule
+}
+
+// Load reads the rules that are saved in dir.
+func Load(dir string) (*Set, error) {
+	s := &Set{path: filepath.Join(dir, "approvals.json")}
+	var err error
+	s.rules, err = s.read()
+	return s, err
+}
+
+func (s *Set) read() ([]Rule, error) {
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var saved file
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+		decoder.DisallowUnknownFields() // a misspelt "command" would allow every command
+		err = decoder.Decode(&saved)
+	}
+	if err == nil && saved.Version != version {
+		err = fmt.Errorf("it has format version %d, and this Bulkhead reads version %d", saved.Version, version)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the saved approvals in %s: %w\nMend that file, or delete it to be asked again.", s.path, err)
+	}
+	return saved.Allow, nil
+}
+
+// Has reports whether exactly this rule is in force.
+func (s *Set) Has(rule Rule) bool { return slices.Contains(s.All(), rule) }
+
+// All lists the rules in force.
+func (s *Set) All() []Rule {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.rules)
+}
+
+// Add puts a rule in force for this session.
+func (s *Set) Add(rule Rule) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rules = append(s.rules, rule)
+}
+
+// Save keeps a rule for later sessions, beside any that others have saved meanwhile.
+func (s *Set) Save(rule Rule) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	saved, err := s.read()
+	if err != nil || slices.Contains(saved, rule) {
+		return err
+	}
+	data, err := json.MarshalIndent(file{version, append(saved, rule)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return err
+	}
+	return maybe.WriteFile(s.path, append(data, '\n'), 0o600)
+}
