@@ -1,0 +1,197 @@
+package egress
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Bounds on the agent. Requests and connections past theirs wait.
+const (
+	maxHeader      = 16 << 10
+	maxBody        = 32 << 20
+	maxRequests    = 4
+	maxConnections = 16
+)
+
+// The beta features that change only how a model thinks, streams or caches.
+var allowedBetas = []string{
+	"context-1m-2025-08-07", "extended-cache-ttl-2025-04-11", "fine-grained-tool-streaming-2025-05-14",
+	"interleaved-thinking-2025-05-14", "output-128k-2025-02-19", "prompt-caching-2024-07-31", "token-efficient-tools-2025-02-19",
+}
+
+// Gateway checks the agent's requests to its model, and adds the key.
+type Gateway struct {
+	endpoint  Endpoint
+	path      string
+	request   shape
+	proxy     *url.URL
+	transport func() *http.Transport
+	vault     *vault.Vault
+	log       *slog.Logger
+	slots     chan struct{}
+	allowed   atomic.Int64
+}
+
+// NewGateway connects to nothing. No request passes until Allow is called.
+func NewGateway(endpoint Endpoint, model wire.Model, v *vault.Vault, log *slog.Logger) (*Gateway, error) {
+	request, err := requestShape(model)
+	if err != nil {
+		return nil, err
+	}
+	proxy, err := endpoint.Route.proxyFor(&endpoint.URL)
+	if err != nil {
+		return nil, err
+	}
+	v.Add(endpoint.Key.Reveal(), endpoint.Key.Source())
+	return &Gateway{
+		endpoint: endpoint, path: "/" + string(model.Protocol), request: request, proxy: proxy, vault: v, log: log,
+		transport: sync.OnceValue(func() *http.Transport { return endpoint.Route.transport(proxy) }),
+		slots:     make(chan struct{}, maxRequests),
+	}, nil
+}
+
+// Allow sets how many more requests may pass. Retries count.
+func (g *Gateway) Allow(requests int) { g.allowed.Store(int64(requests)) }
+
+// Serve answers one agent until its listener fails, ends that agent's requests,
+// and returns the listener's error. It may be called again for the next agent.
+func (g *Gateway) Serve(listener net.Listener) error {
+	server := &http.Server{
+		Handler:                      http.HandlerFunc(g.handle),
+		MaxHeaderBytes:               maxHeader,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelDebug),
+	}
+	defer server.Close()
+	return server.Serve(netutil.LimitListener(listener, maxConnections))
+}
+
+func (g *Gateway) handle(w http.ResponseWriter, r *http.Request) {
+	select {
+	case g.slots <- struct{}{}:
+		defer func() { <-g.slots }()
+	case <-r.Context().Done():
+		return
+	}
+	body, failed := g.admit(r)
+	if failed == nil {
+		failed = g.forward(w, r, body)
+	}
+	if failed != nil {
+		text := g.vault.Redact(failed.text)
+		g.log.Debug("model request failed", "kind", failed.kind, "error", text)
+		w.Header().Set(wire.GatewayHeader, failed.kind)
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.WriteHeader(failed.status)
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+// admit holds every check that a request must pass, and returns its body.
+func (g *Gateway) admit(r *http.Request) ([]byte, *failure) {
+	const refused = "the gateway refused the agent's request: "
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxBody)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(r.Body, maxBody+1))
+	switch {
+	case err != nil:
+		return nil, fatal(http.StatusBadRequest, refused+"%v", err)
+	case body.Len() > maxBody:
+		return nil, fatal(http.StatusRequestEntityTooLarge, refused+"it is over %d MiB\nStart a new session.", maxBody>>20)
+	case r.Method != http.MethodPost || r.Host != wire.GatewayHost || r.RequestURI != g.path:
+		return nil, fatal(http.StatusForbidden, refused+"only POST http://%s%s is served", wire.GatewayHost, g.path)
+	case g.allowed.Add(-1) < 0:
+		return nil, fatal(http.StatusForbidden, refused+"no more requests are allowed now\nThe limit for a turn follows max_turns.")
+	}
+	if err := check(g.request, body.Bytes()); err != nil {
+		return nil, fatal(http.StatusForbidden, refused+"%.400s\nOnly the model in your settings may be asked, with nothing that has the provider fetch or connect.", err)
+	}
+	return body.Bytes(), nil
+}
+
+// headers builds the provider's headers afresh. The agent only picks among known values.
+func (g *Gateway) headers(from http.Header) http.Header {
+	// The body was checked as UTF-8 JSON, so the provider must not read it as anything else.
+	to := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"bulkhead/" + wire.Build()}}
+	if accept := from.Get("Accept"); accept == "application/json" || accept == "text/event-stream" {
+		to.Set("Accept", accept)
+	}
+	if version, err := time.Parse(time.DateOnly, from.Get("Anthropic-Version")); err == nil {
+		to.Set("Anthropic-Version", version.Format(time.DateOnly))
+	}
+	betas := strings.FieldsFunc(strings.Join(from.Values("Anthropic-Beta"), ","), func(c rune) bool { return c == ',' || c == ' ' })
+	if betas = slices.DeleteFunc(betas, func(beta string) bool { return !slices.Contains(allowedBetas, beta) }); len(betas) > 0 {
+		to.Set("Anthropic-Beta", strings.Join(betas, ","))
+	}
+	for name, value := range g.endpoint.Headers {
+		to.Set(name, value.Reveal())
+	}
+	if key := g.endpoint.Key.Reveal(); key != "" {
+		if strings.EqualFold(g.endpoint.AuthHeader, "Authorization") {
+			key = "Bearer " + key
+		}
+		to.Set(g.endpoint.AuthHeader, key)
+	}
+	return to
+}
+
+func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, body []byte) *failure {
+	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, g.endpoint.URL.String(), bytes.NewReader(body))
+	if err != nil {
+		return fatal(http.StatusBadGateway, "cannot ask %s\nCheck base_url.", g.endpoint)
+	}
+	request.Header = g.headers(r.Header)
+	// A transport, unlike a client, follows no redirect.
+	answer, err := g.transport().RoundTrip(request)
+	if err != nil {
+		return g.unreachable(err)
+	}
+	defer answer.Body.Close()
+	g.log.Debug("model request", "to", fmt.Sprint(g.endpoint), "bytes", len(body), "status", answer.StatusCode, "protocol", answer.Proto)
+
+	reply := io.Reader(answer.Body)
+	if answer.StatusCode >= http.StatusMultipleChoices {
+		// Far more is read than is kept, so that the cut cannot leave half a key.
+		text, _ := io.ReadAll(io.LimitReader(answer.Body, 1<<20))
+		text = []byte(g.vault.Redact(string(g.vault.RedactJSON(text))))
+		if failed := g.rejected(answer, text); failed != nil {
+			return failed
+		}
+		reply = bytes.NewReader(text[:min(len(text), 32<<10)])
+	}
+	for _, name := range []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry"} {
+		if value := answer.Header.Get(name); value != "" {
+			w.Header().Set(name, g.vault.Redact(value))
+		}
+	}
+	w.WriteHeader(answer.StatusCode)
+	if _, err := io.Copy(flusher{w}, reply); err != nil {
+		// A stream that was cut must not reach the agent as one that ended.
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+type flusher struct{ w http.ResponseWriter }
+
+func (f flusher) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	if err != nil {
+		return n, err
+	}
+	return n, http.NewResponseController(f.w).Flush()
+}

@@ -1,0 +1,140 @@
+// Package settings stacks defaults, the user's file, the project's file, the
+// environment and flags. It trusts all but the project's file, which a worker
+// may have written, and it opens nothing in the workspace.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/vault"
+)
+
+// Settings are the values in force.
+type Settings struct {
+	// Workspace is absolute, with its links resolved.
+	Workspace string
+	Profile   policy.Profile
+	// Sandbox is one of local.Modes.
+	Sandbox string
+	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
+	AllowRead, AllowWrite []string
+	// AllowEnv names variables, none of which holds a key.
+	AllowEnv  []string
+	AllowHost []string
+	MaxTurns  int
+	// MaxCost is in US dollars. Zero is no limit.
+	MaxCost float64
+	Dirs    Dirs
+	Vault   *vault.Vault
+	// Environ is the environment less every variable that holds a key or a proxy's password.
+	Environ []string
+	// AuthorityFiles are the absolute paths of the files that settings come from,
+	// the user's file and ca_file. No worker may write them.
+	AuthorityFiles []string
+
+	layers layers
+	stack  *Stack
+}
+
+// Stack is every layer but the project's. It does not change once loaded.
+type Stack struct {
+	// The project's layer goes between these.
+	below, above layers
+	env          environment
+	secrets      secrets
+	ca           []byte
+	caErr        error
+	settings     Settings
+}
+
+// Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
+func Load(flags api.Flags, environ []string) (*Stack, error) {
+	dirs, err := Locate(environ)
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := findWorkspace(flags.Workspace)
+	if err != nil {
+		return nil, usage("cannot use the workspace: %v\nGive a folder with --workspace.", err)
+	}
+	content, err := readFile(dirs.File(), maxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, usage("cannot read your settings: %v", err)
+	}
+	env := newEnvironment(environ)
+	user, _, err := parseFile(dirs.File(), content, place{home: env.home()})
+	if err != nil {
+		return nil, err
+	}
+	here := place{home: env.home(), base: "."}
+	fromEnv, err := envLayer(env, here)
+	if err != nil {
+		return nil, err
+	}
+	fromFlags, err := flagLayer(flags, here)
+	if err != nil {
+		return nil, err
+	}
+
+	s := &Stack{below: layers{defaults(), user}, above: layers{fromEnv, fromFlags}, env: env}
+	all := slices.Concat(s.below, s.above)
+	s.secrets = findSecrets(env, all)
+	s.settings = Settings{
+		Workspace: workspace, Dirs: dirs, Vault: s.secrets.vault, Environ: s.secrets.strip(environ),
+		AuthorityFiles: []string{dirs.File()}, stack: s,
+	}
+	if file := get[string](all, "ca_file"); file != "" {
+		// Read before any worker runs. A fault matters only to what connects.
+		s.ca, s.caErr = readCA(file)
+		s.settings.AuthorityFiles = append(s.settings.AuthorityFiles, file)
+	}
+	if s.settings, err = s.resolve(nil); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Settings returns the values without the project's layer.
+func (s *Stack) Settings() Settings { return s.settings }
+
+func (s *Stack) resolve(project layer) (Settings, error) {
+	all := slices.Concat(s.below, layers{project}, s.above)
+	for _, l := range all {
+		for _, name := range get[[]string](layers{l}, "allow_env") {
+			if s.secrets.heldBy(name, s.env[name]) {
+				return Settings{}, usage("%s: %s holds a key or password, so no worker may have it\nKeys stay in the supervisor.", l["allow_env"].origin, name)
+			}
+		}
+	}
+	out := s.settings
+	out.layers = all
+	out.Profile, out.Sandbox = get[policy.Profile](all, "profile"), get[string](all, "sandbox")
+	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
+	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")
+	out.AllowEnv, out.AllowHost = all.union("allow_env"), all.union("allow_host")
+	return out, nil
+}
+
+func findWorkspace(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return "", err
+	} else if !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", dir)
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func usage(format string, args ...any) error {
+	return &api.Error{Message: fmt.Sprintf(format, args...), Usage: true}
+}

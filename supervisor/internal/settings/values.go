@@ -1,0 +1,193 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"bulkhead/workers/sdk/wire"
+)
+
+// parser checks a value, as TOML decodes it or untyped, and returns it in its key's own type.
+// Its errors do not repeat a value that could be a secret.
+type parser func(raw any, at place) (any, error)
+
+// untyped is a variable's text, which may stand for a number or a boolean too.
+type untyped string
+
+// place is where a layer's paths start. With no base, they must not be relative.
+type place struct{ home, base string }
+
+func text[T any](parse func(string) (T, error)) parser {
+	return func(raw any, _ place) (any, error) {
+		switch raw := raw.(type) {
+		case string:
+			return parse(strings.TrimSpace(raw))
+		case untyped:
+			return parse(string(raw))
+		}
+		return nil, errors.New("it must be text in quotes")
+	}
+}
+
+func choice(options ...string) parser {
+	return text(func(s string) (string, error) {
+		if s = strings.ToLower(s); slices.Contains(options, s) {
+			return s, nil
+		}
+		return "", fmt.Errorf("%.40q is unknown\nUse one of: %s.", s, strings.Join(options, ", "))
+	})
+}
+
+func word(s string) (string, error) {
+	if s == "" || len(s) > 2048 || strings.ContainsFunc(s, func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) }) {
+		return "", errors.New("it must be one word, with no spaces or control characters")
+	}
+	return s, nil
+}
+
+func variableName(s string) (string, error) {
+	if s == "" || strings.ContainsFunc(s, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+		return "", errors.New("it must be the name of an environment variable, with no value")
+	}
+	return s, nil
+}
+
+func path(raw any, at place) (any, error) {
+	return text(func(s string) (string, error) {
+		if s == "" || strings.ContainsFunc(s, unicode.IsControl) {
+			return "", fmt.Errorf("%.200q is not a path", s)
+		}
+		if first, rest, _ := strings.Cut(filepath.ToSlash(s), "/"); first == "~" && filepath.IsAbs(at.home) {
+			s = filepath.Join(at.home, rest)
+		}
+		if !filepath.IsAbs(s) {
+			if at.base == "" || s[0] == '~' {
+				return "", fmt.Errorf("%.200q must be an absolute path, or start with ~/ where HOME is set", s)
+			}
+			s = filepath.Join(at.base, s)
+		}
+		return filepath.Abs(s)
+	})(raw, at)
+}
+
+// number returns NaN for anything else, which then fails every range.
+func number(raw any) float64 {
+	switch raw := raw.(type) {
+	case int64:
+		return float64(raw)
+	case float64:
+		return raw
+	case untyped:
+		if n, err := strconv.ParseFloat(string(raw), 64); err == nil {
+			return n
+		}
+	}
+	return math.NaN()
+}
+
+func count(raw any, _ place) (any, error) {
+	if n := number(raw); n >= 1 && n <= 1e9 && n == math.Trunc(n) {
+		return int(n), nil
+	}
+	return nil, errors.New("it must be a whole number from 1 to 1000000000, with no quotes")
+}
+
+func dollars(raw any, _ place) (any, error) {
+	if n := number(raw); n >= 0 && n <= 1e9 {
+		return n, nil
+	}
+	return nil, errors.New("it must be a number of US dollars, such as 2.50, with no quotes")
+}
+
+func boolean(raw any, _ place) (any, error) {
+	switch raw {
+	case true, untyped("true"), untyped("1"):
+		return true, nil
+	case false, untyped("false"), untyped("0"):
+		return false, nil
+	}
+	return nil, errors.New("it must be true or false, with no quotes")
+}
+
+// list takes items that parse to strings. In a variable, commas separate them.
+func list(item parser) parser {
+	return func(raw any, at place) (any, error) {
+		if joined, ok := raw.(untyped); ok {
+			raw = strings.Split(string(joined), ",")
+		}
+		items, ok := raw.([]any)
+		if texts, given := raw.([]string); given {
+			for _, s := range texts {
+				items = append(items, s)
+			}
+		} else if !ok {
+			return nil, errors.New(`it must be a list, such as ["one", "two"]`)
+		}
+		if len(items) > 1000 {
+			return nil, errors.New("a list may have at most 1000 items")
+		}
+		out := []string{}
+		for _, raw := range items {
+			value, err := item(raw, at)
+			if err != nil {
+				return nil, err
+			}
+			out = append(out, value.(string))
+		}
+		return out, nil
+	}
+}
+
+// table takes entries whose values parse to T.
+func table[T any](name func(string) (string, error), value parser) parser {
+	return func(raw any, at place) (any, error) {
+		entries, ok := raw.(map[string]any)
+		if !ok {
+			return nil, errors.New("it must be a table in the settings file")
+		}
+		out := map[string]T{}
+		for _, given := range slices.Sorted(maps.Keys(entries)) {
+			clean, err := name(given)
+			if _, nested := entries[given].(map[string]any); nested {
+				err = errors.New("a name with dots needs quotes around it")
+			} else if _, twice := out[clean]; twice {
+				err = errors.New("it is set twice")
+			}
+			var parsed any
+			if err == nil {
+				parsed, err = value(entries[given], at)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%.80q: %w", given, err)
+			}
+			out[clean] = parsed.(T)
+		}
+		return out, nil
+	}
+}
+
+func price(raw any, at place) (any, error) {
+	parsed, err := table[float64](func(name string) (string, error) {
+		if name = strings.ToLower(name); !slices.Contains([]string{"input", "output", "cache_read", "cache_write"}, name) {
+			return "", errors.New("use input, output, cache_read or cache_write")
+		}
+		return name, nil
+	}, dollars)(raw, at)
+	if err != nil {
+		return nil, err
+	}
+	given := parsed.(map[string]float64)
+	// A cached token with no price of its own costs what any input does.
+	all := map[string]float64{"cache_read": given["input"], "cache_write": given["input"]}
+	if maps.Copy(all, given); len(all) < 4 {
+		return nil, errors.New("it needs both input and output")
+	}
+	return &wire.Price{Input: all["input"], Output: all["output"], CacheRead: all["cache_read"], CacheWrite: all["cache_write"]}, nil
+}
