@@ -1,0 +1,65 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestEveryCellFollowsTheTable(t *testing.T) {
+	asks := map[Profile]Effects{
+		ProfileWrite:   Pure,
+		ProfileAsk:     WriteFs | Net | Exec,
+		ProfileMinimal: ReadFs | WriteFs | Net | Exec,
+	}
+	cells := 0
+	for profile, asked := range asks {
+		for effects := range Effects(setCount) {
+			cells++
+			want, reason := Allow, "profile "+profile.String()+" allows "+effects.String()
+			if effects&asked != 0 {
+				want, reason = Ask, "profile "+profile.String()+" asks before "+(effects&asked).String()
+			}
+			if got := Decide(profile, effects); got != (Decision{want, reason}) {
+				t.Errorf("%s, %s: got %+v, want %s: %s", profile, effects, got, want, reason)
+			}
+			if got, want := Together(effects), !effects.Has(WriteFs) && !effects.Has(Exec); got != want {
+				t.Errorf("Together(%s) = %v", effects, got)
+			}
+		}
+	}
+	if cells != 48 {
+		t.Errorf("checked %d cells", cells)
+	}
+}
+
+func TestTheUnknownIsDenied(t *testing.T) {
+	for name, decision := range map[string]Decision{
+		"profile":     Decide(profileCount, Pure),
+		"effect":      Decide(ProfileWrite, setCount),
+		"tool":        DecideTool(ProfileWrite, "launch\nrockets"),
+		"letter case": DecideTool(ProfileWrite, "Read"),
+		"agent":       DecideTool(ProfileWrite, Agent().Worker),
+		"inspector":   DecideTool(ProfileWrite, Inspector().Worker),
+	} {
+		if decision.Verdict != Deny || decision.Reason == "" || strings.Contains(decision.Reason, "\n") {
+			t.Errorf("%s: %+v", name, decision)
+		}
+	}
+	if Together(setCount) {
+		t.Error("an unknown effect runs beside others")
+	}
+	if got := DecideTool(ProfileWrite, "read"); got.Verdict != Allow {
+		t.Errorf("control: %+v", got)
+	}
+}
+
+func TestParseProfile(t *testing.T) {
+	for typed, want := range map[string]Profile{"write": ProfileWrite, " Ask\r": ProfileAsk, "MINIMAL": ProfileMinimal} {
+		if got, err := ParseProfile(typed); got != want || err != nil {
+			t.Errorf("%q: %s, %v", typed, got, err)
+		}
+	}
+	if got, err := ParseProfile("yolo"); err == nil || got != ProfileMinimal {
+		t.Errorf("an unknown name gave %s, %v", got, err)
+	}
+}
