@@ -1,0 +1,166 @@
+// Package cli is the command line: it parses flags, starts the supervisor and
+// hands over to a surface. The supervisor checks every setting again.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/tty"
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
+)
+
+// console is one invocation.
+type console struct {
+	stdin, stdout, stderr *os.File
+	flags                 flags
+	// terminal is nil unless questions can be asked.
+	terminal *tty.Terminal
+	// status is the exit status of a command that reported its own outcome.
+	status int
+}
+
+// Main runs one command line and returns the exit status.
+func Main(args []string, stdin, stdout, stderr *os.File) int {
+	// A write to a closed pipe then fails, and no longer kills before cleaning up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	c := &console{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := c.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.Execute()
+	if err == nil {
+		return c.status
+	}
+	status := headless.ExitStatus(err)
+	if c.flags.output != headless.Text {
+		return headless.Fail(err, c.runOptions())
+	}
+	if status != headless.ExitInterrupted && status != headless.ExitClosedPipe {
+		fmt.Fprint(stderr, tty.Style(stderr).Error(err.Error()))
+	}
+	return status
+}
+
+func (c *console) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "bulkhead [PROMPT]",
+		Short: "A coding agent whose model and tools run in sandboxes",
+		Long: "Bulkhead is a coding agent whose model and tools run in sandboxes, with the keys kept outside.\n" +
+			"Given a prompt and no command, it acts like `bulkhead run`.",
+		Example: "  bulkhead demo\n  bulkhead \"why does the parser test fail?\"\n  bulkhead run --profile write \"fix it\" --continue",
+		Version: wire.Build(),
+		Args:    notMistyped,
+		RunE:    c.run,
+
+		PersistentPreRunE: c.flags.check,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+	}
+	root.SetVersionTemplate("bulkhead {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	c.flags.addSettings(root)
+	c.flags.addRun(root)
+	root.AddCommand(c.runCommand(), c.execCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
+		group("policy", "Show what tools may do", c.explainCommand()),
+		group("audit", "Check the record of sessions", c.verifyCommand()))
+	root.InitDefaultCompletionCmd("completion")
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			needSubcommand(command)
+		}
+	}
+	return root
+}
+
+// connect starts the supervisor.
+func (c *console) connect(role api.Role) (*api.Client, error) {
+	return api.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr)
+}
+
+// openTerminal prepares for questions, if a person seems to be there.
+func (c *console) openTerminal() {
+	if tty.Is(c.stdin) || tty.Is(c.stderr) {
+		c.terminal, _ = tty.Open() // without a controlling terminal nobody can answer
+	}
+}
+
+// interruptible returns a context that a first SIGINT, SIGTERM or SIGHUP ends.
+// A second ends the program at once; the supervisor cleans up when its input closes.
+func (c *console) interruptible() context.Context {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	terminal := c.terminal
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		if terminal != nil {
+			terminal.Release()
+		}
+		os.Exit(headless.ExitInterrupted)
+	}()
+	return ctx
+}
+
+// request sends one request and returns its answer.
+func (c *console) request(ctx context.Context, client *api.Client, request api.Request, answer api.EventType) (api.Event, error) {
+	client.Send(request)
+	for {
+		select {
+		case <-ctx.Done():
+			return api.Event{}, ctx.Err()
+		case event, ok := <-client.Events():
+			switch {
+			case !ok:
+				return event, errors.Join(client.Err(), errors.New("Try again with --debug."))
+			case event.Error != nil:
+				return event, event.Error
+			case event.Type == api.EventWarning:
+				c.warn(event.Text)
+			case event.Type == answer:
+				return event, nil
+			}
+		}
+	}
+}
+
+// requestOnce is request with a supervisor of its own.
+func (c *console) requestOnce(request api.Request, answer api.EventType) (api.Event, error) {
+	client, err := c.connect(api.Owner)
+	if err != nil {
+		return api.Event{}, err
+	}
+	defer client.Close()
+	return c.request(c.interruptible(), client, request, answer)
+}
+
+func (c *console) warn(message string) { fmt.Fprint(c.stderr, tty.Style(c.stderr).Warning(message)) }
+
+// print writes to standard output, unless making text failed with err.
+func (c *console) print(text string, err error) error {
+	if err == nil {
+		_, err = c.stdout.WriteString(text)
+	}
+	return err
+}
+
+// usageError is a fault in the command line: what is wrong, and then hints.
+func usageError(lines ...string) error {
+	return &api.Error{Message: strings.Join(lines, "\n"), Usage: true}
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/show"
+)
+
+func formats() []string {
+	return []string{string(headless.Text), string(headless.JSON), string(headless.StreamJSON)}
+}
+
+// explainable repeats the catalog's names, since importing it would slow every start.
+func explainable() []string {
+	return []string{"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "agent"}
+}
+
+func oneOf(values ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func completeSettings(root *cobra.Command) {
+	register(root, map[string]cobra.CompletionFunc{
+		"workspace": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		"profile":   oneOf("write\tnothing asks", "ask\tedits and commands ask", "minimal\treading asks too"),
+		"provider":  oneOf("anthropic", "openai", "compatible", "cerebras", "deepseek", "gemini", "groq", "ollama", "openrouter", "together"),
+		"reasoning": oneOf("off", "low", "medium", "high"),
+		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "landlock"),
+		"model":     oneOf(), "base-url": oneOf(), "allow-env": oneOf(), "allow-host": oneOf(),
+	})
+}
+
+func completeRun(cmd *cobra.Command) {
+	register(cmd, map[string]cobra.CompletionFunc{
+		"output": oneOf(formats()...), "resume": completeSessions, "max-turns": oneOf(), "max-cost": oneOf(),
+	})
+}
+
+func register(cmd *cobra.Command, completions map[string]cobra.CompletionFunc) {
+	for name, complete := range completions {
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails only for a misspelt name, which a test catches
+	}
+}
+
+func completeSessions(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if home, err := os.UserHomeDir(); err == nil && !filepath.IsAbs(state) {
+		state = filepath.Join(home, ".local", "state")
+	}
+	entries, _ := os.ReadDir(filepath.Join(state, "bulkhead", "sessions")) // none yet, perhaps
+	for _, entry := range entries {
+		if entry.IsDir() {
+			ids = append(ids, show.Line(entry.Name()))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// firstArgument limits a completion to a command's only argument.
+func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, typed)
+	}
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/tty"
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
+)
+
+// doctorReport is the object of doctor --json.
+type doctorReport struct {
+	OK      bool   `json:"ok"`
+	Version string `json:"version"`
+	api.Diagnosis
+}
+
+func (c *console) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Show what works here, and the fix for what does not",
+		Long:  "Show what works here, and the fix for what does not. Sandboxes are really started; the model is not contacted.\nExits 1 if a session could not run. A model that is not set up is only a warning.",
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			report := doctorReport{Version: wire.Build()}
+			switch event, err := c.requestOnce(api.Request{Diagnose: true}, api.EventDiagnosis); {
+			case errors.Is(err, context.Canceled):
+				return err
+			case err != nil:
+				report.ProgramsProblem, report.Backends = err.Error(), []api.BackendStatus{}
+			default:
+				report.Diagnosis = *event.Diagnosis
+			}
+			if report.OK = show.Healthy(report.Diagnosis); !report.OK {
+				c.status = headless.ExitFailed
+			}
+			if asJSON {
+				return c.print(show.JSON(report, "  "))
+			}
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version), nil)
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (c *console) explainCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "explain TOOL",
+		Short:   "Show how a tool's calls are decided, and all that its worker gets",
+		Long:    "Show how a tool's calls are decided, and all that its worker gets. `agent` names the agent loop.",
+		Example: "  bulkhead policy explain bash\n  bulkhead policy explain edit --profile write --json",
+		Args:    takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			event, err := c.requestOnce(api.Request{Explain: &args[0]}, api.EventExplanation)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return c.print(show.JSON(event.Explanation, "  "))
+			}
+			return c.print(tty.Style(c.stdout).Explanation(*event.Explanation), nil)
+		},
+		ValidArgsFunction: firstArgument(oneOf(explainable()...)),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (c *console) verifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify [SESSION]",
+		Short: "Check the hash chain of one session's ledger, or of all",
+		Long:  "Check the hash chain of one session's ledger, or of all. Exits 1, naming the first bad record, unless each is whole.",
+		Args:  takes(0, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var session string
+			if len(args) > 0 {
+				if session = args[0]; session == "" {
+					return usageError("the session's id is empty", "Leave it out to check all sessions.")
+				}
+			}
+			event, err := c.requestOnce(api.Request{Verify: &session}, api.EventVerified)
+			if err != nil {
+				return err
+			}
+			if len(event.Verified) == 0 {
+				return c.print("There are no sessions to check.\n", nil)
+			}
+			for _, verified := range event.Verified {
+				if verified.Problem != "" {
+					c.status = headless.ExitFailed
+				}
+				if err := c.print(tty.Style(c.stdout).Verification(verified), nil); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		ValidArgsFunction: firstArgument(completeSessions),
+	}
+}

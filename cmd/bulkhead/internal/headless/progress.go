@@ -1,0 +1,164 @@
+package headless
+
+import (
+	"io"
+	"strings"
+
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/supervisor/api"
+)
+
+const eraseLine = "\r\x1b[K"
+
+// progress is what a person sees on standard error. A finished line is printed
+// once and never touched again; only the status line under it is redrawn.
+type progress struct {
+	Options
+	// streams says that the model's text is printed as it comes.
+	streams   bool
+	workspace string
+
+	// text is the answer that is arriving, of which printed bytes are on the screen.
+	text    strings.Builder
+	printed int
+	// whole says that text is a finished answer.
+	whole bool
+
+	calls map[string]api.Call
+	// latest is the call whose line is the last one printed.
+	latest    string
+	midLine   bool
+	hasStatus bool
+}
+
+func newProgress(o Options) *progress {
+	// What goes down a pipe often comes back to this screen, so it must not be streamed here too.
+	streams := o.Format == Text && o.Terminal && o.Destination != Pipe
+	return &progress{Options: o, streams: streams, calls: map[string]api.Call{}}
+}
+
+func (p *progress) event(e api.Event) {
+	switch {
+	case e.Session != nil:
+		p.workspace = e.Session.Workspace
+		if p.Format != StreamJSON {
+			p.lines(p.Style().Opening(*e.Session))
+		}
+		p.lines(p.Style().Weakness(e.Session.Sandbox))
+		p.status("waiting for the model")
+	case e.Type == api.EventWarning:
+		p.lines(p.Style().Warning(e.Text))
+	case p.Format == StreamJSON: // the rest is on standard output
+	case e.Type == api.EventText:
+		p.piece(e.Text)
+	case e.Type == api.EventReasoning:
+		p.status("thinking")
+	case e.Type == api.EventUsage:
+		p.whole = true
+	case e.Retry != nil:
+		if p.printed > 0 && !p.whole {
+			p.lines(p.Style().Note("(that answer was cut off, and is dropped)"))
+		}
+		p.forget()
+		p.lines(p.Style().Retry(*e.Retry))
+	case e.Call != nil:
+		p.call(e)
+	}
+}
+
+func (p *progress) call(e api.Event) {
+	switch {
+	case e.Type == api.EventProgress:
+		p.status(lastLine(e.Text))
+	case e.Type == api.EventApproval:
+		p.narrate()
+	case e.Type == api.EventCall:
+		p.narrate()
+		p.lines(p.Style().Call(*e.Call, p.workspace))
+		p.calls[e.Call.ID], p.latest = *e.Call, e.Call.ID
+		p.status("running")
+	case e.Result != nil:
+		if call := p.calls[e.Call.ID]; e.Result.IsError && call.Verdict == "allow" {
+			p.lines(p.Style().Failure(call, *e.Result, p.workspace, p.latest != call.ID))
+		}
+		if delete(p.calls, e.Call.ID); len(p.calls) == 0 {
+			p.status("waiting for the model")
+		}
+	}
+}
+
+func (p *progress) piece(text string) {
+	if p.whole {
+		p.narrate()
+	}
+	p.text.WriteString(text)
+	all := p.text.String()
+	if !p.streams {
+		p.status(lastLine(all))
+		return
+	}
+	// Space at the end waits for more text, so that no CRLF is split and no blank lines trail.
+	end := len(strings.TrimRight(all, " \t\r\n"))
+	if end > p.printed {
+		fresh := all[p.printed:end]
+		if p.printed == 0 {
+			p.settle()
+			fresh = strings.TrimLeft(fresh, "\r\n")
+		}
+		p.write(show.Prose(fresh))
+		p.printed, p.midLine, p.latest = end, true, ""
+	}
+}
+
+// narrate ends an answer that turned out not to be the last.
+func (p *progress) narrate() {
+	if text := strings.TrimSpace(p.text.String()); text != "" && !p.streams {
+		p.lines(show.Prose(text) + "\n")
+	}
+	p.forget()
+}
+
+func (p *progress) forget() {
+	p.text.Reset()
+	p.printed, p.whole = 0, false
+}
+
+// showed reports whether answer is on the screen already.
+func (p *progress) showed(answer string) bool {
+	return p.streams && strings.TrimSpace(p.text.String()) == strings.TrimSpace(answer)
+}
+
+func (p *progress) lines(text string) {
+	if text != "" {
+		p.settle()
+		p.write(text)
+		p.latest = ""
+	}
+}
+
+func (p *progress) status(text string) {
+	if p.Redraw && p.Format != StreamJSON && !p.midLine && text != "" {
+		p.write(eraseLine + p.Style().Status(text))
+		p.hasStatus = true
+	}
+}
+
+// settle leaves the cursor at the start of an empty line.
+func (p *progress) settle() {
+	if p.hasStatus {
+		p.write(eraseLine)
+	}
+	if p.midLine {
+		p.write("\n")
+	}
+	p.hasStatus, p.midLine = false, false
+}
+
+// write ignores errors: a turn goes on without its progress.
+func (p *progress) write(text string) { _, _ = io.WriteString(p.Stderr, text) }
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	line := text[strings.LastIndexAny(text, "\r\n")+1:]
+	return line[:min(len(line), 2048)]
+}

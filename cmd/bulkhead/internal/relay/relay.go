@@ -1,0 +1,197 @@
+// Package relay joins the user's streams, terminal and signals to one command in
+// the shell's sandbox. The command never holds the user's own descriptors, but
+// its bytes pass unchanged in both directions, as they do through ssh.
+package relay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+
+	"bulkhead/cmd/bulkhead/internal/tty"
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Supervisor is the part of *api.Client that a command needs.
+type Supervisor interface {
+	Send(api.Request)
+	Events() <-chan api.Event
+	Err() error
+}
+
+// Streams are the user's standard streams.
+type Streams struct{ Stdin, Stdout, Stderr *os.File }
+
+type relay struct {
+	Streams
+	supervisor Supervisor
+	terminal   *wire.Terminal
+	// screen is the user's terminal, or nil.
+	screen *os.File
+	taken  chan struct{}
+	raw    bool
+}
+
+// Run runs the command and returns its exit status. The user's terminal is as
+// it was when Run returns.
+func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, error) {
+	r := &relay{Streams: streams, supervisor: supervisor, taken: make(chan struct{}, 1)}
+	r.findTerminal()
+	start.Terminal = r.terminal
+	signals := make(chan os.Signal, 16)
+	for sig := range forwarded() {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	r.send(wire.ExecIn{Start: &start})
+	if err := r.awaitSandbox(signals); err != nil {
+		return 0, err
+	}
+
+	if r.raw = r.terminal != nil && r.terminal.Stdin; r.raw {
+		restore, err := tty.Raw(r.Stdin, !r.terminal.Stdout || !r.terminal.Stderr)
+		if err != nil {
+			return 0, fmt.Errorf("cannot set up the terminal: %w", err)
+		}
+		defer restore()
+	}
+	go r.forwardInput()
+	var status int
+	ended := make(chan error, 1)
+	go func() { // apart from the signals, since a write can block
+		var err error
+		status, err = r.forwardOutput()
+		ended <- err
+	}()
+	for ending := false; ; {
+		select {
+		case err := <-ended:
+			return status, err
+		case sig := <-signals:
+			switch name := forwarded()[sig]; name {
+			case "SIGWINCH":
+				r.resize()
+			case "SIGTERM", "SIGHUP":
+				if ending { // the command ignored the first
+					return 0, context.Canceled
+				}
+				ending = true
+				fallthrough
+			default:
+				go r.send(wire.ExecIn{Signal: name})
+			}
+		}
+	}
+}
+
+func (r *relay) findTerminal() {
+	terminal := &wire.Terminal{Term: os.Getenv("TERM"), Stdin: tty.Foreground(r.Stdin), Stdout: tty.Is(r.Stdout), Stderr: tty.Is(r.Stderr)}
+	switch {
+	case terminal.Stdout:
+		r.screen = r.Stdout
+	case terminal.Stderr:
+		r.screen = r.Stderr
+	case terminal.Stdin:
+		r.screen = r.Stdin
+	default:
+		return
+	}
+	terminal.Size = r.size()
+	r.terminal = terminal
+}
+
+func (r *relay) size() wire.Size {
+	style := tty.Style(r.screen)
+	return wire.Size{Rows: uint16(cmp.Or(style.Rows, 24)), Cols: uint16(cmp.Or(style.Cols, 80))}
+}
+
+func (r *relay) resize() {
+	if r.terminal != nil {
+		r.send(wire.ExecIn{Resize: new(r.size())})
+	}
+}
+
+func (r *relay) send(in wire.ExecIn) { r.supervisor.Send(api.Request{Exec: &in}) }
+
+func (r *relay) awaitSandbox(signals <-chan os.Signal) error {
+	style := tty.Style(r.Stderr)
+	for {
+		select {
+		case sig := <-signals:
+			if forwarded()[sig] != "SIGWINCH" {
+				return context.Canceled
+			}
+			defer r.resize()
+		case event, ok := <-r.supervisor.Events():
+			switch {
+			case !ok:
+				return r.supervisor.Err()
+			case event.Error != nil:
+				return event.Error
+			case event.Type == api.EventWarning:
+				fmt.Fprint(r.Stderr, style.Warning(event.Text))
+			case event.Sandbox != nil:
+				fmt.Fprint(r.Stderr, style.Weakness(*event.Sandbox))
+				return nil
+			}
+		}
+	}
+}
+
+func (r *relay) forwardInput() {
+	defer r.send(wire.ExecIn{EOF: true})
+	if tty.Is(r.Stdin) && !r.raw { // reading would stop this background job
+		return
+	}
+	buffer := make([]byte, 128<<10)
+	for {
+		n, err := r.Stdin.Read(buffer)
+		if n > 0 {
+			r.send(wire.ExecIn{Stdin: buffer[:n]})
+			<-r.taken
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (r *relay) forwardOutput() (int, error) {
+	for event := range r.supervisor.Events() {
+		switch {
+		case event.Error != nil:
+			return 0, event.Error
+		case event.Type == api.EventWarning:
+			fmt.Fprint(r.Stderr, tty.Style(r.Stderr).Warning(event.Text))
+		case event.Exec != nil:
+			out := event.Exec
+			if out.Taken {
+				select {
+				case r.taken <- struct{}{}:
+				default:
+				}
+			}
+			_ = write(r.screen, out.Screen) // standard input may be open only for reading
+			if err := cmp.Or(write(r.Stdout, out.Stdout), write(r.Stderr, out.Stderr)); err != nil {
+				return 0, fmt.Errorf("cannot pass on the command's output: %w", err)
+			}
+			if out.Exit != nil {
+				return *out.Exit, nil
+			}
+		}
+	}
+	return 0, r.supervisor.Err()
+}
+
+func write(to io.Writer, p []byte) (err error) {
+	if len(p) > 0 {
+		_, err = to.Write(p)
+	}
+	return err
+}

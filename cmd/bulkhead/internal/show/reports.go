@@ -1,0 +1,71 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"bulkhead/sandbox"
+	"bulkhead/supervisor/api"
+)
+
+// Explanation shows how a tool's calls are decided, and all that its worker gets.
+func (s Style) Explanation(e api.Explanation) string {
+	var out strings.Builder
+	rows := func(name, none string, lines ...string) {
+		if len(lines) == 0 {
+			lines = []string{none}
+		}
+		for _, line := range lines {
+			fmt.Fprintf(&out, "  %-12s %s\n", name, Line(line))
+			name = ""
+		}
+	}
+	color := map[string]string{"allow": good, "ask": caution, "deny": bad}[e.Verdict]
+	fmt.Fprintf(&out, "%s: %s\n", s.paint(strong, Line(e.Tool)), s.paint(color, Line(e.Verdict)))
+	rows("reason", e.Reason)
+	rows("effects", cmp.Or(strings.Join(e.Effects, ", "), "none"))
+	if len(e.Rules) > 0 {
+		rows("allowed by", "", e.Rules...)
+	}
+	rows("runs", choose(e.Together, "beside other calls", "alone"))
+
+	fmt.Fprintf(&out, "\n%s\n", s.paint(strong, "The grant of worker "+Line(e.Worker)))
+	rows("sandbox", "", strings.Split(strength(e.Sandbox)+gaps(e.Sandbox), "\n")...)
+	var mounts []string
+	for _, mount := range e.Grant.Mounts {
+		mounts = append(mounts, fmt.Sprintf("%-10s %s  (%s)", mount.Access, mount.Path, mount.Purpose))
+	}
+	rows("files", "none", mounts...)
+	if e.Grant.Dir != "" {
+		rows("starts in", e.Grant.Dir)
+	}
+	rows("programs", choose(e.Grant.Exec, "may start others", "may start none"))
+	rows("network", choose(e.Sandbox.Strength == sandbox.None, "not restricted", "none"))
+	rows("environment", "empty", e.Grant.Env...)
+	return out.String()
+}
+
+func choose(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// Verification is the line for one checked ledger.
+func (s Style) Verification(v api.Verification) string {
+	if v.Problem != "" {
+		return s.paint(bad, "✗") + " " + Line(v.Session) + ": " + hanging(v.Problem, "  ")
+	}
+	return s.paint(good, "✓") + " " + Line(v.Session) + ": whole, " + count(v.Records, "record") + "\n"
+}
+
+// Waiting lists what a project's settings would do once they are trusted.
+func (s Style) Waiting(project api.ProjectSettings) string {
+	out := s.paint(strong, "Waiting for your trust in "+Line(project.Path)+":") + "\n"
+	for _, line := range project.Waiting {
+		out += s.paint(quiet, "  │ ") + Line(line) + "\n"
+	}
+	return out
+}

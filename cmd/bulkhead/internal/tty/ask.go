@@ -1,0 +1,69 @@
+package tty
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"bulkhead/supervisor/api"
+)
+
+const (
+	// pause is how long someone who was typing must have stopped before a key counts.
+	pause = 500 * time.Millisecond
+	// glance is how often a waiting question checks whether it was withdrawn.
+	glance = 50 * time.Millisecond
+)
+
+// Approve shows a call and returns the user's choice. It ends early with ctx.
+func (t *Terminal) Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Choice, error) {
+	style := Style(t.file)
+	return ask(ctx, t, style.Approval(call, approval, session), style.Choices(), map[string]api.Choice{
+		"y": api.Once, "yes": api.Once, "s": api.Session, "a": api.Always, "n": api.No, "no": api.No, "\x1b": api.No,
+	})
+}
+
+// Trust shows what waits in a project's settings, and asks whether to trust it.
+func (t *Terminal) Trust(ctx context.Context, project api.ProjectSettings) (bool, error) {
+	answer, err := ask(ctx, t, Style(t.file).Waiting(project), "Trust exactly this content? [y] yes  [n] no: ", map[string]string{
+		"y": "yes", "yes": "yes", "n": "no", "no": "no", "\x1b": "no",
+	})
+	return answer == "yes", err
+}
+
+// ask takes only a key that is pressed by itself after the question is shown:
+// not one typed ahead, nor one inside a sentence, a paste or an arrow key's sequence.
+func ask[A ~string](ctx context.Context, t *Terminal, card, question string, answers map[string]A) (A, error) {
+	defer t.restore()
+	typed, err := t.read(ctx, 0)
+	if err != nil {
+		return "", err
+	}
+	if _, err := t.file.WriteString(card); err != nil {
+		return "", err
+	}
+	defer t.file.WriteString("\n")
+	if typed == "" { // the card may have taken a while
+		typed, err = t.read(ctx, 0)
+	}
+	for {
+		for typed != "" && err == nil {
+			typed, err = t.read(ctx, pause)
+		}
+		if err == nil {
+			_, err = t.file.WriteString(question)
+		}
+		for typed == "" && err == nil {
+			typed, err = t.read(ctx, glance)
+			typed = strings.Trim(typed, "\r\n")
+		}
+		if err != nil {
+			return "", err
+		}
+		if answer, ok := answers[strings.ToLower(typed)]; ok {
+			_, err = t.file.WriteString(string(answer))
+			return answer, err
+		}
+		_, err = t.file.WriteString("press one of these keys\n")
+	}
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// closePatience is how long a supervisor gets to clean up before it is killed.
+const closePatience = 10 * time.Second
+
+// Client is a console's end of one supervisor process.
+type Client struct {
+	process *os.Process
+	events  chan Event
+	err     error
+
+	sending  sync.Mutex
+	requests io.WriteCloser
+}
+
+// Start starts the supervisor that lies beside this program, and says hello.
+// It gets a process group of its own, so that a Ctrl-C reaches only the console.
+func Start(hello Hello, stderr io.Writer) (*Client, error) {
+	path, err := Program("bulkhead-supervisor")
+	if err != nil {
+		return nil, err
+	}
+	return start(exec.Command(path), hello, stderr)
+}
+
+func start(cmd *exec.Cmd, hello Hello, stderr io.Writer) (*Client, error) {
+	cmd.Stderr, cmd.SysProcAttr = stderr, ownGroup()
+	requests, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	events, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start the supervisor: %w", err)
+	}
+	c := &Client{process: cmd.Process, events: make(chan Event, 16), requests: requests}
+	go c.receive(cmd, events)
+	c.Send(Request{Hello: &hello})
+	return c, nil
+}
+
+func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
+	defer close(c.events)
+	for decoder := json.NewDecoder(from); ; {
+		var event Event
+		err := decoder.Decode(&event)
+		if err == nil {
+			c.events <- event
+			continue
+		}
+		if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			c.err = fmt.Errorf("the supervisor sent something unreadable: %w", err)
+			_ = c.process.Kill() // it may have ended already
+		}
+		_ = cmd.Wait() // ProcessState says it better
+		if c.err == nil {
+			c.err = fmt.Errorf("the supervisor ended unexpectedly (%s)", cmd.ProcessState)
+		}
+		return
+	}
+}
+
+// Send may be called from several goroutines. If the request cannot be
+// delivered, Events ends and Err says why.
+func (c *Client) Send(request Request) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	encoder := json.NewEncoder(c.requests)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(request) != nil {
+		c.requests.Close()
+	}
+}
+
+// Events delivers the supervisor's events, and is closed when it has ended.
+func (c *Client) Events() <-chan Event { return c.events }
+
+// Err says how the supervisor ended. Call it only after Events was closed.
+func (c *Client) Err() error { return c.err }
+
+// Close ends the supervisor, and returns when it and its workers are gone.
+func (c *Client) Close() {
+	c.requests.Close()
+	kill := time.AfterFunc(closePatience, func() { _ = c.process.Kill() })
+	defer kill.Stop()
+	for range c.events {
+	}
+}
