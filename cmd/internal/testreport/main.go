@@ -93,13 +93,14 @@ func report(w io.Writer, events io.Reader) {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\n%d tests passed, %d skipped.\n", passed, len(skipped))
+	fmt.Fprintln(w)
 	for _, s := range skipped {
 		fmt.Fprintln(w, "SKIP ", s)
 	}
 	for _, f := range failed {
 		fmt.Fprintln(w, "FAIL ", f)
 	}
+	fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", passed, len(failed), len(skipped))
 }
 
 // reason is the first line of a skipped test's last message.

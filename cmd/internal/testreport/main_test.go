@@ -27,10 +27,10 @@ not an event
     b_test.go:4: got 1
 panic: test timed out
 
-1 tests passed, 1 skipped.
 SKIP  a TestTool: rg: not installed
 FAIL  b TestWrong
 FAIL  b
+1 passed, 2 failed, 1 skipped
 `
 	var got strings.Builder
 	if report(&got, strings.NewReader(events)); got.String() != want {
