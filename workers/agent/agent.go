@@ -1,0 +1,144 @@
+// Package agent is the loop between a model and the gate. It runs as a worker
+// with no files, network or key. It trusts the supervisor, and nothing that a
+// model says.
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"bulkhead/workers/agent/internal/models"
+	"bulkhead/workers/agent/internal/provider"
+	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Serve runs the agent for as long as its stream lasts.
+func Serve(ctx context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn], dial sdk.Dialer) error {
+	return serve(ctx, stream, dial, pace{stall: 120 * time.Second, heartbeat: 15 * time.Second, after: time.After})
+}
+
+type link interface {
+	Send(wire.AgentOut) error
+	Recv() (wire.AgentIn, error)
+}
+
+// pace is the agent's sense of time.
+type pace struct {
+	stall, heartbeat time.Duration
+	// after waits out the delay before a retry.
+	after func(time.Duration) <-chan time.Time
+}
+
+// session is what outlasts a turn.
+type session struct {
+	link   link
+	inbox  <-chan wire.AgentIn
+	hangUp context.CancelCauseFunc
+	pace   pace
+	client *provider.Client
+
+	setup   wire.Setup
+	info    models.Info
+	history history
+	// fingerprint is that of the epoch which setup calls for.
+	fingerprint string
+	// unreadable is why the session could not be rebuilt. It fails every turn.
+	unreadable error
+	// awaited holds the requests of this process that have no outcome yet.
+	awaited map[string]bool
+	// unrecorded is the usage of dropped answers, which goes with the next record.
+	unrecorded wire.Usage
+	// reached says that the provider has answered at least once.
+	reached bool
+	warned  map[string]bool
+}
+
+func serve(ctx context.Context, link link, dial sdk.Dialer, pace pace) error {
+	ctx, hangUp := context.WithCancelCause(ctx)
+	defer hangUp(nil)
+	first, err := link.Recv()
+	if err != nil {
+		return ignoreEOF(err)
+	}
+	if first.Setup == nil {
+		return errors.New("the agent's first message was not its setup")
+	}
+	s := &session{
+		link: link, inbox: listen(ctx, link, hangUp), hangUp: hangUp, pace: pace, client: provider.NewClient(dial, pace.stall),
+		setup: *first.Setup, info: models.Lookup(first.Setup.Model), fingerprint: fingerprint(*first.Setup),
+		history: history{taken: map[string]bool{}}, awaited: map[string]bool{}, warned: map[string]bool{},
+	}
+	defer s.client.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return ignoreEOF(context.Cause(ctx))
+		case in := <-s.inbox:
+			if in.Run != nil {
+				done := (&turn{session: s, limits: *in.Run}).run(ctx)
+				s.send(wire.AgentOut{Done: &done})
+			} else {
+				s.absorb(in)
+			}
+		}
+	}
+}
+
+func listen(ctx context.Context, link link, hangUp context.CancelCauseFunc) <-chan wire.AgentIn {
+	inbox := make(chan wire.AgentIn)
+	go func() {
+		for {
+			in, err := link.Recv()
+			if err != nil {
+				hangUp(err)
+				return
+			}
+			select {
+			case inbox <- in:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return inbox
+}
+
+// absorb adds to the history, whether it is being replayed or made.
+func (s *session) absorb(in wire.AgentIn) {
+	switch {
+	case in.Prompt != nil:
+		s.history.addPrompt(*in.Prompt)
+	case in.Outcome != nil:
+		delete(s.awaited, in.Outcome.Ref)
+		s.history.addOutcome(*in.Outcome)
+	case in.Message != nil && s.unreadable == nil:
+		var stored record
+		if stored, s.unreadable = decodeRecord(in.Message); s.unreadable == nil {
+			s.history.apply(stored)
+		}
+	}
+}
+
+// send ends the session if it fails, since nobody is left to tell.
+func (s *session) send(out wire.AgentOut) {
+	if err := s.link.Send(out); err != nil {
+		s.hangUp(err)
+	}
+}
+
+func (s *session) warnOnce(topic, warning string) {
+	if !s.warned[topic] {
+		s.warned[topic] = true
+		s.send(wire.AgentOut{Warning: warning})
+	}
+}
+
+func ignoreEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
