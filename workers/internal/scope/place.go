@@ -87,7 +87,7 @@ func (p *Place) MakeFolders(then func() error) error {
 	if err != nil {
 		return err
 	}
-	dir, err := enter(parent, name, info)
+	dir, err := Enter(parent, name, info)
 	if err != nil {
 		return err
 	}
@@ -99,9 +99,9 @@ func (p *Place) MakeFolders(then func() error) error {
 	return err
 }
 
-// enter opens the folder that info describes. os.Root alone would follow a
+// Enter opens the folder that info describes. os.Root alone would follow a
 // link, put there since, to a hidden or protected folder under the same root.
-func enter(parent *os.Root, name string, info fs.FileInfo) (*os.Root, error) {
+func Enter(parent *os.Root, name string, info fs.FileInfo) (*os.Root, error) {
 	if !info.IsDir() {
 		return nil, ErrNotFolder
 	}

@@ -153,7 +153,7 @@ func (r *resolver) step(name string) (*Place, error) {
 	case !info.IsDir():
 		return r.file(next, info)
 	}
-	dir, err := enter(r.dir, name, info)
+	dir, err := Enter(r.dir, name, info)
 	if err != nil {
 		return nil, r.failed(next, err)
 	}

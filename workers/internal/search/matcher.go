@@ -1,0 +1,90 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+)
+
+const maxPattern = 8 << 10
+
+// matcher finds the lines that match a pattern. It runs the expression only
+// on lines that hold a literal which every match needs.
+type matcher struct {
+	re      *regexp.Regexp
+	finders []finder
+}
+
+func compile(pattern string) (*matcher, error) {
+	if pattern == "" {
+		return nil, errors.New("the pattern is empty\nTo find files by name, use glob.")
+	}
+	if len(pattern) > maxPattern {
+		return nil, fmt.Errorf("the pattern is longer than %d bytes", maxPattern)
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nThe syntax is RE2, which has no look-around or back-references. Put \\ before any of .()[]{}*+?|^$ to match it as text.", err)
+	}
+	if spansLines(tree) {
+		return nil, errors.New("the pattern has a line break, and grep matches one line at a time\nSearch for one of the lines, and read the file there.")
+	}
+	m := &matcher{}
+	for _, l := range required(tree).anyOf {
+		m.finders = append(m.finders, newFinder(l))
+	}
+	m.re, err = regexp.Compile(pattern)
+	return m, err
+}
+
+func spansLines(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return slices.Contains(re.Rune, '\n')
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, spansLines)
+	}
+	return false
+}
+
+// clone returns a matcher for another goroutine.
+func (m *matcher) clone() *matcher { return &matcher{m.re, slices.Clone(m.finders)} }
+
+// lines yields each matching line of a block, without its LF or CRLF, and the place where it starts.
+func (m *matcher) lines(ctx context.Context, block []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i := range m.finders {
+			m.finders[i].reset()
+		}
+		for from := 0; from < len(block) && ctx.Err() == nil; {
+			hit := m.candidate(block, from)
+			if hit == len(block) {
+				return
+			}
+			start := from + bytes.LastIndexByte(block[from:hit], '\n') + 1
+			end := indexFrom(block, hit, '\n')
+			line := bytes.TrimSuffix(block[start:end], []byte{'\r'})
+			if m.re.Match(line) && !yield(start, line) {
+				return
+			}
+			from = end + 1
+		}
+	}
+}
+
+// candidate returns a place in the first line that may match, or len(block).
+func (m *matcher) candidate(block []byte, from int) int {
+	if len(m.finders) == 0 {
+		return from
+	}
+	first := len(block)
+	for i := range m.finders {
+		first = min(first, m.finders[i].find(block, from))
+	}
+	return first
+}
