@@ -5,6 +5,7 @@ package provider
 
 import (
 	"fmt"
+	"strings"
 
 	"bulkhead/workers/agent/internal/models"
 	"bulkhead/workers/sdk/wire"
@@ -71,14 +72,13 @@ const (
 
 // Text is all of the answer's text.
 func (a Answer) Text() string {
-	var text string
+	var texts []string
 	for _, part := range a.Parts {
-		if text != "" && part.Text != "" {
-			text += "\n\n"
+		if part.Text != "" {
+			texts = append(texts, part.Text)
 		}
-		text += part.Text
 	}
-	return text
+	return strings.Join(texts, "\n\n")
 }
 
 // Calls lists the answer's calls in order.

@@ -1,10 +1,11 @@
 package provider
 
 import (
+	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
 )
@@ -43,7 +44,10 @@ func (m *meter) exceeded() bool { return m.event > maxEvent || m.total > maxStre
 func readStream(body io.Reader, dialect dialect, d *draft, alive func()) error {
 	metered := &meter{source: body, alive: alive}
 	// The blank line completes a last event that the server left open.
-	source := io.MultiReader(metered, bytes.NewReader([]byte("\n\n")))
+	source := bufio.NewReader(io.MultiReader(metered, strings.NewReader("\n\n")))
+	if first, _, err := source.ReadRune(); err == nil && first != '\ufeff' {
+		_ = source.UnreadRune() // it cannot fail after a read
+	}
 	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(source)})
 	decoder := dialect.decoder(d)
 	for last := false; !last && events.Next(); {
@@ -60,7 +64,7 @@ func readStream(body io.Reader, dialect dialect, d *draft, alive func()) error {
 			return tooLarge()
 		}
 	}
-	if metered.exceeded() || errors.Is(events.Err(), io.ErrShortBuffer) {
+	if metered.exceeded() {
 		return tooLarge()
 	}
 	if !decoder.finish() {

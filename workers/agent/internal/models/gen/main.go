@@ -31,6 +31,9 @@ func main() {
 		if !slices.Contains(presets, string(provider.ID)) {
 			continue
 		}
+		if provider.ID == "anthropic" {
+			provider.Models = withNewerClaude(provider.Models)
+		}
 		for _, model := range provider.Models {
 			rows = append(rows, row(provider.ID, model))
 			if provider.ID == "anthropic" && dated.MatchString(model.ID) {
@@ -43,6 +46,20 @@ func main() {
 	if err := os.WriteFile(os.Args[1], []byte(header+strings.Join(rows, "")), 0o644); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// withNewerClaude adds models that catwalk lacks, from their pages at platform.claude.com.
+func withNewerClaude(models []catwalk.Model) []catwalk.Model {
+	for _, model := range []catwalk.Model{
+		{ID: "claude-opus-5-5", CostPer1MIn: 4, CostPer1MOut: 20, CostPer1MInCached: 5, CostPer1MOutCached: 0.2},
+		{ID: "claude-sonnet-5-5", CostPer1MIn: 2, CostPer1MOut: 10, CostPer1MInCached: 2.5, CostPer1MOutCached: 0.2},
+	} {
+		if !slices.ContainsFunc(models, func(known catwalk.Model) bool { return known.ID == model.ID }) {
+			model.ContextWindow, model.DefaultMaxTokens, model.CanReason = 1_000_000, 128_000, true
+			models = append(models, model)
+		}
+	}
+	return models
 }
 
 func row(provider catwalk.InferenceProvider, model catwalk.Model) string {
