@@ -2,7 +2,6 @@ package egress
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -24,7 +23,7 @@ import (
 const (
 	maxHeader      = 16 << 10
 	maxBody        = 32 << 20
-	maxRequests    = 4
+	maxRequests    = 8
 	maxConnections = 16
 )
 
@@ -161,7 +160,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, body []byte) *
 		return g.unreachable(err)
 	}
 	defer answer.Body.Close()
-	g.log.Debug("model request", "to", fmt.Sprint(g.endpoint), "bytes", len(body), "status", answer.StatusCode, "protocol", answer.Proto)
+	g.log.Debug("model request", "to", g.endpoint.String(), "bytes", len(body), "status", answer.StatusCode, "protocol", answer.Proto)
 
 	reply := io.Reader(answer.Body)
 	if answer.StatusCode >= http.StatusMultipleChoices {

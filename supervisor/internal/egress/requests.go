@@ -64,7 +64,7 @@ func responsesShape(model shape) shape {
 		"logprobs":    list(oneOf()),
 	}, "type")))
 	// An item that has an id and no body of its own refers to one that the provider stores.
-	item := object("role id status phase call_id name arguments encrypted_content", fields{
+	item := object("role id status phase call_id name arguments encrypted_content signature format", fields{
 		"type":    oneOf("message", "function_call", "function_call_output", "reasoning"),
 		"content": parts,
 		"summary": parts,

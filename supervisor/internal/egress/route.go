@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
 )
 
@@ -50,13 +50,16 @@ func (r Route) proxyFor(target *url.URL) (*url.URL, error) {
 	if r.Proxy.Empty() {
 		return nil, nil
 	}
-	// httpproxy would go direct on an address that it cannot read.
+	// httpproxy only says whether the target is exempt: given an address that it cannot read, it would go direct.
+	config := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: r.NoProxy}
+	if via, err := config.ProxyFunc()(target); via == nil {
+		return nil, err
+	}
 	proxy, err := ParseProxy(r.Proxy.Reveal())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Proxy.Source(), err)
+		return nil, &api.Error{Message: r.Proxy.Source() + ": " + err.Error(), Usage: true}
 	}
-	config := httpproxy.Config{HTTPProxy: proxy.String(), HTTPSProxy: proxy.String(), NoProxy: r.NoProxy}
-	return config.ProxyFunc()(target)
+	return proxy, nil
 }
 
 // transport is slow if there is a CA, for it then loads the system's roots.

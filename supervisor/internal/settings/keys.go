@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bulkhead/policy"
+	"bulkhead/sandbox/local"
 )
 
 // reach is what a project's file may do with a key.
@@ -38,7 +39,7 @@ var keys = map[string]key{
 	"reasoning":         {choice("off", "low", "medium", "high"), onceTrusted},
 	"max_output_tokens": {count, onceTrusted},
 
-	"sandbox":        {choice("auto", "on", "off", "bwrap", "landlock"), never},
+	"sandbox":        {choice(local.Modes()...), never},
 	"provider":       {choice(presetNames()...), never},
 	"base_url":       {text(baseURL), never},
 	"request_path":   {text(requestPath), never},

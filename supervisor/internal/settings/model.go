@@ -2,12 +2,10 @@ package settings
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 
 	"bulkhead/supervisor/internal/egress"
-	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -55,7 +53,7 @@ func (s Settings) Model() (wire.Model, egress.Endpoint, error) {
 	}
 	model := wire.Model{
 		Provider: p.name, Protocol: p.protocol, ID: id,
-		Reasoning:       get[string](s.layers, "reasoning"),
+		Reasoning:       get[string](*s.layers, "reasoning"),
 		MaxOutputTokens: get[int](own, "max_output_tokens"),
 		EchoReasoning:   p.name == "deepseek",
 		Price:           get[*wire.Price](own.meantFor("model", id), "price"),
@@ -68,7 +66,7 @@ func (s Settings) Model() (wire.Model, egress.Endpoint, error) {
 }
 
 func (s Settings) preset() (preset, error) {
-	if name := get[string](s.layers, "provider"); name != "" {
+	if name := get[string](*s.layers, "provider"); name != "" {
 		return presets[slices.Index(presetNames(), name)], nil
 	}
 	names := strings.Join(presetNames(), ", ")
@@ -83,47 +81,4 @@ func (s Settings) preset() (preset, error) {
 		}
 	}
 	return preset{}, usage("no model is set up\nSet ANTHROPIC_API_KEY, OPENAI_API_KEY or another provider's key, or use --provider with one of: %s.\n`bulkhead demo` runs with no key.", names)
-}
-
-func (s Settings) endpoint(p preset, own layers) (e egress.Endpoint, err error) {
-	base := get[*url.URL](own, "base_url")
-	if base == nil {
-		if base, err = baseURL(p.baseURL); err != nil {
-			return e, usage("the provider %s needs an address\nGive one with --base-url, such as http://localhost:8080/v1, or set base_url.", p.name)
-		}
-	}
-	suffix := &url.URL{Path: "/" + string(p.protocol)}
-	e.AuthHeader = "Authorization"
-	if p.protocol == wire.Messages {
-		e.AuthHeader = "X-Api-Key"
-		if !strings.HasSuffix(strings.TrimRight(base.Path, "/"), "/v1") {
-			suffix.Path = "/v1" + suffix.Path
-		}
-	}
-	suffix = cmp.Or(get[*url.URL](own, "request_path"), suffix)
-	e.URL = *base.JoinPath("/")
-	e.URL.Path = "/" + strings.TrimLeft(e.URL.Path, "/")
-	e.URL = *e.URL.JoinPath(suffix.EscapedPath())
-	e.URL.RawQuery = strings.Trim(base.RawQuery+"&"+suffix.RawQuery, "&")
-	e.AuthHeader = cmp.Or(get[string](own, "auth_header"), e.AuthHeader)
-	e.Headers = map[string]vault.Secret{}
-	for name, value := range get[map[string]string](own, "headers") {
-		e.Headers[name] = vault.NewSecret(value, own.top("headers").origin)
-	}
-
-	named := get[string](own, "key_env")
-	variable := cmp.Or(named, p.keyEnv)
-	e.Key = vault.NewSecret(s.stack.env.get(variable), variable)
-	if e.Key.Empty() && (named != "" || p.model != "") {
-		return e, usage("no key for %s: %s is not set\nExport it, or name another variable with key_env.", p.name, variable)
-	} else if strings.ContainsFunc(e.Key.Reveal(), func(c rune) bool { return c < ' ' || c > '~' }) {
-		return e, usage("%s has a line break or another character that no key has\nCopy the key again.", variable)
-	}
-	if e.Route, err = s.route(e.URL.Scheme); err != nil {
-		return e, err
-	}
-	if _, pinned := e.Route.Pins[strings.TrimSuffix(strings.ToLower(e.URL.Hostname()), ".")]; pinned && e.URL.Scheme != "https" {
-		return e, usage("%s: %s has pins, which plain http cannot check\nUse an https:// base_url.", s.layers.top("pins").origin, e.URL.Hostname())
-	}
-	return e, nil
 }

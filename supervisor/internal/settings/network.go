@@ -93,8 +93,8 @@ func (s Settings) route(scheme string) (egress.Route, error) {
 	}
 	route := egress.Route{
 		CA:      s.stack.ca,
-		Pins:    get[map[string][]string](s.layers, "pins"),
-		Proxy:   vault.NewSecret(get[string](s.layers, "proxy"), s.layers.top("proxy").origin),
+		Pins:    get[map[string][]string](*s.layers, "pins"),
+		Proxy:   vault.NewSecret(get[string](*s.layers, "proxy"), s.layers.top("proxy").origin),
 		NoProxy: s.stack.env.get("no_proxy") + "," + s.stack.env.get("NO_PROXY"),
 	}
 	for _, name := range []string{scheme + "_proxy", strings.ToUpper(scheme) + "_PROXY", "all_proxy", "ALL_PROXY"} {

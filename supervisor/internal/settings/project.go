@@ -93,9 +93,10 @@ func (s *Stack) untrusted(project, held layer) (safe layer, waiting []string) {
 		wanted, set := project[name]
 		switch {
 		case keys[name].project == onceTrusted && set:
-			waiting = append(waiting, fmt.Sprintf("%s = %q", name, fmt.Sprint(wanted.value)))
-			if items, ok := wanted.value.([]string); ok {
-				waiting[len(waiting)-1] = fmt.Sprintf("%s adds %q", name, items)
+			if items, ok := wanted.value.([]string); !ok {
+				waiting = append(waiting, fmt.Sprintf("%s = %v", name, wanted.value))
+			} else if len(items) > 0 {
+				waiting = append(waiting, fmt.Sprintf("%s adds %q", name, items))
 			}
 		case keys[name].project == tightens && set && wanted.value != now.value:
 			waiting = append(waiting, fmt.Sprintf("%s = %v, looser than %v", name, wanted.value, now.value))
@@ -154,6 +155,7 @@ func (s *Stack) loadTrust() (record trust, held layer, err error) {
 		}
 	}
 	if err != nil {
+		// Not wrapped: the fault is not one of usage.
 		return record, nil, fmt.Errorf("cannot read %s: %s\nDelete it to forget what this project restricted and what you trusted.", file, err.Error())
 	}
 	return record, held, nil

@@ -39,7 +39,8 @@ type Settings struct {
 	// the user's file and ca_file. No worker may write them.
 	AuthorityFiles []string
 
-	layers layers
+	// Pointers, so that printing Settings shows no secret.
+	layers *layers
 	stack  *Stack
 }
 
@@ -114,7 +115,7 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 		}
 	}
 	out := s.settings
-	out.layers = all
+	out.layers = &all
 	out.Profile, out.Sandbox = get[policy.Profile](all, "profile"), get[string](all, "sandbox")
 	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
 	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")

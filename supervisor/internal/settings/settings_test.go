@@ -1,0 +1,215 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/api"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func write(t testing.TB, file, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// load uses a new home folder, which is also the workspace, with the given user's file.
+func load(t testing.TB, user string, flags api.Flags, environ ...string) (*Stack, error) {
+	home := must(filepath.EvalSymlinks(t.TempDir()))
+	write(t, filepath.Join(home, ".config/bulkhead/config.toml"), user)
+	if flags.Workspace == "" {
+		flags.Workspace = home
+	}
+	return Load(flags, append(environ, "HOME="+home))
+}
+
+func wantUsage(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if fault, ok := errors.AsType[*api.Error](err); !ok || !fault.Usage {
+		t.Errorf("got %v, want a usage error with %q", err, parts)
+		return
+	}
+	for _, part := range parts {
+		if !strings.Contains(err.Error(), part) {
+			t.Errorf("%q lacks %q", err, part)
+		}
+	}
+}
+
+func TestLayersStack(t *testing.T) {
+	s := must(load(t, "", api.Flags{})).Settings()
+	if s.Profile != policy.ProfileAsk || s.Sandbox != "auto" || s.MaxTurns != 500 || s.MaxCost != 0 || s.AllowHost != nil {
+		t.Errorf("the defaults are %+v", s)
+	}
+	s = must(load(t, "profile='minimal'\nsandbox='on'\nmax_turns=1\nmax_cost=1\nallow_read=['~/a']",
+		api.Flags{MaxTurns: new(3), AllowRead: []string{"b"}}, "BULKHEAD_PROFILE=Write", "BULKHEAD_MAX_TURNS=2", "BULKHEAD_MAX_COST=2.5")).Settings()
+	paths := []string{filepath.Join(s.Workspace, "a"), must(filepath.Abs("b"))}
+	if s.Profile != policy.ProfileWrite || s.Sandbox != "on" || s.MaxTurns != 3 || s.MaxCost != 2.5 || !slices.Equal(s.AllowRead, paths) {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestWorkspaceAndDirs(t *testing.T) {
+	dir := must(filepath.EvalSymlinks(t.TempDir()))
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(dir, link); err != nil {
+		t.Fatal(err)
+	}
+	s := must(Load(api.Flags{Workspace: link}, []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
+	want := Dirs{filepath.Join(dir, ".config/bulkhead"), filepath.Join(link, "bulkhead"), filepath.Join(dir, ".cache/bulkhead")}
+	if s.Workspace != dir || s.Dirs != want {
+		t.Errorf("got %s and %v", s.Workspace, s.Dirs)
+	}
+	_, err := Locate(nil)
+	wantUsage(t, err, "HOME")
+}
+
+func TestFaultsAreNamedWithTheirLine(t *testing.T) {
+	for content, want := range map[string]string{
+		`profle = "ask"`:                    `unknown setting "profle"` + "\nThe nearest is profile.",
+		`base-url = "http://a.test"`:        "The nearest is base_url.",
+		`[modle]`:                           "The nearest is model.",
+		`profile = "wirte"`:                 "wirte",
+		`profile = 3`:                       "text in quotes",
+		`profile = ask`:                     "not valid TOML",
+		`profile = “ask”`:                   "straight quotes",
+		`Reasoning = "high"`:                "set twice",
+		`max_turns = "5"`:                   "whole number",
+		`max_turns = 0`:                     "whole number",
+		`max_cost = nan`:                    "dollars",
+		`sandbox = "none"`:                  "auto",
+		`allow_read = "/a"`:                 "must be a list",
+		`allow_read = ["a"]`:                "absolute",
+		`allow_env = ["A=hunter2"]`:         "with no value",
+		`api_key = "hunter2"`:               "key_env",
+		`base_url = "localhost:8080"`:       "http://",
+		`base_url = "http://a:hunter2@b"`:   "password",
+		`proxy = "ftp://a:hunter2@b"`:       "proxy's address",
+		`headers = {X = "hunter2\nY: z"}`:   "line break",
+		`headers = {Host = "a"}`:            "frames",
+		`pins = {"a.test" = ["x"]}`:         "sha256/",
+		`pins = {"a.test:443" = []}`:        "port",
+		`pins = {a.test = []}`:              "quotes",
+		`price = {input = 1}`:               "input and output",
+		`echo_reasoning = {}`:               "true or false",
+		"version = 2\nnew_thing = true":     "Upgrade",
+		`request_path = "https://a.test/x"`: "starts with /",
+	} {
+		_, err := load(t, "reasoning = 'low'\r\n\r\n"+content, api.Flags{})
+		if wantUsage(t, err, "config.toml:3: ", want); strings.Contains(fmt.Sprint(err), "hunter2") {
+			t.Errorf("a secret is in %q", err)
+		}
+	}
+	_, err := load(t, strings.Repeat("#", maxFile+1), api.Flags{})
+	wantUsage(t, err, "64 KiB")
+	_, err = load(t, "p\x00=\x00", api.Flags{})
+	wantUsage(t, err, "UTF-16")
+	_, err = load(t, "", api.Flags{MaxCost: new(-1.0)})
+	wantUsage(t, err, "--max-cost")
+	_, err = load(t, "", api.Flags{}, "BULKHEAD_MAX_TURNS=many")
+	wantUsage(t, err, "BULKHEAD_MAX_TURNS")
+	_, err = load(t, "", api.Flags{Workspace: "settings.go"})
+	wantUsage(t, err, "not a folder")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := string(must(os.ReadFile("testdata/config-v1.toml")))
+	values := func(content string) map[string]any {
+		l, _, err := parseFile("f", []byte(content), place{home: os.TempDir()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		out := map[string]any{}
+		for name, s := range l {
+			out[name] = s.value
+		}
+		return out
+	}
+	want := values(clean)
+	if len(want) != len(keys) {
+		t.Errorf("the sample has %d of %d keys", len(want), len(keys))
+	}
+	for name, content := range map[string]string{
+		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":      "\ufeff" + clean,
+		"UTF-16LE": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"UTF-16BE": must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"case":     strings.NewReplacer("profile", "PROFILE", `"write"`, `" Write "`, `"on"`, `"ON"`, "[price]", "[Price]", "input", "Input").Replace(clean),
+	} {
+		if got := values(content); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestKeysNeverReachAWorkersEnvironment(t *testing.T) {
+	const user = "provider='compatible'\nkey_env='CORP'\nproxy='http://a:in-the-file@p.test'\nheaders={X-Auth-Token='header-secret', X-Team='platform-team'}"
+	secret := []string{
+		"GROQ_API_KEY= unused-groq-key\n", "CORP=corp-made-up-key", "OLLAMA_API_KEY=x", "OPENAI_API_KEY=lm-studio",
+		"COPY=Bearer unused-groq-key", "https_proxy=a:p%40ssword-1@p.test", "ALL_PROXY=http://a:b@p.test",
+	}
+	harmless := []string{"PATH=/lm-studio/bin", "HTTP_PROXY=http://p.test:3128", "LANG=x"}
+	environ := slices.Concat(secret, harmless)
+	s := must(load(t, user, api.Flags{AllowEnv: []string{"LANG", "HTTP_PROXY"}}, environ...)).Settings()
+	if !slices.Equal(s.Environ, append(harmless, "HOME="+s.Workspace)) || len(s.AllowEnv) != 2 {
+		t.Errorf("got %q and %q", s.Environ, s.AllowEnv)
+	}
+	for _, value := range []string{"unused-groq-key", "corp-made-up-key", "in-the-file", "header-secret", "p%40ssword-1", "p@ssword-1"} {
+		if s.Vault.Redact(value) == value || strings.Contains(fmt.Sprintf("%+v %#v", s, s), value) {
+			t.Errorf("%s is not redacted", value)
+		}
+	}
+	if s.Vault.Redact("platform-team x") != "platform-team x" {
+		t.Error("ordinary text is redacted")
+	}
+	for _, entry := range append(secret, "ANTHROPIC_API_KEY") {
+		name, _, _ := strings.Cut(entry, "=")
+		_, err := load(t, user, api.Flags{AllowEnv: []string{name}}, environ...)
+		wantUsage(t, err, "--allow-env", name)
+	}
+}
+
+func TestEveryKeyIsDocumented(t *testing.T) {
+	page := string(must(os.ReadFile("../../../docs/settings.md")))
+	for _, name := range keyNames() {
+		if !strings.Contains(page, "| `"+name+"` |") {
+			t.Errorf("docs/settings.md has no row for %s", name)
+		}
+	}
+}
+
+func FuzzParseFile(f *testing.F) {
+	f.Add(must(os.ReadFile("testdata/config-v1.toml")))
+	f.Add([]byte("\xff\xfep\x00"))
+	f.Add([]byte("\"\".a = 1\n[[price]]\n'x y'.z = [{}]"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		for _, base := range []string{"", os.TempDir()} {
+			l, _, err := parseFile("f", content, place{base: base})
+			if err != nil {
+				wantUsage(t, err)
+			}
+			for name := range l {
+				if base != "" && keys[name].project == never {
+					t.Fatalf("a project set %s", name)
+				}
+			}
+		}
+	})
+}
