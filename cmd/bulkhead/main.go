@@ -8,10 +8,11 @@ import (
 	"os"
 
 	"bulkhead/cmd/bulkhead/internal/cli"
+	"bulkhead/supervisor/api"
 )
 
 func main() {
-	if err := keepPrivate(); err != nil {
+	if err := api.KeepPrivate(); err != nil {
 		fmt.Fprintf(os.Stderr, "bulkhead: cannot protect this process's memory: %v\n", err)
 		os.Exit(1)
 	}

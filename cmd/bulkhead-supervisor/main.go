@@ -1,0 +1,37 @@
+// Command bulkhead-supervisor serves one console on its standard input and
+// output. The console starts it.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"bulkhead/supervisor"
+	"bulkhead/supervisor/api"
+)
+
+func main() {
+	if len(os.Args) > 1 {
+		fmt.Fprintln(os.Stderr, "bulkhead-supervisor is started by Bulkhead. Run `bulkhead` instead.")
+		os.Exit(2)
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintln(os.Stderr, "bulkhead-supervisor:", err)
+		os.Exit(1)
+	}
+}
+
+func serve() error {
+	if err := api.KeepPrivate(); err != nil {
+		return fmt.Errorf("cannot protect this process's memory: %w", err)
+	}
+	// A console that is gone must not end us before the ledger is in order. The
+	// signal is caught and not ignored, since workers would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	return supervisor.Serve(ctx, os.Stdin, os.Stdout, os.Stderr, os.Environ())
+}

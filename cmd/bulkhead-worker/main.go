@@ -1,0 +1,25 @@
+// Command bulkhead-worker serves one of Bulkhead's tools, inside its sandbox.
+// The supervisor starts it.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"bulkhead/sandbox/confine"
+	"bulkhead/workers"
+	"bulkhead/workers/sdk"
+)
+
+func main() {
+	confine.Enter()
+	worker, ok := workers.Named(os.Args[len(os.Args)-1])
+	if !ok {
+		fmt.Fprintln(os.Stderr, "bulkhead-worker is started by Bulkhead. Run `bulkhead` instead.")
+		os.Exit(2)
+	}
+	if err := sdk.Serve(worker); err != nil {
+		fmt.Fprintln(os.Stderr, "bulkhead-worker:", err)
+		os.Exit(1)
+	}
+}

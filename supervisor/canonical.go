@@ -1,0 +1,84 @@
+package supervisor
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	strictjson "github.com/go-json-experiment/json"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"bulkhead/workers/catalog"
+)
+
+// maxArgs is the most bytes in one call's arguments.
+const maxArgs = 4 << 20
+
+// schemas holds each tool's resolved schema, by name, from its first call on.
+type schemas struct{ resolved sync.Map }
+
+// canonical puts a call's arguments in the one form that is judged, shown,
+// recorded and run: valid UTF-8, sorted keys that the schema names exactly and
+// once, and no nulls. No two readers can take those bytes differently.
+func (s *schemas) canonical(tool catalog.Tool, written string) (json.RawMessage, error) {
+	if len(written) > maxArgs {
+		return nil, fmt.Errorf("they take %d bytes, and the limit is %d", len(written), maxArgs)
+	}
+	if strings.TrimSpace(written) == "" {
+		written = "{}"
+	}
+	// Unlike encoding/json, this refuses a duplicate key and invalid UTF-8.
+	var args map[string]any
+	if err := strictjson.Unmarshal([]byte(written), &args); err != nil {
+		return nil, fmt.Errorf("they are not one well-formed JSON object (%.200s)", err)
+	}
+	if args == nil {
+		args = map[string]any{}
+	}
+	dropNulls(args)
+	schema, err := s.of(tool)
+	if err != nil {
+		return nil, err
+	}
+	if err := schema.Validate(args); err != nil {
+		return nil, errors.New(catalog.Budget{Bytes: 500, Keep: catalog.BothEnds}.Cut(strings.TrimPrefix(err.Error(), "validating root: ")))
+	}
+	var out bytes.Buffer
+	err = strictjson.MarshalWrite(&out, args, strictjson.Deterministic(true))
+	return out.Bytes(), err
+}
+
+// dropNulls removes null members, which models write for arguments that they mean to leave out.
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, member := range value {
+			if member == nil {
+				delete(value, key)
+			}
+			dropNulls(member)
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item)
+		}
+	}
+}
+
+func (s *schemas) of(tool catalog.Tool) (*jsonschema.Resolved, error) {
+	if known, ok := s.resolved.Load(tool.Name); ok {
+		return known.(*jsonschema.Resolved), nil
+	}
+	schema, err := tool.Schema()
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := schema.Resolve(nil)
+	if err == nil {
+		s.resolved.Store(tool.Name, resolved)
+	}
+	return resolved, err
+}

@@ -1,0 +1,108 @@
+package supervisor
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/sdk/wire"
+)
+
+// The kinds of record, and their bodies. docs/ledger.md describes them; a
+// released one may gain fields, and may never lose or change one.
+const (
+	kindOpen    ledger.Kind = "open"    // openRecord
+	kindPrompt  ledger.Kind = "prompt"  // promptRecord
+	kindMessage ledger.Kind = "message" // messageRecord
+	kindCall    ledger.Kind = "call"    // callRecord
+	kindResult  ledger.Kind = "result"  // resultRecord
+	kindDone    ledger.Kind = "done"    // api.Done
+)
+
+// mainAgent names the session's one agent.
+const mainAgent = "main"
+
+// openRecord begins the session, and each resumption of it.
+type openRecord struct {
+	api.SessionInfo
+	Build      string   `json:"build"`
+	AllowRead  []string `json:"allow_read,omitempty"`
+	AllowWrite []string `json:"allow_write,omitempty"`
+	AllowEnv   []string `json:"allow_env,omitempty"`
+	// SetAside names the file that holds a last record that a crash cut short.
+	SetAside string `json:"set_aside,omitempty"`
+}
+
+type promptRecord struct {
+	Text string `json:"text"`
+}
+
+type messageRecord struct {
+	// Message is the agent's own, and is not parsed here.
+	Message json.RawMessage `json:"message"`
+	Usage   *wire.Usage     `json:"usage,omitempty"`
+}
+
+// callRecord is a decision. It is written before the call starts.
+type callRecord struct {
+	api.Call
+	Ref string `json:"ref"`
+	// Answer is the user's, if the user was asked.
+	Answer api.Choice `json:"answer,omitempty"`
+}
+
+type resultRecord struct {
+	wire.Outcome
+	Seen   *wire.FileHash `json:"seen,omitempty"`
+	Millis int64          `json:"ms"`
+}
+
+// record appends body to the session's ledger. call may be empty.
+func record[T any](s *session, author ledger.Author, kind ledger.Kind, call string, body T) error {
+	data, err := ledger.Marshal(body)
+	if err != nil {
+		return err
+	}
+	entry := ledger.Entry{Author: author, Agent: mainAgent, Call: call, Epoch: s.epoch, Kind: kind, Body: data}
+	if kind == kindOpen {
+		entry.Agent = ""
+	}
+	return s.ledger.Append(entry)
+}
+
+func bodyOf[T any](r ledger.Record) (T, error) {
+	var body T
+	if err := json.Unmarshal(r.Body, &body); err != nil {
+		return body, fmt.Errorf("record %d is not a %s record: %w", r.Seq, r.Kind, err)
+	}
+	return body, nil
+}
+
+// replay gives the agent what it needs of one record.
+func replay(r ledger.Record, send func(wire.AgentIn) error) error {
+	var in wire.AgentIn
+	switch r.Kind {
+	case kindPrompt:
+		body, err := bodyOf[promptRecord](r)
+		if err != nil {
+			return err
+		}
+		in.Prompt = &body.Text
+	case kindMessage:
+		body, err := bodyOf[messageRecord](r)
+		if err != nil {
+			return err
+		}
+		in.Message = body.Message
+	case kindResult:
+		body, err := bodyOf[resultRecord](r)
+		if err != nil {
+			return err
+		}
+		in.Outcome = &body.Outcome
+	default:
+		return nil
+	}
+	return send(in)
+}

@@ -1,0 +1,180 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/local"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/egress"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/supervisor/internal/rules"
+	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/catalog"
+)
+
+// explain says how a tool would be judged, from the very plan that would start its worker.
+func (s *server) explain(ctx context.Context, name string) error {
+	row, known := policy.Tool(name)
+	if name == policy.Agent().Worker {
+		row = policy.Agent()
+	} else if !known {
+		var names []string
+		for _, tool := range catalog.Tools() {
+			names = append(names, tool.Name)
+		}
+		return usage(fmt.Errorf("there is no tool named %.64q, so a call to it is denied\nThe tools are %s; agent is the loop itself.", name, strings.Join(names, ", ")))
+	}
+	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
+		return err
+	}
+	set := s.site.settings
+	saved, err := rules.Load(set.ProjectDir())
+	if err != nil {
+		return usage(err)
+	}
+	decision := policy.Decide(set.Profile, row.Effects)
+	report := api.Explanation{
+		Tool: name, Worker: row.Worker, Effects: row.Effects.Names(), Profile: set.Profile.String(),
+		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),
+		Sandbox: s.site.facts.Isolation, Grant: s.site.plan(row).Grant,
+	}
+	for _, rule := range saved.All() {
+		if rule.Tool == name {
+			report.Rules = append(report.Rules, strings.TrimSuffix(rule.String()+": "+rule.Command, ": "))
+		}
+	}
+	report.Grant.Env = slices.Clone(report.Grant.Env)
+	for i, variable := range report.Grant.Env {
+		if key, _, _ := strings.Cut(variable, "="); slices.Contains(set.AllowEnv, key) {
+			report.Grant.Env[i] = key
+		}
+	}
+	s.console.warn(s.site.warnings...)
+	s.console.emit(api.Event{Type: api.EventExplanation, Explanation: &report})
+	return nil
+}
+
+// diagnose tries each part for real, and reports every fault instead of stopping at one.
+func (s *server) diagnose(ctx context.Context) {
+	d := &api.Diagnosis{Backends: []api.BackendStatus{}}
+	defer s.console.emit(api.Event{Type: api.EventDiagnosis, Diagnosis: d})
+	dirs, err := settings.Locate(s.environ)
+	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)
+	found, err := findPrograms()
+	d.ProgramsProblem, d.SettingsProblem = problem(err), problem(s.stackErr)
+	if err != nil || s.stackErr != nil {
+		return
+	}
+	set, id := s.stack.Settings(), ledger.NewID()
+	d.Profile, d.Workspace = set.Profile.String(), set.Workspace
+	model, endpoint, err := set.Model()
+	if err == nil {
+		d.Provider, d.Model, d.Endpoint, d.KeySource = model.Provider, model.ID, endpoint.String(), endpoint.Key.Source()
+		s.console.warn(endpoint.Warnings()...)
+		_, err = egress.NewGateway(endpoint, model, set.Vault, s.log)
+	}
+	d.ModelProblem = problem(err)
+
+	q, err := query(set, found, id)
+	if err == nil {
+		err = writable(dirs.State)
+	}
+	if d.StateProblem = problem(err); err != nil {
+		return
+	}
+	for _, backend := range local.Backends() {
+		status := api.BackendStatus{Name: backend.Name()}
+		facts, err := backend.Probe(ctx, q)
+		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+			status.Problem, status.Fix = unavailable.Reason, unavailable.Fix
+		} else if status.Problem = problem(err); err == nil {
+			status.Isolation = &facts.Isolation
+		}
+		d.Backends = append(d.Backends, status)
+	}
+	if err = s.setUp(ctx, id, false); err == nil {
+		d.Profile, d.Toolchains = s.site.settings.Profile.String(), s.site.facts.Toolchains
+		d.Sandbox = &s.site.facts.Isolation
+		s.console.warn(slices.Concat(s.site.warnings, s.site.project.Warnings)...)
+		_, err = s.site.pool.Get(ctx, s.site.plan(policy.Agent()))
+	}
+	if fault, ok := errors.AsType[*api.Error](err); ok && fault.Usage {
+		d.SettingsProblem = problem(err)
+	} else {
+		d.SandboxProblem = problem(err)
+	}
+}
+
+func writable(dir string) error {
+	file, err := os.CreateTemp(dir, "doctor")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("ok")
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+func problem(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// verify checks one session's ledger, or all. It needs no settings.
+func (s *server) verify(typed string) error {
+	dirs, err := settings.Locate(s.environ)
+	if err != nil {
+		return err
+	}
+	store := storeIn(dirs)
+	ids, err := store.List()
+	if typed != "" {
+		ids = make([]ledger.ID, 1)
+		ids[0], err = store.Find(typed)
+	}
+	if err != nil {
+		return err
+	}
+	var verified []api.Verification
+	for _, id := range ids {
+		records, err := store.Read(id, func(r ledger.Record) error {
+			if r.Seq > 1 {
+				return nil
+			}
+			if first, err := bodyOf[openRecord](r); err != nil || first.ID != string(id) {
+				return &ledger.Damage{Record: 1, Reason: "it does not open this session"}
+			}
+			return nil
+		})
+		if err == nil && records == 0 {
+			err = &ledger.Damage{Record: 1, Reason: "the ledger is empty"}
+		}
+		verified = append(verified, api.Verification{Session: string(id), Records: records, Problem: problem(err)})
+	}
+	s.console.emit(api.Event{Type: api.EventVerified, Verified: verified})
+	return nil
+}
+
+// trust reports on the project's settings, having first trusted them if hash names them.
+func (s *server) trust(ctx context.Context, hash string) error {
+	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
+		return err
+	}
+	report := s.site.trust
+	if hash != "" {
+		if err := s.stack.Trust(s.site.project.Settings, hash); err != nil {
+			return err
+		}
+		report.Waiting = nil
+	}
+	s.console.emit(api.Event{Type: api.EventProject, Project: &report})
+	return nil
+}

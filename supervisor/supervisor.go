@@ -1,0 +1,167 @@
+// Package supervisor is Bulkhead's trusted part. It holds the keys, decides each
+// call, writes the ledger and starts the workers. It trusts its console as far
+// as the console's role goes, and trusts no worker at all.
+package supervisor
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/sdk/wire"
+)
+
+// server is the supervisor's side of one console.
+type server struct {
+	console *console
+	log     *slog.Logger
+	role    api.Role
+
+	// stack is the settings, unless stackErr says what is wrong with them.
+	stack    *settings.Stack
+	stackErr error
+	environ  []string
+
+	site    *site
+	session *session
+	exec    execStream
+
+	// busy is set while a turn or a command runs; running waits for it.
+	busy    atomic.Bool
+	running sync.WaitGroup
+	// interrupt ends the latest turn.
+	interrupt context.CancelFunc
+}
+
+// Serve answers one console until its requests end or ctx does. No worker is
+// left when it returns. Logs, if the console asks for them, go to logs.
+func Serve(ctx context.Context, requests io.Reader, events, logs io.Writer, environ []string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &server{console: newConsole(events), environ: environ, interrupt: func() {}}
+	defer s.close()
+
+	incoming := make(chan api.Request, 16)
+	go func() { cancel(read(ctx, requests, incoming)) }()
+	for greeted := false; ; greeted = true {
+		select {
+		case <-ctx.Done():
+			if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return nil
+		case request := <-incoming:
+			if !greeted {
+				s.greet(request.Hello, logs)
+			} else if err := s.handle(ctx, request); err != nil {
+				s.console.fail(err)
+			}
+		}
+	}
+}
+
+func read(ctx context.Context, from io.Reader, to chan<- api.Request) error {
+	lines := bufio.NewScanner(from)
+	lines.Buffer(nil, wire.MaxMessage)
+	for lines.Scan() {
+		var request api.Request
+		if err := json.Unmarshal(lines.Bytes(), &request); err != nil {
+			return fmt.Errorf("bad request from the console: %w", err)
+		}
+		select {
+		case to <- request:
+		case <-ctx.Done():
+		}
+	}
+	return lines.Err()
+}
+
+func (s *server) greet(hello *api.Hello, logs io.Writer) {
+	s.log = slog.New(slog.DiscardHandler)
+	switch {
+	case hello == nil:
+		s.stackErr = errors.New("the console did not introduce itself")
+	case hello.Build != wire.Build():
+		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
+	default:
+		s.role = hello.Role
+		if s.stack, s.stackErr = settings.Load(hello.Flags, s.environ); s.stackErr != nil {
+			return
+		}
+		secrets := s.stack.Settings().Vault
+		s.console.redact = secrets.RedactJSON
+		if hello.Debug {
+			s.log = debugLog(logs, secrets)
+		}
+	}
+}
+
+// handle is all that a console may ask, and the least role that may ask it.
+func (s *server) handle(ctx context.Context, r api.Request) error {
+	for _, entry := range []struct {
+		asked bool
+		role  api.Role
+		serve func() error
+	}{
+		{r.Open != nil, api.Caller, func() error { return s.open(ctx, *r.Open) }},
+		{r.Prompt != nil, api.Caller, func() error { return s.prompt(ctx, *r.Prompt) }},
+		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
+		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
+		{r.Diagnose, api.Caller, func() error { s.diagnose(ctx); return nil }},
+		{r.Verify != nil, api.Caller, func() error { return s.verify(*r.Verify) }},
+		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, func() error { return s.console.answer(*r.Answer) }},
+		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
+		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},
+		{r.Trust != nil, api.Owner, func() error { return s.trust(ctx, *r.Trust) }},
+	} {
+		if !entry.asked {
+			continue
+		}
+		if s.role < entry.role {
+			return errors.New("this client's role does not allow that request")
+		}
+		return entry.serve()
+	}
+	return errors.New("the supervisor does not know that request")
+}
+
+func (s *server) prompt(ctx context.Context, text string) error {
+	switch {
+	case s.session == nil:
+		return errors.New("no session is open")
+	case len(text) > api.MaxPrompt:
+		return usage(fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(text), api.MaxPrompt))
+	case s.busy.Swap(true):
+		return errors.New("a turn is already running")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s.interrupt = cancel
+	s.running.Go(func() {
+		defer cancel()
+		done := s.session.turn(ctx, text)
+		s.busy.Store(false)
+		s.console.emit(api.Event{Type: api.EventDone, Done: &done})
+	})
+	return nil
+}
+
+func (s *server) close() {
+	s.running.Wait()
+	if s.site != nil {
+		s.site.close()
+	}
+	if s.session != nil {
+		_ = s.session.ledger.Close() // each turn has synced it
+	}
+}
+
+// usage marks a fault as one in the flags or settings.
+func usage(err error) error { return &api.Error{Message: err.Error(), Usage: true} }
