@@ -34,7 +34,7 @@ func newShell() *shell {
 }
 
 func findShell() (string, error) {
-	for _, name := range []string{"bash", "/bin/bash", "sh", "/bin/sh"} {
+	for _, name := range []string{"bash", "sh", "/bin/sh"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
@@ -115,7 +115,7 @@ func (s *shell) background(scope wire.Scope, line string) (wire.Result, error) {
 		fmt.Fprintf(log, "\n[%s]\n", p.ending())
 		log.Close()
 	}()
-	return wire.Result{Text: fmt.Sprintf("Started in the background, pid %d.\nOutput and exit status go to %s\nStop it with: kill -- -%[1]d",
+	return wire.Result{Text: fmt.Sprintf("Started in the background, pid %d.\nOutput and exit status go to %s\nStop it with: kill -TERM -%[1]d",
 		p.pid, log.Name())}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
@@ -168,7 +169,11 @@ func (r *relay) forwardOutput() (int, error) {
 		case event.Error != nil:
 			return 0, event.Error
 		case event.Type == api.EventWarning:
-			fmt.Fprint(r.Stderr, tty.Style(r.Stderr).Warning(event.Text))
+			warning := tty.Style(r.Stderr).Warning(event.Text)
+			if r.raw && r.terminal.Stderr {
+				warning = strings.ReplaceAll(warning, "\n", "\r\n")
+			}
+			fmt.Fprint(r.Stderr, warning)
 		case event.Exec != nil:
 			out := event.Exec
 			if out.Taken {
