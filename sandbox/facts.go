@@ -26,16 +26,53 @@ type Query struct {
 type Facts struct {
 	Isolation Isolation
 	Workspace string
+	CacheDir  string
 	// Scratch is where the session's long output is saved.
 	Scratch string
 	// Toolchains lists what the shell can build with.
 	Toolchains []Toolchain
+
+	// AllowRead and AllowWrite are the query's paths, resolved.
+	AllowRead, AllowWrite []string
+	// Own lists those of the query's own paths that exist, and its CacheDir.
+	Own []string
+	// Frozen lists folders that must not be written, because one of Bulkhead's
+	// own paths could be made or replaced in them.
+	Frozen []string
+	// Git lists the repositories' folders and pointer files in writable places.
+	Git []string
+	// System and Links are the parts of the operating system that builds need.
+	System []string
+	Links  []Link
+	// Home is the project's private home folder, which holds its caches.
+	Home string
+	// Temp is the project's private temp folder. It is empty where the backend
+	// gives each sandbox a /tmp of its own.
+	Temp string
+	// Path is the user's PATH, absolute entries only.
+	Path []string
+	// Env holds the user's name and locale, and AllowEnv the variables that the
+	// query named, both as KEY=VALUE.
+	Env, AllowEnv []string
+}
+
+// Writable lists the places where a worker may be able to write.
+func (f Facts) Writable() []string {
+	return append([]string{f.Workspace, f.CacheDir}, f.AllowWrite...)
 }
 
 // Toolchain is one language's tools, found from the user's PATH.
 type Toolchain struct {
 	Name string `json:"name"`
 	Root string `json:"root"`
+	// Bin is the folder to put on the shell's PATH.
+	Bin string `json:"-"`
+	// Caches are the host's download caches, which the shell may read, less
+	// the Secrets inside them.
+	Caches  []string `json:"caches,omitempty"`
+	Secrets []string `json:"-"`
+	// Env is what the toolchain needs set, as KEY=VALUE.
+	Env []string `json:"-"`
 }
 
 // Strength ranks a backend on one machine.

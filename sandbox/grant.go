@@ -8,8 +8,19 @@ type Grant struct {
 	Env []string `json:"env"`
 	// Dir is the working folder, if any.
 	Dir string `json:"dir,omitempty"`
-	// Exec lets the worker start other programs.
+	// Exec lets the worker start other programs. It brings /proc, the harmless
+	// devices and new terminals with it.
 	Exec bool `json:"exec"`
+	// Links are the system's own, such as /bin. They give no access.
+	Links []Link `json:"links,omitempty"`
+	// PrivateTmp asks for an empty /tmp that ends with the sandbox.
+	PrivateTmp bool `json:"private_tmp,omitempty"`
+}
+
+// Link is a symbolic link that a backend with its own file tree must make.
+type Link struct {
+	Path   string `json:"path"`
+	Target string `json:"target"`
 }
 
 // Access is how a path is given to a worker.
@@ -36,6 +47,8 @@ const (
 	ForSystem    Purpose = "system"
 	ForToolchain Purpose = "toolchain"
 	ForPrivate   Purpose = "private to the project"
+	// ForPin marks a folder that cannot be renamed, since it leads to a protected path.
+	ForPin Purpose = "held in place"
 )
 
 // Mount gives or hides one path, which is the same inside as outside.

@@ -1,0 +1,94 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/plan"
+)
+
+const newNamespace = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
+	unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
+
+// refusals lists the system calls that a worker under p may not make.
+func refusals(p plan.Plan) []rule {
+	rules := slices.Concat(
+		// Other processes' memory and descriptors.
+		refuse(unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP),
+		// The user's keyrings, which no namespace hides.
+		refuse(unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY),
+		// Large parts of the kernel that builds do not need. io_uring would bypass this filter.
+		refuse(unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_BPF,
+			unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_FANOTIFY_INIT, unix.SYS_SYSLOG),
+		// Rearranging the walls.
+		refuse(unix.SYS_SETNS, unix.SYS_MOUNT, unix.SYS_UMOUNT2, unix.SYS_PIVOT_ROOT, unix.SYS_CHROOT, unix.SYS_OPEN_TREE,
+			unix.SYS_MOVE_MOUNT, unix.SYS_FSOPEN, unix.SYS_FSPICK, unix.SYS_FSMOUNT, unix.SYS_MOUNT_SETATTR, unix.SYS_OPEN_BY_HANDLE_AT),
+		// The machine itself.
+		refuse(unix.SYS_INIT_MODULE, unix.SYS_FINIT_MODULE, unix.SYS_DELETE_MODULE, unix.SYS_KEXEC_LOAD, unix.SYS_KEXEC_FILE_LOAD,
+			unix.SYS_REBOOT, unix.SYS_SWAPON, unix.SYS_SWAPOFF, unix.SYS_ACCT),
+		[]rule{
+			{call: unix.SYS_UNSHARE, when: hasAny(0, newNamespace)},
+			{call: unix.SYS_CLONE, when: hasAny(0, newNamespace)},
+			// A filter cannot read clone3's flags. Told that it is missing, programs use clone.
+			{call: unix.SYS_CLONE3, errno: unix.ENOSYS},
+			// Typing into a terminal.
+			{call: unix.SYS_IOCTL, when: oneOf(1, unix.TIOCSTI, unix.TIOCLINUX)},
+			sockets(p),
+		},
+	)
+	if !p.Grant.Exec {
+		rules = slices.Concat(rules, refuse(unix.SYS_EXECVE, unix.SYS_EXECVEAT), refuse(oldForks...), []rule{
+			{call: unix.SYS_CLONE, when: hasNone(0, unix.CLONE_THREAD)},
+			// It would outlive the supervisor.
+			{call: unix.SYS_PRCTL, when: oneOf(0, unix.PR_SET_PDEATHSIG)},
+		})
+	}
+	if p.Walls == plan.Alone {
+		rules = append(rules, withoutNamespaces(p)...)
+	}
+	return rules
+}
+
+func sockets(p plan.Plan) rule {
+	switch {
+	case p.Walls == plan.Namespaces:
+		// Some other families, such as vsock, reach past a network namespace.
+		return rule{call: unix.SYS_SOCKET, when: noneOf(0, unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)}
+	case p.ABI >= unixSocketABI:
+		// Landlock's own network rules miss MPTCP, ICMP and a listen without a bind.
+		return rule{call: unix.SYS_SOCKET, when: noneOf(0, unix.AF_UNIX)}
+	}
+	return rule{call: unix.SYS_SOCKET}
+}
+
+// withoutNamespaces closes what Landlock leaves open to the host.
+func withoutNamespaces(p plan.Plan) []rule {
+	rules := slices.Concat(
+		refuse(unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
+			unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
+		[]rule{
+			// A limit on another process's time is a way to kill it.
+			{call: unix.SYS_PRLIMIT64, when: noneOf(0, 0)},
+			{call: unix.SYS_SOCKETPAIR, when: noneOf(0, unix.AF_UNIX)},
+		},
+	)
+	if p.ABI < unixSocketABI {
+		// Half of a datagram pair can send to any named socket.
+		rules = append(rules, rule{call: unix.SYS_SOCKETPAIR, when: noneOf(1, unix.SOCK_STREAM, unix.SOCK_SEQPACKET).masked(0xf)})
+	}
+	if p.ABI < truncateABI {
+		rules = append(rules, refuse(unix.SYS_TRUNCATE)...)
+	}
+	// Landlock does not guard modes, owners, times or attributes.
+	if !slices.ContainsFunc(p.Grant.Mounts, func(m sandbox.Mount) bool { return m.Access == sandbox.ReadWrite }) {
+		rules = slices.Concat(rules, refuse(oldMetadata...), refuse(
+			unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
+			unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
+			unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT))
+	}
+	return rules
+}

@@ -1,0 +1,138 @@
+package confine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"bulkhead/sandbox/internal/plan"
+)
+
+// sealed is the role of a worker that has run itself again behind its walls.
+const sealed = "--sealed"
+
+// Enter must be the first line of a worker program's main. In a process that a
+// backend started, it returns only once the process is confined, with the
+// grant's environment and folder, and with os.Args as the Spec gave them. It
+// never returns in a probe or a reaper, or if a wall cannot be built. A program
+// that was started by hand is only made untraceable.
+func Enter() {
+	// Otherwise a command could read its worker's memory, or take its stream.
+	check(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+	if len(os.Args) < 2 {
+		return
+	}
+	args, role := os.Args[:len(os.Args)-1], os.Args[len(os.Args)-1]
+	switch role {
+	case sealed:
+		os.Args = args
+	case plan.Worker:
+		check(hello())
+		check(confine(args))
+	case plan.Init, plan.Keeper, plan.Reaper:
+		check(hello())
+		status, err := reap(args, role)
+		check(err)
+		os.Exit(status)
+	}
+}
+
+func check(err error) {
+	if err == nil {
+		return
+	}
+	// These mean that the supervisor has gone, and nobody is listening.
+	if !errors.Is(err, io.EOF) && !errors.Is(err, unix.EPIPE) {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(1)
+}
+
+func hello() error {
+	// The end of process 1 ends its namespace, and bwrap ends with the supervisor.
+	if os.Getpid() == 1 {
+		if err := allThreads(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL)); err != nil {
+			return err
+		}
+	}
+	_, err := unix.Write(plan.ControlFD, []byte{plan.Hello})
+	return err
+}
+
+func confine(args []string) error {
+	control := os.NewFile(plan.ControlFD, "plan")
+	defer control.Close()
+	unix.CloseOnExec(plan.ControlFD)
+	var p plan.Plan
+	if err := json.NewDecoder(control).Decode(&p); err != nil {
+		return fmt.Errorf("cannot read the sandbox's plan: %w", err)
+	}
+	if p.Grant.Dir != "" {
+		if err := os.Chdir(p.Grant.Dir); err != nil {
+			return err
+		}
+	}
+	if p.Walls != plan.Off {
+		if err := build(p, args[0]); err != nil {
+			return err
+		}
+	}
+	if _, err := control.Write([]byte{plan.Ready}); err != nil {
+		return err
+	}
+	if p.Probe {
+		os.Exit(0)
+	}
+	os.Args = slices.Concat([]string{p.Program}, args[1:])
+	if p.Grant.Exec && p.ABI > 0 && p.ABI < threadSyncABI {
+		// Each thread now has a Landlock domain of its own, so commands started
+		// from two of them could not signal each other. After exec there is one.
+		return syscall.Exec(args[0], append(os.Args, sealed), p.Grant.Env)
+	}
+	os.Clearenv()
+	for _, entry := range p.Grant.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("cannot set %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// build raises the walls around the running program, self.
+func build(p plan.Plan, self string) error {
+	if p.Walls == plan.Alone && p.ABI == 0 {
+		return errors.New("this kernel has no Landlock, or has it turned off")
+	}
+	if err := allThreads(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1); err != nil {
+		return fmt.Errorf("cannot give up new privileges: %w", err)
+	}
+	if err := restrictFiles(p, self); err != nil {
+		return err
+	}
+	// With no new privileges, not even root regains these by running a program.
+	header, none := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0); errno != 0 {
+		return fmt.Errorf("cannot drop capabilities: %w", errno)
+	}
+	return restrictCalls(p)
+}
+
+func allThreads(call, first, second uintptr) error {
+	switch _, _, errno := syscall.AllThreadsSyscall6(call, first, second, 0, 0, 0, 0); errno {
+	case 0:
+		return nil
+	case unix.ENOTSUP:
+		return errors.New("a worker must be built with CGO_ENABLED=0")
+	default:
+		return errno
+	}
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package confine
+
+// Enter does nothing: the only backend on this system is off.
+func Enter() {}

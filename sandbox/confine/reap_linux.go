@@ -1,0 +1,117 @@
+package confine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"bulkhead/sandbox/internal/plan"
+)
+
+// reap runs the next role as a child, collects orphans while it lives, and then
+// ends all that is left. It returns the child's status as a shell would.
+func reap(args []string, role string) (int, error) {
+	children, stop := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(children, unix.SIGCHLD)
+	if role == plan.Init {
+		// Caught and dropped, so that a command's `kill 1` does nothing.
+		signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
+	} else {
+		signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
+	}
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("cannot adopt orphans: %w", err)
+	}
+	next, attr := plan.Worker, &syscall.SysProcAttr{Setsid: true}
+	if role == plan.Keeper {
+		next, attr = plan.Reaper, &syscall.SysProcAttr{Pdeathsig: unix.SIGTERM}
+	}
+	child, err := syscall.ForkExec(args[0], slices.Concat(args, []string{next}),
+		&syscall.ProcAttr{Files: []uintptr{0, 1, 2, plan.ControlFD}, Sys: attr})
+	if err != nil {
+		return 0, fmt.Errorf("cannot run %s: %w", args[0], err)
+	}
+	os.Stdin.Close()
+	os.Stdout.Close()
+	if role != plan.Init { // the kernel sweeps a namespace
+		defer sweep()
+	}
+	go func() {
+		// With no events asked for, poll returns only when the other end closes.
+		for {
+			if _, err := unix.Poll([]unix.PollFd{{Fd: plan.ControlFD}}, -1); !errors.Is(err, unix.EINTR) {
+				stop <- unix.SIGHUP
+				return
+			}
+		}
+	}()
+	for {
+		select {
+		case <-stop:
+			_ = unix.Kill(child, unix.SIGKILL)
+		case <-children:
+		}
+		for {
+			var status unix.WaitStatus
+			pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
+			if pid <= 0 {
+				break
+			}
+			if pid == child && status.Signaled() {
+				return 128 + int(status.Signal()), nil
+			}
+			if pid == child {
+				return status.ExitStatus(), nil
+			}
+		}
+	}
+}
+
+// sweep kills this process's children, whose own children it then inherits,
+// until it has none. A child's number cannot be reused before it is waited for.
+func sweep() {
+	for pause := time.Millisecond; ; {
+		pid, err := unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return
+		}
+		if pid > 0 {
+			pause = time.Millisecond
+			continue
+		}
+		for _, child := range childrenOf(os.Getpid()) {
+			// A whole group dies at once, however fast it forks.
+			if group, err := unix.Getpgid(child); err == nil && group > 1 && group != unix.Getpgrp() {
+				_ = unix.Kill(-group, unix.SIGKILL)
+			}
+			_ = unix.Kill(child, unix.SIGKILL)
+		}
+		time.Sleep(pause)
+		pause = min(2*pause, time.Second)
+	}
+}
+
+func childrenOf(parent int) []int {
+	var children []int
+	entries, _ := os.ReadDir("/proc") // the next round tries again
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// The state and the parent follow the name, which can hold anything.
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == strconv.Itoa(parent) {
+			children = append(children, pid)
+		}
+	}
+	return children
+}

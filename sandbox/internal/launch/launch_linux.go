@@ -1,0 +1,185 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/plan"
+)
+
+const (
+	// patience bounds a start that ctx does not.
+	patience = 30 * time.Second
+	// lingering bounds the wait for error output that a stray process holds open.
+	lingering = 10 * time.Second
+)
+
+// Start runs command, which ends with the worker's program, and returns once
+// the worker has confined itself as p says. It fills in p from s.
+func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan) (sandbox.Process, error) {
+	p.Program, p.Grant = s.Program, s.Grant
+	proc := &process{role: role(p), done: make(chan struct{})}
+	// The environment stays empty, since /proc shows the one that a process began with.
+	proc.cmd = &exec.Cmd{Path: command[0], Args: slices.Concat(command, s.Args, []string{proc.role}),
+		Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	said := &head{next: s.Stderr}
+	proc.cmd.Stderr, proc.cmd.WaitDelay = said, lingering
+	if err := proc.spawn(); err != nil {
+		proc.abandon()
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { _ = proc.control.SetDeadline(time.Now()) })
+	err := proc.handshake(p)
+	if !stop() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		proc.abandon()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, errors.New(cmp.Or(strings.Join(strings.Fields(string(said.kept)), " "),
+			fmt.Sprintf("%s did not report that it was confined: %v", s.Program, cmp.Or(proc.err, err))))
+	}
+	go proc.wait()
+	return proc, nil
+}
+
+// Probe starts a sandbox with nothing to do. It does not wait for its end.
+func Probe(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan) error {
+	p.Probe = true
+	proc, err := Start(ctx, command, s, p)
+	if err != nil {
+		return err
+	}
+	return proc.Stream().Close()
+}
+
+func role(p plan.Plan) string {
+	switch {
+	case p.Walls != plan.Off && !p.Grant.Exec:
+		return plan.Worker // it cannot fork, so there is nothing to reap
+	case p.Walls == plan.Namespaces:
+		return plan.Init
+	}
+	return plan.Keeper
+}
+
+func (p *process) spawn() error {
+	// What the user's shell left open would otherwise pass into the sandbox.
+	inherited, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		return err
+	}
+	for _, entry := range inherited {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > unix.Stderr {
+			unix.CloseOnExec(fd)
+		}
+	}
+	var stream, control *os.File
+	if p.stream, stream, err = socketPair(); err != nil {
+		return err
+	}
+	defer stream.Close()
+	if p.control, control, err = socketPair(); err != nil {
+		return err
+	}
+	defer control.Close()
+	// The kernel then says who sent the hello, by its number on this side of any namespace.
+	if err := onFD(p.control, func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_PASSCRED, 1) }); err != nil {
+		return err
+	}
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.ExtraFiles = stream, stream, []*os.File{control}
+	return p.cmd.Start()
+}
+
+// handshake binds the worker's life to this process, and only then lets it go
+// on. If this process dies sooner, the worker reads no plan and exits.
+func (p *process) handshake(pl plan.Plan) error {
+	pid, err := readHello(p.control)
+	if err != nil {
+		return err
+	}
+	if p.first, err = os.FindProcess(pid); err != nil {
+		return err
+	}
+	if err := p.arm(); err != nil {
+		return err
+	}
+	if err := json.NewEncoder(p.control).Encode(pl); err != nil {
+		return err
+	}
+	// A worker under a reaper says hello too.
+	for reply := []byte{plan.Hello}; reply[0] != plan.Ready; {
+		if _, err := io.ReadFull(p.control, reply); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readHello(control *os.File) (pid int, err error) {
+	conn, err := control.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var n int
+	oob := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
+	if waited := conn.Read(func(fd uintptr) bool {
+		n, _, _, _, err = unix.Recvmsg(int(fd), make([]byte, 1), oob, 0)
+		return !errors.Is(err, unix.EAGAIN)
+	}); waited != nil || n < 1 {
+		return 0, cmp.Or(waited, err, io.EOF)
+	}
+	header, data, _, err := unix.ParseOneSocketControlMessage(oob)
+	if err != nil {
+		return 0, err
+	}
+	sender, err := unix.ParseUnixCredentials(&unix.SocketControlMessage{Header: header, Data: data})
+	if err != nil {
+		return 0, err
+	}
+	return int(sender.Pid), nil
+}
+
+// socketPair returns this side's end, which has deadlines, and the worker's.
+// Unlike a pipe, a socket cannot be opened again through /proc.
+func socketPair() (ours, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = unix.SetNonblock(fds[0], true)
+	return os.NewFile(uintptr(fds[0]), "worker"), os.NewFile(uintptr(fds[1]), "supervisor"), err
+}
+
+// head passes error output on, and keeps its start to explain a failed launch.
+type head struct {
+	next io.Writer
+	kept []byte
+}
+
+func (h *head) Write(b []byte) (int, error) {
+	h.kept = append(h.kept, b[:min(len(b), 1024-len(h.kept))]...)
+	if h.next != nil {
+		_, _ = h.next.Write(b) // a failed log must not block the worker
+	}
+	return len(b), nil
+}

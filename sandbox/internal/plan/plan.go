@@ -1,0 +1,58 @@
+// Package plan is what a backend tells the program that it starts, and trusts
+// both: the exchange is over before the worker reads its first request.
+//
+// The program's last argument is a role, and descriptor 3 is a socket. On it the
+// program sends Hello, reads a Plan, confines itself and sends Ready.
+package plan
+
+import "bulkhead/sandbox"
+
+// ControlFD is the descriptor of the socket.
+const ControlFD = 3
+
+// The bytes that the program sends.
+const (
+	Hello = 'h'
+	Ready = 'r'
+)
+
+// The roles, as ps shows them.
+const (
+	// Worker confines itself, and returns to the program's main.
+	Worker = "--confined"
+	// Init is process 1 of a namespace, and the parent of a Worker.
+	Init = "--init"
+	// Keeper starts a Reaper, which starts a Worker. Without a namespace,
+	// each ends all that is under it when the other or the supervisor goes.
+	Keeper = "--keeper"
+	Reaper = "--reaper"
+)
+
+// Walls says what stands around a worker, and so what it must add itself.
+type Walls int
+
+// The kinds of wall. The zero value asks the most of the worker.
+const (
+	// Alone has only Landlock and seccomp between it and the host.
+	Alone Walls = iota
+	// Namespaces has its own files, processes and network.
+	Namespaces
+	// Off is not confined.
+	Off
+)
+
+// Plan is how one worker is to confine itself.
+type Plan struct {
+	Program string
+	Grant   sandbox.Grant
+	Walls   Walls
+	// ABI is the Landlock version to use, or 0 for none.
+	ABI int
+	// Sources says, by path, which file each mount was meant to be.
+	Sources map[string]FileID
+	// Probe has the program exit as soon as it is confined.
+	Probe bool
+}
+
+// FileID tells a file from any other on the machine.
+type FileID struct{ Device, Inode uint64 }

@@ -1,0 +1,82 @@
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bulkhead/sandbox"
+)
+
+// repositories finds what the user's own git trusts in the writable folders.
+// What it reads there can only make more paths read-only, never give one.
+func repositories(f *sandbox.Facts, _ sandbox.Query) error {
+	g := gitWalk{writable: append([]string{f.Workspace}, f.AllowWrite...)}
+	for _, root := range g.writable {
+		if isDir(root) {
+			g.visit(root, ".git")
+		}
+	}
+	for _, path := range g.writable {
+		if sandbox.Within(path, g.seen...) {
+			return fmt.Errorf("cannot make %q writable: it belongs to a git repository's own folder\n"+
+				"Your git runs what that folder names, outside any sandbox, so it stays read-only.", path)
+		}
+	}
+	f.Git = slices.DeleteFunc(g.seen, func(path string) bool { return !sandbox.Within(path, g.writable...) })
+	return g.err
+}
+
+type gitWalk struct {
+	writable, seen []string
+	err            error
+}
+
+// visit notes a git folder or pointer file, named from dir, and all it leads to.
+func (g *gitWalk) visit(dir, path string) {
+	if path == "" {
+		return
+	}
+	if !filepath.IsAbs(path) {
+		path = dir + string(filepath.Separator) + path // not cleaned: a link may precede ".."
+	}
+	real, err := Resolve(path, g.writable)
+	if errors.Is(err, errLink) {
+		g.err = fmt.Errorf("cannot keep %q read-only: a worker could replace the link that leads to it\n"+
+			"Remove the link, or put in its place a file that reads `gitdir: PATH`.", path)
+	}
+	if err != nil || slices.Contains(g.seen, real) {
+		return
+	}
+	g.seen = append(g.seen, real)
+	if !isDir(real) {
+		if target, ok := strings.CutPrefix(readSmall(real), "gitdir: "); ok {
+			g.visit(filepath.Dir(real), target)
+		}
+		return
+	}
+	g.visit(real, readSmall(filepath.Join(real, "commondir")))
+	worktrees, _ := os.ReadDir(filepath.Join(real, "worktrees")) // most have none
+	for _, entry := range worktrees {
+		dir := filepath.Join(real, "worktrees", entry.Name())
+		g.visit(dir, readSmall(filepath.Join(dir, "gitdir")))
+	}
+	// A submodule's name may have slashes; its folder is the first with a config.
+	_ = filepath.WalkDir(filepath.Join(real, "modules"), func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		config := readSmall(filepath.Join(dir, "config"))
+		if config == "" {
+			return nil
+		}
+		if tree := lookup(strings.Split(config, "\n"), "worktree"); tree != "" {
+			g.visit(dir, strings.Trim(tree, `"`)+"/.git")
+		}
+		return fs.SkipDir
+	})
+}

@@ -1,0 +1,48 @@
+package survey
+
+import (
+	"slices"
+
+	"bulkhead/sandbox"
+)
+
+// systemPaths is all that a shell sees of the operating system. /etc is listed
+// piece by piece, because root owns its secrets and needs no capability to read them.
+var systemPaths = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+	"/nix/store", "/gnu/store", "/run/current-system/sw",
+	// The dynamic linker, and Debian's links to cc, awk and the like.
+	"/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/alternatives",
+	// The names of users, of localhost and of ports.
+	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/hosts", "/etc/services", "/etc/protocols",
+	"/etc/localtime", "/etc/os-release", "/etc/mime.types",
+	// Public certificates, without the private folders beside them.
+	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates/extracted",
+	"/etc/pki/ca-trust/extracted", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
+}
+
+func system(f *sandbox.Facts) {
+	for _, path := range systemPaths {
+		real, ok := Trusted(*f, path)
+		if !ok {
+			continue
+		}
+		f.System = append(f.System, real)
+		if real != path {
+			addLink(f, path, real)
+		}
+	}
+	for i, dir := range f.Path {
+		if real, ok := Trusted(*f, dir); ok {
+			f.Path[i] = real
+		}
+	}
+}
+
+// addLink notes another name for target, unless it overlaps an earlier one: a
+// link cannot be made in a folder that another link leads to.
+func addLink(f *sandbox.Facts, path, target string) {
+	if !slices.ContainsFunc(f.Links, func(l sandbox.Link) bool { return sandbox.Within(path, l.Path) || sandbox.Within(l.Path, path) }) {
+		f.Links = append(f.Links, sandbox.Link{Path: path, Target: target})
+	}
+}

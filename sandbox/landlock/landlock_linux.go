@@ -1,0 +1,104 @@
+package landlock
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/launch"
+	"bulkhead/sandbox/internal/plan"
+	"bulkhead/sandbox/internal/survey"
+)
+
+// Backend is --sandbox landlock.
+type Backend struct {
+	// MaxABI, if set, makes it act as on a kernel with that version of Landlock.
+	MaxABI int
+}
+
+// Name implements sandbox.Backend.
+func (Backend) Name() string { return "landlock" }
+
+func (b Backend) plan() plan.Plan {
+	p := plan.Plan{Walls: plan.Alone, ABI: plan.LandlockABI()}
+	if b.MaxABI > 0 {
+		p.ABI = min(p.ABI, b.MaxABI)
+	}
+	return p
+}
+
+// Probe implements sandbox.Backend.
+func (b Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, error) {
+	facts, err := survey.Facts(q)
+	if err != nil {
+		return facts, err
+	}
+	p := b.plan()
+	if err := launch.Probe(ctx, []string{q.Program}, sandbox.Spec{Program: q.Program}, p); err != nil {
+		if ctx.Err() != nil {
+			return facts, ctx.Err()
+		}
+		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: err.Error(),
+			Fix: "Use Linux 5.13 or later, with landlock in its `lsm=` boot parameter."}
+	}
+	facts.Isolation = sandbox.Isolation{
+		Backend: b.Name(), Strength: sandbox.Reduced, Gaps: gaps(p.ABI),
+		Layers: []string{fmt.Sprintf("Landlock ABI %d", p.ABI), "no capabilities", "seccomp"},
+		Fix:    "Use `--sandbox auto`, with bubblewrap installed.",
+	}
+	if err := exposed(&facts, q.Program); err != nil {
+		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: err.Error(), Fix: "Choose a workspace and allowed paths that do not contain it."}
+	}
+	return facts, nil
+}
+
+// Start implements sandbox.Backend.
+func (b Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
+	proc, err := launch.Start(ctx, []string{s.Program}, s, b.plan())
+	if err != nil {
+		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
+	}
+	return proc, nil
+}
+
+// exposed deals with Bulkhead's own paths inside a granted folder, which Landlock
+// cannot take out of it. Programs are a gap; settings, state and keys are refused.
+func exposed(facts *sandbox.Facts, program string) error {
+	program, err := filepath.EvalSymlinks(program)
+	if err != nil {
+		return err
+	}
+	bin := filepath.Dir(program)
+	for _, m := range sandbox.Derive(*facts, policy.Row{Effects: policy.Exec}).Mounts {
+		isProgram := m.Path == bin || filepath.Dir(m.Path) == bin && strings.HasPrefix(filepath.Base(m.Path), "bulkhead") || m.Path == program
+		if m.Purpose == sandbox.ForOwn && !isProgram {
+			return fmt.Errorf("it cannot keep workers out of Bulkhead's own %q, inside a granted folder", m.Path)
+		}
+	}
+	if sandbox.Within(bin, facts.Writable()...) {
+		facts.Isolation.Gaps = append(facts.Isolation.Gaps, fmt.Sprintf("Bulkhead's own programs in %q can be replaced.", bin))
+	}
+	return nil
+}
+
+func gaps(abi int) []string {
+	gaps := []string{
+		"The workspace's .git is writable, so a command can plant a hook that your own git runs later.",
+		"Outside the workspace, commands can see whether a file exists, and change the mode and times of your files.",
+		"Commands can see your processes' command lines, change their priority, and read and write your open terminals.",
+		"There is no private localhost, so commands and tests cannot use TCP or UDP at all.",
+	}
+	if abi < 6 {
+		gaps = append(gaps, "Commands can signal your other processes, and so outlive the session.")
+	}
+	if abi < 3 {
+		gaps = append(gaps, "Files that are granted for reading can be emptied.")
+	}
+	if abi < 2 {
+		gaps = append(gaps, "Files cannot be renamed from one folder to another, which breaks some builds.")
+	}
+	return gaps
+}

@@ -1,0 +1,72 @@
+// Package local chooses the backend for this machine, by really starting one.
+// It trusts the mode and the query, which come from the user.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/off"
+)
+
+// Backends returns this system's backends, strongest first. The last is off.
+func Backends() []sandbox.Backend { return append(walled(), off.Backend{}) }
+
+// Modes lists the values of --sandbox on this system.
+func Modes() []string {
+	modes := []string{"auto", "on", "off"}
+	for _, b := range walled() {
+		modes = append(modes, b.Name())
+	}
+	return modes
+}
+
+// Choose probes for the backend that mode asks for. When no sandbox starts, the
+// error wraps an *sandbox.Unavailable; any other is a fault of mode or q.
+func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend, sandbox.Facts, error) {
+	if !slices.Contains(Modes(), mode) {
+		return nil, sandbox.Facts{}, fmt.Errorf("there is no sandbox mode %q\nUse one of: %s.", mode, strings.Join(Modes(), ", "))
+	}
+	candidates := walled()
+	if mode != "auto" && mode != "on" {
+		candidates = slices.DeleteFunc(Backends(), func(b sandbox.Backend) bool { return b.Name() != mode })
+	}
+	var failed []*sandbox.Unavailable
+	for _, b := range candidates {
+		facts, err := b.Probe(ctx, q)
+		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+			failed = append(failed, unavailable)
+			continue
+		}
+		if err != nil {
+			return nil, sandbox.Facts{}, err
+		}
+		if mode == "on" && facts.Isolation.Strength != sandbox.Full {
+			return nil, sandbox.Facts{}, refusal(failed, "`--sandbox on` takes only full strength. `--sandbox "+b.Name()+"` works here, and protects less.")
+		}
+		if len(failed) > 0 {
+			facts.Isolation.Fix = fmt.Sprintf("%s did not start: %s. %s", failed[0].Backend, strings.TrimSuffix(failed[0].Reason, "."), failed[0].Fix)
+		}
+		return b, facts, nil
+	}
+	if len(candidates) == 1 {
+		return nil, sandbox.Facts{}, refusal(failed, "Run `bulkhead doctor` to see what works here, or use `--sandbox auto`.")
+	}
+	return nil, sandbox.Facts{}, refusal(failed, "`--sandbox off` runs with no protection at all.")
+}
+
+func refusal(failed []*sandbox.Unavailable, advice string) error {
+	if len(failed) == 0 {
+		failed = []*sandbox.Unavailable{{Backend: runtime.GOOS, Reason: "Bulkhead has no sandbox for this system", Fix: "Run it on Linux."}}
+	}
+	lines := []string{failed[0].Fix}
+	for _, other := range failed[1:] {
+		lines = append(lines, other.Error(), other.Fix)
+	}
+	return fmt.Errorf("cannot start a sandbox: %w\n%s\n%s", failed[0], strings.Join(lines, "\n"), advice)
+}
