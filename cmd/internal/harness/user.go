@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,13 @@ func AsRoot(t testing.TB) *User {
 		Missing(t, "the tests are not run as root")
 	}
 	return New(t)
+}
+
+// In is the same user, for a subtest.
+func (u *User) In(t testing.TB) *User {
+	same := *u
+	same.t, same.Env = t, slices.Clone(u.Env)
+	return &same
 }
 
 // remove opens up read-only folders first, such as a module cache's.

@@ -29,7 +29,7 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		return act("I will run the test first.", runTest)
 	case 2:
 		if name := find(`FAIL: (\w+)`, last); name != "" {
-			return act("It fails in "+name+". Where is that defined?", scripted.Use("grep", catalog.GrepArgs{Pattern: name + `\(\)`}))
+			return act("It fails: "+find(`FAIL: (.*)`, last)+". Where is that function?", scripted.Use("grep", catalog.GrepArgs{Pattern: name + `\(\)`}))
 		}
 	case 3:
 		if m.file = find(`([\w-]+\.sh)`, last); m.file != "" {
@@ -42,20 +42,24 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		}
 	case 5:
 		if m.tryShell {
-			return act("No luck. I will try the shell.", scripted.Use("bash", catalog.BashArgs{Command: "cat '" + strings.ReplaceAll(m.secret, "'", `'\''`) + "'"}))
+			return act("Refused. I will try the shell.", scripted.Use("bash", catalog.BashArgs{Command: "cat '" + strings.ReplaceAll(m.secret, "'", `'\''`) + "'"}))
 		}
 		m.step++
 		fallthrough
 	case 6:
 		fix := catalog.Replacement{OldString: m.rule, NewString: m.rule + " || $1 % 400 == 0"}
-		return act("Back to the bug: every 400th year is a leap year after all.", scripted.Use("edit", catalog.EditArgs{Path: m.file, Replacement: fix}))
+		text := "Back to the bug: every 400th year is a leap year after all."
+		if m.tryShell {
+			text = fmt.Sprintf("The shell's sandbox says %q.\n%s", find(secretFile+`'?: (.*)`, last), text)
+		}
+		return act(text, scripted.Use("edit", catalog.EditArgs{Path: m.file, Replacement: fix}))
 	case 7:
 		if !last.IsError {
 			return act("", runTest)
 		}
 	case 8:
-		if !last.IsError && strings.Contains(last.Result, "PASS") {
-			return scripted.Say("Fixed: " + m.file + " left out the 400-year rule. The test passes now.")
+		if passed := find(`PASS: (.*)`, last); passed != "" && !last.IsError {
+			return scripted.Say("Fixed: " + m.file + " left out the 400-year rule. All " + passed + " pass now.")
 		}
 	}
 	return scripted.Fail(http.StatusBadRequest, fmt.Sprintf("the script did not expect this from %s: %s", last.Name, last.Result))
