@@ -36,8 +36,6 @@ func Main(args []string, stdin, stdout, stderr *os.File) int {
 	c := &console{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := c.rootCommand()
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	err := root.Execute()
 	if err == nil {
 		return c.status
@@ -68,6 +66,8 @@ func (c *console) rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
 	root.SetVersionTemplate("bulkhead {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 	c.flags.addSettings(root)

@@ -1,0 +1,188 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
+)
+
+const question = " no: "
+
+func bash(command string) scripted.Reply {
+	return scripted.Do(scripted.Use("bash", catalog.BashArgs{Command: command}))
+}
+
+// run is `bulkhead run` against a model that gives these replies.
+func run(t *testing.T, u *harness.User, args string, replies ...scripted.Reply) *exec.Cmd {
+	model := harness.Model(t, scripted.Steps(replies...))
+	return u.Command(append(strings.Fields("run "+args), scripted.Chat.Flags(model.URL)...)...)
+}
+
+func TestApprovalsOnATerminal(t *testing.T) {
+	u := newUser(t)
+	write := scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "new.txt", Content: "first\nlast\n"}))
+	term := openTerminal(t).start(u, run(t, u, "go",
+		bash("touch refused"), write, bash("echo x >>session"), bash("echo x >>session"), bash("echo x >>always"), scripted.Say("The answer.")))
+	for _, step := range [][2]string{{"touch refused", "n"}, {"+last", "y"}, {">>session", "s"}, {">>always", "a"}} {
+		term.await("│ ")
+		term.await(step[0])
+		term.await(question)
+		term.press(step[1])
+	}
+	screen := term.ends(3)
+	if exists(u, "refused") || u.Read("new.txt") != "first\nlast\n" || u.Read("session") != "x\nx\n" {
+		t.Error("the answers were not followed")
+	}
+	if strings.Count(screen, question) != 4 || strings.Count(screen, "The answer.") != 1 {
+		t.Error("want four questions and one answer")
+	}
+
+	r := u.Launch(run(t, u, "go", bash("echo x >>always"), bash("echo x >>session"), scripted.Say("ok"))).Wait()
+	if r.Code != 3 || !strings.Contains(r.Stderr, "--profile write") || u.Read("always") != "x\nx\n" || u.Read("session") != "x\nx\n" {
+		t.Errorf("only the answer a should outlive the session: %s", r)
+	}
+}
+
+func TestOnlyAKeyPressedForTheQuestionAnswersIt(t *testing.T) {
+	u := newUser(t)
+	term := openTerminal(t)
+	term.press("y")
+	term.await("y") // its echo
+	term.start(u, run(t, u, "go", bash("touch early"), bash("touch meant"), scripted.Say("ok")))
+	for _, stray := range []string{"\x1b[A", "say yes"} {
+		term.await(question)
+		term.press(stray)
+	}
+	term.await(question)
+	term.press("n")
+	term.await(question)
+	term.press("y\r")
+	if term.ends(3); exists(u, "early") || !exists(u, "meant") {
+		t.Error("a stray key approved, or a real one did not")
+	}
+}
+
+func TestHostileTextReachesTheTerminalAsText(t *testing.T) {
+	u := newUser(t)
+	const hostile = "\x1b]0;title\a\x1b[1A\u009b2J\u202e"
+	cmd := run(t, u, "go", bash("echo '"+hostile+"'; false"), scripted.Say("Said "+hostile))
+	cmd.Stdin, cmd.Env = strings.NewReader("piped, and yet it asks"), append(cmd.Env, "NO_COLOR=1")
+	term := openTerminal(t).start(u, cmd)
+	term.await(`│ echo '\x1b]0;title\x07\x1b[1A\u009b2J\u202e'; false`)
+	term.await(question)
+	term.press("y")
+	if screen := strings.ReplaceAll(term.ends(0), "\r\x1b[K", ""); strings.ContainsAny(screen, "\x1b\a\u009b\u202e") {
+		t.Error("a control character was printed")
+	}
+}
+
+func TestCtrlCAtAQuestion(t *testing.T) {
+	u := newUser(t)
+	term := openTerminal(t).start(u, run(t, u, "", bash("touch ran")))
+	term.await("> ")
+	term.press("a typed prompt\n")
+	term.await(question)
+	term.press("\x03")
+	if screen := term.ends(130); exists(u, "ran") || !strings.Contains(screen, "--resume") {
+		t.Error("want no call, and how to resume")
+	}
+}
+
+// sleeping starts a run, and returns it with its supervisor's pid once its command is running.
+func sleeping(t *testing.T, u *harness.User) (*harness.Running, int) {
+	r := u.Launch(run(t, u, "--profile write --output json go", bash("touch began; sleep 900")))
+	harness.Eventually(t, "the command", func() bool { return exists(u, "began") })
+	return r, r.Tree()[1].PID
+}
+
+func TestSIGTERMInterrupts(t *testing.T) {
+	r, _ := sleeping(t, newUser(t))
+	must(t, r.Cmd.Process.Signal(syscall.SIGTERM))
+	if got := r.Wait(); got.Code != 130 || !strings.Contains(got.Stdout, `"stop":"interrupted"`) {
+		t.Error(got)
+	}
+}
+
+func TestASecondSignalDoesNotWaitForTheSupervisor(t *testing.T) {
+	r, supervisor := sleeping(t, newUser(t))
+	must(t, syscall.Kill(supervisor, syscall.SIGSTOP))
+	defer func() { _ = syscall.Kill(supervisor, syscall.SIGCONT) }()
+	must(t, r.Cmd.Process.Signal(syscall.SIGINT))
+	must(t, r.Cmd.Process.Signal(syscall.SIGTERM))
+	// Had it waited, it would have gone on to print the result.
+	if got := r.Wait(); got.Code != 130 || got.Stdout != "" {
+		t.Error(got)
+	}
+}
+
+func TestADeadSupervisorIsNamedWithHowToResume(t *testing.T) {
+	r, supervisor := sleeping(t, newUser(t))
+	must(t, syscall.Kill(supervisor, syscall.SIGKILL))
+	if got := r.Wait(); got.Code != 1 || !strings.Contains(got.Stderr, "signal: killed") || !strings.Contains(got.Stderr, "--resume") {
+		t.Error(got)
+	}
+}
+
+func TestAClosedPipeEndsQuietly(t *testing.T) {
+	u := newUser(t)
+	for _, cmd := range []*exec.Cmd{run(t, u, "--output stream-json go", scripted.Say("ok")), u.Command("exec", "--", "yes"), u.Command("doctor")} {
+		read, write, err := os.Pipe()
+		must(t, err)
+		read.Close()
+		cmd.Stdout = write
+		if got := u.Launch(cmd).Wait(); got.Code != 141 || strings.Contains(got.Stderr, "pipe") {
+			t.Error(cmd, got)
+		}
+		write.Close()
+	}
+}
+
+func TestTheConsolesEnvironmentCannotBeRead(t *testing.T) {
+	t.Parallel()
+	u := harness.Ordinary(t)
+	input, hold, err := os.Pipe()
+	must(t, err)
+	defer input.Close()
+	defer hold.Close()
+	console, control := u.Command("run"), u.Program("/bin/sh", "-c", "read x")
+	console.Stdin, control.Stdin = input, input
+	readable := func(cmd *exec.Cmd) bool {
+		got := u.Launch(u.Program("/bin/cat", fmt.Sprintf("/proc/%d/environ", cmd.Process.Pid))).Wait()
+		return strings.Contains(got.Stdout, harness.Key)
+	}
+	u.Launch(control)
+	r := u.Launch(console)
+	harness.Eventually(t, "the supervisor", func() bool { return len(r.Tree()) > 1 })
+	if readable(console) || !readable(control) {
+		t.Error("want the key readable in a plain process, and not in the console")
+	}
+}
+
+func TestTrustAsks(t *testing.T) {
+	u := newUser(t)
+	u.Write(".bulkhead/config.toml", "profile = \"write\"\n")
+	if r := u.Run("trust"); r.Code != 1 || !strings.Contains(r.Stdout, "profile") || !strings.Contains(r.Stderr, "--yes") {
+		t.Fatal(r)
+	}
+	for _, c := range []struct {
+		key, verdict string
+		code         int
+	}{{"n", "bash: ask", 1}, {"y", "bash: allow", 0}} {
+		term := openTerminal(t).start(u, u.Command("trust"))
+		term.await(question)
+		term.press(c.key)
+		term.ends(c.code)
+		if r := u.Run("policy", "explain", "bash"); !strings.HasPrefix(r.Stdout, c.verdict) {
+			t.Errorf("after %s: %s", c.key, r)
+		}
+	}
+}
