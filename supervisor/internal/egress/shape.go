@@ -29,7 +29,7 @@ func check(request shape, body []byte) error {
 	if err := request(d); err != nil {
 		return fmt.Errorf("at %.100q: %w", d.StackPointer(), err)
 	}
-	if _, err := d.ReadToken(); err != io.EOF {
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("something follows the JSON object")
 	}
 	return nil

@@ -59,13 +59,13 @@ func parseFile(file string, content []byte, at place) (l layer, warnings []strin
 			line, _ := syntax.Position()
 			file = fmt.Sprintf("%s:%d", file, line)
 		}
-		return nil, nil, usage("%s: not valid TOML: %s\nA setting is written like this, with straight quotes: profile = \"ask\"", file, strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, nil, usage("%s: not valid TOML: %s\nUse straight quotes, plain spaces and LF or CRLF line ends, as in: profile = \"ask\"", file, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	found := topKeys(content)
 	for _, k := range found {
 		// Before all else, since a later version may have keys that this one does not.
 		if strings.EqualFold(k.name, "version") && document[k.name] != int64(fileVersion) {
-			return nil, nil, usage("%s:%d: this Bulkhead reads only settings of version = %d\nUpgrade Bulkhead if a later one wrote this file.", file, k.line, fileVersion)
+			return nil, nil, usage("%s:%d: this Bulkhead reads only settings of version = %d, with no quotes\nUpgrade Bulkhead if a later one wrote this file.", file, k.line, fileVersion)
 		}
 	}
 	l = layer{}

@@ -85,7 +85,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		`profle = "ask"`:                    `unknown setting "profle"` + "\nThe nearest is profile.",
 		`base-url = "http://a.test"`:        "The nearest is base_url.",
-		`[modle]`:                           "The nearest is model.",
+		`[mode1]`:                           "The nearest is model.",
 		`profile = "wirte"`:                 "wirte",
 		`profile = 3`:                       "text in quotes",
 		`profile = ask`:                     "not valid TOML",

@@ -3,6 +3,7 @@ package vault
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -66,7 +67,7 @@ func (v *Vault) RedactJSON(data []byte) []byte {
 	out := make([]byte, 0, len(data))
 	for done := 0; ; {
 		token, err := decoder.ReadToken()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return append(out, data[done:]...)
 		} else if err != nil {
 			return append(out, v.Redact(string(data[done:]))...)
