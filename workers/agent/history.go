@@ -8,7 +8,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-const neverRan = "The call did not run: the turn ended first."
+const neverRan = "The call did not run: the turn was cut short before it could start."
 
 // entry is a prompt, or an answer with the outcomes of its calls.
 type entry struct {
@@ -60,17 +60,6 @@ func (h *history) addOutcome(outcome wire.Outcome) {
 			return
 		}
 	}
-}
-
-// unanswered lists the calls that have no outcome.
-func (e entry) unanswered() []wire.Request {
-	var requests []wire.Request
-	for _, call := range e.answer.Calls() {
-		if _, answered := e.outcomes[call.ID]; !answered {
-			requests = append(requests, wire.Request{Ref: call.ID, Tool: call.Name, Args: call.Args})
-		}
-	}
-	return requests
 }
 
 // request brings the transcript up to date. No outcome may still be on its way.

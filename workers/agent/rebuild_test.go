@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -27,13 +26,11 @@ func TestKilledBeforeItsCallsRan(t *testing.T) {
 			r.react, r.out = nil, nil
 			if carryOn {
 				equal(t, r.run().Text, "ok")
-				equal(t, fmt.Sprint(r.seen().requests), `[{b read {"b":1}}]`)
 			} else {
 				equal(t, r.ask("something else").Text, "ok")
-				equal(t, len(r.seen().requests), 0)
-				has(t, r.last(), neverRan)
 			}
-			has(t, r.last(), "FIRST")
+			equal(t, len(r.seen().requests), 0)
+			has(t, r.last(), "FIRST", neverRan)
 			r.wellFormed()
 
 			// Killed between its last record and Done, it asks nothing again.

@@ -70,12 +70,7 @@ func (t *turn) accept(answer provider.Answer) state {
 		return t.finish(wire.StopFailed, err.Error())
 	}
 	t.checkPriced(!usage.Unpriced)
-	for _, call := range answer.Calls() {
-		if call.Problem != "" {
-			t.send(wire.AgentOut{Warning: fmt.Sprintf("the model wrote a broken call to %s\n%s", call.Name, call.Problem)})
-		}
-	}
-	return deciding
+	return t.dispatch(answer.Calls())
 }
 
 func (t *turn) record(r record, usage *wire.Usage) error {

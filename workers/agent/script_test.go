@@ -115,7 +115,7 @@ func (r reply) responses() []string {
 	const done = `{"type":"response.output_item.done","item":`
 	if r.thought != "" {
 		e.add(`{"type":"response.reasoning_summary_text.delta","delta":`+q+`}`, r.thought)
-		e.add(done+`{"id":"rs_1","type":"reasoning","summary":[],"encrypted_content":`+q+`}}`, r.signature)
+		e.add(done+`{"id":"rs_1","type":"reasoning","summary":[],"new_field":1,"encrypted_content":`+q+`}}`, r.signature)
 	}
 	for _, half := range halves(r.text) {
 		e.add(`{"type":"response.output_text.delta","delta":`+q+`}`, half)

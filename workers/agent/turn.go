@@ -83,9 +83,6 @@ func (t *turn) decide() state {
 	}
 	if last := t.history.entries[len(t.history.entries)-1]; last.answer != nil {
 		t.done.Text = last.answer.Text()
-		if requests := last.unanswered(); len(requests) > 0 {
-			return t.dispatch(requests[:min(len(requests), wire.MaxRequests)])
-		}
 		if len(last.answer.Calls()) == 0 {
 			return t.conclude(*last.answer)
 		}
@@ -100,11 +97,21 @@ func (t *turn) decide() state {
 	return streaming
 }
 
-func (t *turn) dispatch(requests []wire.Request) state {
-	for _, request := range requests {
-		t.awaited[request.Ref] = true
+// dispatch asks for a new answer's calls. It is the only way to the gate, so a
+// rebuilt agent repeats nothing: the model is told which calls never ran.
+func (t *turn) dispatch(calls []*provider.Call) state {
+	var requests []wire.Request
+	for _, call := range calls {
+		if call.Problem != "" {
+			t.send(wire.AgentOut{Warning: fmt.Sprintf("the model wrote a broken call to %s\n%s", call.Name, call.Problem)})
+			continue
+		}
+		requests = append(requests, wire.Request{Ref: call.ID, Tool: call.Name, Args: call.Args})
+		t.awaited[call.ID] = true
 	}
-	t.send(wire.AgentOut{Requests: requests})
+	if len(requests) > 0 {
+		t.send(wire.AgentOut{Requests: requests})
+	}
 	return awaiting
 }
 

@@ -26,6 +26,7 @@ func TestFailuresThatAreNotRetried(t *testing.T) {
 		{status(404, `{"error":"no such model"}`), "no such model\nCheck --model"},
 		{status(400, `[{"error":{"code":400,"message":"bad field"}}]`), "400: bad field"},
 		{status(429, `{"error":{"code":"insufficient_quota","message":"no credit"}}`), "spending limit"},
+		{status(500, "broken", "X-Should-Retry", "false"), "500: broken"},
 		{status(429, "later", "Retry-After", "7200"), "wait of 2h"},
 		{status(400, `{"error":{"message":"prompt is too long: 210000 tokens > 200000 maximum"}}`), "no longer fits"},
 		{status(400, `{"error":{"code":400,"message":"request exceeds the available context size"}}`), "no longer fits"},
@@ -106,12 +107,13 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestManyCallsGoInBatches(t *testing.T) {
+func TestCallsBeyondOneBatchDoNotRun(t *testing.T) {
 	model := chat("compatible")
 	r := newRig(t, model, reply{calls: slices.Repeat([]call{{"a", "read", "{}"}}, wire.MaxRequests+1)}.as(model), says(model, "ok"))
 	equal(t, r.ask("go").Text, "ok")
-	equal(t, r.seen().batches, 2)
-	equal(t, len(r.seen().requests), wire.MaxRequests+1)
+	equal(t, r.seen().batches, 1)
+	equal(t, len(r.seen().requests), wire.MaxRequests)
+	has(t, r.last(), "at most 128 calls")
 	r.wellFormed()
 }
 

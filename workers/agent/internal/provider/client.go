@@ -123,6 +123,9 @@ func refusal(response *http.Response) error {
 			"Check --base-url and --provider, and that the server can stream.", excerpt(string(body), 200))}
 	}
 	failure := parseError(body).failure(response.StatusCode)
+	if response.Header.Get("X-Should-Retry") == "false" {
+		failure.Kind = Fatal
+	}
 	failure.RetryAfter = retryAfter(response.Header, time.Now())
 	return failure
 }

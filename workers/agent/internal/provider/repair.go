@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -38,6 +40,9 @@ func (a *Answer) Repair(taken map[string]bool) {
 	calls := a.Calls()
 	for i, call := range calls {
 		call.repair(i == len(calls)-1 && (a.Stop == OutOfTokens || a.Stop == OutOfRoom))
+		if i >= wire.MaxRequests {
+			call.Problem = fmt.Sprintf("The call did not run: one answer may make at most %d calls.", wire.MaxRequests)
+		}
 		for n := len(taken) + 1; !usableID(call.ID) || taken[call.ID]; n++ {
 			call.ID = fmt.Sprintf("call_bulkhead_%d", n)
 		}

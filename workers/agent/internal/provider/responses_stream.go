@@ -7,17 +7,36 @@ import (
 )
 
 type responsesItem struct {
-	Type      string    `json:"type"`
-	ID        string    `json:"id"`
-	Phase     string    `json:"phase"`
-	CallID    string    `json:"call_id"`
-	Name      string    `json:"name"`
-	Arguments looseText `json:"arguments"`
-	Encrypted string    `json:"encrypted_content"`
-	Content   []struct {
-		Text    string `json:"text"`
-		Refusal string `json:"refusal"`
-	} `json:"content"`
+	Type      string     `json:"type"`
+	ID        string     `json:"id"`
+	Phase     string     `json:"phase"`
+	CallID    string     `json:"call_id"`
+	Name      string     `json:"name"`
+	Arguments looseText  `json:"arguments"`
+	Encrypted string     `json:"encrypted_content"`
+	Summary   []itemText `json:"summary"`
+	Content   []itemText `json:"content"`
+}
+
+type itemText struct {
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// reasoningItem is what goes back of an item. A field that a server added would
+// have the gateway refuse every later request.
+type reasoningItem struct {
+	ID        string     `json:"id,omitempty"`
+	Type      string     `json:"type"`
+	Summary   []itemText `json:"summary"`
+	Content   []itemText `json:"content,omitempty"`
+	Encrypted string     `json:"encrypted_content"`
+}
+
+// ofType keeps the texts of one type, in a list that is never null.
+func ofType(kind string, texts []itemText) []itemText {
+	return slices.DeleteFunc(append([]itemText{}, texts...), func(text itemText) bool { return text.Type != kind })
 }
 
 type tokenDetails struct {
@@ -106,12 +125,12 @@ func (d *responsesDecoder) complete(event responsesEvent) error {
 		if err := json.Unmarshal(raw, &item); err != nil {
 			return garbled(raw)
 		}
-		d.addItem(item, raw)
+		d.addItem(item)
 	}
 	return nil
 }
 
-func (d *responsesDecoder) addItem(item responsesItem, raw json.RawMessage) {
+func (d *responsesDecoder) addItem(item responsesItem) {
 	part := Part{Item: item.ID, Phase: item.Phase}
 	if slices.ContainsFunc(d.Answer.Parts, func(other Part) bool { return other.Item == item.ID }) {
 		part.Item = ""
@@ -120,7 +139,8 @@ func (d *responsesDecoder) addItem(item responsesItem, raw json.RawMessage) {
 	case item.Type == "function_call":
 		part.Call = &Call{ID: item.CallID, Name: item.Name, Args: string(item.Arguments)}
 	case item.Type == "reasoning" && item.Encrypted != "":
-		part.Reasoning = string(raw)
+		part.Reasoning = string(encode(reasoningItem{item.ID, item.Type,
+			ofType("summary_text", item.Summary), ofType("reasoning_text", item.Content), item.Encrypted}))
 	case item.Type == "message":
 		var text []byte
 		for _, content := range item.Content {
