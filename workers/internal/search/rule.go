@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// maxRule is the length of the longest path, and bounds the work of one rule.
+const maxRule = 4096
+
 // rule is a line of an ignore file. The syntax is git's, which differs from
 // that of glob libraries: no braces, bytes for characters, and POSIX classes.
 type rule struct {
@@ -55,7 +58,7 @@ func parseRules(body string) []rule {
 
 // parseRule returns false for a line that can match nothing.
 func parseRule(line string) (r rule, ok bool) {
-	if strings.HasPrefix(line, "#") {
+	if strings.HasPrefix(line, "#") || len(line) > maxRule {
 		return r, false
 	}
 	trimmed := strings.TrimRight(line, " ")
