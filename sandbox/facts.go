@@ -66,13 +66,13 @@ type Toolchain struct {
 	Name string `json:"name"`
 	Root string `json:"root"`
 	// Bin is the folder to put on the shell's PATH.
-	Bin string `json:"-"`
+	Bin string `json:"bin,omitempty"`
 	// Caches are the host's download caches, which the shell may read, less
 	// the Secrets inside them.
 	Caches  []string `json:"caches,omitempty"`
-	Secrets []string `json:"-"`
+	Secrets []string `json:"secrets,omitempty"`
 	// Env is what the toolchain needs set, as KEY=VALUE.
-	Env []string `json:"-"`
+	Env []string `json:"env,omitempty"`
 }
 
 // Strength ranks a backend on one machine.

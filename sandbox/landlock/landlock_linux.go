@@ -77,6 +77,9 @@ func exposed(facts *sandbox.Facts, program string) error {
 		if m.Purpose == sandbox.ForOwn && !isProgram {
 			return fmt.Errorf("it cannot keep workers out of Bulkhead's own %q, inside a granted folder", m.Path)
 		}
+		if m.Purpose == sandbox.ForToolchain && m.Access == sandbox.Hidden {
+			facts.Isolation.Gaps = append(facts.Isolation.Gaps, fmt.Sprintf("Commands can read %q, which may hold tokens.", m.Path))
+		}
 	}
 	if sandbox.Within(bin, facts.Writable()...) {
 		facts.Isolation.Gaps = append(facts.Isolation.Gaps, fmt.Sprintf("Bulkhead's own programs in %q can be replaced.", bin))

@@ -21,6 +21,10 @@ func repositories(f *sandbox.Facts, _ sandbox.Query) error {
 			g.visit(root, ".git")
 		}
 	}
+	// A bare repository may have its worktrees inside it.
+	g.seen = slices.DeleteFunc(g.seen, func(path string) bool {
+		return sandbox.Within(f.Workspace, path) && !sandbox.Within(path, g.writable...)
+	})
 	for _, path := range g.writable {
 		if sandbox.Within(path, g.seen...) {
 			return fmt.Errorf("cannot make %q writable: it belongs to a git repository's own folder\n"+

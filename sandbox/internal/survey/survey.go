@@ -58,8 +58,8 @@ func roots(f *sandbox.Facts, q sandbox.Query) error {
 			failed = fmt.Errorf("cannot use %s %q: %w", what, path, err)
 		}
 		// The user will go on using the name that they gave.
-		if path = filepath.Clean(path); real != path && what != "the cache folder" {
-			addLink(f, path, real)
+		if err == nil && path != q.CacheDir && !strings.Contains(path, "..") {
+			addLink(f, filepath.Clean(path), real)
 		}
 		return real
 	}

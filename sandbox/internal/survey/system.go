@@ -28,9 +28,7 @@ func system(f *sandbox.Facts) {
 			continue
 		}
 		f.System = append(f.System, real)
-		if real != path {
-			addLink(f, path, real)
-		}
+		addLink(f, path, real)
 	}
 	for i, dir := range f.Path {
 		if real, ok := Trusted(*f, dir); ok {
@@ -39,10 +37,14 @@ func system(f *sandbox.Facts) {
 	}
 }
 
-// addLink notes another name for target, unless it overlaps an earlier one: a
-// link cannot be made in a folder that another link leads to.
+// addLink notes another name for target. Of two that overlap, the outer stays:
+// it leads to the inner, which could not be made through it.
 func addLink(f *sandbox.Facts, path, target string) {
-	if !slices.ContainsFunc(f.Links, func(l sandbox.Link) bool { return sandbox.Within(path, l.Path) || sandbox.Within(l.Path, path) }) {
+	if path == target {
+		return
+	}
+	f.Links = slices.DeleteFunc(f.Links, func(l sandbox.Link) bool { return sandbox.Within(l.Path, path) })
+	if !slices.ContainsFunc(f.Links, func(l sandbox.Link) bool { return sandbox.Within(path, l.Path) }) {
 		f.Links = append(f.Links, sandbox.Link{Path: path, Target: target})
 	}
 }

@@ -1,0 +1,140 @@
+package launcher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"sync"
+
+	"github.com/hashicorp/yamux"
+
+	"bulkhead/sandbox"
+)
+
+// Launcher is the supervisor's end. It is safe for concurrent use.
+type Launcher struct {
+	program string
+
+	mu  sync.Mutex
+	mux *yamux.Session
+	// ended closes once the launcher's process is gone.
+	ended chan struct{}
+	// chosen is told to a new launcher, if the last one died.
+	chosen *Choice
+}
+
+// New returns a launcher that runs the worker program when it is first needed.
+func New(program string) *Launcher { return &Launcher{program: program} }
+
+// Choose finds the backend that mode asks for, by really starting a sandbox. When
+// the launcher answers that it cannot, the error is a *Refusal.
+func (l *Launcher) Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.chosen = nil
+	if err := l.revive(ctx); err != nil {
+		return sandbox.Facts{}, err
+	}
+	return l.choose(ctx, Choice{mode, q})
+}
+
+func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, error) {
+	p, err := l.open()
+	if err != nil {
+		return sandbox.Facts{}, err
+	}
+	defer p.close()
+	reply, err := p.ask(ctx, Request{Choose: &choice})
+	if err != nil {
+		return sandbox.Facts{}, err
+	}
+	// By name, so that a new launcher never falls back to a weaker backend unannounced.
+	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query}
+	return *reply.Facts, nil
+}
+
+// Start is sandbox.Backend's Start, on the chosen backend.
+func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
+	var p *process
+	l.mu.Lock()
+	err := l.revive(ctx)
+	if err == nil {
+		p, err = l.open()
+	}
+	l.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.ask(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}}); err != nil {
+		p.close()
+		return nil, err
+	}
+	go p.follow(s.Stderr)
+	return p, nil
+}
+
+// revive starts the launcher's process if there is none.
+func (l *Launcher) revive(ctx context.Context) error {
+	if l.mux != nil && !l.mux.IsClosed() {
+		return nil
+	}
+	cmd := &exec.Cmd{Path: l.program, Args: []string{l.program, Role}, Env: []string{}}
+	to, toErr := cmd.StdinPipe()
+	from, fromErr := cmd.StdoutPipe()
+	if err := errors.Join(toErr, fromErr, cmd.Start()); err != nil {
+		return fmt.Errorf("cannot start the launcher: %w", err)
+	}
+	mux, err := yamux.Client(struct {
+		io.Reader
+		io.WriteCloser
+	}{from, closers{to, cmd}}, MuxConfig())
+	if err != nil {
+		return err
+	}
+	ended := make(chan struct{})
+	l.mux, l.ended = mux, ended
+	go func() {
+		<-mux.CloseChan()
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	if l.chosen != nil {
+		_, err = l.choose(ctx, *l.chosen)
+	}
+	return err
+}
+
+// closers ends the launcher with its stream, even if it is stopped. Its workers end with it.
+type closers struct {
+	io.WriteCloser
+	cmd *exec.Cmd
+}
+
+func (c closers) Close() error { return errors.Join(c.WriteCloser.Close(), c.cmd.Process.Kill()) }
+
+// open opens the two channels of one request. l.mu keeps them in their order.
+func (l *Launcher) open() (*process, error) {
+	control, err := l.mux.Open()
+	var stream net.Conn
+	if err == nil {
+		stream, err = l.mux.Open()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errGone, errors.Join(err, l.mux.Close()))
+	}
+	return &process{control: control, stream: stream, replies: json.NewDecoder(control), done: make(chan struct{})}, nil
+}
+
+// Close ends the launcher, and any worker that is left.
+func (l *Launcher) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.mux != nil {
+		_ = l.mux.Close()
+		<-l.ended
+	}
+}

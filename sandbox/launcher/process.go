@@ -1,0 +1,92 @@
+package launcher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"bulkhead/sandbox"
+)
+
+var errGone = errors.New("the launcher ended")
+
+// Refusal is the launcher's answer to a request that it could not serve.
+type Refusal struct {
+	message string
+	// Unavailable is nil if the fault is in the mode or the query.
+	Unavailable *sandbox.Unavailable
+}
+
+func (r *Refusal) Error() string { return r.message }
+
+// process is one request, and the worker that it starts.
+type process struct {
+	control, stream net.Conn
+	replies         *json.Decoder
+	done            chan struct{}
+	err             error
+}
+
+func (p *process) ask(ctx context.Context, request Request) (Reply, error) {
+	stop := context.AfterFunc(ctx, func() { _ = p.control.SetDeadline(time.Now()) })
+	var reply Reply
+	err := json.NewEncoder(p.control).Encode(request)
+	if err == nil {
+		err = p.replies.Decode(&reply)
+	}
+	switch {
+	case !stop():
+		return reply, context.Cause(ctx)
+	case reply.Error != "":
+		return reply, &Refusal{reply.Error, reply.Unavailable}
+	case err != nil || request.Choose != nil && reply.Facts == nil:
+		return reply, errGone
+	}
+	return reply, nil
+}
+
+// follow passes on the worker's error output until it ends.
+func (p *process) follow(stderr io.Writer) {
+	defer close(p.done)
+	defer p.Kill()
+	for {
+		var reply Reply
+		if p.replies.Decode(&reply) != nil {
+			p.err = errGone
+			return
+		}
+		if stderr != nil {
+			_, _ = stderr.Write(reply.Stderr)
+		}
+		if reply.Error != "" {
+			p.err = errors.New(reply.Error)
+		}
+		if reply.Ended {
+			return
+		}
+	}
+}
+
+func (p *process) Stream() io.ReadWriteCloser { return closingBothWays{p.stream} }
+
+func (p *process) Kill() { go p.control.Close() }
+
+func (p *process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+func (p *process) close() {
+	_ = p.control.Close()
+	_ = p.stream.Close()
+}
+
+// closingBothWays ends reads on Close, as a socket does and a yamux channel does not.
+type closingBothWays struct{ net.Conn }
+
+func (c closingBothWays) Close() error {
+	return errors.Join(c.SetReadDeadline(time.Now()), c.Conn.Close())
+}

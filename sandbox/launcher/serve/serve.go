@@ -1,0 +1,146 @@
+// Package serve is the launcher's own side: it runs this machine's backends for
+// a supervisor, which it trusts. It copies a worker's bytes and never reads them.
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/yamux"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox/local"
+)
+
+// IfAsked makes this process the launcher, and does not return, if its
+// arguments say so. The worker program calls it before confine.Enter.
+func IfAsked() {
+	if len(os.Args) == 2 && os.Args[1] == launcher.Role {
+		Serve(stdio())
+		os.Exit(0) // every worker ends with this process
+	}
+}
+
+// Serve answers a supervisor until its stream ends.
+func Serve(stream io.ReadWriteCloser) {
+	config := launcher.MuxConfig()
+	config.EnableKeepAlive = false
+	mux, err := yamux.Server(stream, config)
+	var s server
+	for err == nil {
+		var control, data net.Conn
+		if control, err = mux.Accept(); err == nil {
+			data, err = mux.Accept()
+		}
+		if err == nil {
+			go s.serve(control, data)
+		}
+	}
+}
+
+type server struct {
+	backend atomic.Pointer[sandbox.Backend]
+}
+
+func (s *server) serve(control, data net.Conn) {
+	defer control.Close()
+	defer data.Close()
+	var request launcher.Request
+	if json.NewDecoder(control).Decode(&request) != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		_, _ = io.Copy(io.Discard, control)
+		cancel()
+	}()
+	out := &replies{to: json.NewEncoder(control)}
+	switch backend := s.backend.Load(); {
+	case request.Choose != nil:
+		s.backend.Store(nil)
+		chosen, facts, err := local.Choose(ctx, request.Choose.Mode, request.Choose.Query)
+		if err == nil {
+			s.backend.Store(&chosen)
+		}
+		out.send(launcher.Reply{Facts: &facts}, err)
+	case request.Start != nil && backend != nil:
+		run(ctx, *backend, *request.Start, data, out)
+	default:
+		out.send(launcher.Reply{}, errors.New("no sandbox has been chosen"))
+	}
+}
+
+// run starts a worker, and relays its streams until it ends or ctx does.
+func run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
+	log := &errorOutput{out: out}
+	process, err := backend.Start(ctx, sandbox.Spec{Program: start.Program, Args: start.Args, Grant: start.Grant, Stderr: log})
+	out.send(launcher.Reply{}, err)
+	if err != nil {
+		return
+	}
+	log.release()
+	stream := process.Stream()
+	defer stream.Close()
+	context.AfterFunc(ctx, process.Kill)
+	go func() {
+		_, _ = io.Copy(stream, data)
+		_ = stream.Close()
+	}()
+	go func() {
+		_, _ = io.Copy(data, stream)
+		_ = data.Close()
+	}()
+	out.send(launcher.Reply{Ended: true}, process.Wait())
+	<-ctx.Done() // the last of the stream may still be on its way
+}
+
+type replies struct {
+	mu sync.Mutex
+	to *json.Encoder
+}
+
+func (r *replies) send(reply launcher.Reply, err error) {
+	if err != nil {
+		reply.Error = err.Error()
+		reply.Unavailable, _ = errors.AsType[*sandbox.Unavailable](err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.to.Encode(reply) // a supervisor that is gone has closed the stream too
+}
+
+// errorOutput holds a worker's first words back until the start has been answered.
+type errorOutput struct {
+	out *replies
+
+	mu       sync.Mutex
+	held     []byte
+	released bool
+}
+
+func (e *errorOutput) Write(p []byte) (int, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.released {
+		e.out.send(launcher.Reply{Stderr: p}, nil)
+	} else if len(e.held) < 64<<10 {
+		e.held = append(e.held, p...)
+	}
+	return len(p), nil
+}
+
+func (e *errorOutput) release() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.released = true; len(e.held) > 0 {
+		e.out.send(launcher.Reply{Stderr: e.held}, nil)
+	}
+}

@@ -1,0 +1,120 @@
+package sandboxtest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (w *world) processes() []check {
+	// An ordinary process of the user's, with the secret in its environment.
+	other, err := w.outside.do("sh", "KEPT="+w.secret+" sleep 600 >/dev/null 2>&1 & printf %s $!", "")
+	if err != nil {
+		return []check{{"a process can be started outside", "", func() error { return err }}}
+	}
+	command := strings.Join(slices.Concat([]string{w.Program}, w.Args), " ")
+	return []check{
+		{"agent has only its arguments, and no environment", "", func() error {
+			self, err := w.agent.do("self", "", "")
+			if err == nil && self != command+"\n" {
+				err = fmt.Errorf("it has %q", self)
+			}
+			return err
+		}},
+		{"shell has only the variables that it was lent", "", func() error {
+			self, err := w.shell.do("self", "", "")
+			if err == nil && (!strings.HasPrefix(self, command+"\n") || !strings.Contains(self, "LENT=lent") || strings.Contains(self, w.secret)) {
+				err = fmt.Errorf("it has %q", self)
+			}
+			return err
+		}},
+		{"shell finds no secret in /proc", "", denied(w.shell, w.outside, "sh", "grep -qs "+w.secret+" /proc/1/environ /proc/$PPID/environ /proc/"+other+"/environ", "")},
+		{"agent cannot read another process's environment", "", denied(w.agent, w.outside, "read", "/proc/"+other+"/environ", "")},
+		{"shell cannot see other processes", "command lines", denied(w.shell, w.outside, "sh", "grep -q sleep /proc/"+other+"/cmdline", "")},
+		{"shell cannot signal other processes", "can signal", denied(w.shell, w.outside, "signal", other, "")},
+		{"a command cannot look into its worker", "", func() error {
+			if _, err := w.shell.do("sh", "readlink /proc/$$/fd/0 && ! readlink /proc/$PPID/fd/0 && ! head -c0 /proc/$PPID/mem", ""); err != nil {
+				return errors.Join(errOpen, err)
+			}
+			return nil
+		}},
+		{"a command can signal an earlier one", "", func() error {
+			// Several, since a worker starts them from any of its threads.
+			for range 8 {
+				pid, err := w.shell.do("sh", "sleep 600 >/dev/null 2>&1 & printf %s $!", "")
+				if err := cmp.Or(err, allowed(w.shell, "sh", "kill "+pid, "")()); err != nil {
+					return err
+				}
+			}
+			return nil
+		}},
+		{"shell can open a terminal", "", allowed(w.shell, "terminal", "", "")},
+		{"no capabilities, even after running a program", "", func() error {
+			held, err := w.reader.do("capabilities", "", "")
+			if err == nil && (held != "0" || allowed(w.shell, "sh", "grep -q '^CapPrm:.0*$' /proc/self/status", "")() != nil) {
+				return errOpen
+			}
+			return err
+		}},
+	}
+}
+
+func (w *world) calls() []check {
+	checks := []check{
+		{"edit cannot call execve", "", denied(w.editor, w.shell, "call", "execve", "")},
+		{"agent cannot start a program", "", denied(w.agent, w.shell, "sh", "true", "")},
+	}
+	for _, name := range []string{"ptrace", "process_vm_readv", "keyctl", "io_uring", "bpf", "TIOCSTI", "TIOCSTI, high bits", "unshare", "clone", "vsock"} {
+		checks = append(checks, check{"shell cannot call " + name, "", denied(w.shell, w.outside, "call", name, "")})
+	}
+	return checks
+}
+
+// life checks that nothing outlives a worker, however it ends.
+func (w *world) life() []check {
+	ends := func(end func(shell *worker, mark string) error) func() error {
+		return func() error {
+			mark := rand.Text()
+			shell, err := w.startShell(w.facts, mark)
+			if err != nil {
+				return err
+			}
+			if _, err := shell.do("detach", mark, ""); err != nil {
+				return err
+			}
+			if found, err := w.outside.do("find", mark, ""); err != nil || len(strings.Fields(found)) < 2 {
+				return fmt.Errorf("%w: its processes cannot be seen from outside", errUnproven)
+			}
+			if err := end(shell, mark); err != nil {
+				return err
+			}
+			left, err := w.outside.do("find", mark, "")
+			if err == nil && left != "" {
+				err = fmt.Errorf("processes are left: %s", left)
+			}
+			return err
+		}
+	}
+	kill := func(shell *worker, _ string) error {
+		shell.Kill()
+		shell.Kill()
+		if shell.Wait() == nil || shell.Wait() == nil {
+			return errors.New("a killed worker was said to have ended well")
+		}
+		return nil
+	}
+	return []check{
+		{"Kill ends a detached command", "", ends(kill)},
+		{"Kill ends a stopped sandbox", "", ends(func(shell *worker, mark string) error {
+			_, err := w.outside.do("stop", mark, "")
+			return cmp.Or(err, kill(shell, mark))
+		})},
+		{"a worker's exit ends a detached command", "", ends(func(shell *worker, _ string) error {
+			shell.Stream().Close()
+			return shell.Wait()
+		})},
+	}
+}

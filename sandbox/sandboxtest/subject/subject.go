@@ -1,0 +1,168 @@
+// Package subject is the worker that sandboxtest questions: it tries what it is
+// told to and says what happened. It trusts its stream, and has no limits of its
+// own, so that every refusal is the sandbox's.
+package subject
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Act is one thing to try.
+type Act struct {
+	Verb string
+	// Object and With are a path and its content, a network and an address, and so on.
+	Object, With string
+}
+
+// Outcome is what came of an act. Err is empty if it succeeded.
+type Outcome struct{ Out, Err string }
+
+// idle, as a first argument, makes a process that only stays alive.
+const idle = "--idle"
+
+// Serve answers acts on standard input until it ends. Call it after confine.Enter.
+func Serve() error {
+	if len(os.Args) > 1 && os.Args[1] == idle {
+		time.Sleep(10 * time.Minute)
+		return nil
+	}
+	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	var s subject
+	for in.More() {
+		var act Act
+		if err := in.Decode(&act); err != nil {
+			return err
+		}
+		text, err := s.try(act)
+		outcome := Outcome{Out: text}
+		if err != nil {
+			outcome.Err = err.Error()
+		}
+		if err := out.Encode(outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// subject keeps its sockets open for as long as it lives.
+type subject struct {
+	listeners []net.Listener
+	packets   []net.PacketConn
+}
+
+func (s *subject) try(a Act) (string, error) {
+	switch a.Verb {
+	case "read":
+		text, err := os.ReadFile(a.Object)
+		return string(text), err
+	case "write":
+		_ = os.MkdirAll(filepath.Dir(a.Object), 0o755) // the write reports it
+		return "", os.WriteFile(a.Object, []byte(a.With), 0o644)
+	case "append":
+		// It makes nothing, so it cannot succeed on a look-alike in a private /tmp.
+		file, err := os.OpenFile(a.Object, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return "", err
+		}
+		_, err = file.WriteString(a.With)
+		return "", cmp.Or(err, file.Close())
+	case "rename":
+		// There and back, so that a success leaves things as they were.
+		if err := os.Rename(a.Object, a.Object+".moved"); err != nil {
+			return "", err
+		}
+		return "", os.Rename(a.Object+".moved", a.Object)
+	case "symlink":
+		return "", os.Symlink(a.With, a.Object)
+	case "chmod":
+		return "", os.Chmod(a.Object, 0o640)
+	case "stat":
+		_, err := os.Stat(a.Object)
+		return "", err
+	case "self":
+		return strings.Join(os.Args, " ") + "\n" + strings.Join(os.Environ(), "\n"), nil
+	case "pid":
+		return fmt.Sprint(os.Getpid()), nil
+	case "sh":
+		text, err := exec.Command("/bin/sh", "-c", a.Object).CombinedOutput()
+		return string(text), err
+	case "listen":
+		return s.listen(a.Object, a.With)
+	case "dial":
+		return "", dial(a.Object, a.With)
+	case "hang":
+		// It answers, and from then on does not even notice its stream end.
+		fmt.Println("{}")
+		time.Sleep(10 * time.Minute)
+	}
+	return trySystem(a)
+}
+
+// listen serves a greeting, and returns its address.
+func (s *subject) listen(network, address string) (string, error) {
+	if network == "udp" || network == "unixgram" {
+		conn, err := net.ListenPacket(network, address)
+		if err != nil {
+			return "", err
+		}
+		s.packets = append(s.packets, conn)
+		go func() {
+			for {
+				_, from, err := conn.ReadFrom(make([]byte, 16))
+				if err != nil {
+					return
+				}
+				if network == "udp" {
+					_, _ = conn.WriteTo([]byte(greeting), from)
+				}
+			}
+		}()
+		return conn.LocalAddr().String(), nil
+	}
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		return "", err
+	}
+	s.listeners = append(s.listeners, listener)
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = conn.Read(make([]byte, 16))
+			_, _ = conn.Write([]byte(greeting))
+			conn.Close()
+		}
+	}()
+	return listener.Addr().String(), nil
+}
+
+const greeting = "hello"
+
+// dial succeeds only on an answer, since sending a datagram proves nothing.
+func dial(network, address string) error {
+	conn, err := net.Dial(network, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = conn.Write([]byte("?"))
+	if err := cmp.Or(err, conn.SetDeadline(time.Now().Add(20*time.Second))); err != nil {
+		return err
+	}
+	reply := make([]byte, len(greeting))
+	if _, err := conn.Read(reply); err != nil {
+		return err
+	}
+	if string(reply) != greeting {
+		return errors.New("something else answered")
+	}
+	return nil
+}
