@@ -186,3 +186,15 @@ func TestTrustAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestAPastedPromptArrivesWhole(t *testing.T) {
+	u := newUser(t)
+	model := harness.Model(t, scripted.Steps(scripted.Say("ok")))
+	term := openTerminal(t).start(u, u.Command(scripted.Chat.Flags(model.URL)...))
+	term.await("> ")
+	term.press("explain this:\nrm -rf build\nmake")
+	term.ends(0)
+	if got := strings.Join(model.Requests()[0].Prompts, ""); !strings.Contains(got, "explain this:\nrm -rf build\nmake") {
+		t.Errorf("%q", got)
+	}
+}

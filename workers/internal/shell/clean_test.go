@@ -102,6 +102,7 @@ func TestHints(t *testing.T) {
 		"touch: cannot touch '/usr/x': Read-only file system\n":                     "--allow-write",
 		"curl: (6) Could not resolve host: example.invalid\n":                       "no network",
 		"Get \"https://example.invalid/\": dial tcp: lookup example.invalid: err\n": "no network",
+		"go: example.invalid/m@v1.0.0: module lookup disabled by GOPROXY=off\n":     "no network",
 		"--- FAIL: TestGit (.git/HEAD)\nconnection refused\n":                       "",
 	} {
 		if got := hint([]byte(output)); !strings.Contains(got, want) || (got == "") != (want == "") {

@@ -13,12 +13,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/yamux"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -42,17 +42,17 @@ func startRemote(t *testing.T, start wire.ExecStart) *remote {
 	go func() { _ = sdk.ServeStream(Worker(), theirs) }()
 	_, err := bufio.NewReader(ours).ReadString('\n')
 	must(err)
-	mux, err := yamux.Client(ours, sdk.MuxConfig())
+	mux, err := yamux.Client(ours, link.MuxConfig())
 	must(err)
 	conn, err := grpc.NewClient("passthrough:worker", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return mux.Open() }))
 	must(err)
 	t.Cleanup(func() { conn.Close() })
-	client, err := sdk.Plugins()[wire.Version][sdk.PluginName].(plugin.GRPCPlugin).GRPCClient(t.Context(), nil, conn)
+	client, err := new(link.Plugin).GRPCClient(t.Context(), nil, conn)
 	must(err)
 	ctx, cancel := context.WithCancel(t.Context())
 	r := &remote{T: t, hangUp: cancel}
-	r.stream, err = client.(*sdk.Client).Exec(ctx)
+	r.stream, err = client.(*link.Client).Exec(ctx)
 	must(err)
 	r.send(wire.ExecIn{Start: &start})
 	return r

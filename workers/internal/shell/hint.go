@@ -24,7 +24,8 @@ func hint(output []byte) string {
 		case has("read-only file system"):
 			return "hint: a sandboxed command can write only to the workspace, $HOME and $TMPDIR. The user can add a path with --allow-write."
 		case has("could not resolve host", "temporary failure in name resolution", "network is unreachable", "getaddrinfo eai_again",
-			"getaddrinfo enotfound", "temporary failure resolving", "unable to resolve host", "dial tcp: lookup "):
+			"getaddrinfo enotfound", "temporary failure resolving", "unable to resolve host", "dial tcp: lookup ",
+			"disabled by goproxy=off", "socket: operation not permitted", "socket: permission denied"):
 			return "hint: a sandboxed command has no network. Work with what is here, or tell the user what to fetch."
 		}
 	}

@@ -32,7 +32,7 @@ func (f *flags) addSettings(root *cobra.Command) {
 	set.StringVar(&f.Model, "model", "", "the model's `ID`")
 	set.StringVar(&f.BaseURL, "base-url", "", "the provider's `URL`")
 	set.StringVar(&f.Reasoning, "reasoning", "", "how much the model reasons: `off|low|medium|high`")
-	set.StringVar(&f.Sandbox, "sandbox", "", "`auto|on|off|BACKEND` (default auto: the strongest that starts)")
+	set.StringVar(&f.Sandbox, "sandbox", "", "which sandbox: `auto|on|off|BACKEND` (default auto, the strongest that starts)")
 	set.StringArrayVar(&f.AllowRead, "allow-read", nil, "let tools read `PATH` (repeatable)")
 	set.StringArrayVar(&f.AllowWrite, "allow-write", nil, "let tools change `PATH` (repeatable)")
 	set.StringArrayVar(&f.AllowEnv, "allow-env", nil, "pass the variable `NAME` to commands (repeatable)")
@@ -51,7 +51,7 @@ func (f *flags) addSettings(root *cobra.Command) {
 func (f *flags) addRun(cmd *cobra.Command) {
 	f.output = headless.Text
 	set := cmd.Flags()
-	set.Func("output", "`text|json|stream-json` (default text)", func(value string) error {
+	set.Func("output", "what goes to standard output: `text|json|stream-json` (default text)", func(value string) error {
 		if !slices.Contains(formats(), strings.ToLower(value)) {
 			return errors.New("use text, json or stream-json")
 		}

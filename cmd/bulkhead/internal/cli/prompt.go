@@ -12,14 +12,20 @@ import (
 	"bulkhead/supervisor/api"
 )
 
-// noticeAfter is how long silent input is awaited before saying so.
-const noticeAfter = 2 * time.Second
+const (
+	// noticeAfter is how long silent input is awaited before saying so.
+	noticeAfter = 2 * time.Second
+	// longestTyped is where Linux's terminal driver cuts a line.
+	longestTyped = 4096
+)
 
 // promptInput is standard input, as a source of the prompt.
 type promptInput struct {
 	from io.Reader
 	// typed says that it is a terminal.
 	typed bool
+	// pending, if set, returns what else has been typed there already.
+	pending func(context.Context) string
 	// patience is how long to wait for a first byte when the arguments already hold a prompt.
 	patience  time.Duration
 	say, warn func(string)
@@ -40,7 +46,7 @@ func (in promptInput) prompt(ctx context.Context, args []string) (string, error)
 		input, err = in.read(ctx, false, false)
 	case in.typed && prompt == "":
 		in.say("What should Bulkhead do?\n> ")
-		input, err = in.read(ctx, true, false)
+		input, err = in.readTyped(ctx)
 	case !in.typed:
 		input, err = in.read(ctx, false, prompt != "" && !wanted)
 	}
@@ -48,6 +54,20 @@ func (in promptInput) prompt(ctx context.Context, args []string) (string, error)
 		return "", err
 	}
 	return combine(prompt, input)
+}
+
+// readTyped returns a line, and the rest of it if it was a paste of several,
+// which would otherwise be left for the user's shell to run.
+func (in promptInput) readTyped(ctx context.Context) (string, error) {
+	line, err := in.read(ctx, true, false)
+	var rest string
+	if err == nil && in.pending != nil {
+		rest = in.pending(ctx)
+	}
+	if len(line) >= longestTyped {
+		return "", usageError("that line is longer than a terminal takes, so it was cut", "Give it as an argument, or pipe it in.")
+	}
+	return line + rest, err
 }
 
 // read returns the input: up to a line's end, or all of it. If it is optional and

@@ -47,6 +47,9 @@ func (c *console) run(_ *cobra.Command, args []string) error {
 	if tty.Is(c.stderr) { // a person is told of the wait, and can end it
 		input.patience = 5 * time.Minute
 	}
+	if c.terminal != nil {
+		input.pending = c.terminal.Pending
+	}
 	prompt, err := input.prompt(ctx, args)
 	if err != nil {
 		return err

@@ -93,14 +93,10 @@ func subject(call api.Call, workspace string) string {
 // which call that was, for when other lines came between.
 func (s Style) Failure(call api.Call, result api.Result, workspace string, named bool) string {
 	why := firstLine(result.Text)
-	if call.Tool == "bash" { // it ends with notes in brackets: how it ended, and perhaps a hint
-		for line := range strings.Lines(result.Text) {
-			if note, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok && !strings.HasPrefix(note, "hint:") {
-				why = strings.TrimSuffix(note, "]")
-			}
-		}
+	if call.Tool == "bash" {
+		why = commandFailure(result.Text)
 	}
-	why = Clip(Line(why), 300)
+	why = Clip(Line(strings.ReplaceAll(why, "\t", " ")), 200)
 	if named {
 		why = Clip(Line(call.Tool)+" "+subject(call, workspace), 40) + ": " + why
 	}
@@ -110,4 +106,18 @@ func (s Style) Failure(call api.Call, result api.Result, workspace string, named
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return line
+}
+
+// commandFailure is how a command ended, and the last line that it printed. The
+// shell's result ends with notes in brackets: the ending, and perhaps a hint.
+func commandFailure(text string) string {
+	output, _, _ := strings.Cut(text, "\n[hint: ")
+	at := strings.LastIndex(output, "\n[")
+	if at < 0 {
+		return firstLine(text)
+	}
+	ending, _, _ := strings.Cut(output[at+len("\n["):], "]")
+	ending, _, _ = strings.Cut(ending, ";") // what follows is advice to the model
+	output = strings.TrimSpace(strings.TrimPrefix(output[:at], "(no output)"))
+	return joinSet(": ", ending, strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:]))
 }

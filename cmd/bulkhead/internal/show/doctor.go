@@ -1,7 +1,6 @@
 package show
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,8 +32,10 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 	check("workspace", "", d.Workspace)
 	check("state", d.StateProblem, d.StateDir)
 	switch {
-	case d.SandboxProblem != "" || d.Sandbox == nil:
-		row(fail, "sandbox", cmp.Or(d.SandboxProblem, "not tried"))
+	case d.SandboxProblem != "":
+		row(fail, "sandbox", d.SandboxProblem)
+	case d.Sandbox == nil:
+		row(other, "sandbox", "not tried")
 	case d.Sandbox.Strength == sandbox.Full:
 		row(pass, "sandbox", strength(*d.Sandbox))
 	default:
@@ -43,7 +44,7 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 	for _, backend := range d.Backends {
 		if backend.Isolation == nil {
 			row(other, backend.Name, "unavailable: "+joinSet("\n", backend.Problem, backend.Fix))
-		} else if d.Sandbox == nil || d.Sandbox.Backend != backend.Name {
+		} else if inUse := d.Sandbox != nil && d.Sandbox.Backend == backend.Name; !inUse && backend.Isolation.Strength != sandbox.None {
 			row(other, backend.Name, "available, at "+string(backend.Isolation.Strength)+" strength")
 		}
 	}

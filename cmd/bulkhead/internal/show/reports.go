@@ -36,6 +36,9 @@ func (s Style) Explanation(e api.Explanation) string {
 	for _, mount := range e.Grant.Mounts {
 		mounts = append(mounts, fmt.Sprintf("%-10s %s  (%s)", mount.Access, mount.Path, mount.Purpose))
 	}
+	if e.Grant.PrivateTmp {
+		mounts = append(mounts, fmt.Sprintf("%-10s /tmp  (empty, and gone with the session)", sandbox.ReadWrite))
+	}
 	rows("files", "none", mounts...)
 	if e.Grant.Dir != "" {
 		rows("starts in", e.Grant.Dir)

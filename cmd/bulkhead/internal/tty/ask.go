@@ -31,6 +31,17 @@ func (t *Terminal) Trust(ctx context.Context, project api.ProjectSettings) (bool
 	return answer == "yes", err
 }
 
+// Pending returns what has been typed and not yet read, such as the rest of a paste.
+func (t *Terminal) Pending(ctx context.Context) (all string) {
+	defer t.restore()
+	for {
+		more, err := t.read(ctx, glance)
+		if all += more; more == "" || err != nil {
+			return all
+		}
+	}
+}
+
 // ask takes only a key that is pressed by itself after the question is shown:
 // not one typed ahead, nor one inside a sentence, a paste or an arrow key's sequence.
 func ask[A ~string](ctx context.Context, t *Terminal, card, question string, answers map[string]A) (A, error) {
