@@ -20,7 +20,8 @@ func Serve(ctx context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn],
 	return serve(ctx, stream, dial, pace{stall: 120 * time.Second, heartbeat: 15 * time.Second, after: time.After})
 }
 
-type link interface {
+// supervisor is the far end of the agent's stream.
+type supervisor interface {
 	Send(wire.AgentOut) error
 	Recv() (wire.AgentIn, error)
 }
@@ -34,7 +35,7 @@ type pace struct {
 
 // session is what outlasts a turn.
 type session struct {
-	link   link
+	link   supervisor
 	inbox  <-chan wire.AgentIn
 	hangUp context.CancelCauseFunc
 	pace   pace
@@ -56,7 +57,7 @@ type session struct {
 	warned  map[string]bool
 }
 
-func serve(ctx context.Context, link link, dial sdk.Dialer, pace pace) error {
+func serve(ctx context.Context, link supervisor, dial sdk.Dialer, pace pace) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	first, err := link.Recv()
@@ -87,7 +88,7 @@ func serve(ctx context.Context, link link, dial sdk.Dialer, pace pace) error {
 	}
 }
 
-func listen(ctx context.Context, link link, hangUp context.CancelCauseFunc) <-chan wire.AgentIn {
+func listen(ctx context.Context, link supervisor, hangUp context.CancelCauseFunc) <-chan wire.AgentIn {
 	inbox := make(chan wire.AgentIn)
 	go func() {
 		for {

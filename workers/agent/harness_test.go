@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/workers/sdk"
+	sdklink "bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -70,8 +71,8 @@ func newRig(t testing.TB, model wire.Model, script ...http.HandlerFunc) *rig {
 		Tools: []wire.ToolSpec{{Name: "read", Description: "Reads <a> file.", Schema: []byte(`{"type":"object"}`)}}}
 	// The model is reached over yamux, whose streams close unlike a socket's.
 	near, far := net.Pipe()
-	worker, _ := yamux.Server(near, sdk.MuxConfig())
-	supervisor, _ := yamux.Client(far, sdk.MuxConfig())
+	worker, _ := yamux.Server(near, sdklink.MuxConfig())
+	supervisor, _ := yamux.Client(far, sdklink.MuxConfig())
 	server := &httptest.Server{Listener: supervisor, Config: &http.Server{Handler: r}}
 	server.Start()
 	r.dial = func() (net.Conn, error) {
