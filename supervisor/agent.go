@@ -12,7 +12,7 @@ import (
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/catalog"
-	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -22,7 +22,7 @@ const agentSilence = 90 * time.Second
 // agent is the agent's worker, holding the session's history.
 type agent struct {
 	*pool.Worker
-	stream *sdk.Stream[wire.AgentIn, wire.AgentOut]
+	stream *link.Stream[wire.AgentIn, wire.AgentOut]
 }
 
 // agentFailure is the agent's death, which a fresh agent may survive.
@@ -49,11 +49,12 @@ func (a *agent) receive() (out wire.AgentOut, err error) {
 	return out, err
 }
 
-// expel kills an agent that broke the protocol.
+// expel kills an agent that broke the protocol, and so ends the turn: whatever
+// took it over would take over the next one too.
 func (a *agent) expel(why string) error {
 	cause := errors.New(why)
 	a.Kill(cause)
-	return agentFailure{a.Fail(cause)}
+	return a.Fail(cause)
 }
 
 // rebuildAgent starts an agent, gives it the gateway, and tells it the session so far.

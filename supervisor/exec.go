@@ -7,11 +7,11 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
-type execStream = *sdk.Stream[wire.ExecIn, wire.ExecOut]
+type execStream = *link.Stream[wire.ExecIn, wire.ExecOut]
 
 // execute relays the user's own command to the shell's worker, and its output
 // back. The sandbox gets bytes, and never the user's terminal.

@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
-	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
@@ -89,11 +88,13 @@ func (s *server) diagnose(ctx context.Context) {
 	if d.StateProblem = problem(err); err != nil {
 		return
 	}
-	for _, backend := range local.Backends() {
-		status := api.BackendStatus{Name: backend.Name()}
-		facts, err := backend.Probe(ctx, q)
-		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
-			status.Problem, status.Fix = unavailable.Reason, unavailable.Fix
+	prober := launcher.New(found.worker)
+	defer prober.Close()
+	for _, name := range launcher.Modes()[2:] {
+		status := api.BackendStatus{Name: name}
+		facts, err := prober.Choose(ctx, name, q)
+		if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable != nil {
+			status.Problem, status.Fix = refusal.Unavailable.Reason, refusal.Unavailable.Fix
 		} else if status.Problem = problem(err); err == nil {
 			status.Isolation = &facts.Isolation
 		}

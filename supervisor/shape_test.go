@@ -110,7 +110,7 @@ var mayImport = map[string][]string{
 	"workers/catalog":         {},
 	"cmd/bulkhead-supervisor": {"supervisor"},
 	"cmd/bulkhead-agent":      {"sandbox/confine", "workers/agent", "workers/sdk"},
-	"cmd/bulkhead-worker":     {"sandbox/confine", "workers"},
+	"cmd/bulkhead-worker":     {"sandbox/confine", "sandbox/launcher/serve", "workers"},
 	"cmd":                     {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog"},
 }
 

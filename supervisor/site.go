@@ -7,12 +7,13 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
-	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
@@ -32,6 +33,7 @@ type site struct {
 	settings settings.Settings
 	programs programs
 	facts    sandbox.Facts
+	launcher *launcher.Launcher
 	pool     *pool.Pool
 	project  wire.Project
 	// trust is the state of the project's settings, and warnings what the user must hear of them.
@@ -86,29 +88,23 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	backend, facts, err := local.Choose(ctx, w.settings.Sandbox, first)
-	if _, unavailable := errors.AsType[*sandbox.Unavailable](err); unavailable {
-		return err
-	} else if err != nil {
-		return usage(err)
-	}
-	w.facts, w.pool = facts, pool.New(backend, w.settings.Dirs.State, s.log)
+	w.launcher = launcher.New(w.programs.worker)
+	w.pool = pool.New(w.launcher, w.settings.Dirs.State, s.log)
 	defer func() {
 		if err != nil {
 			w.close()
 		}
 	}()
-	if withAgent {
-		plan := w.plan(policy.Agent())
-		starting := make(chan struct{})
-		defer func() { <-starting }()
-		go func() {
-			defer close(starting)
-			_, _ = w.pool.Get(ctx, plan) // the turn tries again, and reports a failure
-		}()
+	if err := w.choose(ctx, first); err != nil {
+		return err
+	}
+	var starting sync.WaitGroup
+	defer starting.Wait()
+	if plan := w.plan(policy.Agent()); withAgent {
+		starting.Go(func() { _, _ = w.pool.Get(ctx, plan) }) // the turn tries again, and reports a failure
 	}
 
-	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: scopeOf(facts, w.plan(policy.Inspector()).Grant)})
+	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: scopeOf(w.facts, w.plan(policy.Inspector()).Grant)})
 	if err != nil {
 		return err
 	}
@@ -122,11 +118,21 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	// Trusted project settings may grant more.
 	second, err := query(w.settings, w.programs, id)
 	if err == nil && !slices.Equal(granted(first), granted(second)) {
-		w.facts, err = backend.Probe(ctx, second)
-		w.facts.Isolation = facts.Isolation // it alone says why a stronger backend did not start
+		starting.Wait()
+		err = w.choose(ctx, second)
 	}
 	if err == nil {
 		s.site = w
+	}
+	return err
+}
+
+func (w *site) choose(ctx context.Context, q sandbox.Query) error {
+	facts, err := w.launcher.Choose(ctx, w.settings.Sandbox, q)
+	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
+		return usage(err)
+	} else if err == nil {
+		w.facts = facts
 	}
 	return err
 }
@@ -158,6 +164,7 @@ func (w *site) inspect(ctx context.Context, call wire.Call) (wire.Result, error)
 
 func (w *site) close() {
 	w.pool.Close()
+	w.launcher.Close()
 	_ = os.RemoveAll(w.facts.Scratch) // it is in the cache, which may be cleared at any time
 }
 

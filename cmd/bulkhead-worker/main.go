@@ -7,11 +7,13 @@ import (
 	"os"
 
 	"bulkhead/sandbox/confine"
+	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/workers"
 	"bulkhead/workers/sdk"
 )
 
 func main() {
+	serve.IfAsked()
 	confine.Enter()
 	worker, ok := workers.Named(os.Args[len(os.Args)-1])
 	if !ok {

@@ -17,17 +17,18 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"pgregory.net/rapid"
 
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
-func connect(t *testing.T, tools ...Tool) *Client {
+func connect(t *testing.T, tools ...Tool) *link.Client {
 	t.Helper()
 	ours, theirs := net.Pipe()
 	go func() { _ = ServeStream(Worker{Tools: tools}, theirs) }()
 	if hello, err := bufio.NewReader(ours).ReadString('\n'); hello != "bulkhead 1 dev\n" {
 		t.Fatalf("the greeting is %q, %v", hello, err)
 	}
-	mux, err := yamux.Client(ours, MuxConfig())
+	mux, err := yamux.Client(ours, link.MuxConfig())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,10 +38,11 @@ func connect(t *testing.T, tools ...Tool) *Client {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close(); mux.Close() })
-	return &Client{conn}
+	client, _ := new(link.Plugin).GRPCClient(t.Context(), nil, conn)
+	return client.(*link.Client)
 }
 
-func begin(ctx context.Context, t *testing.T, client *Client, call wire.Call) *Stream[wire.CallIn, wire.CallOut] {
+func begin(ctx context.Context, t *testing.T, client *link.Client, call wire.Call) *Stream[wire.CallIn, wire.CallOut] {
 	t.Helper()
 	stream, err := client.Call(ctx)
 	if err == nil {

@@ -1,6 +1,5 @@
-// Package sdk is the worker protocol: go-plugin's gRPC, on one channel of a
-// yamux session, on the worker's standard input and output. A worker trusts the
-// supervisor; the supervisor's side of this package trusts nothing.
+// Package sdk is what a worker is written with: typed tools, served to the
+// supervisor on standard input and output. It trusts the supervisor.
 package sdk
 
 import (
@@ -10,6 +9,7 @@ import (
 	"io"
 	"net"
 
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -21,6 +21,9 @@ type Worker struct {
 	// Exec runs one of the user's own commands. ctx ends with its stream.
 	Exec func(ctx context.Context, stream *Stream[wire.ExecOut, wire.ExecIn]) error
 }
+
+// Stream sends S and receives R.
+type Stream[S, R any] = link.Stream[S, R]
 
 // Dialer opens a channel to the supervisor, which is a worker's only way out.
 type Dialer func() (net.Conn, error)

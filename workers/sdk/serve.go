@@ -1,12 +1,14 @@
 package sdk
 
 import (
+	"context"
 	"fmt"
 	"io"
 
 	"github.com/hashicorp/yamux"
 	"google.golang.org/grpc"
 
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -26,13 +28,13 @@ func ServeStream(w Worker, stream io.ReadWriteCloser) error {
 	if _, err := fmt.Fprintf(stream, "bulkhead %d %s\n", wire.Version, wire.Build()); err != nil {
 		return err
 	}
-	mux, err := yamux.Server(stream, MuxConfig())
+	mux, err := yamux.Server(stream, link.MuxConfig())
 	if err != nil {
 		return err
 	}
-	server := grpc.NewServer(grpc.MaxRecvMsgSize(MaxFrame),
-		grpc.StaticStreamWindowSize(Window), grpc.StaticConnWindowSize(Window), grpc.NumStreamWorkers(1))
-	if err := (&workerPlugin{worker: w, dial: mux.Open}).GRPCServer(nil, server); err != nil {
+	server := grpc.NewServer(grpc.MaxRecvMsgSize(link.MaxFrame),
+		grpc.StaticStreamWindowSize(link.Window), grpc.StaticConnWindowSize(link.Window), grpc.NumStreamWorkers(1))
+	if err := w.plugin(mux.Open).GRPCServer(nil, server); err != nil {
 		return err
 	}
 	go func() { _ = server.Serve(mux) }() // it fails only when mux closes
@@ -40,9 +42,15 @@ func ServeStream(w Worker, stream io.ReadWriteCloser) error {
 	return nil
 }
 
-const (
-	// MaxFrame is the largest gRPC message: wire.MaxMessage and its wrapper.
-	MaxFrame = wire.MaxMessage + 16
-	// Window is gRPC's flow-control window. A fixed one saves a ping for each message.
-	Window = 1 << 20
-)
+func (w Worker) plugin(dial Dialer) *link.Plugin {
+	methods := []grpc.StreamDesc{link.Method("Call", newCalls(w.Tools).serve)}
+	if w.Exec != nil {
+		methods = append(methods, link.Method("Exec", w.Exec))
+	}
+	if w.Agent != nil {
+		methods = append(methods, link.Method("Agent", func(ctx context.Context, stream *Stream[wire.AgentOut, wire.AgentIn]) error {
+			return w.Agent(ctx, stream, dial)
+		}))
+	}
+	return &link.Plugin{Methods: methods}
+}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -94,12 +95,15 @@ func run(ctx context.Context, backend sandbox.Backend, start launcher.Start, dat
 		_, _ = io.Copy(stream, data)
 		_ = stream.Close()
 	}()
-	go func() {
+	var drained sync.WaitGroup
+	drained.Go(func() {
 		_, _ = io.Copy(data, stream)
 		_ = data.Close()
-	}()
+	})
 	out.send(launcher.Reply{Ended: true}, process.Wait())
-	<-ctx.Done() // the last of the stream may still be on its way
+	// The last of the stream may still be on its way, if the supervisor is reading.
+	_ = data.SetWriteDeadline(time.Now().Add(time.Minute))
+	drained.Wait()
 }
 
 type replies struct {

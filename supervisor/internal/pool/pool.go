@@ -10,9 +10,14 @@ import (
 	"bulkhead/sandbox"
 )
 
+// Starter starts workers as a sandbox.Backend does.
+type Starter interface {
+	Start(context.Context, sandbox.Spec) (sandbox.Process, error)
+}
+
 // Pool holds one backend's workers, at most one of each name.
 type Pool struct {
-	backend sandbox.Backend
+	backend Starter
 	tempDir string
 	log     *slog.Logger
 	// patience is how long a worker may take to start, or to answer a ping.
@@ -29,7 +34,7 @@ type slot struct {
 }
 
 // New makes an empty pool. tempDir is a folder that no worker can reach.
-func New(backend sandbox.Backend, tempDir string, log *slog.Logger) *Pool {
+func New(backend Starter, tempDir string, log *slog.Logger) *Pool {
 	return &Pool{backend: backend, tempDir: tempDir, log: log, patience: 20 * time.Second, slots: map[string]*slot{}}
 }
 
@@ -52,7 +57,7 @@ func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
 	p.vacate(s)
 	began := time.Now()
 	worker, err := p.start(ctx, plan)
-	p.log.Debug("worker started", "name", plan.Name, "backend", p.backend.Name(), "took", time.Since(began), "error", err)
+	p.log.Debug("worker started", "name", plan.Name, "took", time.Since(began), "error", err)
 	s.plan, s.worker = plan, worker
 	return worker, err
 }

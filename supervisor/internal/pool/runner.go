@@ -17,7 +17,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
+	"bulkhead/workers/sdk/wire"
 )
 
 // go-plugin trusts its plugins. This file is every change that makes it safe
@@ -27,7 +28,7 @@ import (
 // dispense connects go-plugin to a worker that has already said hello.
 func (w *Worker) dispense(version int, tempDir string) error {
 	w.plugin = plugin.NewClient(&plugin.ClientConfig{
-		VersionedPlugins: sdk.Plugins(),
+		VersionedPlugins: map[int]plugin.PluginSet{wire.Version: {link.PluginName: &link.Plugin{}}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, // net/rpc has no size limit
 		SkipHostEnv:      true,
 		Logger:           hclog.NewNullLogger(),
@@ -42,11 +43,11 @@ func (w *Worker) dispense(version int, tempDir string) error {
 	if err != nil {
 		return err
 	}
-	dispensed, err := protocol.Dispense(sdk.PluginName)
+	dispensed, err := protocol.Dispense(link.PluginName)
 	if err != nil {
 		return err
 	}
-	w.Client = dispensed.(*sdk.Client)
+	w.Client = dispensed.(*link.Client)
 	return nil
 }
 
@@ -62,10 +63,10 @@ func (w *Worker) dialOptions() []grpc.DialOption {
 			}
 			return w.mux.Open()
 		}),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxFrame)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(link.MaxFrame)),
 		grpc.WithMaxHeaderListSize(16 << 10),
-		grpc.WithStaticStreamWindowSize(sdk.Window),
-		grpc.WithStaticConnWindowSize(sdk.Window),
+		grpc.WithStaticStreamWindowSize(link.Window),
+		grpc.WithStaticConnWindowSize(link.Window),
 		grpc.WithIdleTimeout(0),
 		grpc.WithDisableRetry(),
 		grpc.WithUnaryInterceptor(func(context.Context, string, any, any, *grpc.ClientConn, grpc.UnaryInvoker, ...grpc.CallOption) error {
@@ -101,8 +102,9 @@ func (r pluginRunner) Wait(context.Context) error {
 	return nil
 }
 
+// Kill comes from go-plugin only after Worker.stop, or when it refuses the handshake.
 func (r pluginRunner) Kill(context.Context) error {
-	r.worker.Kill(errStopped)
+	r.worker.Kill(fmt.Errorf("it speaks protocol version %d, and the supervisor version %d", r.version, wire.Version))
 	return nil
 }
 

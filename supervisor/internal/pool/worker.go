@@ -17,7 +17,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/sandbox"
-	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
 )
 
 var (
@@ -39,7 +39,7 @@ type Plan struct {
 
 // Worker is a live worker.
 type Worker struct {
-	*sdk.Client
+	*link.Client
 	name    string
 	process sandbox.Process
 	mux     *yamux.Session
@@ -80,7 +80,7 @@ func (w *Worker) connect(channels int, p *Pool) error {
 	if err != nil {
 		return err
 	}
-	config := sdk.MuxConfig()
+	config := link.MuxConfig()
 	config.ConnectionWriteTimeout = p.patience
 	config.StreamCloseTimeout = p.patience
 	ready := make(chan struct{})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/launcher"
 )
 
 // reach is what a project's file may do with a key.
@@ -39,7 +39,7 @@ var keys = map[string]key{
 	"reasoning":         {choice("off", "low", "medium", "high"), onceTrusted},
 	"max_output_tokens": {count, onceTrusted},
 
-	"sandbox":        {choice(local.Modes()...), never},
+	"sandbox":        {choice(launcher.Modes()...), never},
 	"provider":       {choice(presetNames()...), never},
 	"base_url":       {text(baseURL), never},
 	"request_path":   {text(requestPath), never},

@@ -21,7 +21,7 @@ type Settings struct {
 	// Workspace is absolute, with its links resolved.
 	Workspace string
 	Profile   policy.Profile
-	// Sandbox is one of local.Modes.
+	// Sandbox is one of launcher.Modes.
 	Sandbox string
 	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
 	AllowRead, AllowWrite []string

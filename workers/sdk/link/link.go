@@ -1,8 +1,11 @@
-package sdk
+// Package link carries the worker protocol: go-plugin's gRPC, on one channel of
+// a yamux session. It is all of the SDK that the supervisor links, and it trusts
+// nothing that it receives.
+package link
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 
 	"github.com/hashicorp/go-plugin"
@@ -12,15 +15,16 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// PluginName is the name under which a worker is dispensed, as a *Client.
-const PluginName = "worker"
+const (
+	// PluginName is the name under which a worker is dispensed, as a *Client.
+	PluginName = "worker"
+	// MaxFrame is the largest gRPC message: wire.MaxMessage and its wrapper.
+	MaxFrame = wire.MaxMessage + 16
+	// Window is gRPC's flow-control window. A fixed one saves a ping for each message.
+	Window = 1 << 20
 
-const serviceName = "bulkhead.v1.Worker"
-
-// Plugins is the supervisor's VersionedPlugins.
-func Plugins() map[int]plugin.PluginSet {
-	return map[int]plugin.PluginSet{wire.Version: {PluginName: &workerPlugin{}}}
-}
+	serviceName = "bulkhead.v1.Worker"
+)
 
 // MuxConfig is the yamux setting that both ends of a worker's stream start from.
 func MuxConfig() *yamux.Config {
@@ -32,33 +36,25 @@ func MuxConfig() *yamux.Config {
 	return config
 }
 
-type workerPlugin struct {
+// Plugin is a worker as go-plugin knows it. The supervisor's has no Methods.
+type Plugin struct {
 	plugin.NetRPCUnsupportedPlugin
-	worker Worker
-	dial   Dialer
+	Methods []grpc.StreamDesc
 }
 
-func (p *workerPlugin) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
-	service := grpc.ServiceDesc{ServiceName: serviceName}
-	service.Streams = append(service.Streams, method("Call", newCalls(p.worker.Tools).serve))
-	if p.worker.Exec != nil {
-		service.Streams = append(service.Streams, method("Exec", p.worker.Exec))
-	}
-	if p.worker.Agent != nil {
-		service.Streams = append(service.Streams, method("Agent",
-			func(ctx context.Context, stream *Stream[wire.AgentOut, wire.AgentIn]) error {
-				return p.worker.Agent(ctx, stream, p.dial)
-			}))
-	}
-	server.RegisterService(&service, nil)
+// GRPCServer registers the worker's methods.
+func (p *Plugin) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
+	server.RegisterService(&grpc.ServiceDesc{ServiceName: serviceName, Streams: p.Methods}, nil)
 	return nil
 }
 
-func (*workerPlugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+// GRPCClient returns a *Client.
+func (*Plugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
 	return &Client{conn}, nil
 }
 
-func method[S, R any](name string, serve func(context.Context, *Stream[S, R]) error) grpc.StreamDesc {
+// Method describes one of the streams that Client opens, under the same name.
+func Method[S, R any](name string, serve func(context.Context, *Stream[S, R]) error) grpc.StreamDesc {
 	return grpc.StreamDesc{StreamName: name, ClientStreams: true, ServerStreams: true,
 		Handler: func(_ any, raw grpc.ServerStream) error {
 			return serve(raw.Context(), &Stream[S, R]{raw: raw})
@@ -87,7 +83,7 @@ func open[S, R any](ctx context.Context, c *Client, name string) (*Stream[S, R],
 	both := grpc.StreamDesc{ClientStreams: true, ServerStreams: true}
 	raw, err := c.conn.NewStream(ctx, &both, "/"+serviceName+"/"+name)
 	if err != nil {
-		return nil, errors.Join(errors.New("the worker did not answer"), err)
+		return nil, fmt.Errorf("it did not answer: %w", err)
 	}
 	return &Stream[S, R]{raw: raw}, nil
 }
