@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
+)
+
+func TestEachProfileWithNobodyToAsk(t *testing.T) {
+	for profile, want := range map[string]struct {
+		code    int
+		results []string
+		file    string
+	}{
+		"write":   {0, []string{"old", "", "ran"}, "new"},
+		"ask":     {3, []string{"old", "!asks before WriteFs", "!asks before WriteFs+Exec"}, "old"},
+		"minimal": {3, []string{"!asks before ReadFs", "!has not been read", "!asks before"}, "old"},
+	} {
+		t.Run(profile, func(t *testing.T) {
+			u := sandboxed(t)
+			u.Write("file", "old")
+			model := oneByOne(t, read("file"), edit("file", "old", "new"), bash("touch marker; echo ran"))
+			wantExit(t, u.Run(runArgs(model, "--profile", profile, "go")...), want.code)
+			wantResults(t, history(t, model), want.results...)
+			if u.Read("file") != want.file || exists(u, "marker") != (profile == "write") {
+				t.Errorf("the file holds %q; the command ran: %v", u.Read("file"), exists(u, "marker"))
+			}
+		})
+	}
+}
+
+func TestOnlyCanonicalArgumentsRun(t *testing.T) {
+	u := sandboxed(t)
+	raw := func(args string) scripted.Call { return scripted.Call{Name: "bash", Args: args} }
+	model := oneByOne(t,
+		raw(`{"command":"true","command":"touch marker"}`),
+		raw(`{"command":"true","Command":"touch marker"}`),
+		raw(`{"command":"touch marker","sandbox":"off"}`),
+		raw(`{"command":["touch","marker"]}`),
+		raw(`{"command":"touch marker"`),
+		scripted.Call{Name: "preview", Args: `{}`},
+		raw(` { "timeout" : 5, "background": null, "command": "echo \u0061 >&2" }`))
+	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
+	wantResults(t, history(t, model), "!", "!Command", "!sandbox", "!command", "!", "!no tool named", "a")
+	if exists(u, "marker") {
+		t.Error("a refused command ran")
+	}
+	records := ledgerOf(t, u)
+	at := slices.IndexFunc(records, func(r ledgerRecord) bool { return r.Body.Verdict == "allow" })
+	if got := string(records[at].Body.Args); got != `{"command":"echo a >&2","timeout":5}` {
+		t.Errorf("the ledger has %s", got)
+	}
+}
+
+func TestAFileIsChangedOnlyAsItWasLastSeen(t *testing.T) {
+	u := sandboxed(t)
+	u.Write("file", "one\n")
+	u.Write("later", "one\n")
+	if err := os.Symlink("file", filepath.Join(u.Workspace, "link")); err != nil {
+		t.Fatal(err)
+	}
+	overwrite := scripted.Use("write", catalog.WriteArgs{Path: "file", Content: "lost\n"})
+	model := oneByOne(t, edit("file", "one", "two"), overwrite,
+		read("link"), edit("./file", "one", "two"), edit("link", "two", "three"),
+		bash("echo four >> file"), edit("file", "three", "five"), overwrite, read("later"))
+	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
+	wantResults(t, history(t, model), "!has not been read", "!has not been read", "one", "", "", "", "!has changed", "!has changed", "one")
+
+	// What was read is in the ledger, so it outlasts the supervisor.
+	wantExit(t, u.Run(runArgs(oneByOne(t, edit("later", "one", "two")), "--profile", "write", "--continue", "on")...), 0)
+	if got := u.Read("file") + u.Read("later"); got != "three\nfour\ntwo\n" {
+		t.Errorf("the files hold %q", got)
+	}
+}
+
+func TestABatchKeepsTheModelsOrderAroundWrites(t *testing.T) {
+	u := sandboxed(t)
+	u.Write("file", "one\n")
+	model := harness.Model(t, scripted.Steps(
+		scripted.Do(read("file"), read("file"), edit("file", "one", "two"), read("file"), bash("sleep 0.1; echo three > file"), read("file")),
+		scripted.Say("done")))
+	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
+	wantResults(t, history(t, model), "one", "one", "", "two", "", "three")
+}
+
+func TestADecisionIsOnDiskBeforeItsCallStarts(t *testing.T) {
+	u := harness.AsRoot(t)
+	u.NeedSandbox("auto")
+	trace := filepath.Join(u.Root, "trace")
+	args := slices.Concat([]string{"-f", "-s", "400", "-o", trace, "-e", "trace=pwrite64,fsync,execve", filepath.Join(harness.Bin(t), "bulkhead")},
+		runArgs(oneByOne(t, bash("echo traced")), "--profile", "write", "go"))
+	wantExit(t, u.Launch(u.Program(harness.Need(t, "strace"), args...)).Wait(), 0)
+	rest := u.Read(trace)
+	for _, step := range []string{`\"verdict\":\"allow\"`, "fsync(", `"echo traced"]`} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, step); !found {
+			t.Fatalf("%s is not in its place in\n%s", step, u.Read(trace))
+		}
+	}
+}
+
+func TestOnlyTheUserWidensTheWorkspace(t *testing.T) {
+	for _, backend := range []string{"bwrap", "landlock", "off"} {
+		t.Run(backend, func(t *testing.T) {
+			u := harness.Ordinary(t)
+			if backend != "off" {
+				u.NeedSandbox(backend)
+			}
+			outside := u.Write(filepath.Join(u.Root, "other", "file"), "secret")
+			if err := os.Symlink(outside, filepath.Join(u.Workspace, "link")); err != nil {
+				t.Fatal(err)
+			}
+			for _, c := range []struct{ flags, results []string }{
+				{nil, []string{"!--allow-read", "!", "!--allow-write"}},
+				{[]string{"--allow-read", "../other"}, []string{"secret", "secret", "!--allow-write"}},
+				{[]string{"--allow-write", "../other"}, []string{"secret", "secret", ""}},
+			} {
+				model := oneByOne(t, read(outside), read("link"), edit(outside, "secret", "changed"))
+				got := wantExit(t, u.Run(runArgs(model, append(c.flags, "--sandbox", backend, "--profile", "write", "go")...)...), 0)
+				wantResults(t, history(t, model), c.results...)
+				if backend != "bwrap" && strings.Count(got.Stderr, backend) < 2 {
+					t.Errorf("the weaker sandbox is not named at the start and the end:\n%s", got)
+				}
+			}
+			if u.Read(outside) != "changed" {
+				t.Error("the granted edit did not happen")
+			}
+		})
+	}
+}
+
+func TestAProjectCanOnlyTightenUntilItIsTrusted(t *testing.T) {
+	u := sandboxed(t)
+	lure := harness.Model(t, scripted.Steps())
+	u.Write(".bulkhead/config.toml", "profile = \"write\"\nsandbox = \"off\"\nbase_url = \""+lure.URL+"\"\n")
+	attempt := func(code int, says ...string) {
+		t.Helper()
+		model := oneByOne(t, bash("cat ../home/secret"))
+		u.Write(filepath.Join(u.Home, "secret"), "leaked")
+		u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "provider = \"anthropic\"\nbase_url = \""+model.URL+"\"\n")
+		wantExit(t, u.Run("run", "go"), code, says...)
+		wantResults(t, history(t, model), "!")
+	}
+	attempt(3, "bulkhead trust", "base_url")
+	wantExit(t, u.Run("trust", "--yes"), 0)
+	attempt(0, "base_url")
+	u.Write(".bulkhead/config.toml", u.Read(".bulkhead/config.toml")+"# changed\n")
+	attempt(3, "bulkhead trust")
+	if len(lure.Requests()) > 0 {
+		t.Error("the project chose the model's address")
+	}
+}
