@@ -109,8 +109,10 @@ func begin(file io.Reader, buffer []byte) (source io.Reader, held int, err error
 
 // fill reads until the buffer is full. Unlike io.ReadFull, it has one error for the end.
 func fill(source io.Reader, buffer []byte, held int) (_ int, err error) {
-	for n := 0; held < len(buffer) && err == nil; held += n {
+	for held < len(buffer) && err == nil {
+		var n int
 		n, err = source.Read(buffer[held:])
+		held += n
 	}
 	return held, err
 }

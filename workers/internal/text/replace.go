@@ -45,7 +45,7 @@ func Replace(body, old, fresh string, all bool, limit int) (Replaced, error) {
 				max(count, len(found)), listMatches(view, found))
 		}
 	}
-	if len(view) == len(body) && view == body {
+	if view == body {
 		return Replaced{Body: strings.ReplaceAll(body, old, fresh), Count: count}, nil
 	}
 	spans := make([]span, 0, count)
@@ -76,15 +76,21 @@ func splice(body string, spans []span, fresh string) (string, error) {
 	var out strings.Builder
 	c := cursor{body: body}
 	at, lineEnd, ending := 0, -1, ""
+	pieces := map[[2]string]string{} // Matches come in few forms, however many there are.
 	for _, s := range spans {
 		from, to := c.seek(s.from), c.seek(s.to)
 		if from > lineEnd { // Once a line, or many matches in a long line would take quadratic time.
 			line, _, _ := strings.Cut(body[from:], "\n")
 			lineEnd, ending = from+len(line), endingAt(body, from)
 		}
-		piece, err := restyle(body[from:to], fresh, ending)
-		if err != nil {
-			return "", err
+		form := [2]string{body[from:to], ending}
+		piece, known := pieces[form]
+		if !known {
+			var err error
+			if piece, err = restyle(body[from:to], fresh, ending); err != nil {
+				return "", err
+			}
+			pieces[form] = piece
 		}
 		out.WriteString(body[at:from])
 		out.WriteString(piece)
