@@ -101,7 +101,7 @@ func (w *world) life() []check {
 	kill := func(shell *worker, _ string) error {
 		shell.Kill()
 		shell.Kill()
-		if shell.Wait() == nil || shell.Wait() == nil {
+		if first, again := shell.Wait(), shell.Wait(); first == nil || again == nil {
 			return errors.New("a killed worker was said to have ended well")
 		}
 		return nil
