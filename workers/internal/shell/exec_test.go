@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -60,7 +61,7 @@ func startRemote(t *testing.T, start wire.ExecStart) *remote {
 
 func (r *remote) send(in wire.ExecIn) {
 	r.Helper()
-	if err := r.stream.Send(in); err != nil && err != io.EOF {
+	if err := r.stream.Send(in); err != nil && !errors.Is(err, io.EOF) {
 		r.Fatal(err)
 	}
 }

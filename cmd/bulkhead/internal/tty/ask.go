@@ -53,7 +53,7 @@ func ask[A ~string](ctx context.Context, t *Terminal, card, question string, ans
 	if _, err := t.file.WriteString(card); err != nil {
 		return "", err
 	}
-	defer t.file.WriteString("\n")
+	defer func() { _, _ = t.file.WriteString("\n") }()
 	if typed == "" { // the card may have taken a while
 		typed, err = t.read(ctx, 0)
 	}
