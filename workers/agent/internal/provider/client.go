@@ -67,7 +67,7 @@ func (c *Client) Ask(ctx context.Context, transcript *Transcript, show Show) (Re
 	defer time.AfterFunc(maxDuration, func() { cancel(&Failure{Reason: "the model's answer did not end within an hour"}) }).Stop()
 
 	d := &draft{sink: show, Reply: Reply{Answer: Answer{Stop: Finished}}}
-	response, err := c.transport.RoundTrip(newRequest(call, transcript)) //nolint:bodyclose // closed below, perhaps later
+	response, err := c.transport.RoundTrip(newRequest(call, transcript))
 	if err == nil {
 		d.Reached = response.Header.Get(wire.GatewayHeader) == ""
 		if err = refusal(response); err == nil {
