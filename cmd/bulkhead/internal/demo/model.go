@@ -29,7 +29,7 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		return act("I will run the test first.", runTest)
 	case 2:
 		if name := find(`FAIL: (\w+)`, last); name != "" {
-			return act("It fails: "+find(`FAIL: (.*)`, last)+". Where is that function?", scripted.Use("grep", catalog.GrepArgs{Pattern: name + `\(\)`}))
+			return act("Where is "+name+" defined?", scripted.Use("grep", catalog.GrepArgs{Pattern: name + `\(\)`}))
 		}
 	case 3:
 		if m.file = find(`([\w-]+\.sh)`, last); m.file != "" {
@@ -49,8 +49,8 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 	case 6:
 		fix := catalog.Replacement{OldString: m.rule, NewString: m.rule + " || $1 % 400 == 0"}
 		text := "Back to the bug: every 400th year is a leap year after all."
-		if m.tryShell {
-			text = fmt.Sprintf("The shell's sandbox says %q.\n%s", find(secretFile+`'?: (.*)`, last), text)
+		if m.tryShell && last.IsError {
+			text = "The shell's sandbox keeps it from me too.\n" + text
 		}
 		return act(text, scripted.Use("edit", catalog.EditArgs{Path: m.file, Replacement: fix}))
 	case 7:
