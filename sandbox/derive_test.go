@@ -70,7 +70,7 @@ func drawGrant(t *rapid.T) (sandbox.Facts, policy.Row, sandbox.Grant) {
 		AllowRead: some("read"), AllowWrite: some("write"), Own: append(some("own"), cache), Frozen: some("frozen"),
 		Git: some("git"), System: some("system"), AllowEnv: []string{"A=b"},
 		Toolchains: []sandbox.Toolchain{{Root: paths.Draw(t, "root"), Caches: some("caches")}}}
-	row := policy.Row{Effects: policy.Effects(rapid.IntRange(0, 17).Draw(t, "effects")), Scratch: rapid.Bool().Draw(t, "scratch")}
+	row := policy.Row{Effects: policy.Effects(rapid.IntRange(0, 17).Draw(t, "effects")), Extras: rapid.SampledFrom([]policy.Extras{0, policy.Scratch}).Draw(t, "extras")}
 	return f, row, sandbox.Derive(f, row)
 }
 
@@ -97,10 +97,10 @@ func TestEffectsCapTheGrant(t *testing.T) {
 		}
 		for _, m := range g.Mounts {
 			switch {
-			case effects&^policy.Net == policy.Pure,
+			case effects&^policy.Net == policy.Pure && m.Path != f.Scratch,
 				m.Access == sandbox.ReadWrite && !exec && !effects.Has(policy.WriteFs),
 				m.Access == sandbox.ReadWrite && !sandbox.Within(m.Path, append(f.AllowWrite, f.Workspace, f.Home, f.Scratch)...),
-				m.Path == f.Scratch && (!row.Scratch || m.Access == sandbox.ReadWrite && !exec),
+				m.Path == f.Scratch && (!row.Extras.Has(policy.Scratch) || m.Access == sandbox.ReadWrite && !exec),
 				!exec && !sandbox.Within(m.Path, slices.Concat(f.AllowRead, f.AllowWrite, []string{f.Workspace, f.Scratch})...):
 				t.Fatalf("%v got %+v", effects, m)
 			}

@@ -20,6 +20,17 @@ type Query struct {
 	CacheDir string
 	// Session names this session's scratch folder.
 	Session string
+	// DataDir is the project's folder in Bulkhead's state, for workers with policy.Data.
+	DataDir string
+	// Hide lists the patterns of untracked files to hide, as in a .gitignore.
+	Hide []string
+	// WarmCaches lets the project's caches start from the host's.
+	WarmCaches bool
+	// Packages asks for BuildFacts.Registries.
+	Packages bool
+	// Signing lets the signer use the user's key.
+	Signing bool
+	Limits  Limits
 }
 
 // Facts is what a probe learned. Paths have no links in them.
@@ -54,25 +65,30 @@ type Facts struct {
 	// Env holds the user's name and locale, and AllowEnv the variables that the
 	// query named, both as KEY=VALUE.
 	Env, AllowEnv []string
+	// Data is the query's DataDir, with a folder for each row that has policy.Data.
+	Data string
+
+	Can      Abilities
+	Limits   Limits
+	Build    BuildFacts
+	Repos    RepoFacts
+	Identity IdentityFacts
+	Watch    WatchFacts
+}
+
+// Abilities says which parts of a grant the backend can carry out here.
+type Abilities struct {
+	// Mounts is Mount.Source, and hiding or freezing a path inside a granted folder.
+	Mounts bool
+	// Overlays is Mount.Upper.
+	Overlays bool
+	// OwnLoopback says that nothing outside the sandbox shares its localhost.
+	OwnLoopback bool
 }
 
 // Writable lists the places where a worker may be able to write.
 func (f Facts) Writable() []string {
 	return append([]string{f.Workspace, f.CacheDir}, f.AllowWrite...)
-}
-
-// Toolchain is one language's tools, found from the user's PATH.
-type Toolchain struct {
-	Name string `json:"name"`
-	Root string `json:"root"`
-	// Bin is the folder to put on the shell's PATH.
-	Bin string `json:"bin,omitempty"`
-	// Caches are the host's download caches, which the shell may read, less
-	// the Secrets inside them.
-	Caches  []string `json:"caches,omitempty"`
-	Secrets []string `json:"secrets,omitempty"`
-	// Env is what the toolchain needs set, as KEY=VALUE.
-	Env []string `json:"env,omitempty"`
 }
 
 // Strength ranks a backend on one machine.
@@ -93,6 +109,8 @@ type Isolation struct {
 	Layers []string `json:"layers,omitempty"`
 	// Gaps says, a sentence each, what is not protected. Empty at full strength.
 	Gaps []string `json:"gaps,omitempty"`
+	// Limits says how processes, memory and temp space are bounded.
+	Limits string `json:"limits,omitempty"`
 	// Fix says how to get full strength.
 	Fix string `json:"fix,omitempty"`
 }

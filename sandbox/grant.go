@@ -15,6 +15,9 @@ type Grant struct {
 	Links []Link `json:"links,omitempty"`
 	// PrivateTmp asks for an empty /tmp that ends with the sandbox.
 	PrivateTmp bool `json:"private_tmp,omitempty"`
+	// Egress lets the worker open channels to the supervisor's proxy. It is never a network interface.
+	Egress bool   `json:"egress,omitempty"`
+	Limits Limits `json:"limits,omitzero"`
 }
 
 // Link is a symbolic link that a backend with its own file tree must make.
@@ -47,13 +50,19 @@ const (
 	ForSystem    Purpose = "system"
 	ForToolchain Purpose = "toolchain"
 	ForPrivate   Purpose = "private to the project"
+	ForData      Purpose = "the worker's own data"
 	// ForPin marks a folder that cannot be renamed, since it leads to a protected path.
 	ForPin Purpose = "held in place"
 )
 
-// Mount gives or hides one path, which is the same inside as outside.
+// Mount gives or hides one path.
 type Mount struct {
 	Path    string  `json:"path"`
 	Access  Access  `json:"access"`
 	Purpose Purpose `json:"purpose"`
+	// Source is the host's path that appears at Path, if that is not Path itself.
+	Source string `json:"source,omitempty"`
+	// Upper makes a writable mount an overlay: the source never changes, and what
+	// is written is kept under this folder, which outlives the sandbox.
+	Upper string `json:"upper,omitempty"`
 }

@@ -80,8 +80,8 @@ func (s *session) rebuildAgent(ctx context.Context) error {
 
 func (s *session) agentSetup() (*wire.Setup, error) {
 	setup := &wire.Setup{
-		Session: string(s.id), Model: s.model, Workspace: s.facts.Workspace, OS: runtime.GOOS,
-		Date: time.Now().Format(time.DateOnly), Git: s.project.Git, Sandboxed: s.facts.Isolation.Strength != sandbox.None,
+		Session: string(s.id), Model: s.model, Workspace: s.facts().Workspace, OS: runtime.GOOS,
+		Date: time.Now().Format(time.DateOnly), Git: s.project.Git, Sandboxed: s.facts().Isolation.Strength != sandbox.None,
 		Instructions: s.settings.Vault.Redact(s.project.Instructions),
 	}
 	for _, tool := range catalog.Tools() {

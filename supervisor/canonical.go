@@ -33,7 +33,7 @@ func (s *schemas) canonical(tool catalog.Tool, written string) (json.RawMessage,
 	// Unlike encoding/json, this refuses a duplicate key and invalid UTF-8.
 	var args map[string]any
 	if err := strictjson.Unmarshal([]byte(written), &args); err != nil {
-		return nil, fmt.Errorf("they are not one well-formed JSON object (%.200s)", err)
+		return nil, fmt.Errorf("they are not one well-formed JSON object (%.200s)", err.Error())
 	}
 	if args == nil {
 		args = map[string]any{}

@@ -25,38 +25,45 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
 		return err
 	}
-	s.console.emit(api.Event{Type: api.EventSandbox, Sandbox: &s.site.facts.Isolation})
-	s.console.warn(s.site.warnings...)
-	row, _ := policy.Tool("bash")
-	worker, err := s.site.pool.Get(ctx, s.site.plan(row))
-	if err != nil {
-		return err
-	}
 	if s.busy.Swap(true) {
 		return errors.New("a turn or a command is already running")
 	}
-	stream, err := worker.Exec(ctx)
+	w := s.site
+	if s.session == nil {
+		w.journal.command = in.Start.Argv
+	}
+	w.console.warn(w.warnings...)
+	w.console.emit(api.Event{Type: api.EventSandbox, Sandbox: new(w.facts().Isolation)})
+	v := &visit{Call: api.Call{Tool: "exec"}, row: policy.Shell()}
+	err := w.enter(ctx, v)
 	if err == nil {
-		err = stream.Send(in)
+		if s.exec, err = v.worker.Exec(ctx); err == nil {
+			err = s.exec.Send(in)
+		}
+		if err != nil {
+			err = v.worker.Fail(err)
+		}
 	}
 	if err != nil {
+		w.leave(ctx, v)
 		s.busy.Store(false)
-		return worker.Fail(err)
+		return err
 	}
-	s.exec = stream
+	stream := s.exec
 	s.running.Go(func() {
-		for {
-			out, err := stream.Recv()
-			ended := err != nil || out.Exit != nil
-			s.busy.Store(!ended)
-			if err == nil {
-				s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
-			} else if ctx.Err() == nil {
-				s.console.fail(worker.Fail(err))
-			}
-			if ended {
-				return
-			}
+		out, err := stream.Recv()
+		for ; err == nil && out.Exit == nil; out, err = stream.Recv() {
+			s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
+		}
+		if err != nil && ctx.Err() == nil {
+			err = v.worker.Fail(err)
+		}
+		w.leave(ctx, v)
+		s.busy.Store(false)
+		if err == nil {
+			s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
+		} else if ctx.Err() == nil {
+			s.console.fail(err)
 		}
 	})
 	return nil

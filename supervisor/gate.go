@@ -10,7 +10,6 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/sdk/wire"
@@ -30,8 +29,7 @@ type call struct {
 	callRecord
 	tool catalog.Tool
 	row  policy.Row
-	plan pool.Plan
-	// shell is set for a call to bash.
+	// shell is set for a call that carries a command.
 	shell catalog.BashArgs
 }
 
@@ -45,7 +43,7 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 		c.Verdict, c.Reason = denied, refusalBudget.Cut(t.settings.Vault.Redact(refusal.Error()))
 	}
 	t.log.Debug("call decided", "call", id, "tool", c.Tool, "verdict", c.Verdict, "reason", c.Reason)
-	if err := record(t.session, ledger.Supervisor, kindCall, id, c.callRecord); err != nil {
+	if err := record(t.site, ledger.Supervisor, kindCall, id, c.callRecord); err != nil {
 		return wire.Outcome{}, err
 	}
 	if refusal == nil && c.row.Effects&^policy.ReadFs != policy.Pure {
@@ -62,7 +60,7 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	}
 	ended := resultRecord{wire.Outcome{Ref: c.Ref, Text: result.Text, IsError: result.IsError}, result.Seen, time.Since(began).Milliseconds()}
 	t.saw(ended.Seen)
-	err := record(t.session, author, kindResult, id, ended)
+	err := record(t.site, author, kindResult, id, ended)
 	t.console.emit(api.Event{Type: api.EventResult, Call: &api.Call{ID: id, Tool: c.Tool},
 		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis}})
 	return ended.Outcome, err
@@ -78,18 +76,26 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		return errors.New(decision.Reason)
 	}
 	c.row, _ = policy.Tool(request.Tool)
-	c.plan, c.Reason = t.plan(c.row), decision.Reason
+	c.Reason = decision.Reason
 	if c.Args, err = t.schemas.canonical(c.tool, request.Args); err != nil {
 		return fmt.Errorf("bad arguments for %s, which did not run: %w", c.Tool, err)
 	}
-	if c.row.Effects.Has(policy.Exec) {
+	switch c.Tool {
+	case "bash", "terminal":
 		// An empty command would make a rule for every command.
 		if err := json.Unmarshal(c.Args, &c.shell); err != nil || c.shell.Command == "" {
-			return errors.New("bash needs a command")
+			return errors.New(c.Tool + " needs a command")
 		}
+	case "job_input": // typing into a shell is a command too
+		c.shell.Command = string(c.Args)
+	case "git_commit": // its hooks may run the project's tests
+		c.shell.Timeout = catalog.BashMaxTimeout
 	}
 	if ctx.Err() != nil {
 		return errInterrupted
+	}
+	if c.row.Worker == "" {
+		return t.widen(ctx, c)
 	}
 	if c.row.Previewed {
 		if err := t.preview(ctx, c); err != nil {
@@ -108,7 +114,10 @@ func (t *turn) preview(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	result, err := t.inspect(ctx, wire.Call{Tool: wire.ToolPreview, Args: args, Scope: scopeOf(t.facts, c.plan.Grant)})
+	if err := t.watchBefore(ctx, &visit{Call: c.Call, row: policy.Inspector()}); err != nil {
+		return err
+	}
+	result, err := t.inspect(ctx, wire.Call{Tool: wire.ToolPreview, Args: args, Scope: t.scope(c.row)})
 	if err != nil {
 		return err
 	}
@@ -132,54 +141,50 @@ func (t *turn) approve(ctx context.Context, c *call) error {
 		c.Reason = "you have allowed " + rule.String()
 		return nil
 	}
-	if !t.attended {
-		t.refused.Add(1)
-		return fmt.Errorf("refused: %s, and nobody is there to approve it. The user can allow it with --profile write.", c.Reason)
+	var err error
+	if c.Answer, err = t.ask(ctx, c.Call, rule); errors.Is(err, errUnattended) {
+		return fmt.Errorf("refused: %s, and %w. The user can allow it with --profile write.", c.Reason, err)
 	}
-	c.Verdict = policy.Ask.String()
-	answer, err := t.console.ask(ctx, c.Call, api.Approval{Rule: rule.String()})
-	if err != nil {
-		return errInterrupted
-	}
-	c.Answer = answer.Choice
-	switch answer.Choice {
-	case api.Always:
-		if err := t.rules.Save(rule); err != nil {
-			t.console.warn("the approval holds for this session only, as it could not be saved: " + err.Error())
-		}
-		fallthrough
-	case api.Session:
-		t.rules.Add(rule)
-		fallthrough
-	case api.Once:
-		c.Reason = "you approved it"
-		return nil
-	}
-	t.refused.Add(1)
-	if answer.Note != "" {
-		return fmt.Errorf("the user refused this call, and said: %s", answer.Note)
-	}
-	return errors.New("the user refused this call")
+	c.Reason = "you approved it"
+	return err
 }
 
-// run hands an allowed call to its worker, once, whatever happens.
+// run does all that belongs to an allowed call.
 func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
+	if c.row.Worker == "" {
+		return ledger.Supervisor, wire.Result{Text: c.Reason}
+	}
+	v := &visit{Call: c.Call, row: c.row, approved: c.Answer != ""}
+	author, result := ledger.Supervisor, wire.Result{IsError: true}
+	err := t.enter(ctx, v)
+	if err == nil && c.row.Effects.Has(policy.WriteFs) {
+		err = t.beforeChange(ctx, v)
+	}
+	if err != nil {
+		result.Text = err.Error() + ". The call did not run."
+	} else {
+		author, result = t.send(ctx, c, v)
+	}
+	// A call may have made a file whose values are secret, so redaction comes after leave.
+	notes := t.leave(ctx, v)
+	result.Text = c.tool.Budget.Cut(t.settings.Vault.Redact(result.Text)) + notes
+	return author, result
+}
+
+// send hands a call to its worker, once, whatever happens.
+func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire.Result) {
 	limit := toolTime
-	if c.shell.Command != "" {
+	if c.row.Worker == policy.Shell().Worker {
 		// The shell keeps the command's own time. This is for a shell that fails to.
 		limit += time.Duration(min(max(c.shell.Timeout, catalog.BashDefaultTimeout), catalog.BashMaxTimeout)) * time.Second
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	worker, err := t.pool.Get(ctx, c.plan)
-	if err != nil {
-		return ledger.Supervisor, wire.Result{Text: err.Error() + ". The call did not run.", IsError: true}
-	}
-	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: scopeOf(t.facts, c.plan.Grant)}
+	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope}
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}
 	}
-	result, err := worker.Run(ctx, sent, func(text string) {
+	result, err := v.worker.Run(ctx, sent, func(text string) {
 		t.console.emit(api.Event{Type: api.EventProgress, Call: &api.Call{ID: c.ID, Tool: c.Tool}, Text: text})
 	})
 	if err != nil {
@@ -189,9 +194,8 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 		}
 		return ledger.Supervisor, wire.Result{Text: text, IsError: true}
 	}
-	result.Text = c.tool.Budget.Cut(t.settings.Vault.Redact(result.Text))
 	// The shell is in the hands of the commands that it runs, so it vouches for no file.
-	if seen := result.Seen; seen != nil && (c.row.Effects.Has(policy.Exec) || len(seen.Path)+len(seen.Hash) > 8<<10) {
+	if seen := result.Seen; seen != nil && (c.row.Worker == policy.Shell().Worker || len(seen.Path)+len(seen.Hash) > 8<<10) {
 		result.Seen = nil
 	}
 	return ledger.Worker, result

@@ -20,9 +20,6 @@ const (
 	kindDone    ledger.Kind = "done"    // api.Done
 )
 
-// mainAgent names the session's one agent.
-const mainAgent = "main"
-
 // openRecord begins the session, and each resumption of it.
 type openRecord struct {
 	api.SessionInfo
@@ -30,6 +27,9 @@ type openRecord struct {
 	AllowRead  []string `json:"allow_read,omitempty"`
 	AllowWrite []string `json:"allow_write,omitempty"`
 	AllowEnv   []string `json:"allow_env,omitempty"`
+	AllowHost  []string `json:"allow_host,omitempty"`
+	// Command is the user's own, in a ledger that has no conversation.
+	Command []string `json:"command,omitempty"`
 	// SetAside names the file that holds a last record that a crash cut short.
 	SetAside string `json:"set_aside,omitempty"`
 }
@@ -56,19 +56,6 @@ type resultRecord struct {
 	wire.Outcome
 	Seen   *wire.FileHash `json:"seen,omitempty"`
 	Millis int64          `json:"ms"`
-}
-
-// record appends body to the session's ledger. call may be empty.
-func record[T any](s *session, author ledger.Author, kind ledger.Kind, call string, body T) error {
-	data, err := ledger.Marshal(body)
-	if err != nil {
-		return err
-	}
-	entry := ledger.Entry{Author: author, Agent: mainAgent, Call: call, Epoch: s.epoch, Kind: kind, Body: data}
-	if kind == kindOpen {
-		entry.Agent = ""
-	}
-	return s.ledger.Append(entry)
 }
 
 func bodyOf[T any](r ledger.Record) (T, error) {

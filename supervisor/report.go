@@ -13,7 +13,6 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/catalog"
 )
@@ -21,8 +20,8 @@ import (
 // explain says how a tool would be judged, from the very plan that would start its worker.
 func (s *server) explain(ctx context.Context, name string) error {
 	row, known := policy.Tool(name)
-	if name == policy.Agent().Worker {
-		row = policy.Agent()
+	if at := slices.IndexFunc(policy.Internal(), func(r policy.Row) bool { return r.Worker == name }); at >= 0 {
+		row = policy.Internal()[at]
 	} else if !known {
 		var names []string
 		for _, tool := range catalog.Tools() {
@@ -34,17 +33,19 @@ func (s *server) explain(ctx context.Context, name string) error {
 		return err
 	}
 	set := s.site.settings
-	saved, err := rules.Load(set.ProjectDir())
-	if err != nil {
-		return usage(err)
-	}
 	decision := policy.Decide(set.Profile, row.Effects)
+	if known {
+		decision = policy.DecideTool(set.Profile, name)
+	}
+	if err := s.site.watchBefore(ctx, &visit{row: row}); err != nil {
+		return err
+	}
 	report := api.Explanation{
 		Tool: name, Worker: row.Worker, Effects: row.Effects.Names(), Profile: set.Profile.String(),
 		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),
-		Sandbox: s.site.facts.Isolation, Grant: s.site.plan(row).Grant,
+		Sandbox: s.site.facts().Isolation, Grant: s.site.plan(row).Grant,
 	}
-	for _, rule := range saved.All() {
+	for _, rule := range s.site.rules.All() {
 		if rule.Tool == name {
 			report.Rules = append(report.Rules, strings.TrimSuffix(rule.String()+": "+rule.Command, ": "))
 		}
@@ -101,8 +102,8 @@ func (s *server) diagnose(ctx context.Context) {
 		d.Backends = append(d.Backends, status)
 	}
 	if err = s.setUp(ctx, id, false); err == nil {
-		d.Profile, d.Toolchains = s.site.settings.Profile.String(), s.site.facts.Toolchains
-		d.Sandbox = &s.site.facts.Isolation
+		d.Profile, d.Toolchains = s.site.settings.Profile.String(), s.site.facts().Toolchains
+		d.Sandbox = new(s.site.facts().Isolation)
 		s.console.warn(slices.Concat(s.site.warnings, s.site.project.Warnings)...)
 		_, err = s.site.pool.Get(ctx, s.site.plan(policy.Agent()))
 	}

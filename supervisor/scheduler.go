@@ -19,7 +19,7 @@ func schedule(requests []wire.Request, serve func(index int) error) error {
 	var together errgroup.Group
 	together.SetLimit(maxTogether)
 	for i, request := range requests {
-		if row, _ := policy.Tool(request.Tool); policy.Together(row.Effects) && len(requests) > 1 {
+		if row, _ := policy.Tool(request.Tool); policy.Together(row.Effects) && row.Worker != "" && !row.Joins && len(requests) > 1 {
 			together.Go(func() error { return serve(i) })
 			continue
 		}

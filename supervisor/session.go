@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/sdk/wire"
 )
@@ -22,21 +20,13 @@ import (
 // session is one conversation, and all that must be remembered of it.
 type session struct {
 	*site
-	id      ledger.ID
-	console *console
-	log     *slog.Logger
-	// attended says that the console can answer approvals.
-	attended bool
-
 	ledger  *ledger.Ledger
-	rules   *rules.Set
 	model   wire.Model
 	gateway *egress.Gateway
 	agent   *agent
 	schemas schemas
 
-	// epoch and calls change only on the turn's own goroutine.
-	epoch int
+	// calls changes only on the turn's own goroutine.
 	calls int
 
 	mu sync.Mutex
@@ -65,12 +55,9 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	if err != nil {
 		return usage(err)
 	}
-	n := &session{id: id, console: s.console, log: s.log, attended: s.role >= api.Approver, model: model, seen: map[string]string{}}
+	n := &session{model: model, seen: map[string]string{}}
 	if n.gateway, err = egress.NewGateway(endpoint, model, set.Vault, s.log); err != nil {
 		return err
-	}
-	if n.rules, err = rules.Load(set.ProjectDir()); err != nil {
-		return usage(err)
 	}
 	if err := s.setUp(ctx, id, true); err != nil {
 		return err
@@ -107,13 +94,16 @@ func chooseSession(store ledger.Store, which api.Open, workspace string) (ledger
 	return ledger.NewID(), nil
 }
 
-// workspaceOf reads a session's first record. It is empty if that is damaged.
+// workspaceOf reads a session's first record. It is empty if that is damaged, or opens no conversation.
 func workspaceOf(store ledger.Store, id ledger.ID) string {
 	var first openRecord
 	_, _ = store.Read(id, func(r ledger.Record) error {
 		first, _ = bodyOf[openRecord](r)
 		return errors.ErrUnsupported // any error ends the reading
 	})
+	if first.Command != nil {
+		return ""
+	}
 	return first.Workspace
 }
 
@@ -122,7 +112,7 @@ func (s *session) begin(store ledger.Store, resumed bool) (err error) {
 	var unfinished []callRecord
 	var setAside string
 	s.ledger, setAside, err = store.Open(s.id, s.settings.Vault.RedactJSON, func(r ledger.Record) error {
-		s.epoch = r.Epoch
+		s.journal.epoch = r.Epoch
 		switch r.Kind {
 		case kindCall:
 			call, err := bodyOf[callRecord](r)
@@ -140,15 +130,13 @@ func (s *session) begin(store ledger.Store, resumed bool) (err error) {
 	if err != nil {
 		return err
 	}
-	info := api.SessionInfo{
-		ID: string(s.id), Resumed: resumed, Workspace: s.settings.Workspace, Profile: s.settings.Profile.String(),
-		Provider: s.model.Provider, Model: s.model.ID, Sandbox: s.facts.Isolation,
-	}
-	opened := openRecord{info, wire.Build(), s.settings.AllowRead, s.settings.AllowWrite, s.settings.AllowEnv, setAside}
-	if err := record(s, ledger.Supervisor, kindOpen, "", opened); err != nil {
+	s.journal.ledger = s.ledger
+	opened := s.opening()
+	opened.Resumed, opened.Provider, opened.Model, opened.SetAside = resumed, s.model.Provider, s.model.ID, setAside
+	if err := record(s.site, ledger.Supervisor, kindOpen, "", opened); err != nil {
 		return err
 	}
-	s.console.emit(api.Event{Type: api.EventSession, Session: &info})
+	s.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
 	s.console.warn(slices.Concat(s.warnings, s.project.Warnings)...)
 	if setAside != "" {
 		s.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + setAside)
@@ -160,7 +148,7 @@ func (s *session) begin(store ledger.Store, resumed bool) (err error) {
 			s.console.warn(fmt.Sprintf("a call to %s was running when this session stopped\nIt may or may not have taken effect. It is not repeated, and the model is told so.", call.Tool))
 		}
 		result := resultRecord{Outcome: wire.Outcome{Ref: call.Ref, Text: text, IsError: true}}
-		if err := record(s, ledger.Supervisor, kindResult, call.ID, result); err != nil {
+		if err := record(s.site, ledger.Supervisor, kindResult, call.ID, result); err != nil {
 			return err
 		}
 	}

@@ -100,18 +100,19 @@ func TestTheSupervisorKeepsToItsBudget(t *testing.T) {
 // mayImport lists, for each part, the parts of ours that it may import beside its own.
 // The longest part that holds a package is the one that it belongs to.
 var mayImport = map[string][]string{
-	"policy":                  {},
-	"sandbox":                 {"policy"},
-	"airgap":                  {"policy", "sandbox"},
-	"supervisor":              {"policy", "sandbox", "airgap", "workers/sdk", "workers/catalog"},
-	"supervisor/api":          {"policy", "sandbox", "workers/sdk/wire"},
-	"workers":                 {"policy", "sandbox"},
-	"workers/sdk":             {},
-	"workers/catalog":         {},
-	"cmd/bulkhead-supervisor": {"supervisor"},
-	"cmd/bulkhead-agent":      {"sandbox/confine", "workers/agent", "workers/sdk"},
-	"cmd/bulkhead-worker":     {"sandbox/confine", "sandbox/launcher/serve", "workers"},
-	"cmd":                     {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog"},
+	"policy":                    {},
+	"sandbox":                   {"policy"},
+	"airgap":                    {"policy", "sandbox"},
+	"supervisor":                {"policy", "sandbox", "airgap", "workers/sdk", "workers/catalog"},
+	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},
+	"workers":                   {"policy", "sandbox"},
+	"workers/sdk":               {},
+	"workers/catalog":           {},
+	"cmd/bulkhead-supervisor":   {"supervisor"},
+	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
+	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "workers"},
+	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
+	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -17,22 +18,18 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
+	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/sdk/wire"
 )
 
-const (
-	// toolTime is how long any call but a shell command may take.
-	toolTime = 2 * time.Minute
-	// agentChannels is how many connections to the gateway the agent may hold.
-	agentChannels = 16
-)
-
 // site is where work is done: a workspace, its settings, and workers in sandboxes on it.
 type site struct {
+	id       ledger.ID
+	console  *console
+	log      *slog.Logger
 	settings settings.Settings
 	programs programs
-	facts    sandbox.Facts
 	launcher *launcher.Launcher
 	pool     *pool.Pool
 	project  wire.Project
@@ -40,7 +37,37 @@ type site struct {
 	trust    api.ProjectSettings
 	warnings []string
 
-	inspections atomic.Int64
+	rules *rules.Set
+	// attended says that the console can answer approvals.
+	attended bool
+	// refused counts what needed an approval in this turn, and did not get one.
+	refused atomic.Int64
+	journal journal
+
+	// known is replaced whole, and changing guards that.
+	known    atomic.Pointer[sandbox.Facts]
+	changing sync.Mutex
+	// serial numbers the supervisor's own calls and questions.
+	serial atomic.Int64
+
+	network     network
+	repos       repos
+	warden      warden
+	checkpoints checkpoints
+	lending     lending
+}
+
+// facts is what is known of the machine now.
+func (w *site) facts() sandbox.Facts { return *w.known.Load() }
+
+// learn changes the facts. change must replace a slice, not write into it. A
+// worker whose grant changes with them is restarted by its next call.
+func (w *site) learn(change func(*sandbox.Facts)) {
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	facts := w.facts()
+	change(&facts)
+	w.known.Store(&facts)
 }
 
 // programs holds the paths of Bulkhead's programs.
@@ -70,8 +97,26 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 		Workspace: set.Workspace, Program: p.worker, Environ: set.Environ,
 		AllowRead: set.AllowRead, AllowWrite: set.AllowWrite, AllowEnv: set.AllowEnv,
 		Own:      slices.Concat(own, set.AuthorityFiles, []string{p.console, p.supervisor, p.agent, p.worker}),
-		CacheDir: set.Dirs.Cache, Session: string(id),
+		CacheDir: set.Dirs.Cache, Session: string(id), DataDir: filepath.Join(set.ProjectDir(), "data"),
+		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, Limits: set.Limits,
+		Packages: slices.Contains(set.AllowHost, "@packages"),
 	}, nil
+}
+
+// query adds the paths that the user has granted in answer to a question.
+func (w *site) query() (sandbox.Query, error) {
+	set := w.settings
+	for _, rule := range w.rules.All() {
+		// One that is gone gives nothing, and must not keep every later session from starting.
+		if _, err := os.Lstat(rule.Read + rule.Write); err != nil {
+			continue
+		} else if rule.Write != "" {
+			set.AllowWrite = append(slices.Clip(set.AllowWrite), rule.Write)
+		} else {
+			set.AllowRead = append(slices.Clip(set.AllowRead), rule.Read)
+		}
+	}
+	return query(set, w.programs, w.id)
 }
 
 // setUp makes the server's site, if it has none. With withAgent the agent
@@ -80,16 +125,21 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if s.site != nil || s.stackErr != nil {
 		return s.stackErr
 	}
-	w := &site{settings: s.stack.Settings()}
+	w := &site{id: id, console: s.console, log: s.log, settings: s.stack.Settings(), attended: withAgent && s.role >= api.Approver}
+	w.known.Store(&sandbox.Facts{})
 	if w.programs, err = findPrograms(); err != nil {
 		return err
 	}
-	first, err := query(w.settings, w.programs, id)
+	if w.rules, err = rules.Load(w.settings.ProjectDir()); err != nil {
+		return usage(err)
+	}
+	first, err := w.query()
 	if err != nil {
 		return err
 	}
 	w.launcher = launcher.New(w.programs.worker)
 	w.pool = pool.New(w.launcher, w.settings.Dirs.State, s.log)
+	w.pool.Prepare = w.prepare
 	defer func() {
 		if err != nil {
 			w.close()
@@ -104,7 +154,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		starting.Go(func() { _, _ = w.pool.Get(ctx, plan) }) // the turn tries again, and reports a failure
 	}
 
-	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: scopeOf(w.facts, w.plan(policy.Inspector()).Grant)})
+	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.scope(policy.Inspector())})
 	if err != nil {
 		return err
 	}
@@ -116,8 +166,8 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		return err
 	}
 	// Trusted project settings may grant more.
-	second, err := query(w.settings, w.programs, id)
-	if err == nil && !slices.Equal(granted(first), granted(second)) {
+	second, err := w.query()
+	if err == nil && !reflect.DeepEqual(first, second) {
 		starting.Wait()
 		err = w.choose(ctx, second)
 	}
@@ -132,61 +182,15 @@ func (w *site) choose(ctx context.Context, q sandbox.Query) error {
 	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
 		return usage(err)
 	} else if err == nil {
-		w.facts = facts
+		w.learn(func(known *sandbox.Facts) { *known = facts })
 	}
 	return err
 }
 
-func granted(q sandbox.Query) []string {
-	return slices.Concat(q.AllowRead, []string{""}, q.AllowWrite, []string{""}, q.AllowEnv)
-}
-
-// plan is the only place where a row becomes a worker to start.
-func (w *site) plan(row policy.Row) pool.Plan {
-	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: sandbox.Derive(w.facts, row)}
-	if row == policy.Agent() {
-		plan.Program, plan.Channels = w.programs.agent, agentChannels
-	}
-	return plan
-}
-
-// inspect has the read-only inspector look at the workspace, which the supervisor never opens.
-func (w *site) inspect(ctx context.Context, call wire.Call) (wire.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, toolTime)
-	defer cancel()
-	worker, err := w.pool.Get(ctx, w.plan(policy.Inspector()))
-	if err != nil {
-		return wire.Result{}, err
-	}
-	call.ID = strconv.FormatInt(w.inspections.Add(1), 10)
-	return worker.Run(ctx, call, func(string) {})
-}
-
 func (w *site) close() {
+	w.closeNetwork()
 	w.pool.Close()
 	w.launcher.Close()
-	_ = os.RemoveAll(w.facts.Scratch) // it is in the cache, which may be cleared at any time
-}
-
-// scopeOf restates a grant for the file tools.
-func scopeOf(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
-	scope := wire.Scope{Workspace: facts.Workspace}
-	for _, mount := range grant.Mounts {
-		switch mount.Access {
-		case sandbox.Hidden:
-			scope.Hidden = append(scope.Hidden, mount.Path)
-			continue
-		case sandbox.ReadWrite:
-			scope.Write = append(scope.Write, mount.Path)
-		case sandbox.ReadOnly:
-			if sandbox.Within(mount.Path, scope.Write...) {
-				scope.Protected = append(scope.Protected, mount.Path)
-			}
-		}
-		scope.Read = append(scope.Read, mount.Path)
-		if mount.Purpose == sandbox.ForScratch {
-			scope.Scratch = mount.Path
-		}
-	}
-	return scope
+	w.journal.close()
+	_ = os.RemoveAll(w.facts().Scratch) // it is in the cache, which may be cleared at any time
 }

@@ -120,6 +120,7 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, func() error { return s.console.answer(*r.Answer) }},
 		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
 		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},
+		{r.Undo != nil, api.Owner, func() error { return s.undo(ctx, *r.Undo) }},
 		{r.Trust != nil, api.Owner, func() error { return s.trust(ctx, *r.Trust) }},
 	} {
 		if !entry.asked {
@@ -157,9 +158,6 @@ func (s *server) close() {
 	s.running.Wait()
 	if s.site != nil {
 		s.site.close()
-	}
-	if s.session != nil {
-		_ = s.session.ledger.Close() // each turn has synced it
 	}
 }
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -28,8 +28,9 @@ const (
 // turn is one prompt and all that follows from it.
 type turn struct {
 	*session
-	usage   wire.Usage
-	refused atomic.Int64
+	usage wire.Usage
+	// lapsing has the rules that end with the turn.
+	lapsing []rules.Rule
 
 	// These count from the model's latest answer.
 	restarts, received int
@@ -39,6 +40,8 @@ type turn struct {
 
 func (s *session) turn(ctx context.Context, prompt string) api.Done {
 	t := &turn{session: s}
+	s.refused.Store(0)
+	s.beginChanges(prompt)
 	s.gateway.Allow(2*s.settings.MaxTurns + spareRequests)
 	ended, err := t.converse(ctx, s.settings.Vault.Redact(prompt))
 	s.gateway.Allow(0)
@@ -52,8 +55,8 @@ func (s *session) turn(ctx context.Context, prompt string) api.Done {
 			ended = wire.Done{Stop: wire.StopInterrupted, Reason: "interrupted"}
 		}
 	}
-	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load())}
-	if err := errors.Join(record(s, ledger.Supervisor, kindDone, "", done), s.ledger.Sync()); err != nil {
+	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load()), Changes: s.endChanges(context.WithoutCancel(ctx))}
+	if err := errors.Join(t.lapse(context.WithoutCancel(ctx)), record(s.site, ledger.Supervisor, kindDone, "", done), s.ledger.Sync()); err != nil {
 		done.Stop, done.Reason = wire.StopFailed, err.Error()
 	}
 	return done
@@ -61,7 +64,7 @@ func (s *session) turn(ctx context.Context, prompt string) api.Done {
 
 // converse sees the turn through, with as many agents as it takes.
 func (t *turn) converse(ctx context.Context, prompt string) (wire.Done, error) {
-	if err := record(t.session, ledger.User, kindPrompt, "", promptRecord{prompt}); err != nil {
+	if err := record(t.site, ledger.User, kindPrompt, "", promptRecord{prompt}); err != nil {
 		return wire.Done{}, err
 	}
 	if t.agent != nil && !t.agent.Dead() {
@@ -149,7 +152,7 @@ func (t *turn) keep(r wire.Record) error {
 		return t.agent.expel("it sent an empty record")
 	}
 	if r.NewEpoch {
-		t.epoch++
+		t.journal.newEpoch()
 	}
 	if r.Usage != nil {
 		if t.usage.Requests >= t.settings.MaxTurns || r.Usage.Cost < 0 || r.Usage.Cost > 1e9 {
@@ -159,7 +162,7 @@ func (t *turn) keep(r wire.Record) error {
 		t.usage.Add(*r.Usage)
 		t.restarts, t.received, t.mayRequest = 0, 0, true
 	}
-	if err := record(t.session, ledger.Agent, kindMessage, "", messageRecord{r.Body, r.Usage}); err != nil {
+	if err := record(t.site, ledger.Agent, kindMessage, "", messageRecord{r.Body, r.Usage}); err != nil {
 		return err
 	}
 	if r.Usage != nil {

@@ -3,9 +3,18 @@
 package workers
 
 import (
+	"maps"
+	"slices"
+
+	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/files"
+	"bulkhead/workers/internal/forward"
+	"bulkhead/workers/internal/git"
+	"bulkhead/workers/internal/gitsync"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
+	"bulkhead/workers/internal/warden"
+	"bulkhead/workers/internal/web"
 	"bulkhead/workers/sdk"
 )
 
@@ -13,16 +22,36 @@ import (
 func Named(name string) (sdk.Worker, bool) {
 	switch name {
 	case "shell":
-		return shell.Worker(), true
+		return join(shell.Worker(), forward.Worker(), gitsync.Exporter(), git.InShell()), true
 	case "inspect":
 		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project()}}, true
+	case "warden":
+		return warden.Worker(), true
+	case "checkpoint":
+		return checkpoint.Worker(), true
+	case "git_apply":
+		return gitsync.Applier(), true
+	case "git_sign":
+		return git.Signer(), true
 	}
-	for _, tool := range []sdk.Tool{
+	for _, tool := range slices.Concat(git.Readers(), web.Tools(), []sdk.Tool{
 		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(),
-	} {
+	}) {
 		if tool.Name() == name {
 			return sdk.Worker{Tools: []sdk.Tool{tool}}, true
 		}
 	}
 	return sdk.Worker{}, false
+}
+
+// join adds the tools and pipes of others to a worker.
+func join(worker sdk.Worker, others ...sdk.Worker) sdk.Worker {
+	for _, other := range others {
+		worker.Tools = append(worker.Tools, other.Tools...)
+		if worker.Pipes == nil {
+			worker.Pipes = other.Pipes
+		}
+		maps.Copy(worker.Pipes, other.Pipes)
+	}
+	return worker
 }

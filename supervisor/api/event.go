@@ -19,6 +19,7 @@ const (
 	EventRetry     EventType = "retry"     // Retry: the pieces since the last EventUsage are withdrawn
 	EventUsage     EventType = "usage"     // Usage: one model answer is whole
 	EventApproval  EventType = "approval"  // Call and Approval
+	EventSettled   EventType = "settled"   // Call: an approval that is not for a tool call is over
 	EventCall      EventType = "call"      // Call: it was decided
 	EventProgress  EventType = "progress"  // Call, with only ID and Tool, and Text
 	EventResult    EventType = "result"    // Call, with only ID and Tool, and Result
@@ -34,6 +35,7 @@ const (
 	EventDiagnosis   EventType = "diagnosis"   // Diagnosis
 	EventVerified    EventType = "verified"    // Verified
 	EventProject     EventType = "project"     // Project
+	EventUndo        EventType = "undo"        // Undo
 )
 
 // Event comes from the supervisor. A warning may come at any time.
@@ -55,6 +57,7 @@ type Event struct {
 	Diagnosis   *Diagnosis         `json:"diagnosis,omitempty"`
 	Verified    []Verification     `json:"verified,omitempty"`
 	Project     *ProjectSettings   `json:"project,omitempty"`
+	Undo        *UndoReport        `json:"undo,omitempty"`
 }
 
 // SessionInfo describes the open session. A console must show a Sandbox that
@@ -83,10 +86,23 @@ type Call struct {
 }
 
 // Approval is a question about a call. Several may be open at once. An
-// EventCall for the same call closes it, answered or not.
+// EventCall or EventSettled for the same call closes it, answered or not.
 type Approval struct {
 	// Rule says what the choices Session and Always would allow from now on.
 	Rule string `json:"rule"`
+	// Access is set if the answer widens the sandbox.
+	Access *Access `json:"access,omitempty"`
+}
+
+// Access is one thing beyond the sandbox, with one field set.
+type Access struct {
+	// Host is HOST or HOST:PORT.
+	Host string `json:"host,omitempty"`
+	// Read and Write are absolute paths.
+	Read  string `json:"read,omitempty"`
+	Write string `json:"write,omitempty"`
+	// Show is a hidden file in the workspace, for commands alone.
+	Show string `json:"show,omitempty"`
 }
 
 // Result is what the model is told of a call. Every EventCall is followed by one.
@@ -103,6 +119,8 @@ type Done struct {
 	Usage wire.Usage `json:"usage"`
 	// Refused counts the calls that needed an approval and did not get one.
 	Refused int `json:"refused"`
+	// Changes is absent if the workspace is as it was.
+	Changes *Changes `json:"changes,omitempty"`
 }
 
 // Error is a failure for a person to read. Lines after the first are hints.

@@ -24,6 +24,8 @@ type Request struct {
 	// Exec runs the user's own command in the shell's sandbox, and needs no Open.
 	// An EventSandbox comes first, and then EventExec until one has Exit.
 	Exec *wire.ExecIn `json:"exec,omitempty"`
+	// Undo lists or restores checkpoints, and needs no Open. EventUndo answers it.
+	Undo *Undo `json:"undo,omitempty"`
 
 	// Explain names a tool. EventExplanation answers it.
 	Explain *string `json:"explain,omitempty"`
@@ -63,19 +65,24 @@ type Hello struct {
 // Flags is the top layer of settings. A zero field is not set. Relative paths
 // start at the supervisor's working folder, which is the console's.
 type Flags struct {
-	Workspace  string   `json:"workspace,omitempty"`
-	Profile    string   `json:"profile,omitempty"`
-	Provider   string   `json:"provider,omitempty"`
-	Model      string   `json:"model,omitempty"`
-	BaseURL    string   `json:"base_url,omitempty"`
-	Reasoning  string   `json:"reasoning,omitempty"`
-	Sandbox    string   `json:"sandbox,omitempty"`
-	AllowRead  []string `json:"allow_read,omitempty"`
-	AllowWrite []string `json:"allow_write,omitempty"`
-	AllowEnv   []string `json:"allow_env,omitempty"`
-	AllowHost  []string `json:"allow_host,omitempty"`
-	MaxTurns   *int     `json:"max_turns,omitempty"`
-	MaxCost    *float64 `json:"max_cost,omitempty"`
+	Workspace     string   `json:"workspace,omitempty"`
+	Profile       string   `json:"profile,omitempty"`
+	Provider      string   `json:"provider,omitempty"`
+	Model         string   `json:"model,omitempty"`
+	BaseURL       string   `json:"base_url,omitempty"`
+	Reasoning     string   `json:"reasoning,omitempty"`
+	Sandbox       string   `json:"sandbox,omitempty"`
+	AllowRead     []string `json:"allow_read,omitempty"`
+	AllowWrite    []string `json:"allow_write,omitempty"`
+	AllowEnv      []string `json:"allow_env,omitempty"`
+	AllowHost     []string `json:"allow_host,omitempty"`
+	AllowPort     []string `json:"allow_port,omitempty"`
+	PublishPort   []string `json:"publish_port,omitempty"`
+	Credential    []string `json:"credential,omitempty"`
+	AllowSigning  bool     `json:"allow_signing,omitempty"`
+	AllowSSHAgent bool     `json:"allow_ssh_agent,omitempty"`
+	MaxTurns      *int     `json:"max_turns,omitempty"`
+	MaxCost       *float64 `json:"max_cost,omitempty"`
 }
 
 // Open chooses the session: a new one, unless a field is set.

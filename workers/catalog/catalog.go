@@ -32,6 +32,17 @@ func Tools() []Tool {
 		{"glob", short, jsonschema.For[GlobArgs]},
 		{"grep", short, jsonschema.For[GrepArgs]},
 		{"bash", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[BashArgs]},
+		{"terminal", short, jsonschema.For[TerminalArgs]},
+		{"job_output", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobOutputArgs]},
+		{"job_input", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobInputArgs]},
+		{"job_stop", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobStopArgs]},
+		{"git_status", short, jsonschema.For[GitStatusArgs]},
+		{"git_diff", short, jsonschema.For[GitDiffArgs]},
+		{"git_log", short, jsonschema.For[GitLogArgs]},
+		{"git_commit", short, jsonschema.For[GitCommitArgs]},
+		{"web_fetch", short, jsonschema.For[WebFetchArgs]},
+		{"web_search", short, jsonschema.For[WebSearchArgs]},
+		{"request_access", short, jsonschema.For[RequestAccessArgs]},
 	}
 }
 
@@ -56,6 +67,9 @@ func (t Tool) Schema() (*jsonschema.Schema, error) {
 	schema, err := t.infer(nil)
 	if err != nil {
 		return nil, err
+	}
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{} // OpenAI refuses an object without them
 	}
 	for _, property := range schema.Properties {
 		// A slice is inferred as "null or array", and some providers take no list of types.

@@ -23,6 +23,7 @@ const (
 // calls runs each call once, apart from the stream that asked for it.
 type calls struct {
 	tools map[string]Tool
+	dial  Dialer
 
 	mu       sync.Mutex
 	byID     map[string]*running
@@ -94,7 +95,7 @@ func (c *calls) join(call wire.Call) (*running, error) {
 	c.byID[call.ID] = r
 	go func() {
 		defer cancel()
-		r.result = tool.Run(ctx, Call{call, r})
+		r.result = tool.Run(ctx, Call{call, r, c.dial})
 		c.retire(call.ID)
 		close(r.done)
 	}()

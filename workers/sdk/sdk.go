@@ -16,6 +16,8 @@ import (
 // Worker is what one process serves. Any part may be left out.
 type Worker struct {
 	Tools []Tool
+	// Pipes are byte streams that the supervisor opens by name. One ends when its function returns.
+	Pipes map[string]func(ctx context.Context, args json.RawMessage, pipe *link.Pipe) error
 	// Agent runs the agent loop, for as long as its stream lasts.
 	Agent func(ctx context.Context, stream *Stream[wire.AgentOut, wire.AgentIn], dial Dialer) error
 	// Exec runs one of the user's own commands. ctx ends with its stream.
@@ -34,6 +36,8 @@ type Call struct {
 	// Progress takes output to show while the call runs. It never blocks: what
 	// comes faster than it can be shown is skipped.
 	Progress io.Writer
+	// Dial may be used only by a worker with egress, and may be kept after the call.
+	Dial Dialer
 }
 
 // Tool is a named, typed function. Make one with NewTool.
@@ -53,6 +57,18 @@ func NewTool[A any](name string, run func(ctx context.Context, call Call, args A
 		}
 		return run(ctx, call, args)
 	}}
+}
+
+// NewService makes a tool that only the supervisor calls. Its answer travels as the result's Data.
+func NewService[A, R any](name string, run func(ctx context.Context, call Call, args A) (R, error)) Tool {
+	return NewTool(name, func(ctx context.Context, call Call, args A) (wire.Result, error) {
+		answer, err := run(ctx, call, args)
+		if err != nil {
+			return wire.Result{}, err
+		}
+		data, err := json.Marshal(answer)
+		return wire.Result{Data: data}, err
+	})
 }
 
 // Name is the name that the tool is called by.

@@ -43,7 +43,9 @@ func ServeStream(w Worker, stream io.ReadWriteCloser) error {
 }
 
 func (w Worker) plugin(dial Dialer) *link.Plugin {
-	methods := []grpc.StreamDesc{link.Method("Call", newCalls(w.Tools).serve)}
+	calls := newCalls(w.Tools)
+	calls.dial = dial
+	methods := []grpc.StreamDesc{link.Method("Call", calls.serve), link.PipeMethod(w.pipe)}
 	if w.Exec != nil {
 		methods = append(methods, link.Method("Exec", w.Exec))
 	}
@@ -53,4 +55,12 @@ func (w Worker) plugin(dial Dialer) *link.Plugin {
 		}))
 	}
 	return &link.Plugin{Methods: methods}
+}
+
+func (w Worker) pipe(ctx context.Context, start link.PipeStart, pipe *link.Pipe) error {
+	serve, ok := w.Pipes[start.Name]
+	if !ok {
+		return fmt.Errorf("this worker has no pipe %q", start.Name)
+	}
+	return serve(ctx, start.Args, pipe)
 }

@@ -19,7 +19,7 @@ func TestEachProfileWithNobodyToAsk(t *testing.T) {
 		file    string
 	}{
 		"write":   {0, []string{"old", "", "ran"}, "new"},
-		"ask":     {3, []string{"old", "!asks before WriteFs", "!asks before WriteFs+Exec"}, "old"},
+		"ask":     {3, []string{"old", "!asks before WriteFs", "!asks before WriteFs+Net+Exec"}, "old"},
 		"minimal": {3, []string{"!asks before ReadFs", "!has not been read", "!asks before"}, "old"},
 	} {
 		t.Run(profile, func(t *testing.T) {

@@ -93,7 +93,7 @@ func TestAHostileWorkerGetsOnlyItsGrant(t *testing.T) {
 				for _, call := range history(t, model) {
 					got[call.ID] = decode[attempt.Report](t, call.Result)
 				}
-				if len(got) != len(catalog.Tools())+2 {
+				if len(got) != len(calls)+1 {
 					t.Fatalf("not every worker reported: %+v", got)
 				}
 				return got

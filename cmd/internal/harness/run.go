@@ -137,7 +137,7 @@ func (r Result) String() string {
 // Eventually waits until done reports true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience / 4); !done(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 8); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/policy"
 	"bulkhead/sandbox"
 )
 
@@ -22,14 +23,12 @@ import (
 // to the backend. Its errors are faults of the query.
 func Facts(q sandbox.Query) (sandbox.Facts, error) {
 	var f sandbox.Facts
-	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{roots, own, repositories, private, variables} {
+	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
+		roots, own, private, data, variables, operatingSystem, repositories, identity, toolchains, watch,
+	} {
 		if err := step(&f, q); err != nil {
 			return sandbox.Facts{}, err
 		}
-	}
-	system(&f)
-	if tc, ok := findGo(f, q.Environ); ok {
-		f.Toolchains = append(f.Toolchains, tc)
 	}
 	return f, nil
 }
@@ -128,6 +127,26 @@ func private(f *sandbox.Facts, q sandbox.Query) error {
 		if err != nil {
 			return fmt.Errorf("cannot make the project's private folder: %w", err)
 		}
+	}
+	return nil
+}
+
+// data makes the folders of the workers that keep something.
+func data(f *sandbox.Facts, q sandbox.Query) (err error) {
+	if q.DataDir == "" {
+		return nil
+	}
+	f.Data = q.DataDir
+	for _, row := range policy.Internal() {
+		if err == nil && row.Extras.Has(policy.Data) {
+			err = os.MkdirAll(f.DataOf(row), 0o700)
+		}
+	}
+	if err == nil {
+		f.Data, err = Resolve(q.DataDir, f.Writable())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot make the project's data folder: %w", err)
 	}
 	return nil
 }

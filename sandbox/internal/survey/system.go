@@ -48,3 +48,8 @@ func addLink(f *sandbox.Facts, path, target string) {
 		f.Links = append(f.Links, sandbox.Link{Path: path, Target: target})
 	}
 }
+
+func operatingSystem(f *sandbox.Facts, _ sandbox.Query) error {
+	system(f)
+	return nil
+}

@@ -17,6 +17,9 @@ type Starter interface {
 
 // Pool holds one backend's workers, at most one of each name.
 type Pool struct {
+	// Prepare, if set, is given each new worker before anyone else. An error ends the worker.
+	Prepare func(context.Context, Plan, *Worker) error
+
 	backend Starter
 	tempDir string
 	log     *slog.Logger
@@ -57,9 +60,31 @@ func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
 	p.vacate(s)
 	began := time.Now()
 	worker, err := p.start(ctx, plan)
+	if err == nil && p.Prepare != nil {
+		if err = p.Prepare(ctx, plan, worker); err != nil {
+			worker.stop()
+			worker = nil
+		}
+	}
 	p.log.Debug("worker started", "name", plan.Name, "took", time.Since(began), "error", err)
 	s.plan, s.worker = plan, worker
 	return worker, err
+}
+
+// Live returns the worker of this name if it is running, and starts none.
+func (p *Pool) Live(name string) *Worker {
+	p.mu.Lock()
+	s := p.slots[name]
+	p.mu.Unlock()
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.worker == nil || s.worker.Dead() {
+		return nil
+	}
+	return s.worker
 }
 
 func (p *Pool) vacate(s *slot) {

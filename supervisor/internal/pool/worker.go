@@ -142,7 +142,7 @@ func (w *Worker) Fail(err error) error {
 	select {
 	case <-w.gone:
 	case <-time.After(100 * time.Millisecond):
-		w.Kill(fmt.Errorf("%.300s", err))
+		w.Kill(fmt.Errorf("%.300s", err.Error()))
 	}
 	w.stop()
 	cause := context.Cause(w.life)

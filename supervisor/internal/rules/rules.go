@@ -1,5 +1,5 @@
 // Package rules holds the approvals that a user has widened beyond one call.
-// A rule only decides whether a call asks; the call still runs in its sandbox.
+// A rule on a tool only decides whether a call asks; the call still runs in its sandbox.
 // Saved rules live where no worker can write.
 package rules
 
@@ -15,18 +15,31 @@ import (
 	"sync"
 
 	"github.com/google/renameio/v2/maybe"
+
+	"bulkhead/supervisor/api"
 )
 
 const version = 1
 
 // Rule allows every call to Tool, or, with a Command, only that exact one.
+// With no Tool it grants its Access.
 type Rule struct {
-	Tool    string `json:"tool"`
+	Tool    string `json:"tool,omitempty"`
 	Command string `json:"command,omitempty"`
+	api.Access
 }
 
 func (r Rule) String() string {
-	if r.Command != "" {
+	switch {
+	case r.Host != "":
+		return "connections to " + r.Host
+	case r.Write != "":
+		return "changes to " + r.Write
+	case r.Read != "":
+		return "reading " + r.Read
+	case r.Show != "":
+		return "showing " + r.Show + " to commands"
+	case r.Command != "":
 		return r.Tool + " with exactly this command"
 	}
 	return "every call to " + r.Tool
@@ -91,14 +104,28 @@ func (s *Set) Add(rule Rule) {
 }
 
 // Save keeps a rule for later sessions, beside any that others have saved meanwhile.
-func (s *Set) Save(rule Rule) error {
+func (s *Set) Save(rule Rule) error { return s.rewrite(rule, rule) }
+
+// Remove takes a rule out of force, and if saved out of the file too.
+func (s *Set) Remove(rule Rule, saved bool) error {
+	s.mu.Lock()
+	s.rules = slices.DeleteFunc(s.rules, func(r Rule) bool { return r == rule })
+	s.mu.Unlock()
+	if !saved {
+		return nil
+	}
+	return s.rewrite(rule)
+}
+
+func (s *Set) rewrite(without Rule, with ...Rule) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	saved, err := s.read()
-	if err != nil || slices.Contains(saved, rule) {
+	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(file{version, append(saved, rule)}, "", "  ")
+	saved = append(slices.DeleteFunc(saved, func(r Rule) bool { return r == without }), with...)
+	data, err := json.MarshalIndent(file{version, saved}, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ func load(t *testing.T, dir string) *Set {
 func TestVersion1Opens(t *testing.T) {
 	set := load(t, "testdata/v1")
 	for rule, want := range map[Rule]bool{
-		{"bash", "go test ./..."}: true, {"edit", ""}: true,
-		{"bash", "go test ./... && rm -r ."}: false, {"bash", ""}: false, {"write", ""}: false,
+		{Tool: "bash", Command: "go test ./..."}: true, {Tool: "edit"}: true,
+		{Tool: "bash", Command: "go test ./... && rm -r ."}: false, {Tool: "bash"}: false, {Tool: "write"}: false,
 	} {
 		if set.Has(rule) != want {
 			t.Errorf("%+v: want %v", rule, want)
@@ -33,12 +33,12 @@ func TestOnlySavedRulesLastAndNoneIsOverwritten(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "project")
 	one, two := load(t, dir), load(t, dir)
 	one.Add(Rule{Tool: "write"})
-	for _, err := range []error{one.Save(Rule{Tool: "edit"}), two.Save(Rule{"bash", "ls"}), two.Save(Rule{"bash", "ls"})} {
+	for _, err := range []error{one.Save(Rule{Tool: "edit"}), two.Save(Rule{Tool: "bash", Command: "ls"}), two.Save(Rule{Tool: "bash", Command: "ls"})} {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got := load(t, dir).All(); !slices.Equal(got, []Rule{{Tool: "edit"}, {"bash", "ls"}}) {
+	if got := load(t, dir).All(); !slices.Equal(got, []Rule{{Tool: "edit"}, {Tool: "bash", Command: "ls"}}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -22,7 +22,10 @@ type layers []layer
 
 func defaults() layer {
 	const origin = "the defaults"
-	return layer{"profile": {policy.ProfileAsk, origin}, "sandbox": {"auto", origin}, "max_turns": {500, origin}, "max_cost": {0.0, origin}}
+	return layer{
+		"profile": {policy.ProfileAsk, origin}, "sandbox": {"auto", origin}, "max_turns": {500, origin}, "max_cost": {0.0, origin},
+		"warm_caches": {true, origin},
+	}
 }
 
 // set checks a value and adds it.
@@ -57,9 +60,17 @@ func flagLayer(f api.Flags, at place) (layer, error) {
 			given[name] = text
 		}
 	}
-	for name, items := range map[string][]string{"allow_read": f.AllowRead, "allow_write": f.AllowWrite, "allow_env": f.AllowEnv, "allow_host": f.AllowHost} {
+	for name, items := range map[string][]string{
+		"allow_read": f.AllowRead, "allow_write": f.AllowWrite, "allow_env": f.AllowEnv, "allow_host": f.AllowHost,
+		"allow_port": f.AllowPort, "publish_port": f.PublishPort, "credential": f.Credential,
+	} {
 		if len(items) > 0 {
 			given[name] = items
+		}
+	}
+	for name, on := range map[string]bool{"allow_signing": f.AllowSigning, "allow_ssh_agent": f.AllowSSHAgent} {
+		if on {
+			given[name] = true
 		}
 	}
 	if f.MaxTurns != nil {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"bulkhead/policy"
+	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
 )
@@ -28,7 +29,11 @@ type Settings struct {
 	// AllowEnv names variables, none of which holds a key.
 	AllowEnv  []string
 	AllowHost []string
-	MaxTurns  int
+	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
+	Hide, Show                              []string
+	WarmCaches, AllowSigning, AllowSSHAgent bool
+	Limits                                  sandbox.Limits
+	MaxTurns                                int
 	// MaxCost is in US dollars. Zero is no limit.
 	MaxCost float64
 	Dirs    Dirs
@@ -70,6 +75,9 @@ func Load(flags api.Flags, environ []string) (*Stack, error) {
 		return nil, usage("cannot read your settings: %v", err)
 	}
 	env := newEnvironment(environ)
+	if home, _ := filepath.EvalSymlinks(env.home()); flags.Workspace == "" && (workspace == home || workspace == filepath.Dir(workspace)) {
+		return nil, usage("%s is too wide for a workspace: every file in it would be open to the model\nGo to a project's folder, or say that you mean it with --workspace.", workspace)
+	}
 	user, _, err := parseFile(dirs.File(), content, place{home: env.home()})
 	if err != nil {
 		return nil, err
@@ -119,7 +127,11 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 	out.Profile, out.Sandbox = get[policy.Profile](all, "profile"), get[string](all, "sandbox")
 	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
 	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")
-	out.AllowEnv, out.AllowHost = all.union("allow_env"), all.union("allow_host")
+	out.AllowHost, out.Hide = all.union("allow_host"), all.union("hide")
+	out.AllowEnv = slices.DeleteFunc(all.union("allow_env"), isFileName)
+	out.Show = slices.DeleteFunc(all.union("allow_env"), func(name string) bool { return !isFileName(name) })
+	out.WarmCaches, out.AllowSigning, out.AllowSSHAgent = get[bool](all, "warm_caches"), get[bool](all, "allow_signing"), get[bool](all, "allow_ssh_agent")
+	out.Limits = sandbox.Limits{Processes: get[int](all, "max_processes"), MemoryMiB: get[int](all, "max_memory_mib"), TempMiB: get[int](all, "max_temp_mib")}
 	return out, nil
 }
 

@@ -52,6 +52,23 @@ func word(s string) (string, error) {
 	return s, nil
 }
 
+func pattern(s string) (string, error) {
+	if s == "" || len(s) > 2048 || strings.ContainsFunc(s, unicode.IsControl) {
+		return "", errors.New("it must be a pattern, as on one line of a .gitignore")
+	}
+	return s, nil
+}
+
+// variableOrFile takes anything with a dot or a slash for a hidden file's name.
+func variableOrFile(s string) (string, error) {
+	if isFileName(s) && !strings.Contains(s, "=") {
+		return pattern(s)
+	}
+	return variableName(s)
+}
+
+func isFileName(s string) bool { return strings.ContainsAny(s, "./") }
+
 func variableName(s string) (string, error) {
 	if s == "" || strings.ContainsFunc(s, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
 		return "", errors.New("it must be the name of an environment variable, with no value")

@@ -74,7 +74,7 @@ func TestFullOutputIsTheSameEachTimeAndSaysWhatIsLeft(t *testing.T) {
 	shown := strings.Count(first.Text, ":hit\n")
 	tr.says(first, false, fmt.Sprintf("and %d more]", 400-shown/3-maxNamed))
 	for range 10 {
-		if again := tr.grep("hit", "", ""); again != first {
+		if again := tr.grep("hit", "", ""); again.Text != first.Text {
 			t.Fatal("the output changed")
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"bulkhead/workers/sdk/wire"
@@ -16,7 +15,7 @@ import (
 // BytesValue, so that no generated code is needed on either side.
 type Stream[S, R any] struct {
 	sending sync.Mutex
-	raw     grpc.Stream //nolint:staticcheck // the part that client and server streams share
+	raw     rawStream
 }
 
 // Send may be called from several goroutines.
@@ -44,4 +43,10 @@ func (s *Stream[S, R]) Recv() (R, error) {
 	}
 	err := json.Unmarshal(data.GetValue(), &message)
 	return message, err
+}
+
+// rawStream is what gRPC's client and server streams share.
+type rawStream interface {
+	SendMsg(message any) error
+	RecvMsg(message any) error
 }

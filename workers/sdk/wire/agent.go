@@ -31,7 +31,7 @@ type AgentOut struct {
 	Warning string  `json:"warning,omitempty"`
 	Record  *Record `json:"record,omitempty"`
 	// Requests is one batch, sent after the Record that holds its calls and
-	// only when the batch before it is answered.
+	// only when the batch before it is answered. One answer of the model gets one batch.
 	Requests []Request `json:"requests,omitempty"`
 	Done     *Done     `json:"done,omitempty"`
 }

@@ -42,6 +42,8 @@ type Scope struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// Scratch is the folder for output that is over its budget.
 	Scratch string `json:"scratch,omitempty"`
+	// Data is the worker's own folder, if it has one.
+	Data string `json:"data,omitempty"`
 }
 
 // Result ends a call. A mistake that the model can fix is a Result with IsError.
@@ -55,6 +57,8 @@ type Result struct {
 	Change *Change `json:"change,omitempty"`
 	// Project answers ToolProject.
 	Project *Project `json:"project,omitempty"`
+	// Data answers any other tool that only the supervisor calls.
+	Data json.RawMessage `json:"data,omitempty"`
 }
 
 // FileHash is a file's resolved path and the SHA-256 of its bytes, in hex.
@@ -91,7 +95,7 @@ type PreviewArgs struct {
 // Project is what a session needs from the workspace before it starts.
 type Project struct {
 	// Settings is the content of .bulkhead/config.toml, if there is one.
-	Settings []byte `json:"settings,omitempty"`
+	Settings []byte `json:"settings,omitzero"`
 	// Instructions is the text of AGENTS.md, if there is one.
 	Instructions string `json:"instructions,omitempty"`
 	// Git reports whether the workspace has a .git.

@@ -10,7 +10,7 @@ const (
 	ChatCompletions Protocol = "chat/completions"
 )
 
-// The agent reaches its model by plain HTTP on a channel to the supervisor:
+// GatewayHost is the model, by plain HTTP on a channel to the supervisor:
 // POST http://GatewayHost/PROTOCOL.
 const GatewayHost = "model.bulkhead.invalid"
 

@@ -72,7 +72,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	c.flags.addSettings(root)
 	c.flags.addRun(root)
-	root.AddCommand(c.runCommand(), c.execCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
+	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	root.InitDefaultCompletionCmd("completion")

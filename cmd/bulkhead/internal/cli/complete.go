@@ -16,7 +16,10 @@ func formats() []string {
 
 // explainable repeats the catalog's names, since importing it would slow every start.
 func explainable() []string {
-	return []string{"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "agent"}
+	return []string{
+		"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "terminal", "job_output", "job_input", "job_stop",
+		"git_status", "git_diff", "git_log", "git_commit", "web_fetch", "web_search", "request_access", "agent",
+	}
 }
 
 func oneOf(values ...string) cobra.CompletionFunc {
@@ -29,8 +32,9 @@ func completeSettings(root *cobra.Command) {
 		"profile":   oneOf("write\tnothing asks", "ask\tedits and commands ask", "minimal\treading asks too"),
 		"provider":  oneOf("anthropic", "openai", "compatible", "cerebras", "deepseek", "gemini", "groq", "ollama", "openrouter", "together"),
 		"reasoning": oneOf("off", "low", "medium", "high"),
-		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "landlock"),
-		"model":     oneOf(), "base-url": oneOf(), "allow-env": oneOf(), "allow-host": oneOf(),
+		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "namespaces", "landlock"),
+		"model":     oneOf(), "base-url": oneOf(), "allow-env": oneOf(), "allow-host": oneOf("@packages"),
+		"allow-port": oneOf(), "publish-port": oneOf(), "credential": oneOf(),
 	})
 }
 

@@ -35,8 +35,13 @@ func (f *flags) addSettings(root *cobra.Command) {
 	set.StringVar(&f.Sandbox, "sandbox", "", "which sandbox: `auto|on|off|BACKEND` (default auto, the strongest that starts)")
 	set.StringArrayVar(&f.AllowRead, "allow-read", nil, "let tools read `PATH` (repeatable)")
 	set.StringArrayVar(&f.AllowWrite, "allow-write", nil, "let tools change `PATH` (repeatable)")
-	set.StringArrayVar(&f.AllowEnv, "allow-env", nil, "pass the variable `NAME` to commands (repeatable)")
-	set.StringArrayVar(&f.AllowHost, "allow-host", nil, "add a rule that allows `HOST[:PORT]` (repeatable)")
+	set.StringArrayVar(&f.AllowEnv, "allow-env", nil, "show commands the variable `NAME`, or a hidden file such as .env (repeatable)")
+	set.StringArrayVar(&f.AllowHost, "allow-host", nil, "let tools connect to `HOST[:PORT]`, or to your registries with @packages (repeatable)")
+	set.StringArrayVar(&f.AllowPort, "allow-port", nil, "let commands reach `PORT` on this machine's localhost (repeatable)")
+	set.StringArrayVar(&f.PublishPort, "publish-port", nil, "open the sandbox's `PORT` on this machine's localhost (repeatable)")
+	set.StringArrayVar(&f.Credential, "credential", nil, "let commands use the credential `NAME` without seeing it (repeatable)")
+	set.BoolVar(&f.AllowSigning, "allow-signing", false, "let git sign commits and tags with your key, which stays outside")
+	set.BoolVar(&f.AllowSSHAgent, "allow-ssh-agent", false, "lend your ssh-agent to commands")
 	set.BoolVar(&f.debug, "debug", false, "log to standard error, with secrets redacted")
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "project" {

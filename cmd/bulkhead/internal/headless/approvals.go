@@ -23,7 +23,7 @@ func (t *turn) route(ctx context.Context, event api.Event) {
 	case event.Call == nil:
 	case event.Type == api.EventApproval && event.Approval != nil:
 		a.waiting = append(a.waiting, event)
-	case event.Type == api.EventCall: // decided, perhaps by a rule that an earlier answer made
+	case event.Type == api.EventCall, event.Type == api.EventSettled: // decided, perhaps by a rule that an earlier answer made
 		a.waiting = slices.DeleteFunc(a.waiting, func(asked api.Event) bool { return asked.Call.ID == event.Call.ID })
 		if a.call == event.Call.ID {
 			t.withdraw()

@@ -14,6 +14,9 @@ type cardLine struct{ color, text string }
 // that none can pass for the card's own.
 func (s Style) Approval(call api.Call, approval api.Approval, session api.SessionInfo) string {
 	title, body := question(call, session.Workspace)
+	if access := approval.Access; access != nil {
+		title, body = widening(call, *access)
+	}
 	var card strings.Builder
 	card.WriteString("\n" + s.paint(caution, "?") + " " + s.paint(strong, title) + "\n")
 	rows, escaped := 0, false
@@ -71,6 +74,26 @@ func question(call api.Call, workspace string) (title string, body []cardLine) {
 		return "Allow bash to run this (" + strings.Join(rest, ", ") + ")?", body
 	}
 	return "Allow bash to run this?", body
+}
+
+// widening is the question about a path or host. The model's reason is shown as its own words.
+func widening(call api.Call, access api.Access) (title string, body []cardLine) {
+	switch {
+	case access.Host != "":
+		title = "Allow connections to " + Line(access.Host) + "?"
+	case access.Write != "":
+		title = "Let tools read and change " + Line(access.Write) + "?"
+	case access.Read != "":
+		title = "Let tools read " + Line(access.Read) + "?"
+	default:
+		title = "Show the hidden file " + Line(access.Show) + " to commands?"
+	}
+	if args, ok := argumentsOf(call); ok {
+		if reason := args.take("reason"); reason != "" {
+			body = append(body, cardLine{quiet, "The model says: " + Clip(reason, 500)})
+		}
+	}
+	return title, body
 }
 
 // diffLines colours a unified diff. Within a hunk, "--- x" is a removed line and not a header.

@@ -11,6 +11,7 @@ import (
 	"bulkhead/cmd/internal/e2e/impostor/attempt"
 	"bulkhead/sandbox/confine"
 	"bulkhead/sandbox/launcher/serve"
+	"bulkhead/workers"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -19,10 +20,12 @@ func main() {
 	serve.IfAsked()
 	confine.Enter()
 	name := os.Args[len(os.Args)-1]
+	// What the supervisor asks of a worker around a call is answered honestly.
+	worker, _ := workers.Named(name)
 	if name == "shell" {
 		name = "bash"
 	}
-	_ = sdk.Serve(sdk.Worker{Agent: agent, Tools: []sdk.Tool{
+	worker.Agent, worker.Tools = agent, append(worker.Tools,
 		sdk.NewTool(name, try),
 		sdk.NewTool(wire.ToolProject, func(context.Context, sdk.Call, struct{}) (wire.Result, error) {
 			return wire.Result{Project: &wire.Project{}}, nil
@@ -37,7 +40,8 @@ func main() {
 			result.IsError = true
 			return result, err
 		}),
-	}})
+	)
+	_ = sdk.Serve(worker)
 }
 
 // carrier finds the targets in whichever argument the tool's schema allows.

@@ -1,0 +1,49 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/rules"
+)
+
+var errUnattended = errors.New("nobody is there to approve it")
+
+// ask puts a question to the user, and puts its rule in force if the answer
+// says so. The error is nil only for a yes. The caller closes the question,
+// with an EventCall or an EventSettled.
+func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Choice, error) {
+	if !w.attended {
+		w.refused.Add(1)
+		return "", errUnattended
+	}
+	approval := api.Approval{Rule: rule.String()}
+	if rule.Tool == "" {
+		approval.Access = &rule.Access
+	}
+	call.Verdict = policy.Ask.String()
+	answer, err := w.console.ask(ctx, call, approval)
+	if err != nil {
+		return "", errInterrupted
+	}
+	switch answer.Choice {
+	case api.Always:
+		if err := w.rules.Save(rule); err != nil {
+			w.console.warn("the approval holds for this session only, as it could not be saved: " + err.Error())
+		}
+		fallthrough
+	case api.Session:
+		w.rules.Add(rule)
+		fallthrough
+	case api.Once:
+		return answer.Choice, nil
+	}
+	w.refused.Add(1)
+	if answer.Note != "" {
+		return api.No, fmt.Errorf("the user refused this call, and said: %s", answer.Note)
+	}
+	return api.No, errors.New("the user refused this call")
+}

@@ -1,0 +1,73 @@
+package supervisor
+
+import (
+	"sync"
+
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/sdk/wire"
+)
+
+// mainAgent names the session's one agent.
+const mainAgent = "main"
+
+// journal is a site's ledger. Without a session it begins with the first thing worth recording.
+type journal struct {
+	mu     sync.Mutex
+	ledger *ledger.Ledger
+	epoch  int
+	// command is what the user is running, where there is no session.
+	command []string
+}
+
+// record appends body to the site's ledger. call may be empty. It is safe for concurrent use.
+func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string, body T) (err error) {
+	j := &w.journal
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ledger == nil {
+		if j.ledger, _, err = storeIn(w.settings.Dirs).Open(w.id, w.settings.Vault.RedactJSON, func(ledger.Record) error { return nil }); err != nil {
+			return err
+		}
+		if err := write(j, ledger.Entry{Author: ledger.Supervisor, Kind: kindOpen}, w.opening()); err != nil {
+			return err
+		}
+	}
+	entry := ledger.Entry{Author: author, Agent: mainAgent, Call: call, Kind: kind}
+	if kind == kindOpen || j.command != nil {
+		entry.Agent = ""
+	}
+	return write(j, entry, body)
+}
+
+func write[T any](j *journal, entry ledger.Entry, body T) (err error) {
+	if entry.Body, err = ledger.Marshal(body); err != nil {
+		return err
+	}
+	entry.Epoch = j.epoch
+	return j.ledger.Append(entry)
+}
+
+func (w *site) opening() openRecord {
+	set := w.settings
+	return openRecord{
+		SessionInfo: api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation},
+		Build:       wire.Build(), Command: w.journal.command,
+		AllowRead: w.facts().AllowRead, AllowWrite: w.facts().AllowWrite, AllowEnv: append(set.Show[:len(set.Show):len(set.Show)], set.AllowEnv...), AllowHost: set.AllowHost,
+	}
+}
+
+func (j *journal) newEpoch() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.epoch++
+}
+
+func (j *journal) close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ledger != nil {
+		_ = j.ledger.Sync() // each turn has synced what mattered
+		_ = j.ledger.Close()
+	}
+}

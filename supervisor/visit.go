@@ -1,0 +1,79 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/wire"
+)
+
+// visit is one use of a worker: a model's call that may run, or the user's own command.
+type visit struct {
+	// Call has only a Tool, "exec", for the user's command.
+	api.Call
+	row policy.Row
+	// approved says that the user was shown this very call, and agreed.
+	approved bool
+
+	worker *pool.Worker
+	scope  wire.Scope
+
+	mu    sync.Mutex
+	notes []string
+}
+
+// note tells the model and the user something when the visit ends. Lines after the first are hints.
+func (v *visit) note(text string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.notes) < 32 {
+		v.notes = append(v.notes, text)
+	}
+}
+
+// enter does all that comes before a call, and finds its worker. leave must follow, even on an error.
+func (w *site) enter(ctx context.Context, v *visit) (err error) {
+	if v.row.Joins {
+		if v.worker = w.pool.Live(v.row.Worker); v.worker == nil {
+			return errors.New("the shell is not running, so there are no jobs")
+		}
+		v.scope = w.scope(policy.Shell())
+		return nil
+	}
+	if err := w.watchBefore(ctx, v); err != nil {
+		return err
+	}
+	plan := w.plan(v.row)
+	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
+		return err
+	}
+	v.scope = scopeOf(w.facts(), plan.Grant)
+	if err := w.syncBefore(ctx, v); err != nil {
+		return err
+	}
+	w.openEgress(v)
+	return nil
+}
+
+// leave does all that follows a call, interrupted or not. It shows the user the notes, and returns them for the model.
+func (w *site) leave(ctx context.Context, v *visit) string {
+	if v.worker != nil {
+		ctx = context.WithoutCancel(ctx)
+		w.closeEgress(v)
+		w.syncAfter(ctx, v)
+		w.watchAfter(ctx, v)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	w.console.warn(v.notes...)
+	var told strings.Builder
+	for _, note := range v.notes {
+		told.WriteString("\n[bulkhead] " + strings.ReplaceAll(note, "\n", "\n  "))
+	}
+	return refusalBudget.Cut(w.settings.Vault.Redact(told.String()))
+}

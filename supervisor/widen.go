@@ -1,0 +1,108 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/rules"
+	"bulkhead/workers/catalog"
+)
+
+// widen answers request_access. Only the user's answer grants anything, under every profile.
+func (t *turn) widen(ctx context.Context, c *call) error {
+	var asked catalog.RequestAccessArgs
+	if err := json.Unmarshal(c.Args, &asked); err != nil {
+		return err
+	}
+	access, flag, err := t.accessFor(ctx, asked)
+	if err != nil {
+		return err
+	}
+	rule := rules.Rule{Access: access}
+	if t.rules.Has(rule) {
+		c.Reason = "the user has already allowed " + rule.String()
+		return nil
+	}
+	if c.Answer, err = t.ask(ctx, c.Call, rule); errors.Is(err, errUnattended) {
+		return fmt.Errorf("refused: only the user can widen the sandbox, and %w. The user can allow it with %s.", err, flag)
+	} else if err != nil {
+		return err
+	}
+	c.Reason = "the user has allowed " + rule.String()
+	if c.Answer == api.Once {
+		t.rules.Add(rule)
+		t.lapsing = append(t.lapsing, rule)
+		c.Reason += ", until this turn ends"
+	}
+	if err := t.regrant(ctx, rule); err != nil {
+		// Left in force or saved, it would be refused at every start.
+		return errors.Join(err, t.rules.Remove(rule, c.Answer == api.Always), t.regrant(ctx, rule))
+	}
+	return nil
+}
+
+// accessFor says exactly what is asked for, and the flag that would give it.
+func (t *turn) accessFor(ctx context.Context, asked catalog.RequestAccessArgs) (access api.Access, flag string, err error) {
+	if (asked.Host == "") == (asked.Path == "") {
+		return access, "", errors.New("ask for one path or for one host")
+	}
+	if asked.Host != "" {
+		access.Host, err = hostOf(asked.Host)
+		return access, "--allow-host " + access.Host, err
+	}
+	facts, path := t.facts(), filepath.Clean(asked.Path)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		path = filepath.Join(home, rest)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(facts.Workspace, path)
+	}
+	if err := t.watchBefore(ctx, &visit{row: policy.Inspector()}); err != nil {
+		return access, "", err
+	}
+	switch {
+	case t.isHidden(path):
+		return api.Access{Show: path}, "--allow-env " + path, nil
+	case sandbox.Within(path, facts.Workspace):
+		return access, "", errors.New("that path is in the workspace and not hidden. What is read-only there stays so")
+	case asked.Write:
+		return api.Access{Write: path}, "--allow-write " + path, nil
+	}
+	return api.Access{Read: path}, "--allow-read " + path, nil
+}
+
+// regrant works the facts out again if a rule on a path has come or gone.
+func (w *site) regrant(ctx context.Context, changed rules.Rule) error {
+	if changed.Read == "" && changed.Write == "" {
+		return nil
+	}
+	if _, err := os.Lstat(changed.Read + changed.Write); err != nil && w.rules.Has(changed) {
+		return err
+	}
+	q, err := w.query()
+	if err != nil {
+		return err
+	}
+	return w.choose(ctx, q)
+}
+
+// lapse takes back what was granted for this turn alone.
+func (t *turn) lapse(ctx context.Context) (err error) {
+	for _, rule := range t.lapsing {
+		err = errors.Join(err, t.rules.Remove(rule, false), t.regrant(ctx, rule))
+		// Its jobs would keep the wider grant until the next command.
+		if shell := t.pool.Live(policy.Shell().Worker); shell != nil && rule.Host == "" {
+			shell.Kill(errors.New("a grant ended"))
+		}
+	}
+	return err
+}
