@@ -45,7 +45,7 @@ type site struct {
 	journal journal
 
 	// known is replaced whole, and changing guards that.
-	known    atomic.Pointer[sandbox.Facts]
+	known    atomic.Pointer[knowledge]
 	changing sync.Mutex
 	// serial numbers the supervisor's own calls and questions.
 	serial atomic.Int64
@@ -57,8 +57,24 @@ type site struct {
 	lending     lending
 }
 
+// knowledge is facts, and the grants that have been derived from them so far.
+type knowledge struct {
+	facts  sandbox.Facts
+	grants sync.Map
+}
+
 // facts is what is known of the machine now.
-func (w *site) facts() sandbox.Facts { return *w.known.Load() }
+func (w *site) facts() sandbox.Facts { return w.known.Load().facts }
+
+// grant is sandbox.Derive, remembered. Nothing may change its result.
+func (w *site) grant(row policy.Row) sandbox.Grant {
+	known := w.known.Load()
+	grant, ok := known.grants.Load(row)
+	if !ok {
+		grant, _ = known.grants.LoadOrStore(row, sandbox.Derive(known.facts, row))
+	}
+	return grant.(sandbox.Grant)
+}
 
 // learn changes the facts. change must replace a slice, not write into it. A
 // worker whose grant changes with them is restarted by its next call.
@@ -67,7 +83,7 @@ func (w *site) learn(change func(*sandbox.Facts)) {
 	defer w.changing.Unlock()
 	facts := w.facts()
 	change(&facts)
-	w.known.Store(&facts)
+	w.known.Store(&knowledge{facts: facts})
 }
 
 // programs holds the paths of Bulkhead's programs.
@@ -126,7 +142,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		return s.stackErr
 	}
 	w := &site{id: id, console: s.console, log: s.log, settings: s.stack.Settings(), attended: withAgent && s.role >= api.Approver}
-	w.known.Store(&sandbox.Facts{})
+	w.known.Store(&knowledge{})
 	if w.programs, err = findPrograms(); err != nil {
 		return err
 	}

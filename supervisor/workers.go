@@ -24,7 +24,7 @@ const (
 
 // plan is the only place where a row becomes a worker to start.
 func (w *site) plan(row policy.Row) pool.Plan {
-	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: sandbox.Derive(w.facts(), row)}
+	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: w.grant(row)}
 	if row == policy.Agent() {
 		plan.Program, plan.Channels = w.programs.agent, agentChannels
 	} else if plan.Grant.Egress {

@@ -4,6 +4,7 @@ package workers
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 
 	"bulkhead/workers/internal/checkpoint"
@@ -18,8 +19,11 @@ import (
 	"bulkhead/workers/sdk"
 )
 
-// Named returns the worker of this name.
+// Named returns the worker of this name, and tunes this process to it.
 func Named(name string) (sdk.Worker, bool) {
+	if !slices.Contains([]string{"grep", "glob", "warden", "checkpoint", "shell"}, name) {
+		runtime.GOMAXPROCS(1) // for one short call at a time, waking a second thread costs more than it saves
+	}
 	switch name {
 	case "shell":
 		return join(shell.Worker(), forward.Worker(), gitsync.Exporter(), git.InShell()), true

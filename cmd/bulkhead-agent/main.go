@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"bulkhead/sandbox/confine"
 	"bulkhead/workers/agent"
@@ -13,6 +14,7 @@ import (
 
 func main() {
 	confine.Enter()
+	runtime.GOMAXPROCS(1) // it does one thing at a time, and waking a second thread costs more than it saves
 	if err := sdk.Serve(sdk.Worker{Agent: agent.Serve}); err != nil {
 		fmt.Fprintln(os.Stderr, "bulkhead-agent:", err)
 		os.Exit(1)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"bulkhead/supervisor"
@@ -28,10 +29,12 @@ func serve() error {
 	if err := api.KeepPrivate(); err != nil {
 		return fmt.Errorf("cannot protect this process's memory: %w", err)
 	}
+	// A call passes from goroutine to goroutine, and waking a second thread for each costs more than it saves.
+	runtime.GOMAXPROCS(1)
 	// A console that is gone must not end us before the ledger is in order. The
 	// signal is caught and not ignored, since workers would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return supervisor.Serve(ctx, os.Stdin, os.Stdout, os.Stderr, os.Environ())
+	return supervisor.Serve(ctx, requests(), os.Stdout, os.Stderr, os.Environ())
 }

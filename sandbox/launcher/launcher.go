@@ -19,8 +19,9 @@ import (
 type Launcher struct {
 	program string
 
-	mu  sync.Mutex
-	mux *yamux.Session
+	mu      sync.Mutex
+	mux     *yamux.Session
+	streams *streams
 	// ended closes once the launcher's process is gone.
 	ended chan struct{}
 	// chosen is told to a new launcher, if the last one died.
@@ -65,11 +66,17 @@ func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, 
 	if err == nil {
 		p, err = l.open()
 	}
+	streams := l.streams
 	l.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := p.ask(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}}); err != nil {
+	reply, err := p.ask(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}})
+	if err == nil && reply.Ticket > 0 {
+		_ = p.stream.Close()
+		p.direct, err = streams.claim(reply.Ticket)
+	}
+	if err != nil {
 		p.close()
 		return nil, err
 	}
@@ -85,7 +92,12 @@ func (l *Launcher) revive(ctx context.Context) error {
 	cmd := &exec.Cmd{Path: l.program, Args: []string{l.program, Role}, Env: []string{}}
 	to, toErr := cmd.StdinPipe()
 	from, fromErr := cmd.StdoutPipe()
-	if err := errors.Join(toErr, fromErr, cmd.Start()); err != nil {
+	passed := &streams{waiting: map[int]io.ReadWriteCloser{}}
+	err := errors.Join(toErr, fromErr, passed.offer(cmd), cmd.Start())
+	for _, theirs := range cmd.ExtraFiles {
+		_ = theirs.Close()
+	}
+	if err != nil {
 		return fmt.Errorf("cannot start the launcher: %w", err)
 	}
 	mux, err := yamux.Client(struct {
@@ -96,10 +108,11 @@ func (l *Launcher) revive(ctx context.Context) error {
 		return err
 	}
 	ended := make(chan struct{})
-	l.mux, l.ended = mux, ended
+	l.mux, l.ended, l.streams = mux, ended, passed
 	go func() {
 		<-mux.CloseChan()
 		_ = cmd.Wait()
+		passed.close()
 		close(ended)
 	}()
 	if l.chosen != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"bulkhead/sandbox"
@@ -25,9 +26,11 @@ func (r *Refusal) Error() string { return r.message }
 // process is one request, and the worker that it starts.
 type process struct {
 	control, stream net.Conn
-	replies         *json.Decoder
-	done            chan struct{}
-	err             error
+	// direct stands in for stream, if the launcher handed it over.
+	direct  io.ReadWriteCloser
+	replies *json.Decoder
+	done    chan struct{}
+	err     error
 }
 
 func (p *process) ask(ctx context.Context, request Request) (Reply, error) {
@@ -70,7 +73,12 @@ func (p *process) follow(stderr io.Writer) {
 	}
 }
 
-func (p *process) Stream() io.ReadWriteCloser { return closingBothWays{p.stream} }
+func (p *process) Stream() io.ReadWriteCloser {
+	if p.direct != nil {
+		return p.direct
+	}
+	return closingBothWays{p.stream}
+}
 
 func (p *process) Kill() { go p.control.Close() }
 
@@ -89,4 +97,25 @@ type closingBothWays struct{ net.Conn }
 
 func (c closingBothWays) Close() error {
 	return errors.Join(c.SetReadDeadline(time.Now()), c.Conn.Close())
+}
+
+// streams holds what the launcher has handed over, until each is claimed.
+type streams struct {
+	handover
+
+	mu      sync.Mutex
+	taken   int
+	waiting map[int]io.ReadWriteCloser
+}
+
+func (s *streams) claim(ticket int) (stream io.ReadWriteCloser, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for ; s.taken < ticket; s.taken++ {
+		if s.waiting[s.taken+1], err = s.take(); err != nil {
+			return nil, err
+		}
+	}
+	defer delete(s.waiting, ticket)
+	return s.waiting[ticket], nil
 }

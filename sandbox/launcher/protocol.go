@@ -48,7 +48,9 @@ type Reply struct {
 	Unavailable *sandbox.Unavailable `json:"unavailable,omitempty"`
 	Facts       *sandbox.Facts       `json:"facts,omitempty"`
 	Stderr      []byte               `json:"stderr,omitempty"`
-	Ended       bool                 `json:"ended,omitempty"`
+	// Ticket counts the streams handed over so far, this worker's included. With 0 it is relayed.
+	Ticket int  `json:"ticket,omitempty"`
+	Ended  bool `json:"ended,omitempty"`
 }
 
 // MuxConfig is the yamux setting of both ends.

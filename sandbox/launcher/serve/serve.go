@@ -1,5 +1,5 @@
 // Package serve is the launcher's own side: it runs this machine's backends for
-// a supervisor, which it trusts. It copies a worker's bytes and never reads them.
+// a supervisor, which it trusts. It hands over or copies a worker's stream, and never reads it.
 package serve
 
 import (
@@ -48,6 +48,20 @@ func Serve(stream io.ReadWriteCloser) {
 
 type server struct {
 	backend atomic.Pointer[sandbox.Backend]
+
+	handing sync.Mutex
+	handed  int
+}
+
+// handOver returns the stream's number among those passed to the supervisor, or 0 if it has to be relayed.
+func (s *server) handOver(stream io.ReadWriteCloser) int {
+	s.handing.Lock()
+	defer s.handing.Unlock()
+	if !handOver(stream) {
+		return 0
+	}
+	s.handed++
+	return s.handed
 }
 
 func (s *server) serve(control, data net.Conn) {
@@ -73,24 +87,31 @@ func (s *server) serve(control, data net.Conn) {
 		}
 		out.send(launcher.Reply{Facts: &facts}, err)
 	case request.Start != nil && backend != nil:
-		run(ctx, *backend, *request.Start, data, out)
+		s.run(ctx, *backend, *request.Start, data, out)
 	default:
 		out.send(launcher.Reply{}, errors.New("no sandbox has been chosen"))
 	}
 }
 
 // run starts a worker, and relays its streams until it ends or ctx does.
-func run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
+func (s *server) run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
 	log := &errorOutput{out: out}
 	process, err := backend.Start(ctx, sandbox.Spec{Program: start.Program, Args: start.Args, Grant: start.Grant, Stderr: log})
-	out.send(launcher.Reply{}, err)
 	if err != nil {
+		out.send(launcher.Reply{}, err)
 		return
 	}
-	log.release()
 	stream := process.Stream()
 	defer stream.Close()
 	context.AfterFunc(ctx, process.Kill)
+	ticket := s.handOver(stream)
+	out.send(launcher.Reply{Ticket: ticket}, nil)
+	log.release()
+	if ticket > 0 {
+		_ = stream.Close()
+		out.send(launcher.Reply{Ended: true}, process.Wait())
+		return
+	}
 	go func() {
 		_, _ = io.Copy(stream, data)
 		_ = stream.Close()

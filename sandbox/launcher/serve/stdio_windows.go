@@ -12,3 +12,5 @@ func stdio() io.ReadWriteCloser {
 		io.WriteCloser
 	}{os.Stdin, os.Stdout}
 }
+
+func handOver(io.ReadWriteCloser) bool { return false }

@@ -1,0 +1,5 @@
+package main
+
+import "os"
+
+func requests() *os.File { return os.Stdin }
