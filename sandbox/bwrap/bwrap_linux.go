@@ -3,7 +3,6 @@ package bwrap
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/internal/launch"
+	"bulkhead/sandbox/internal/layout"
 	"bulkhead/sandbox/internal/plan"
 	"bulkhead/sandbox/internal/survey"
 )
@@ -20,7 +20,13 @@ import (
 // Backend is --sandbox bwrap. Its zero value is ready for Probe, which must
 // succeed before Start.
 type Backend struct {
-	program atomic.Pointer[string]
+	found atomic.Pointer[installed]
+}
+
+// installed is a bwrap that has started a sandbox.
+type installed struct {
+	program  string
+	overlays bool
 }
 
 // Name implements sandbox.Backend.
@@ -40,47 +46,36 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 	p := plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI()}
 	spec := sandbox.Spec{Program: q.Program}
 	// A container may allow namespaces yet refuse the /proc that a shell needs.
-	if err := launch.Probe(ctx, command(program, spec, nil, "--proc", "/proc"), spec, p); err != nil {
+	try := func(extra ...string) error {
+		return launch.Probe(ctx, command(program, spec, nil, append(extra, "--proc", "/proc")...), spec, p)
+	}
+	// An old bwrap refuses these options at once, so the second try costs little.
+	overlays := layout.CanHoldUpper(facts.CacheDir) && try("--overlay-src", facts.Scratch, "--tmp-overlay", "/overlay") == nil
+	if !overlays {
+		err = try()
+	}
+	if err != nil {
 		if ctx.Err() != nil {
 			return facts, ctx.Err()
 		}
 		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: fix()}
 	}
-	b.program.Store(&program)
-
-	facts.Isolation = sandbox.Isolation{Backend: b.Name(), Strength: sandbox.Full, Layers: []string{"namespaces", "no capabilities", "seccomp"}}
-	if p.ABI > 0 {
-		facts.Isolation.Layers = append(facts.Isolation.Layers, fmt.Sprintf("Landlock ABI %d", p.ABI))
-	}
-	if !sandbox.Within("/tmp", append(facts.Writable(), facts.AllowRead...)...) {
-		facts.Temp = ""
-	}
+	b.found.Store(&installed{program, overlays})
+	layout.Describe(&facts, b.Name(), overlays)
 	return facts, nil
 }
 
 // Start implements sandbox.Backend.
 func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	program := b.program.Load()
-	if program == nil {
+	found := b.found.Load()
+	if found == nil {
 		return nil, errors.New("cannot start a sandbox: bwrap has not been probed")
 	}
-	// bwrap follows links, so the worker checks that it was given these very
-	// files. That is all that --bind-fd does, and older versions lack it.
-	p := plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI(), Sources: map[string]plan.FileID{}}
-	folders := map[string]bool{}
-	for _, m := range s.Grant.Mounts {
-		source, err := plan.Open(m.Path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot start a sandbox: %w\nIt has changed since the session began. Start or resume the session again.", err)
-		}
-		defer unix.Close(source.FD)
-		p.Sources[m.Path], folders[m.Path] = source.ID, source.IsDir
-	}
-	proc, err := launch.Start(ctx, command(*program, s, folders), s, p)
-	if err != nil {
-		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
-	}
-	return proc, nil
+	// bwrap follows links, so the worker checks that it was given the very files
+	// that the steps name. That is all that --bind-fd does, and older versions lack it.
+	return layout.Start(ctx, s, found.overlays, func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
+		return launch.Start(ctx, command(found.program, s, p.Steps), s, p, launch.After(ended))
+	})
 }
 
 func find(facts sandbox.Facts, environ []string) (string, bool) {

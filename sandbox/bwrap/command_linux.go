@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/plan"
 )
 
 // command translates a grant into bwrap's command line, up to the worker's
-// program. folders says which of the grant's paths are folders.
+// program.
 //
-// It uses only options that bwrap 0.4 has. The launcher makes the new session
-// and binds the sandbox's life to its own, and seccomp refuses nested namespaces.
-func command(bwrap string, s sandbox.Spec, folders map[string]bool, extra ...string) []string {
+// Overlays aside, it uses only options that bwrap 0.4 has. The launcher makes the new
+// session and binds the sandbox's life to its own, and seccomp refuses nested namespaces.
+func command(bwrap string, s sandbox.Spec, steps []plan.Step, extra ...string) []string {
 	args := append([]string{bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1"}, extra...)
 	if s.Grant.Exec {
 		args = append(args, "--proc", "/proc", "--dev", "/dev")
@@ -22,13 +23,15 @@ func command(bwrap string, s sandbox.Spec, folders map[string]bool, extra ...str
 	}
 	// Sealed last, since a later mount may need a mount point made inside.
 	seal := []string{"--remount-ro", "/"}
-	for _, m := range s.Grant.Mounts {
+	for _, m := range steps {
 		switch {
-		case m.Access == sandbox.ReadWrite:
-			args = append(args, "--bind", m.Path, m.Path)
-		case m.Access == sandbox.ReadOnly:
-			args = append(args, "--ro-bind", m.Path, m.Path)
-		case folders[m.Path]:
+		case m.Kind == plan.Overlay:
+			args = append(args, "--overlay-src", m.Source, "--overlay", m.Upper, m.Work, m.Path)
+		case m.Kind == plan.Bind && m.Writable:
+			args = append(args, "--bind", m.Source, m.Path)
+		case m.Kind == plan.Bind:
+			args = append(args, "--ro-bind", m.Source, m.Path)
+		case m.IsDir:
 			args = append(args, "--tmpfs", m.Path)
 			seal = append(seal, "--remount-ro", m.Path)
 		default:

@@ -97,6 +97,11 @@ func restrictFiles(p plan.Plan, self string) error {
 		defer unix.Close(int(fd))
 		rules.fd = fd
 	}
+	for _, step := range p.Steps {
+		if err := verify(step); err != nil {
+			return err
+		}
+	}
 	for _, m := range p.Grant.Mounts {
 		if err := rules.mount(p, m); err != nil {
 			return err
@@ -121,6 +126,27 @@ func restrictFiles(p plan.Plan, self string) error {
 	return nil
 }
 
+// verify checks that a step was carried out at its own path, and on the file that it named.
+func verify(step plan.Step) error {
+	shown, err := plan.Open(step.Path)
+	if err != nil {
+		return fmt.Errorf("%q was replaced while the sandbox was starting: %w", step.Path, err)
+	}
+	defer unix.Close(shown.FD)
+	var fs unix.Statfs_t
+	if err := unix.Fstatfs(shown.FD, &fs); err != nil {
+		return err
+	}
+	switch {
+	case step.Kind == plan.Bind && shown.ID == step.ID:
+	case step.Kind == plan.Overlay && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
+	case step.Kind == plan.Mask && (!step.IsDir || fs.Type == unix.TMPFS_MAGIC):
+	default:
+		return fmt.Errorf("%q was replaced while the sandbox was starting", step.Path)
+	}
+	return nil
+}
+
 // ruleset is a Landlock ruleset in the making. With no fd it takes no rules.
 type ruleset struct {
 	fd   uintptr
@@ -140,14 +166,14 @@ func (r *ruleset) mount(p plan.Plan, m sandbox.Mount) error {
 	if p.Grant.Exec {
 		rights |= run
 	}
+	if p.Walls == plan.Alone && (m.Upper != "" || m.Source != "" && m.Source != m.Path) {
+		return fmt.Errorf("cannot grant %q: Landlock alone has no mounts", m.Path)
+	}
 	source, err := plan.Open(m.Path)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(source.FD)
-	if p.Walls == plan.Namespaces && source.ID != p.Sources[m.Path] {
-		return fmt.Errorf("%q was replaced while the sandbox was starting", m.Path)
-	}
 	if err := r.allow(source.FD, rights); err != nil {
 		return fmt.Errorf("cannot grant %q: %w", m.Path, err)
 	}

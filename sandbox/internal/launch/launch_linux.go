@@ -28,14 +28,23 @@ const (
 	lingering = 10 * time.Second
 )
 
+// Option changes one start.
+type Option func(*process)
+
+// After has ended called once a worker that started is gone, before Wait returns.
+func After(ended func()) Option { return func(p *process) { p.ended = ended } }
+
 // Start runs command, which ends with the worker's program, and returns once
 // the worker has confined itself as p says. It fills in p from s.
-func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan) (sandbox.Process, error) {
+func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, options ...Option) (sandbox.Process, error) {
 	p.Program, p.Grant = s.Program, s.Grant
-	proc := &process{role: role(p), done: make(chan struct{})}
+	proc := &process{role: role(p), done: make(chan struct{}), ended: func() {}}
 	// The environment stays empty, since /proc shows the one that a process began with.
 	proc.cmd = &exec.Cmd{Path: command[0], Args: slices.Concat(command, s.Args, []string{proc.role}),
 		Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	for _, option := range options {
+		option(proc)
+	}
 	said := &head{next: s.Stderr}
 	proc.cmd.Stderr, proc.cmd.WaitDelay = said, lingering
 	if err := proc.spawn(); err != nil {
@@ -58,14 +67,18 @@ func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan) (
 		return nil, errors.New(cmp.Or(strings.Join(strings.Fields(string(said.kept)), " "),
 			fmt.Sprintf("%s did not report that it was confined: %v", s.Program, cmp.Or(proc.err, err))))
 	}
-	go proc.wait()
+	go func() {
+		proc.wait()
+		proc.ended()
+		close(proc.done)
+	}()
 	return proc, nil
 }
 
 // Probe starts a sandbox with nothing to do. It does not wait for its end.
-func Probe(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan) error {
+func Probe(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, options ...Option) error {
 	p.Probe = true
-	proc, err := Start(ctx, command, s, p)
+	proc, err := Start(ctx, command, s, p, options...)
 	if err != nil {
 		return err
 	}

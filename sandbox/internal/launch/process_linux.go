@@ -18,6 +18,7 @@ type process struct {
 	first           *os.Process
 	stream, control *os.File
 	tripwire        [2]*os.File
+	ended           func()
 	done            chan struct{}
 	err             error
 }
@@ -44,7 +45,6 @@ func (p *process) wait() {
 	for _, file := range []*os.File{p.control, p.tripwire[0], p.tripwire[1]} {
 		file.Close()
 	}
-	close(p.done)
 }
 
 // abandon ends a start that failed. No worker has run, so nothing has left

@@ -48,11 +48,34 @@ type Plan struct {
 	Walls   Walls
 	// ABI is the Landlock version to use, or 0 for none.
 	ABI int
-	// Sources says, by path, which file each mount was meant to be.
-	Sources map[string]FileID
+	// Steps says how each of the grant's mounts is made, where there are namespaces.
+	Steps []Step
 	// Probe has the program exit as soon as it is confined.
 	Probe bool
 }
 
 // FileID tells a file from any other on the machine.
 type FileID struct{ Device, Inode uint64 }
+
+// Kind is a way to make a mount.
+type Kind int
+
+// The kinds of step.
+const (
+	// Bind shows Source.
+	Bind Kind = iota + 1
+	// Overlay shows Source, and keeps what is written in Upper.
+	Overlay
+	// Mask shows an empty folder, or a file that cannot be opened.
+	Mask
+)
+
+// Step is one mount of a sandbox's own tree. All but Path are the host's paths.
+type Step struct {
+	Kind            Kind
+	Path, Source    string
+	Upper, Work     string `json:",omitempty"`
+	Writable, IsDir bool
+	// ID is the file that Source was when it was checked.
+	ID FileID
+}

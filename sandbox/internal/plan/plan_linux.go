@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,15 +34,37 @@ type Source struct {
 
 // Open opens an absolute path as O_PATH, and fails if any part of it is a link.
 // It goes a step at a time, because older kernels have no openat2.
-func Open(path string) (Source, error) {
-	const flags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	fd, err := unix.Open("/", flags, 0)
-	for name := range strings.SplitSeq(path, "/") {
-		if err == nil && name != "" {
-			parent := fd
-			fd, err = unix.Openat(parent, name, flags, 0)
-			unix.Close(parent)
+func Open(path string) (Source, error) { return OpenIn("/", path) }
+
+// OpenIn is Open for a path under root, which itself is trusted.
+func OpenIn(root, path string) (Source, error) { return walk(root, path, nil) }
+
+// MakeIn is OpenIn that makes what is missing: folders, and at the end a folder or an empty file.
+func MakeIn(root, path string, isDir bool) (Source, error) {
+	return walk(root, path, func(parent int, name string, last bool) error {
+		if last && !isDir {
+			return unix.Mknodat(parent, name, unix.S_IFREG|0o644, 0)
 		}
+		return unix.Mkdirat(parent, name, 0o755)
+	})
+}
+
+func walk(root, path string, create func(parent int, name string, last bool) error) (Source, error) {
+	const flags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	fd, err := unix.Open(root, flags, 0)
+	names := strings.Split(path, "/")
+	for i, name := range names {
+		if err != nil || name == "" {
+			continue
+		}
+		parent := fd
+		fd, err = unix.Openat(parent, name, flags, 0)
+		if create != nil && errors.Is(err, unix.ENOENT) {
+			if err = create(parent, name, i == len(names)-1); err == nil || errors.Is(err, unix.EEXIST) {
+				fd, err = unix.Openat(parent, name, flags, 0)
+			}
+		}
+		unix.Close(parent)
 	}
 	if err != nil {
 		return Source{}, fmt.Errorf("cannot open %q without following a link: %w", path, err)
