@@ -1,17 +1,67 @@
 package sandbox
 
-// IdentityFacts is what is taken from the user's own git settings.
-type IdentityFacts struct{}
+import (
+	"path/filepath"
 
-func (d *draft) identity() {}
+	"bulkhead/policy"
+)
+
+// ForSigning marks the user's keys and the sockets of their agents, which only the signer gets.
+const ForSigning Purpose = "your signing key"
+
+// IdentityFacts is what is taken from the user's own git and ssh settings.
+type IdentityFacts struct {
+	// Dir holds the harmless part of those settings, and programs that stand in for ssh and gpg.
+	Dir string
+	// Env names the author and the committer, as KEY=VALUE.
+	Env []string
+	// Keys and KeyEnv are the signer's paths and variables, and KeyTemp its
+	// temp folder where it cannot have a /tmp of its own.
+	Keys, KeyEnv []string
+	KeyTemp      string
+}
+
+func (d *draft) identity() {
+	id := d.facts.Identity
+	if d.grant.Exec {
+		d.give(ReadOnly, ForGit, id.Dir)
+	}
+	if d.row.Extras.Has(policy.SigningKey) {
+		d.give(ReadOnly, ForSigning, id.Keys...)
+		if d.grant.PrivateTmp = d.facts.Temp == ""; !d.grant.PrivateTmp {
+			d.give(ReadWrite, ForPrivate, id.KeyTemp)
+		}
+	}
+}
+
+// standIns is the folder that comes first on the shell's PATH.
+func (d *draft) standIns() []string {
+	if d.facts.Identity.Dir == "" {
+		return nil
+	}
+	return []string{filepath.Join(d.facts.Identity.Dir, "bin")}
+}
 
 // gitEnvironment is for every worker that runs git.
 func (d *draft) gitEnvironment() []string {
-	return []string{
+	id := d.facts.Identity
+	env := []string{
 		// Other users' files appear as nobody's in a user namespace. Git's check
 		// guards against running their config, which in here can do no more harm
 		// than the command itself.
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
+		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
 	}
+	if id.Dir == "" {
+		return append(env, "GIT_CONFIG_NOSYSTEM=1")
+	}
+	// As the lowest layer it loses to the repository's config, and leaves `git config --global` working.
+	env = append(env, "GIT_CONFIG_SYSTEM="+filepath.Join(id.Dir, "gitconfig"), "GIT_EDITOR=bulkhead-editor")
+	if d.row.Extras.Has(policy.SigningKey) {
+		env = append(env, id.KeyEnv...)
+		if d.facts.Temp != "" {
+			env = append(env, "TMPDIR="+id.KeyTemp)
+		}
+	}
+	return append(env, id.Env...)
 }
