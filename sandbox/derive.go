@@ -35,13 +35,13 @@ func Derive(facts Facts, row policy.Row) Grant {
 	}
 	d.toolchains()
 	d.repositories()
-	d.identity()
 	d.watched()
 	d.freeze(ForOwn, facts.Frozen...)
 	d.hide(ForOwn, facts.Own...)
 
 	// These lie in Bulkhead's own folders, which may just have been hidden.
 	d.private()
+	d.identity()
 	d.caches()
 	d.privateGit()
 

@@ -27,7 +27,7 @@ func (d *draft) environment() []string {
 		entries = append(entries, tc.Env...)
 	}
 	var path []string
-	for _, dir := range slices.Concat(dirs, facts.Path) {
+	for _, dir := range slices.Concat(d.standIns(), dirs, facts.Path) {
 		if (t.visible(dir) || facts.Isolation.Strength == None) && !slices.Contains(path, dir) {
 			path = append(path, dir)
 		}
