@@ -1,0 +1,31 @@
+package wire
+
+// What the supervisor asks of the shell's worker, beside tools and Exec.
+const (
+	// ToolWalls takes Walls, before any command runs.
+	ToolWalls = "walls"
+	// ToolAllowPorts takes a list of Forward, from the sandbox's localhost to the user's.
+	ToolAllowPorts = "allow_ports"
+	// PipeDial takes a port's number, and joins the pipe to it on the sandbox's localhost.
+	PipeDial = "dial"
+)
+
+// Forward makes the port Target of one localhost appear as Listen on the other.
+type Forward struct {
+	Listen uint16 `json:"listen"`
+	Target uint16 `json:"target"`
+}
+
+// Walls is what the shell needs, beside its Scope, to explain a denial.
+type Walls struct {
+	Sandboxed   bool      `json:"sandboxed"`
+	OwnLoopback bool      `json:"own_loopback"`
+	Published   []Forward `json:"published,omitempty"`
+}
+
+// Hint is the shell's guess at why a command failed. It is as hostile as the command's output.
+type Hint struct {
+	Text string `json:"text"`
+	// IfExists, if set, is a path that the shell cannot see. The hint holds only if the user has it.
+	IfExists string `json:"if_exists,omitempty"`
+}
