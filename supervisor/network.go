@@ -2,20 +2,205 @@ package supervisor
 
 import (
 	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	"bulkhead/policy"
+	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/wire"
 )
 
-type network struct{}
+// network is a site's ways out.
+type network struct {
+	mu    sync.Mutex
+	doors map[*pool.Worker]*door
+	// serving is held for reading by each request, so that the ledger outlasts them.
+	serving sync.RWMutex
+}
 
 // connect serves the channels of a new worker with egress.
-func (w *site) connect(context.Context, pool.Plan, *pool.Worker) error { return nil }
+func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker) (err error) {
+	d := &door{site: w, name: plan.Name, shell: plan.Name == policy.Shell().Worker}
+	if d.proxy, err = w.settings.Proxy(); err == nil && d.shell {
+		d.credentials, err = w.settings.Credentials()
+	}
+	if err != nil {
+		return err
+	}
+	d.life, d.end = context.WithCancel(context.Background())
+	w.network.mu.Lock()
+	if w.network.doors == nil {
+		w.network.doors = map[*pool.Worker]*door{}
+	}
+	w.network.doors[worker] = d
+	w.network.mu.Unlock()
+	go func() {
+		server := &http.Server{
+			Handler: d, MaxHeaderBytes: 64 << 10, DisableGeneralOptionsHandler: true,
+			BaseContext: func(net.Listener) context.Context { return d.life },
+			ErrorLog:    slog.NewLogLogger(w.log.Handler(), slog.LevelDebug),
+		}
+		_ = server.Serve(worker.Channels()) // it ends with the worker
+		d.end()
+	}()
+	if !d.shell {
+		return nil
+	}
+	setup := d.forwarding()
+	problem, err := serviceOn[string](ctx, w, worker, scopeOf(w.facts(), plan.Grant), wire.ToolForward, setup)
+	if problem != "" && len(w.settings.AllowHost)+len(d.credentials) > 0 {
+		w.console.warn(refusalBudget.Cut(problem))
+	}
+	return err
+}
 
-func (w *site) openEgress(*visit) {}
+// forwarding is what the proxy inside the shell's sandbox must know. It has no secret.
+func (d *door) forwarding() wire.Forwarding {
+	setup := wire.Forwarding{Shared: !d.facts().Can.OwnLoopback, CA: d.settings.CA()}
+	hosts := d.hostRules()
+	for _, c := range d.credentials {
+		origin, _ := egress.HostOf(c.URL)
+		hosts = append(hosts, origin)
+		setup.Origins = append(setup.Origins, c.URL.Scheme+"://"+origin.String())
+		setup.Placeholders = append(setup.Placeholders, c.Placeholder)
+		if c.URL.Scheme != "https" && !origin.Local() {
+			d.console.warn("the credential " + c.Name + " goes to " + origin.String() + " unencrypted\nAnyone on the way can read it. Use an https:// url.")
+		}
+	}
+	for _, host := range hosts {
+		if host.Local() && host.Port != "" && !d.opened(host) {
+			setup.Loopback = append(setup.Loopback, host.String())
+		}
+	}
+	return setup
+}
 
-func (w *site) closeEgress(*visit) {}
+// ServeHTTP takes every request that a worker makes of the network.
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	d.network.serving.RLock()
+	defer d.network.serving.RUnlock()
+	if d.life.Err() != nil {
+		panic(http.ErrAbortHandler)
+	}
+	ctx, cut := context.WithCancel(r.Context())
+	defer cut()
+	// A write to a worker that does not read would otherwise outlast the site.
+	defer context.AfterFunc(d.life, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) })()
+	r = r.WithContext(ctx)
+	p := d.newPassage(cut)
+	defer p.release()
 
-func (w *site) closeNetwork() {}
+	to, err := egress.Target(r)
+	own, isOwn := strings.CutSuffix(to.Name, wire.OwnDomain)
+	switch {
+	case err != nil:
+		p.refuse(w, to, "refused: "+err.Error())
+	case !d.shell && p.calls == nil:
+		p.refuse(w, to, "refused: this worker may connect only during a call")
+	case d.name == "web_search" && to.Name == wire.SearchHost:
+		p.search(w, r)
+	case d.name == "web_search":
+		p.refuse(w, to, "refused: web_search may reach only the search service")
+	case !isOwn:
+		d.proxy.Serve(w, r, to, p, d.credentials)
+	case d.shell && r.Method == http.MethodConnect && d.lent(own) != nil:
+		p.borrow(ctx, w, to, d.lent(own))
+	default:
+		p.refuse(w, to, "refused: the user has not lent "+own+" to this worker")
+	}
+}
+
+// borrow connects the shell to something that the user has lent it.
+func (p *passage) borrow(ctx context.Context, w http.ResponseWriter, to egress.Host, serve func(context.Context, net.Conn)) {
+	if err := p.Record(egress.Connection{Host: to.String(), State: "allowed"}); err != nil {
+		egress.Fail(w, wire.ProxyRefused, err.Error())
+	} else if channel, err := egress.Accept(w); err == nil {
+		defer channel.Close()
+		defer context.AfterFunc(ctx, func() { _ = channel.SetDeadline(time.Now()) })()
+		serve(ctx, channel)
+	}
+}
+
+// search sends a query to the user's search service. Only the query is the worker's.
+func (p *passage) search(w http.ResponseWriter, r *http.Request) {
+	service, err := p.settings.Search()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set(wire.SearchHeader, service.Name)
+	if r.Method != http.MethodGet {
+		return
+	}
+	query := r.Clone(r.Context())
+	query.URL, query.Header, query.Body, query.ContentLength = new(*service.URL), http.Header{"Accept": {"application/json"}}, http.NoBody, 0
+	query.URL.RawQuery = strings.Trim(service.URL.RawQuery+"&"+r.URL.RawQuery, "&")
+	to, _ := egress.HostOf(service.URL) // no rule covers a host that cannot be read
+	p.proxy.Serve(w, query, to, p, []egress.Credential{service})
+}
+
+func (w *site) doorOf(worker *pool.Worker) *door {
+	w.network.mu.Lock()
+	defer w.network.mu.Unlock()
+	return w.network.doors[worker]
+}
+
+func (w *site) openEgress(v *visit) {
+	d := w.doorOf(v.worker)
+	if d == nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.open == nil {
+		d.open = &calls{answers: map[egress.Host]func() error{}}
+		d.open.life, d.open.end = context.WithCancel(d.life)
+	}
+	d.open.visits = append(d.open.visits, v)
+}
+
+func (w *site) closeEgress(v *visit) {
+	d := w.doorOf(v.worker)
+	if d == nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if open := d.open; open != nil {
+		if open.visits = slices.DeleteFunc(open.visits, func(other *visit) bool { return other == v }); len(open.visits) == 0 {
+			d.open = nil
+			open.end()
+			// Its questions are closed before the call's result is shown.
+			d.mu.Unlock()
+			open.asking.Wait()
+			d.mu.Lock()
+		}
+	}
+	for _, text := range d.missed {
+		v.note(text)
+	}
+	d.missed = nil
+}
+
+// closeNetwork ends every connection, and waits until each is recorded.
+func (w *site) closeNetwork() {
+	w.network.mu.Lock()
+	for _, d := range w.network.doors {
+		d.end()
+	}
+	w.network.mu.Unlock()
+	w.network.serving.Lock()
+	defer w.network.serving.Unlock()
+}
 
 // hostOf checks a HOST or HOST:PORT that a model asks for, and returns it as a rule spells it.
-func hostOf(asked string) (string, error) { return asked, nil }
+func hostOf(asked string) (string, error) {
+	host, err := egress.ParseHost(strings.TrimSpace(asked))
+	return host.String(), err
+}

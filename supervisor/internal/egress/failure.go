@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"bulkhead/workers/sdk/wire"
@@ -38,11 +39,14 @@ func (e *pinError) Error() string {
 	return fmt.Sprintf("pin mismatch: %s has the public key %s", e.host, e.seen)
 }
 
-// unreachable names why a request got no answer, and the setting that mends it.
 func (g *Gateway) unreachable(err error) *failure {
-	where := g.endpoint.URL.Host
-	if g.proxy != nil {
-		where += fmt.Sprintf(" through the proxy %s (from %s)", g.proxy.Host, g.endpoint.Route.Proxy.Source())
+	return unreachable(g.endpoint.URL.Host, g.proxy, g.endpoint.Route, err)
+}
+
+// unreachable names why a request got no answer, and the setting that mends it.
+func unreachable(where string, proxy *url.URL, route Route, err error) *failure {
+	if proxy != nil {
+		where += fmt.Sprintf(" through the proxy %s (from %s)", proxy.Host, route.Proxy.Source())
 	}
 	f := fatal(http.StatusBadGateway, "cannot reach %s: %v", where, err)
 	const login = "\nPut the right user and password in the proxy's address: USER:PASSWORD@HOST:PORT."

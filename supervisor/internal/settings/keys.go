@@ -34,7 +34,7 @@ var keys = map[string]key{
 	"allow_read":        {list(path), onceTrusted},
 	"allow_write":       {list(path), onceTrusted},
 	"allow_env":         {list(text(variableOrFile)), onceTrusted},
-	"allow_host":        {list(text(word)), onceTrusted},
+	"allow_host":        {list(text(hostRule)), onceTrusted},
 	"hide":              {list(text(pattern)), onceTrusted},
 	"warm_caches":       {boolean, never},
 	"allow_signing":     {boolean, never},
@@ -60,6 +60,9 @@ var keys = map[string]key{
 	"price":          {price, never},
 	"ca_file":        {path, never},
 	"pins":           {table[[]string](pinnedHost, list(text(pin))), never},
+	"credentials":    {table[map[string]string](credentialName, credentialFields), never},
+	"search":         {choice("searxng", "brave"), never},
+	"search_url":     {text(baseURL), never},
 	"proxy":          {text(proxyURL), never},
 }
 

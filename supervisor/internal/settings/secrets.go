@@ -18,13 +18,16 @@ type secrets struct {
 
 func findSecrets(env environment, all layers) secrets {
 	// Other programs keep keys for the same providers in these two.
-	s := secrets{new(vault.Vault), []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"}}
+	s := secrets{new(vault.Vault), []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", braveKey}}
 	for _, p := range presets {
 		s.variables = append(s.variables, p.keyEnv)
 	}
 	for _, l := range all {
 		if name, ok := l["key_env"].value.(string); ok {
 			s.variables = append(s.variables, name)
+		}
+		for _, fields := range get[map[string]map[string]string](layers{l}, "credentials") {
+			s.variables = append(s.variables, fields["env"])
 		}
 		if address, ok := l["proxy"].value.(string); ok {
 			s.addProxy(address, l["proxy"].origin)

@@ -1,0 +1,140 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"bulkhead/supervisor/internal/egress"
+	"bulkhead/supervisor/internal/vault"
+)
+
+const (
+	// Packages is the host rule that stands for the user's registries.
+	Packages = "@packages"
+	braveKey = "BRAVE_API_KEY"
+)
+
+func hostRule(s string) (string, error) {
+	if strings.EqualFold(s, Packages) {
+		return Packages, nil
+	}
+	rule, err := egress.ParseRule(s)
+	return rule.String(), err
+}
+
+func credentialName(s string) (string, error) { return word(strings.ToLower(s)) }
+
+func credentialFields(raw any, at place) (any, error) {
+	parsed, err := table[string](func(name string) (string, error) {
+		if name = strings.ToLower(name); !slices.Contains([]string{"url", "env", "user", "header", "prefix"}, name) {
+			return "", errors.New("use url, env, user, header or prefix\nThe secret itself goes in the variable that env names.")
+		}
+		return name, nil
+	}, text(headerValue))(raw, at)
+	if err != nil {
+		return nil, err
+	}
+	fields := parsed.(map[string]string)
+	to, err := baseURL(fields["url"])
+	if err == nil {
+		_, err = egress.HostOf(to)
+	}
+	if err != nil || to.RawQuery != "" {
+		return nil, errors.New("url must be an https:// or http:// address, with no user or query")
+	} else if _, err := variableName(fields["env"]); err != nil {
+		return nil, errors.New("env must name the variable that holds the secret")
+	} else if fields["header"] == "" {
+		fields["header"], fields["prefix"] = "Authorization", cmp.Or(fields["prefix"], "Bearer")
+	}
+	fields["header"], err = headerName(fields["header"])
+	return fields, err
+}
+
+// Proxy is what makes workers' connections.
+func (s Settings) Proxy() (*egress.Proxy, error) {
+	plain, _ := s.route("http") // it fails as the next does
+	secure, err := s.route("https")
+	return egress.NewProxy(plain, secure, s.Vault), err
+}
+
+// CA is the certificates that the user trusts beside the system's, as PEM.
+func (s Settings) CA() []byte { return s.stack.ca }
+
+// Credentials are those that the user grants to the shell.
+func (s Settings) Credentials() (granted []egress.Credential, err error) {
+	defined := get[map[string]map[string]string](*s.layers, "credentials")
+	for _, name := range s.layers.union("credential") {
+		var c egress.Credential
+		if fields, ok := defined[strings.ToLower(name)]; ok {
+			c, err = s.credential(name, fields)
+		} else if i := slices.Index(presetNames(), strings.ToLower(name)); i >= 0 {
+			c, err = s.providerCredential(presets[i])
+		} else {
+			err = usage("there is no credential named %.64q\nDefine it under [credentials.NAME] in %s, or use one of: %s.",
+				name, s.Dirs.File(), strings.Join(append(slices.Sorted(maps.Keys(defined)), presetNames()...), ", "))
+		}
+		if err != nil {
+			return nil, err
+		}
+		granted = append(granted, c)
+	}
+	return granted, nil
+}
+
+func (s Settings) credential(name string, fields map[string]string) (egress.Credential, error) {
+	to, _ := url.Parse(fields["url"]) // it was checked
+	secret := vault.NewSecret(s.stack.env.get(fields["env"]), fields["env"])
+	if _, err := headerValue(secret.Reveal()); err != nil || secret.Empty() {
+		return egress.Credential{}, usage("the variable that holds the credential %s is not set, or has a line break\nExport it. In the settings, env takes its name, not the secret.", name)
+	}
+	c := egress.NewCredential(name, to, fields["header"], fields["prefix"], fields["user"], secret, s.Vault)
+	c.Placeholder = fields["env"]
+	return c, nil
+}
+
+// providerCredential goes where Bulkhead's own requests with that key would go.
+func (s Settings) providerCredential(p preset) (egress.Credential, error) {
+	var own layers
+	if get[string](*s.layers, "provider") == p.name {
+		own = s.layers.meantFor("provider", p.name)
+	}
+	e, err := s.endpoint(p, own)
+	if err != nil {
+		return egress.Credential{}, err
+	}
+	base := url.URL{Scheme: e.URL.Scheme, Host: e.URL.Host, Path: strings.TrimSuffix(e.URL.Path, "/"+string(p.protocol))}
+	c := egress.NewCredential(p.name, &base, e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
+	c.Placeholder = p.keyEnv
+	return c, nil
+}
+
+// Search is the search service's address and key. Its Name is the kind of service.
+func (s Settings) Search() (egress.Credential, error) {
+	kind, base := get[string](*s.layers, "search"), get[*url.URL](*s.layers, "search_url")
+	key := vault.NewSecret(s.stack.env.get(braveKey), braveKey)
+	switch {
+	case base != nil && kind != "brave":
+		return egress.NewCredential("searxng", endingIn(*base, "/search"), "Accept", "application/json", "", vault.Secret{}, s.Vault), nil
+	case kind == "brave" && !key.Empty():
+		base = cmp.Or(base, &url.URL{Scheme: "https", Host: "api.search.brave.com"})
+		return egress.NewCredential(kind, endingIn(*base, "/res/v1/web/search"), "X-Subscription-Token", "", "", key, s.Vault), nil
+	}
+	return egress.Credential{}, errors.New("no search service is set up\nThe user can set search_url to a SearXNG server, or set search = \"brave\" and export " + braveKey + ".")
+}
+
+func endingIn(base url.URL, path string) *url.URL {
+	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), path)+path, ""
+	return &base
+}
+
+// OpenPorts lists the ports of this machine's localhost that the shell may reach.
+func (s Settings) OpenPorts() (ports []string) {
+	for _, item := range s.layers.union("allow_port") {
+		ports = append(ports, item[strings.LastIndexByte(item, ':')+1:])
+	}
+	return ports
+}
