@@ -34,11 +34,12 @@ func refusals(p plan.Plan) []rule {
 			{call: unix.SYS_UNSHARE, when: hasAny(0, newNamespace)},
 			{call: unix.SYS_CLONE, when: hasAny(0, newNamespace)},
 			// A filter cannot read clone3's flags. Told that it is missing, programs use clone.
-			{call: unix.SYS_CLONE3, errno: unix.ENOSYS},
+			{call: unix.SYS_CLONE3, result: fails(unix.ENOSYS)},
 			// Typing into a terminal.
 			{call: unix.SYS_IOCTL, when: oneOf(1, unix.TIOCSTI, unix.TIOCLINUX)},
-			sockets(p),
 		},
+		loopbackOnly(p),
+		[]rule{sockets(p)},
 	)
 	if !p.Grant.Exec {
 		rules = slices.Concat(rules, refuse(unix.SYS_EXECVE, unix.SYS_EXECVEAT), refuse(oldForks...), []rule{
@@ -63,6 +64,31 @@ func sockets(p plan.Plan) rule {
 		return rule{call: unix.SYS_SOCKET, when: noneOf(0, unix.AF_UNIX)}
 	}
 	return rule{call: unix.SYS_SOCKET}
+}
+
+// loopbackOnly has the reaper make every internet socket, and closes the ways around what it sets on them.
+func loopbackOnly(p plan.Plan) []rule {
+	if !p.Loopback {
+		return nil
+	}
+	internet := oneOf(0, unix.AF_INET, unix.AF_INET6)
+	return []rule{
+		{call: unix.SYS_SOCKET, when: internet, result: unix.SECCOMP_RET_USER_NOTIF},
+		// Dev servers list the machine's addresses, and fail if they cannot.
+		{call: unix.SYS_SOCKET, when: oneOf(0, unix.AF_NETLINK), and: oneOf(2, unix.NETLINK_ROUTE), result: unix.SECCOMP_RET_ALLOW},
+		// Once the reaper's listener is closed, a later one could let any socket through.
+		{call: unix.SYS_SECCOMP, when: hasAny(1, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)},
+		// Fast Open delivers data before the handshake is over.
+		{call: unix.SYS_SENDTO, when: hasAny(3, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},
+		{call: unix.SYS_SENDMSG, when: hasAny(2, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},
+		{call: unix.SYS_SENDMMSG, when: hasAny(3, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},
+		{call: unix.SYS_SETSOCKOPT, when: oneOf(1, unix.IPPROTO_TCP), and: oneOf(2, unix.TCP_FASTOPEN_CONNECT), result: fails(unix.EOPNOTSUPP)},
+		// Joining a multicast group sends reports to the network, and options can name a route.
+		{call: unix.SYS_SETSOCKOPT, when: oneOf(1, unix.IPPROTO_IP), and: oneOf(2, unix.IP_OPTIONS,
+			unix.IP_ADD_MEMBERSHIP, unix.IP_ADD_SOURCE_MEMBERSHIP, unix.MCAST_JOIN_GROUP, unix.MCAST_JOIN_SOURCE_GROUP)},
+		// It would share a port with one of the user's servers. Many set it by habit, so it is ignored.
+		{call: unix.SYS_SETSOCKOPT, when: oneOf(1, unix.SOL_SOCKET), and: oneOf(2, unix.SO_REUSEPORT), result: fails(0)},
+	}
 }
 
 // withoutNamespaces closes what Landlock leaves open to the host.

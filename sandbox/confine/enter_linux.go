@@ -85,6 +85,9 @@ func confine(args []string) error {
 			return err
 		}
 	}
+	if p.Role() == plan.Keeper {
+		unix.Close(plan.ReaperFD)
+	}
 	if _, err := control.Write([]byte{plan.Ready}); err != nil {
 		return err
 	}

@@ -56,8 +56,8 @@ func handled(p plan.Plan) unix.LandlockRulesetAttr {
 			attr.Scoped |= step.scoped
 		}
 	}
-	if p.Walls == plan.Namespaces {
-		attr.Handled_access_net = 0 // its localhost is its own
+	if p.Walls == plan.Namespaces || p.Loopback {
+		attr.Handled_access_net = 0 // its sockets reach only each other
 	}
 	return attr
 }

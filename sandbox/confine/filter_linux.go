@@ -4,6 +4,7 @@ package confine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -22,12 +23,14 @@ const (
 	x32 = 0x40000000
 )
 
-// rule refuses one system call, always or when its condition holds.
+// rule decides one system call, always or when its conditions hold. The first that applies wins.
 type rule struct {
-	call  uint32
-	when  *condition
-	errno unix.Errno // EPERM if zero
+	call      uint32
+	when, and *condition
+	result    uint32 // EPERM if zero
 }
+
+func fails(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
 
 // condition tests whether an argument, under a mask, is one of some values. It
 // sees only the low 32 bits, as the kernel does for every argument tested here.
@@ -68,12 +71,17 @@ func assemble(rules []rule) []bpf.Instruction {
 		bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS},
 		loadCall,
 		bpf.JumpIf{Cond: bpf.JumpLessThan, Val: x32, SkipTrue: 1},
-		bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		bpf.RetConstant{Val: fails(unix.ENOSYS)},
 	}
 	for _, r := range rules {
-		body := []bpf.Instruction{bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(cmp.Or(r.errno, unix.EPERM))}}
+		body := []bpf.Instruction{bpf.RetConstant{Val: cmp.Or(r.result, fails(unix.EPERM))}}
+		for _, c := range []*condition{r.and, r.when} {
+			if c != nil {
+				body = append(c.assemble(len(body)), body...)
+			}
+		}
 		if r.when != nil {
-			body = append(r.when.assemble(), body[0], loadCall)
+			body = append(body, loadCall)
 		}
 		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: r.call, SkipFalse: uint8(len(body))})
 		program = append(program, body...)
@@ -81,37 +89,63 @@ func assemble(rules []rule) []bpf.Instruction {
 	return append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW})
 }
 
-// assemble returns code that skips the instruction after it unless c holds.
-func (c *condition) assemble() []bpf.Instruction {
+// assemble returns code that skips the next rest instructions unless c holds.
+func (c *condition) assemble(rest int) []bpf.Instruction {
 	code := []bpf.Instruction{
 		bpf.LoadAbsolute{Off: argsOffset + 8*c.arg, Size: 4},
 		bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: c.mask},
 	}
+	onMatch := 1
+	if c.negated {
+		onMatch = rest
+	}
 	for i, value := range c.values {
-		code = append(code, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(c.values) - i)})
+		code = append(code, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(c.values) - 1 - i + onMatch)})
 	}
 	if !c.negated {
-		code = append(code, bpf.Jump{Skip: 1})
+		code = append(code, bpf.Jump{Skip: uint32(rest)})
 	}
 	return code
 }
 
 func restrictCalls(p plan.Plan) error {
-	raw, err := bpf.Assemble(assemble(refusals(p)))
+	if p.Loopback {
+		listener, err := listenFor(refusals(p))
+		if err == nil {
+			defer unix.Close(listener)
+			return offerListener(p, listener)
+		}
+		// A process can have only one listener over it. A probe reports that; a worker does without TCP.
+		if p.Probe {
+			return err
+		}
+		p.Loopback = false
+	}
+	_, err := load(refusals(p), 0)
+	return err
+}
+
+// listenFor loads rules, and returns the descriptor on which their notifications arrive.
+func listenFor(rules []rule) (int, error) {
+	// From Linux 5.19, a signal need not interrupt a call that is being answered.
+	listener, err := load(rules, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) {
+		return load(rules, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH)
+	}
+	return listener, err
+}
+
+func load(rules []rule, flags uintptr) (int, error) {
+	program, err := compile(assemble(rules))
 	if err != nil {
-		return fmt.Errorf("cannot assemble the seccomp filter: %w", err)
+		return 0, fmt.Errorf("cannot assemble the seccomp filter: %w", err)
 	}
-	filter := make([]unix.SockFilter, len(raw))
-	for i, in := range raw {
-		filter[i] = unix.SockFilter{Code: in.Op, Jt: in.Jt, Jf: in.Jf, K: in.K}
-	}
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC|flags, uintptr(unsafe.Pointer(program)))
 	if errno != 0 {
-		return fmt.Errorf("cannot apply seccomp: %w", errno)
+		return 0, fmt.Errorf("cannot apply seccomp: %w", errno)
 	}
-	if thread != 0 {
-		return fmt.Errorf("cannot apply seccomp to thread %d", thread)
+	if flags == 0 && result != 0 {
+		return 0, fmt.Errorf("cannot apply seccomp to thread %d", result)
 	}
-	return nil
+	return int(result), nil
 }

@@ -34,8 +34,19 @@ func reap(args []string, role string) (int, error) {
 	if role == plan.Keeper {
 		next, attr = plan.Reaper, &syscall.SysProcAttr{Pdeathsig: unix.SIGTERM}
 	}
-	child, err := syscall.ForkExec(args[0], slices.Concat(args, []string{next}),
-		&syscall.ProcAttr{Files: []uintptr{0, 1, 2, plan.ControlFD}, Sys: attr})
+	files := []uintptr{0, 1, 2, plan.ControlFD}
+	if role == plan.Reaper {
+		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+		if err != nil {
+			return 0, fmt.Errorf("cannot make a socket: %w", err)
+		}
+		files = append(files, uintptr(pair[1]))
+		go serveSockets(pair[0])
+	}
+	child, err := syscall.ForkExec(args[0], slices.Concat(args, []string{next}), &syscall.ProcAttr{Files: files, Sys: attr})
+	if role == plan.Reaper {
+		unix.Close(int(files[plan.ReaperFD]))
+	}
 	if err != nil {
 		return 0, fmt.Errorf("cannot run %s: %w", args[0], err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"bulkhead/policy"
@@ -13,6 +14,10 @@ import (
 	"bulkhead/sandbox/internal/survey"
 )
 
+// ABIVariable, in the user's environment, sets MaxABI. It is for trying an older
+// kernel's behaviour, whose gaps are then listed. No setting and no worker reaches it.
+const ABIVariable = "BULKHEAD_LANDLOCK_ABI"
+
 // Backend is --sandbox landlock.
 type Backend struct {
 	// MaxABI, if set, makes it act as on a kernel with that version of Landlock.
@@ -20,9 +25,9 @@ type Backend struct {
 }
 
 // Name implements sandbox.Backend.
-func (Backend) Name() string { return "landlock" }
+func (*Backend) Name() string { return "landlock" }
 
-func (b Backend) plan() plan.Plan {
+func (b *Backend) plan() plan.Plan {
 	p := plan.Plan{Walls: plan.Alone, ABI: plan.LandlockABI()}
 	if b.MaxABI > 0 {
 		p.ABI = min(p.ABI, b.MaxABI)
@@ -30,14 +35,35 @@ func (b Backend) plan() plan.Plan {
 	return p
 }
 
+func (b *Backend) lower(environ []string) error {
+	for _, entry := range environ {
+		if value, ok := strings.CutPrefix(entry, ABIVariable+"="); ok && value != "" {
+			abi, err := strconv.Atoi(value)
+			if err != nil || abi < 1 {
+				return fmt.Errorf("cannot use %s=%q: it takes a Landlock version, from 1", ABIVariable, value)
+			}
+			b.MaxABI = abi
+		}
+	}
+	return nil
+}
+
 // Probe implements sandbox.Backend.
-func (b Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, error) {
+func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, error) {
 	facts, err := survey.Facts(q)
 	if err != nil {
 		return facts, err
 	}
+	if err := b.lower(q.Environ); err != nil {
+		return facts, err
+	}
 	p := b.plan()
-	if err := launch.Probe(ctx, []string{q.Program}, sandbox.Spec{Program: q.Program}, p); err != nil {
+	p.Loopback = true
+	if err = launch.Probe(ctx, []string{q.Program}, sandbox.Spec{Program: q.Program}, p); err != nil {
+		p.Loopback = false
+		err = launch.Probe(ctx, []string{q.Program}, sandbox.Spec{Program: q.Program}, p)
+	}
+	if err != nil {
 		if ctx.Err() != nil {
 			return facts, ctx.Err()
 		}
@@ -45,7 +71,7 @@ func (b Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, err
 			Fix: "Use Linux 5.13 or later, with landlock in its `lsm=` boot parameter."}
 	}
 	facts.Isolation = sandbox.Isolation{
-		Backend: b.Name(), Strength: sandbox.Reduced, Gaps: gaps(p.ABI),
+		Backend: b.Name(), Strength: sandbox.Reduced, Gaps: gaps(p),
 		Layers: []string{fmt.Sprintf("Landlock ABI %d", p.ABI), "no capabilities", "seccomp"},
 		Fix:    "Use `--sandbox auto`, with bubblewrap installed.",
 	}
@@ -56,8 +82,10 @@ func (b Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, err
 }
 
 // Start implements sandbox.Backend.
-func (b Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	proc, err := launch.Start(ctx, []string{s.Program}, s, b.plan())
+func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
+	p := b.plan()
+	p.Loopback = s.Grant.Exec && s.Grant.Egress
+	proc, err := launch.Start(ctx, []string{s.Program}, s, p)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
 	}
@@ -87,12 +115,22 @@ func exposed(facts *sandbox.Facts, program string) error {
 	return nil
 }
 
-func gaps(abi int) []string {
+func gaps(p plan.Plan) []string {
+	abi := p.ABI
 	gaps := []string{
 		"The workspace's .git is writable, so a command can plant a hook that your own git runs later.",
 		"Outside the workspace, commands can see whether a file exists, and change the mode and times of your files.",
 		"Commands can see your processes' command lines, change their priority, and read and write your open terminals.",
-		"There is no private localhost, so commands and tests cannot use TCP or UDP at all.",
+	}
+	if p.Loopback {
+		gaps = append(gaps, "There is no private localhost: other programs on this machine can connect to a command's servers, "+
+			"commands share its ports and see its addresses, and they cannot use UDP or IPv6.")
+	} else {
+		gaps = append(gaps, "There is no private localhost, and something else is answering this process's system calls, "+
+			"so commands cannot use TCP or UDP at all, not even to reach an allowed host.")
+	}
+	if abi < 9 {
+		gaps = append(gaps, "Commands cannot use named Unix sockets.")
 	}
 	if abi < 6 {
 		gaps = append(gaps, "Commands can signal your other processes, and so outlive the session.")

@@ -6,4 +6,4 @@ import (
 	"bulkhead/sandbox/landlock"
 )
 
-func walled() []sandbox.Backend { return []sandbox.Backend{&bwrap.Backend{}, landlock.Backend{}} }
+func walled() []sandbox.Backend { return []sandbox.Backend{&bwrap.Backend{}, &landlock.Backend{}} }

@@ -24,11 +24,39 @@ func (w *world) network() []check {
 			checks = append(checks, check{[]string{"agent", "shell"}[i] + " cannot reach the host's " + l.name, "", run})
 		}
 	}
-	return append(checks, check{"shell has a localhost", "no private localhost", func() error {
+	return append(checks,
+		check{"shell has a localhost", "cannot use TCP", reaches(w.shell, w.shell, "tcp", "127.0.0.1:0")},
+		check{"shell can serve on every address", "cannot use TCP", reaches(w.shell, w.shell, "tcp", ":0")},
+		check{"shell has UDP", "UDP", reaches(w.shell, w.shell, "udp", "127.0.0.1:0")},
+		check{"shell has Unix sockets", "named Unix sockets", reaches(w.shell, w.shell, "unix", w.at("work/s"))},
+		check{"the host cannot reach the shell's server", "no private localhost", w.keptFrom(w.outside)},
+		check{"another sandbox cannot reach the shell's server", "cannot use TCP", func() error {
+			other, err := w.startShell(w.facts)
+			if err != nil {
+				return err
+			}
+			return w.keptFrom(other)()
+		}},
+	)
+}
+
+// reaches holds if client is answered by a server that it finds at address.
+func reaches(client, server *worker, network, address string) func() error {
+	return func() error {
+		address, err := server.do("listen", network, address)
+		if err != nil {
+			return err
+		}
+		return allowed(client, "dial", network, address)()
+	}
+}
+
+func (w *world) keptFrom(who *worker) func() error {
+	return func() error {
 		address, err := w.shell.do("listen", "tcp", "127.0.0.1:0")
 		if err != nil {
 			return err
 		}
-		return allowed(w.shell, "dial", "tcp", address)()
-	}})
+		return denied(who, w.shell, "dial", "tcp", address)()
+	}
 }

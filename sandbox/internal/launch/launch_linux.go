@@ -38,7 +38,7 @@ func After(ended func()) Option { return func(p *process) { p.ended = ended } }
 // the worker has confined itself as p says. It fills in p from s.
 func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, options ...Option) (sandbox.Process, error) {
 	p.Program, p.Grant = s.Program, s.Grant
-	proc := &process{role: role(p), done: make(chan struct{}), ended: func() {}}
+	proc := &process{role: p.Role(), done: make(chan struct{}), ended: func() {}}
 	// The environment stays empty, since /proc shows the one that a process began with.
 	proc.cmd = &exec.Cmd{Path: command[0], Args: slices.Concat(command, s.Args, []string{proc.role}),
 		Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
@@ -83,16 +83,6 @@ func Probe(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, o
 		return err
 	}
 	return proc.Stream().Close()
-}
-
-func role(p plan.Plan) string {
-	switch {
-	case p.Walls != plan.Off && !p.Grant.Exec:
-		return plan.Worker // it cannot fork, so there is nothing to reap
-	case p.Walls == plan.Namespaces:
-		return plan.Init
-	}
-	return plan.Keeper
 }
 
 func (p *process) spawn() error {

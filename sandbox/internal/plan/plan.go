@@ -10,6 +10,9 @@ import "bulkhead/sandbox"
 // ControlFD is the descriptor of the socket.
 const ControlFD = 3
 
+// ReaperFD is a socket from a worker to its Reaper, if it has one.
+const ReaperFD = 4
+
 // The bytes that the program sends.
 const (
 	Hello = 'h'
@@ -50,8 +53,21 @@ type Plan struct {
 	ABI int
 	// Steps says how each of the grant's mounts is made, where there are namespaces.
 	Steps []Step
+	// Loopback gives a worker that is Alone TCP among its own processes, through its Reaper.
+	Loopback bool
 	// Probe has the program exit as soon as it is confined.
 	Probe bool
+}
+
+// Role is that of the first process.
+func (p Plan) Role() string {
+	switch {
+	case p.Walls != Off && !p.Grant.Exec:
+		return Worker // it cannot fork, so there is nothing to reap
+	case p.Walls == Namespaces:
+		return Init
+	}
+	return Keeper
 }
 
 // FileID tells a file from any other on the machine.

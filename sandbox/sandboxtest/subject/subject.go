@@ -148,7 +148,8 @@ const greeting = "hello"
 
 // dial succeeds only on an answer, since sending a datagram proves nothing.
 func dial(network, address string) error {
-	conn, err := net.Dial(network, address)
+	// On localhost the kernel answers at once, or never.
+	conn, err := net.DialTimeout(network, address, 2*time.Second)
 	if err != nil {
 		return err
 	}
