@@ -172,7 +172,8 @@ func table[T any](name func(string) (string, error), value parser) parser {
 		out := map[string]T{}
 		for _, given := range slices.Sorted(maps.Keys(entries)) {
 			clean, err := name(given)
-			if _, nested := entries[given].(map[string]any); nested {
+			_, wantsTable := any(out).(map[string]map[string]string)
+			if _, nested := entries[given].(map[string]any); nested && !wantsTable {
 				err = errors.New("a name with dots needs quotes around it")
 			} else if _, twice := out[clean]; twice {
 				err = errors.New("it is set twice")
