@@ -95,7 +95,7 @@ func TestProjectNeverChoosesWhereAKeyGoes(t *testing.T) {
 		!e.Route.Proxy.Empty() || e.Route.Pins != nil || model.Price != nil || s.Sandbox != "auto" || model.ID != "big-1" {
 		t.Fatalf("got %v %+v %v", e, model, err)
 	}
-	for _, want := range []string{`:3: "sandbox" is ignored`, `:21: "provider"`, `:26: "base_url"`, `"key_env"`, `"ca_file"`, `:41: "pins"`, `"api_key"`} {
+	for _, want := range []string{`:3: "sandbox" is ignored`, `:21: "provider"`, `:26: "base_url"`, `"key_env"`, `"ca_file"`, `:43: "pins"`, `"api_key"`} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("%q lacks %q", warnings, want)
 		}
