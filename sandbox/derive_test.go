@@ -28,9 +28,13 @@ func example() sandbox.Facts {
 		Own:    []string{cache, "/home/u/.config/bulkhead", "/home/u/app/tools/bin/bulkhead-worker"},
 		Frozen: []string{"/home/u/app/tools/bin"}, Git: []string{"/home/u/app/.git"},
 		System: []string{"/usr", "/usr/bin", "/etc/passwd"}, Links: []sandbox.Link{{Path: "/bin", Target: "/usr/bin"}},
-		Toolchains: []sandbox.Toolchain{{Name: "go", Root: "/home/u/sdk/go", Bin: "/home/u/sdk/go/bin",
-			Caches: []string{modules}, Secrets: []string{modules + "/cache/vcs"}, Env: []string{"GOMODCACHE=" + modules}}},
-		Path: []string{"/home/u/.local/bin", "/usr/bin", "/usr/bin"},
+		Can: sandbox.Abilities{Mounts: true, Overlays: true},
+		Build: sandbox.BuildFacts{Paths: []string{"/home/u/sdk/go", "/home/u/.local/bin/jq"}, Secrets: []string{"/usr/etc/npmrc"},
+			Layered: sandbox.Caches{Env: []string{"GOMODCACHE=" + modules}, Mounts: []sandbox.Mount{
+				{Path: modules, Source: modules, Upper: cache + "/p/caches/go-modules", Access: sandbox.ReadWrite, Purpose: sandbox.ForPrivate},
+				{Path: modules + "/cache/vcs", Source: cache + "/p/caches/go-clones", Access: sandbox.ReadWrite, Purpose: sandbox.ForPrivate},
+			}}},
+		Path: []string{"/home/u/sdk/go/bin", "/home/u/.local/bin", "/home/u/bin", "/usr/bin", "/usr/bin"},
 		Env:  []string{"LANG=de_DE.UTF-8"}, AllowEnv: []string{"DATABASE=test"},
 	}
 }
@@ -69,7 +73,7 @@ func drawGrant(t *rapid.T) (sandbox.Facts, policy.Row, sandbox.Grant) {
 	f := sandbox.Facts{Workspace: paths.Draw(t, "workspace"), CacheDir: cache, Home: cache + "/home", Scratch: cache + "/scratch",
 		AllowRead: some("read"), AllowWrite: some("write"), Own: append(some("own"), cache), Frozen: some("frozen"),
 		Git: some("git"), System: some("system"), AllowEnv: []string{"A=b"},
-		Toolchains: []sandbox.Toolchain{{Root: paths.Draw(t, "root"), Caches: some("caches")}}}
+		Build: sandbox.BuildFacts{Paths: some("toolchains"), Secrets: some("secrets")}}
 	row := policy.Row{Effects: policy.Effects(rapid.IntRange(0, 17).Draw(t, "effects")), Extras: rapid.SampledFrom([]policy.Extras{0, policy.Scratch}).Draw(t, "extras")}
 	return f, row, sandbox.Derive(f, row)
 }
@@ -137,6 +141,27 @@ func TestProtectedPathsCannotBeWrittenOrMoved(t *testing.T) {
 					t.Fatalf("%s can be renamed, and takes %s with it", dir, m.Path)
 				}
 			}
+		}
+	})
+}
+
+func TestHostCachesAreNeverWrittenAndBringNothingBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		host, own, inner := paths.Draw(t, "host"), paths.Draw(t, "own"), paths.Draw(t, "inner")
+		f := sandbox.Facts{Workspace: "/work", CacheDir: "/cache", Own: []string{"/cache", own}}
+		f.Can.Overlays = rapid.Bool().Draw(t, "overlays")
+		f.Build.Plain.Mounts = []sandbox.Mount{{Path: host, Access: sandbox.ReadOnly}}
+		f.Build.Layered.Mounts = []sandbox.Mount{{Path: host, Source: host, Upper: "/cache/upper", Access: sandbox.ReadWrite},
+			{Path: host + inner, Source: "/cache/inner", Access: sandbox.ReadWrite}}
+		g := sandbox.Derive(f, policy.Row{Effects: policy.Exec})
+		for _, m := range g.Mounts {
+			if m.Access == sandbox.ReadWrite && m.Source == "" && m.Path != f.Workspace && m.Purpose != sandbox.ForPin {
+				t.Fatalf("the host's %s is writable in %+v", m.Path, g.Mounts)
+			}
+		}
+		apart := !sandbox.Within(host, own) && !sandbox.Within(own, host)
+		if access(g, own) != sandbox.Hidden || apart && access(g, host) == sandbox.Hidden {
+			t.Fatalf("with %s as Bulkhead's own, got %+v", own, g.Mounts)
 		}
 	})
 }

@@ -21,21 +21,19 @@ func (d *draft) environment() []string {
 		"TERM=dumb",
 		"PAGER=cat",
 	}
-	var dirs []string
-	for _, tc := range facts.Toolchains {
-		dirs = append(dirs, tc.Bin)
-		entries = append(entries, tc.Env...)
-	}
 	var path []string
-	for _, dir := range slices.Concat(d.standIns(), dirs, facts.Path) {
-		if (t.visible(dir) || facts.Isolation.Strength == None) && !slices.Contains(path, dir) {
+	for _, dir := range slices.Concat(d.standIns(), facts.Path) {
+		// Some folders show only a few of their programs.
+		holds := slices.ContainsFunc(facts.Build.Paths, func(p string) bool { return filepath.Dir(p) == dir }) ||
+			slices.ContainsFunc(facts.Links, func(l Link) bool { return filepath.Dir(l.Path) == dir })
+		if (t.visible(dir) || holds || facts.Isolation.Strength == None) && !slices.Contains(path, dir) {
 			path = append(path, dir)
 		}
 	}
 	entries = append(entries, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 
 	byName := map[string]string{}
-	for _, entry := range slices.Concat(entries, d.gitEnvironment(), facts.Env, facts.AllowEnv) {
+	for _, entry := range slices.Concat(entries, facts.Build.Env, d.warmth().Env, d.gitEnvironment(), facts.Env, facts.AllowEnv) {
 		name, _, _ := strings.Cut(entry, "=")
 		byName[name] = entry
 	}

@@ -1,38 +1,60 @@
 package sandbox
 
+import "slices"
+
 // Toolchain is one language's tools, found from the user's PATH.
 type Toolchain struct {
 	Name string `json:"name"`
 	Root string `json:"root"`
-	// Bin is the folder to put on the shell's PATH.
-	Bin string `json:"bin,omitempty"`
-	// Caches are the host's download caches, which the shell may read, less
-	// the Secrets inside them.
-	Caches  []string `json:"caches,omitempty"`
-	Secrets []string `json:"secrets,omitempty"`
-	// Env is what the toolchain needs set, as KEY=VALUE.
-	Env []string `json:"env,omitempty"`
 }
 
-// BuildFacts is what the toolchains have in common.
+// BuildFacts is what the shell needs for the user's toolchains to work.
 type BuildFacts struct {
 	// Registries lists, as URLs with no password, the package registries that
 	// the user's own toolchains are set to use. @packages stands for their hosts.
 	Registries []string
 	// Root is the root of the repository or monorepo, if the workspace lies below it.
 	Root string
+	// Paths may be read, less the Secrets inside them.
+	Paths, Secrets []string
+	// Env is what the toolchains need set, as KEY=VALUE.
+	Env []string
+	// Layered lays the project's caches over the host's. Plain serves without
+	// overlays: the host's are read-only, for the tools that can read through.
+	Layered, Plain Caches
+}
+
+// Caches is one way to start the project's caches from the host's.
+type Caches struct {
+	Mounts []Mount
+	Env    []string
+}
+
+func (d *draft) warmth() Caches {
+	if d.facts.Can.Overlays {
+		return d.facts.Build.Layered
+	}
+	return d.facts.Build.Plain
 }
 
 func (d *draft) toolchains() {
-	if !d.shell {
-		return
-	}
-	for _, tc := range d.facts.Toolchains {
-		d.give(ReadOnly, ForToolchain, tc.Root)
-		d.give(ReadOnly, ForToolchain, tc.Caches...)
-		d.freeze(ForToolchain, tc.Caches...)
-		d.hide(ForToolchain, tc.Secrets...)
+	if d.shell {
+		d.give(ReadOnly, ForToolchain, d.facts.Build.Paths...)
+		d.hide(ForToolchain, d.facts.Build.Secrets...)
 	}
 }
 
-func (d *draft) caches() {}
+// caches runs after Bulkhead's own paths were hidden, and must not bring one back.
+func (d *draft) caches() {
+	if !d.shell {
+		return
+	}
+	for _, m := range d.warmth().Mounts {
+		overlaps := func(own string) bool {
+			return Within(own, m.Path, m.Source) || own != d.facts.CacheDir && (Within(m.Path, own) || Within(m.Source, own))
+		}
+		if Within(m.Path, d.facts.CacheDir) || !slices.ContainsFunc(d.facts.Own, overlaps) {
+			d.tree[m.Path] = m
+		}
+	}
+}

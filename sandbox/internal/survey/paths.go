@@ -27,6 +27,11 @@ var errLink = errors.New("a link in a folder that workers can write")
 // Resolve returns path with its links resolved, but refuses a link that lies
 // under one of untrusted. With an error it returns the last folder it reached.
 func Resolve(path string, untrusted []string) (string, error) {
+	return follow(path, untrusted, func(sandbox.Link) {})
+}
+
+// follow is Resolve, and reports each link on the way.
+func follow(path string, untrusted []string, passed func(sandbox.Link)) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", errors.New("it is not an absolute path")
 	}
@@ -52,6 +57,7 @@ func Resolve(path string, untrusted []string) (string, error) {
 		if err != nil {
 			return at, err
 		}
+		passed(sandbox.Link{Path: next, Target: target})
 		var more []string
 		at, more = split(at, target)
 		rest = append(more, rest...)

@@ -1,6 +1,6 @@
 // Package survey finds the facts of this machine that every local backend
-// shares. It runs no program. It trusts the query and the system's folders, and
-// nothing in a place where a worker can write.
+// shares. It trusts the query and the system's folders, and nothing in a place
+// where a worker can write. It runs toolchains only to learn their registries.
 package survey
 
 import (

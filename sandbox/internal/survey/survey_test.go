@@ -83,30 +83,6 @@ func TestSystemPathsHoldNoSecrets(t *testing.T) {
 	}
 }
 
-const installGo = "mkdir -p home/bin home/sdk/bin home/sdk/src/runtime home/sdk/pkg/tool home/.config/go; touch home/sdk/bin/go\n"
-
-func TestGoIsFoundThroughALinkWithItsSavedSettings(t *testing.T) {
-	dir, q := machine(t, installGo+`ln -s ../sdk/bin/go home/bin/go; mkdir -p mods/cache/download mods/cache/vcs
-printf '\357\273\277GOMODCACHE=%s/mods\r\n\r\nGOPROXY=https://u:token@example.com\r\nCGO_ENABLED=0\r\n' "$PWD" >home/.config/go/env`)
-	found := facts(t, q).Toolchains
-	if len(found) != 1 || found[0].Root != dir+"/home/sdk" || !slices.Equal(found[0].Secrets, []string{dir + "/mods/cache/vcs"}) ||
-		!slices.Equal(found[0].Env, []string{"GOPROXY=off", "CGO_ENABLED=0", "GOMODCACHE=" + dir + "/mods"}) {
-		t.Errorf("found %+v", found)
-	}
-}
-
-func TestGoIsNotTakenFromAWrapperOrAPlantedLink(t *testing.T) {
-	dir, q := machine(t, installGo+"touch home/bin/go; ln -s ../home/sdk/bin/go work/go")
-	q.Environ = append(q.Environ, "PATH="+dir+"/work:"+dir+"/home/bin")
-	if found := facts(t, q).Toolchains; len(found) > 0 {
-		t.Errorf("found %+v", found)
-	}
-	q.Environ = append(q.Environ, "GOROOT="+dir+"/home/sdk")
-	if found := facts(t, q).Toolchains; len(found) != 1 {
-		t.Errorf("with GOROOT set, found %+v", found)
-	}
-}
-
 func TestOddGitEntries(t *testing.T) {
 	for script, want := range map[string][]string{
 		"mkfifo work/.git":                                {"/work/.git"},

@@ -15,10 +15,11 @@ var systemPaths = []string{
 	"/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/alternatives",
 	// The names of users, of localhost and of ports.
 	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/hosts", "/etc/services", "/etc/protocols",
-	"/etc/localtime", "/etc/os-release", "/etc/mime.types",
+	"/etc/localtime", "/etc/timezone", "/etc/os-release", "/etc/mime.types",
 	// Public certificates, without the private folders beside them.
 	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates/extracted",
-	"/etc/pki/ca-trust/extracted", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
+	"/etc/pki/ca-trust/extracted", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/tls/openssl.cnf",
+	"/etc/crypto-policies",
 }
 
 func system(f *sandbox.Facts) {
@@ -29,11 +30,6 @@ func system(f *sandbox.Facts) {
 		}
 		f.System = append(f.System, real)
 		addLink(f, path, real)
-	}
-	for i, dir := range f.Path {
-		if real, ok := Trusted(*f, dir); ok {
-			f.Path[i] = real
-		}
 	}
 }
 
@@ -51,5 +47,6 @@ func addLink(f *sandbox.Facts, path, target string) {
 
 func operatingSystem(f *sandbox.Facts, _ sandbox.Query) error {
 	system(f)
+	f.Env = slices.DeleteFunc(f.Env, func(entry string) bool { return lacksLocale(localeDir, entry) })
 	return nil
 }
