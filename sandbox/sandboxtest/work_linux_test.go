@@ -51,8 +51,8 @@ func TestGoTestWorksOffline(t *testing.T) {
 		// The tests' own build cache is lent, to spare compiling the standard library.
 		warm, err := filepath.EvalSymlinks(goEnv(t, "GOCACHE"))
 		must(t, err)
-		q.AllowWrite = []string{warm}
-		q.Environ = append(q.Environ, "PATH="+home+"/.local/bin:"+os.Getenv("PATH"), "CGO_ENABLED="+goEnv(t, "CGO_ENABLED"))
+		q.AllowWrite, q.WarmCaches = []string{warm}, true
+		q.Environ = append(q.Environ, "GOPROXY=off", "PATH="+home+"/.local/bin:"+os.Getenv("PATH"), "CGO_ENABLED="+goEnv(t, "CGO_ENABLED"))
 		host(t, cache, "ls -lR --full-time . >../before")
 
 		shell := startShell(t, mode, q)
@@ -61,7 +61,7 @@ func TestGoTestWorksOffline(t *testing.T) {
 			t.Errorf("the build cache is %s", private)
 		}
 		if mode != "off" {
-			sh(t, shell, "ls "+cache+" && ! touch "+cache+"/new && ! cat "+home+"/.local/bin/token")
+			sh(t, shell, "ls "+cache+"/cache/download && { touch "+cache+"/new; true; } && ! cat "+home+"/.local/bin/token")
 		}
 		host(t, cache, "ls -lR --full-time . | cmp - ../before")
 	})
