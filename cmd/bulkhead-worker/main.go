@@ -13,6 +13,10 @@ import (
 )
 
 func main() {
+	// This comes first, since any argument may follow.
+	if len(os.Args) > 2 && os.Args[1] == "--stand-in" {
+		os.Exit(workers.StandIn(os.Args[2:]))
+	}
 	serve.IfAsked()
 	confine.Enter()
 	worker, ok := workers.Named(os.Args[len(os.Args)-1])

@@ -1,13 +1,22 @@
-// Package git holds the git tools, and signing.
+// Package git holds the git tools, the signer, and the programs that stand in
+// for gpg and ssh's network inside the shell's sandbox. Only the signer is a
+// boundary: it trusts its environment, and nothing in a request.
 package git
 
-import "bulkhead/workers/sdk"
+import (
+	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
+)
 
 // InShell is git's part of the shell's worker.
-func InShell() sdk.Worker { return sdk.Worker{} }
+func InShell() sdk.Worker {
+	return sdk.Worker{Tools: []sdk.Tool{sdk.NewTool("git_commit", commit), sdk.NewService(wire.ToolOfferAgent, offerAgent)}}
+}
 
 // Signer signs git objects.
-func Signer() sdk.Worker { return sdk.Worker{} }
+func Signer() sdk.Worker { return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(wire.ToolSign, sign)}} }
 
 // Readers are the tools that only read a repository.
-func Readers() []sdk.Tool { return nil }
+func Readers() []sdk.Tool {
+	return []sdk.Tool{sdk.NewTool("git_status", status), sdk.NewTool("git_diff", diff), sdk.NewTool("git_log", log)}
+}

@@ -1,0 +1,48 @@
+package git
+
+import (
+	"context"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+
+	"bulkhead/workers/internal/forward"
+	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
+)
+
+// offerAgent serves SSH_AUTH_SOCK for as long as the worker lives. The shell is
+// of use without it, so the answer is what went wrong, and the call succeeds.
+func offerAgent(_ context.Context, call sdk.Call, _ struct{}) (string, error) {
+	const failed = "cannot lend your ssh-agent: "
+	if socketsRefused() {
+		return failed + "it needs a socket\n" + noSockets, nil
+	}
+	dir, err := os.MkdirTemp("", "ssh")
+	if err != nil {
+		return failed + err.Error(), nil
+	}
+	path := filepath.Join(dir, "agent")
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return failed + err.Error(), nil
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relayAgent(client, call.Dial)
+		}
+	}()
+	return "", os.Setenv("SSH_AUTH_SOCK", path)
+}
+
+func relayAgent(client net.Conn, dial sdk.Dialer) {
+	defer client.Close()
+	agent, err := forward.Dial(context.Background(), dial, wire.LentAgent+wire.OwnDomain+":1")
+	if err != nil {
+		return
+	}
+	defer agent.Close()
+	go send(agent, client)
+	_, _ = io.Copy(client, agent) // the client sees the end either way
+}
