@@ -31,7 +31,7 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
 	device = read | alter | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	// ofFiles are the rights that apply to something other than a folder.
-	ofFiles = (device | run) &^ list
+	ofFiles = (device | run | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX) &^ list
 )
 
 // handled returns all that a ruleset refuses unless a rule allows it.
@@ -165,6 +165,9 @@ func (r *ruleset) mount(p plan.Plan, m sandbox.Mount) error {
 	}
 	if p.Grant.Exec {
 		rights |= run
+	}
+	if m.Purpose == sandbox.ForSigning {
+		rights |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX // the signer alone talks to the user's agents
 	}
 	if p.Walls == plan.Alone && (m.Upper != "" || m.Source != "" && m.Source != m.Path) {
 		return fmt.Errorf("cannot grant %q: Landlock alone has no mounts", m.Path)
