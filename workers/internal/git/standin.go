@@ -132,4 +132,3 @@ func askSigner(format, key string, from io.Reader) (made wire.Signature, err err
 	}
 	return made, nil
 }
-

@@ -108,8 +108,8 @@ func startSSHD(t *testing.T, u *harness.User) string {
 	if _, err := os.Stat("/usr/sbin/sshd"); err != nil {
 		harness.Missing(t, "sshd is not installed")
 	}
-	if _, err := os.Stat("/run/sshd"); err != nil && os.Geteuid() == 0 {
-		harness.Missing(t, "sshd needs the folder /run/sshd")
+	if os.Geteuid() == 0 && os.MkdirAll("/run/sshd", 0o755) != nil {
+		harness.Missing(t, "root's sshd needs the folder /run/sshd")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
 	if err != nil {

@@ -15,7 +15,7 @@ func TestReadersShowTheRepositoryAndRunNothing(t *testing.T) {
 			echo two >a; echo staged >./-b; git add ./-b; echo new >é; echo KEY=made-up-secret >.env
 			echo '* diff=x filter=x' >.git/info/attributes
 			git config diff.external 'echo RAN'; git config diff.x.textconv 'echo RAN'; git config core.pager 'echo RAN'
-			git config filter.x.clean 'echo RAN'; git config filter.x.required true; git config color.ui always`)
+			git config filter.x.clean 'echo RAN'; git config filter.x.smudge cat; git config filter.x.required true; git config color.ui always`)
 		wantAll(t, outside(t, u, "git diff"), "RAN")
 		play(t, u, nil,
 			works("git_status", `{}`, "On branch main", "modified:   a", "é", "!.env", "!\x1b"),
