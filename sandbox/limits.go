@@ -7,4 +7,9 @@ type Limits struct {
 	TempMiB   int `json:"temp_mib,omitempty"`
 }
 
-func (d *draft) limits() {}
+// limits bounds the workers that run programs. The others can neither fork nor write to a temp folder.
+func (d *draft) limits() {
+	if d.grant.Exec {
+		d.grant.Limits = d.facts.Limits
+	}
+}

@@ -3,7 +3,6 @@ package bwrap
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/launch"
 	"bulkhead/sandbox/internal/layout"
 	"bulkhead/sandbox/internal/plan"
@@ -20,7 +20,8 @@ import (
 // Backend is --sandbox bwrap. Its zero value is ready for Probe, which must
 // succeed before Start.
 type Backend struct {
-	found atomic.Pointer[installed]
+	found  atomic.Pointer[installed]
+	bounds bounds.Keeper
 }
 
 // installed is a bwrap that has started a sandbox.
@@ -49,20 +50,21 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 	try := func(extra ...string) error {
 		return launch.Probe(ctx, command(program, spec, nil, append(extra, "--proc", "/proc")...), spec, p)
 	}
-	// An old bwrap refuses these options at once, so the second try costs little.
+	// An old bwrap refuses these options at once, so a further try costs little.
 	overlays := layout.CanHoldUpper(facts.CacheDir) && try("--overlay-src", facts.Scratch, "--tmp-overlay", "/overlay") == nil
-	if !overlays {
+	sizes := overlays || try("--size", "4096", "--tmpfs", "/tmp") == nil
+	if !sizes {
 		err = try()
 	}
 	if err != nil {
 		if ctx.Err() != nil {
 			return facts, ctx.Err()
 		}
-		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: fix()}
+		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: layout.Fix()}
 	}
 	b.found.Store(&installed{program, overlays})
 	layout.Describe(&facts, b.Name(), overlays)
-	return facts, nil
+	return facts, b.bounds.Probe(&facts, q.Limits, bounds.Walls{UserNamespace: true, SizedTemp: sizes && facts.Temp == ""})
 }
 
 // Start implements sandbox.Backend.
@@ -74,7 +76,7 @@ func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, e
 	// bwrap follows links, so the worker checks that it was given the very files
 	// that the steps name. That is all that --bind-fd does, and older versions lack it.
 	return layout.Start(ctx, s, found.overlays, func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
-		return launch.Start(ctx, command(found.program, s, p.Steps), s, p, launch.After(ended))
+		return launch.Start(ctx, command(found.program, s, p.Steps), s, p, launch.After(ended), launch.Bounded(&b.bounds))
 	})
 }
 
@@ -85,21 +87,4 @@ func find(facts sandbox.Facts, environ []string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// fix guesses at the cause of a failed start, from the machine's settings.
-func fix() string {
-	is := func(setting, value string) bool {
-		text, _ := os.ReadFile("/proc/sys/" + setting) // absent on most machines
-		return strings.TrimSpace(string(text)) == value
-	}
-	switch {
-	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
-		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: give bwrap a profile that allows them (see docs/sandbox.md)."
-	case is("kernel/unprivileged_userns_clone", "0"):
-		return "Allow user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1`."
-	case is("user/max_user_namespaces", "0"):
-		return "Allow user namespaces: `sudo sysctl user.max_user_namespaces=15000`."
-	}
-	return "Allow user namespaces. In Docker, that takes `--security-opt` with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined (see docs/sandbox.md)."
 }

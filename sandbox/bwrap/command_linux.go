@@ -1,8 +1,8 @@
 package bwrap
 
 import (
-	"path/filepath"
 	"slices"
+	"strconv"
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/internal/plan"
@@ -11,18 +11,23 @@ import (
 // command translates a grant into bwrap's command line, up to the worker's
 // program.
 //
-// Overlays aside, it uses only options that bwrap 0.4 has. The launcher makes the new
+// Overlays and sizes aside, it uses only options that bwrap 0.4 has. The launcher makes the new
 // session and binds the sandbox's life to its own, and seccomp refuses nested namespaces.
 func command(bwrap string, s sandbox.Spec, steps []plan.Step, extra ...string) []string {
 	args := append([]string{bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--as-pid-1"}, extra...)
-	if s.Grant.Exec {
-		args = append(args, "--proc", "/proc", "--dev", "/dev")
-	}
-	if s.Grant.PrivateTmp {
-		args = append(args, "--tmpfs", "/tmp")
-	}
 	// Sealed last, since a later mount may need a mount point made inside.
 	seal := []string{"--remount-ro", "/"}
+	var size []string
+	if mib := s.Grant.Limits.TempMiB; mib > 0 {
+		size = []string{"--size", strconv.FormatInt(int64(mib)<<20, 10)}
+	}
+	if s.Grant.Exec {
+		args = slices.Concat(args, []string{"--proc", "/proc", "--dev", "/dev"}, size, []string{"--tmpfs", "/dev/shm"})
+		seal = append(seal, "--remount-ro", "/dev")
+	}
+	if s.Grant.PrivateTmp {
+		args = slices.Concat(args, size, []string{"--tmpfs", "/tmp"})
+	}
 	for _, m := range steps {
 		switch {
 		case m.Kind == plan.Overlay:
@@ -42,7 +47,6 @@ func command(bwrap string, s sandbox.Spec, steps []plan.Step, extra ...string) [
 	for _, l := range s.Grant.Links {
 		args = append(args, "--symlink", l.Target, l.Path)
 	}
-	// The program's own path may be hidden.
-	inside := filepath.Join("/.bulkhead", filepath.Base(s.Program))
+	inside := plan.Inside(s.Program)
 	return slices.Concat(args, []string{"--ro-bind", s.Program, inside}, seal, []string{"--", inside})
 }

@@ -10,27 +10,26 @@ import (
 	"bulkhead/sandbox/internal/plan"
 )
 
+const maxConnecting = 256
+
 // The kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
 type (
 	notification struct {
-		id   uint64
-		_, _ uint32 // the thread, and flags
-		_, _ uint32 // the call, and the architecture
-		_    uint64 // the instruction pointer
-		args [6]uint64
+		id        uint64
+		thread, _ uint32
+		call, _   uint32
+		_         uint64
+		args      [6]uint64
 	}
 	response struct {
 		id    uint64
 		value int64
 		errno int32
-		_     uint32
+		flags uint32
 	}
 	addition struct {
-		id       uint64
-		_        uint32
-		source   uint32
-		_        uint32
-		newFlags uint32
+		id                              uint64
+		flags, source, target, newFlags uint32
 	}
 )
 
@@ -39,30 +38,40 @@ func offerListener(p plan.Plan, listener int) error {
 	if p.Role() != plan.Keeper {
 		return nil
 	}
-	if err := unix.Sendmsg(plan.ReaperFD, []byte{0}, unix.UnixRights(listener), nil, 0); err != nil {
+	if err := unix.Sendmsg(plan.ReaperFD, []byte{byte(p.ABI)}, unix.UnixRights(listener), nil, 0); err != nil {
 		return fmt.Errorf("cannot reach the reaper: %w", err)
 	}
 	return nil
 }
 
-// serveSockets makes the internet sockets of the sandbox under this reaper, if
-// its worker offers a listener. It reads only a call's numbers, never memory
-// that the caller could change, and it never lets the call itself go on.
+// serveSockets makes and connects the internet sockets of the sandbox under
+// this reaper, if its worker offers a listener. The callers are hostile.
 func serveSockets(worker int) {
-	listener, err := receiveListener(worker)
+	listener, abi, err := receiveListener(worker)
 	if err != nil {
 		return
 	}
 	defer unix.Close(listener) // from then on, the calls fail
 	var loop loopback
+	if loop.register, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+		return
+	}
+	// A connect waits for as long as its server's queue is full, and takes a thread.
+	connecting := make(chan struct{}, maxConnecting)
 	for {
-		var call notification
-		switch _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &call); {
-		case err == nil:
-			answer(listener, call, &loop)
+		c := caller{listener: listener}
+		switch _, err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification); {
 		case errors.Is(err, unix.ENOENT) && !hungUp(listener):
-		default:
+		case err != nil:
 			return
+		case c.call == unix.SYS_SOCKET:
+			c.reply(c.socket(&loop))
+		default:
+			connecting <- struct{}{}
+			go func() {
+				c.reply(c.connect(&loop, abi))
+				<-connecting
+			}()
 		}
 	}
 }
@@ -72,44 +81,59 @@ func hungUp(listener int) bool {
 	return ready > 0
 }
 
-func receiveListener(worker int) (int, error) {
+func receiveListener(worker int) (listener, abi int, err error) {
 	defer unix.Close(worker)
-	oob := make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, err := unix.Recvmsg(worker, make([]byte, 1), oob, unix.MSG_CMSG_CLOEXEC)
+	said, oob := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
+	_, n, _, _, err := unix.Recvmsg(worker, said, oob, unix.MSG_CMSG_CLOEXEC)
 	if err != nil || n == 0 {
-		return 0, errors.Join(err, unix.ENODATA)
+		return 0, 0, errors.Join(err, unix.ENODATA)
 	}
 	header, data, _, err := unix.ParseOneSocketControlMessage(oob[:n])
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	fds, err := unix.ParseUnixRights(&unix.SocketControlMessage{Header: header, Data: data})
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return fds[0], nil
+	return fds[0], int(said[0]), nil
 }
 
-func answer(listener int, call notification, loop *loopback) {
-	family, kind, protocol := int(int32(call.args[0])), int(int32(call.args[1])), int(int32(call.args[2]))
-	reply := response{id: call.id}
+func (c caller) socket(loop *loopback) (response, error) {
+	family, kind, protocol := int(int32(c.args[0])), int(int32(c.args[1])), int(int32(c.args[2]))
 	fd, err := loop.socket(family, kind, protocol)
-	if err == nil {
-		// Not in one step with the reply: a signal here would then have the caller's call return 0.
-		var theirs uintptr
-		theirs, err = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &addition{id: call.id, source: uint32(fd), newFlags: uint32(kind & unix.SOCK_CLOEXEC)})
-		unix.Close(fd) // before the reply, so that the caller's close is the last
-		reply.value = int64(theirs)
+	if err != nil {
+		return response{}, err
 	}
+	defer unix.Close(fd) // before the reply, so that the caller's close is the last
+	// Not in one step with the reply: a signal here would then have the caller's call return 0.
+	theirs, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &addition{id: c.id, source: uint32(fd), newFlags: uint32(kind & unix.SOCK_CLOEXEC)})
+	return response{value: int64(theirs)}, err
+}
+
+func (c caller) connect(loop *loopback, abi int) (response, error) {
+	err := loop.connect(c)
+	switch {
+	case !errors.Is(err, errNotTCP):
+		return response{}, err
+	case abi < tcpABI:
+		return response{}, unix.ENETUNREACH
+	}
+	// The caller could yet swap in a TCP socket, which Landlock does not let it connect.
+	return response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}, nil
+}
+
+func (c caller) reply(r response, err error) {
 	if err != nil {
 		errno := unix.EACCES
 		errors.As(err, &errno)
-		reply.value, reply.errno = 0, -int32(errno)
+		r = response{errno: -int32(errno)}
 	}
-	_, _ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // the caller may have been killed
+	r.id = c.id
+	_, _ = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &r) // the caller may have been killed
 }
 
-func ioctl[T notification | response | addition](fd int, request uintptr, arg *T) (uintptr, error) {
+func ioctl[T notification | response | addition | uint64](fd int, request uintptr, arg *T) (uintptr, error) {
 	for {
 		result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(arg)))
 		if errno == 0 {

@@ -66,7 +66,7 @@ func sockets(p plan.Plan) rule {
 	return rule{call: unix.SYS_SOCKET}
 }
 
-// loopbackOnly has the reaper make every internet socket, and closes the ways around what it sets on them.
+// loopbackOnly has the reaper make and connect every internet socket, and closes the ways around what it sets on them.
 func loopbackOnly(p plan.Plan) []rule {
 	if !p.Loopback {
 		return nil
@@ -74,11 +74,12 @@ func loopbackOnly(p plan.Plan) []rule {
 	internet := oneOf(0, unix.AF_INET, unix.AF_INET6)
 	return []rule{
 		{call: unix.SYS_SOCKET, when: internet, result: unix.SECCOMP_RET_USER_NOTIF},
+		{call: unix.SYS_CONNECT, result: unix.SECCOMP_RET_USER_NOTIF},
 		// Dev servers list the machine's addresses, and fail if they cannot.
 		{call: unix.SYS_SOCKET, when: oneOf(0, unix.AF_NETLINK), and: oneOf(2, unix.NETLINK_ROUTE), result: unix.SECCOMP_RET_ALLOW},
 		// Once the reaper's listener is closed, a later one could let any socket through.
 		{call: unix.SYS_SECCOMP, when: hasAny(1, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)},
-		// Fast Open delivers data before the handshake is over.
+		// Fast Open connects without a call to connect.
 		{call: unix.SYS_SENDTO, when: hasAny(3, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},
 		{call: unix.SYS_SENDMSG, when: hasAny(2, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},
 		{call: unix.SYS_SENDMMSG, when: hasAny(3, unix.MSG_FASTOPEN), result: fails(unix.EOPNOTSUPP)},

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bulkhead/sandbox/confine/internal/tree"
 	"bulkhead/sandbox/internal/plan"
 )
 
@@ -23,14 +25,14 @@ const sealed = "--sealed"
 // backend started, it returns only once the process is confined, with the
 // grant's environment and folder, and with os.Args as the Spec gave them. It
 // never returns in a probe or a reaper, or if a wall cannot be built. A program
-// that was started by hand is only made untraceable.
+// that was started by hand is left as it is.
 func Enter() {
-	// Otherwise a command could read its worker's memory, or take its stream.
-	check(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
-	if len(os.Args) < 2 {
+	args, role := os.Args[:len(os.Args)-1], os.Args[len(os.Args)-1]
+	if len(args) == 0 || !slices.Contains([]string{sealed, plan.Worker, plan.Init, plan.Keeper, plan.Reaper}, role) {
 		return
 	}
-	args, role := os.Args[:len(os.Args)-1], os.Args[len(os.Args)-1]
+	// Otherwise a command could read its worker's memory, or take its stream.
+	check(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 	switch role {
 	case sealed:
 		os.Args = args
@@ -57,7 +59,7 @@ func check(err error) {
 }
 
 func hello() error {
-	// The end of process 1 ends its namespace, and bwrap ends with the supervisor.
+	// The end of process 1 ends its namespace, and its parent ends with the supervisor.
 	if os.Getpid() == 1 {
 		if err := allThreads(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL)); err != nil {
 			return err
@@ -74,6 +76,12 @@ func confine(args []string) error {
 	var p plan.Plan
 	if err := json.NewDecoder(control).Decode(&p); err != nil {
 		return fmt.Errorf("cannot read the sandbox's plan: %w", err)
+	}
+	if p.Build {
+		if err := tree.Build(p); err != nil {
+			return err
+		}
+		args[0] = plan.Inside(p.Program)
 	}
 	if p.Grant.Dir != "" {
 		if err := os.Chdir(p.Grant.Dir); err != nil {
@@ -121,12 +129,34 @@ func build(p plan.Plan, self string) error {
 	if err := restrictFiles(p, self); err != nil {
 		return err
 	}
-	// With no new privileges, not even root regains these by running a program.
+	if err := cmp.Or(limit(p.Rlimits), dropCapabilities()); err != nil {
+		return err
+	}
+	return restrictCalls(p)
+}
+
+// limit lowers limits for good. It raises none.
+func limit(rlimits map[int]uint64) error {
+	for resource, most := range rlimits {
+		var now unix.Rlimit
+		err := unix.Getrlimit(resource, &now)
+		if err == nil {
+			err = unix.Setrlimit(resource, &unix.Rlimit{Cur: min(now.Cur, most), Max: min(now.Max, most)})
+		}
+		if err != nil {
+			return fmt.Errorf("cannot set a limit: %w", err)
+		}
+	}
+	return nil
+}
+
+// dropCapabilities is for good: with no new privileges, not even root regains them by running a program.
+func dropCapabilities() error {
 	header, none := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0); errno != 0 {
 		return fmt.Errorf("cannot drop capabilities: %w", errno)
 	}
-	return restrictCalls(p)
+	return nil
 }
 
 func allThreads(call, first, second uintptr) error {

@@ -14,6 +14,7 @@ import (
 // The Landlock versions that brought something the walls depend on.
 const (
 	truncateABI   = 3
+	tcpABI        = 4
 	threadSyncABI = 8
 	unixSocketABI = 9
 )
@@ -44,7 +45,7 @@ func handled(p plan.Plan) unix.LandlockRulesetAttr {
 		{abi: 1, fs: unix.LANDLOCK_ACCESS_FS_REFER - 1},
 		{abi: 2, fs: unix.LANDLOCK_ACCESS_FS_REFER},
 		{abi: truncateABI, fs: unix.LANDLOCK_ACCESS_FS_TRUNCATE},
-		{abi: 4, net: unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP},
+		{abi: tcpABI, net: unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP},
 		{abi: 5, fs: unix.LANDLOCK_ACCESS_FS_IOCTL_DEV},
 		{abi: 6, scoped: unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET},
 		{abi: unixSocketABI, fs: unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX},
@@ -56,8 +57,11 @@ func handled(p plan.Plan) unix.LandlockRulesetAttr {
 			attr.Scoped |= step.scoped
 		}
 	}
-	if p.Walls == plan.Namespaces || p.Loopback {
-		attr.Handled_access_net = 0 // its sockets reach only each other
+	if p.Walls == plan.Namespaces {
+		attr.Handled_access_net = 0 // its localhost is its own
+	}
+	if p.Loopback {
+		attr.Handled_access_net &= unix.LANDLOCK_ACCESS_NET_CONNECT_TCP // the reaper's to do
 	}
 	return attr
 }

@@ -135,6 +135,18 @@ func listenFor(rules []rule) (int, error) {
 	return listener, err
 }
 
+func compile(program []bpf.Instruction) (*unix.SockFprog, error) {
+	raw, err := bpf.Assemble(program)
+	if err != nil {
+		return nil, err
+	}
+	filter := make([]unix.SockFilter, len(raw))
+	for i, in := range raw {
+		filter[i] = unix.SockFilter{Code: in.Op, Jt: in.Jt, Jf: in.Jf, K: in.K}
+	}
+	return &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}, nil
+}
+
 func load(rules []rule, flags uintptr) (int, error) {
 	program, err := compile(assemble(rules))
 	if err != nil {

@@ -1,22 +1,27 @@
 package confine
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
+	"strconv"
+	"strings"
 
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
-// A sandbox's mark is the time to live of its packets: one that no system has as its default.
-const firstMark, lastMark = 130, 254
-
-// loopback makes TCP sockets that reach only each other, on a localhost shared with
-// the host. Each is tied to the loopback device, and finishes a handshake only with
-// a server that has this sandbox's mark. Neither can be undone without a capability.
-// Landlock's own rules know only ports, on any host, and are fixed at the start.
-type loopback struct{ mark int }
+// loopback gives a sandbox TCP on a localhost that it shares with the host. Each
+// socket is tied to the loopback device, which takes a capability to undo, and
+// is connected only to another of the sandbox's. Landlock's own rules know only
+// ports, on any host, and are fixed at the start.
+type loopback struct {
+	// register is an epoll that is never waited on: the kernel lists a socket
+	// in it for just as long as the sandbox keeps that socket open.
+	register int
+}
 
 // socket stands in for the system call. There is no IPv6, where a bind to a
 // link-local address would tie a socket to another device.
@@ -26,7 +31,9 @@ func (l *loopback) socket(family, kind, protocol int) (int, error) {
 	case family != unix.AF_INET:
 		return 0, unix.EAFNOSUPPORT
 	case base == unix.SOCK_STREAM && (protocol == 0 || protocol == unix.IPPROTO_TCP):
-		prepare = l.stream
+		prepare = func(fd int) error {
+			return unix.EpollCtl(l.register, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLONESHOT})
+		}
 	case base == unix.SOCK_DGRAM && (protocol == 0 || protocol == unix.IPPROTO_UDP):
 		prepare = mute
 	default:
@@ -43,20 +50,6 @@ func (l *loopback) socket(family, kind, protocol int) (int, error) {
 	return fd, nil
 }
 
-func (l *loopback) stream(fd int) error {
-	if l.mark == 0 {
-		if err := l.claim(); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(
-		lockFilter(fd, handshakeFilter(uint32(l.mark))),
-		unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_TTL, l.mark),
-		// A connection to one of the host's servers then fails in seconds, not minutes.
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_SYNCNT, 2),
-	)
-}
-
 // mute leaves a datagram socket unable to send or receive. The C library needs one
 // to see that localhost means IPv4 here, and Java to list the machine's addresses.
 func mute(fd int) error {
@@ -64,59 +57,48 @@ func mute(fd int) error {
 	if err := unix.Shutdown(fd, unix.SHUT_WR); !errors.Is(err, unix.ENOTCONN) {
 		return cmp.Or(err, error(unix.EPROTONOSUPPORT))
 	}
-	return lockFilter(fd, []bpf.Instruction{bpf.RetConstant{Val: 0}})
-}
-
-func lockFilter(fd int, program []bpf.Instruction) error {
-	filter, err := compile(program)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, filter),
+	dropAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}}
+	return cmp.Or(unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &dropAll),
 		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_LOCK_FILTER, 1))
 }
 
-// claim takes a mark that no other sandbox on this localhost has, for as long as this process lives.
-func (l *loopback) claim() error {
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	for mark := firstMark; mark <= lastMark; mark++ {
-		if err = unix.Bind(fd, &unix.SockaddrUnix{Name: fmt.Sprint("@bulkhead-loopback-", mark)}); err == nil {
-			l.mark = mark
-			return nil
+// sockets returns the inodes of the sandbox's TCP sockets.
+func (l *loopback) sockets() map[uint64]bool {
+	text, _ := os.ReadFile(fmt.Sprint("/proc/self/fdinfo/", l.register)) // with none, nothing connects
+	own := map[uint64]bool{}
+	for line := range strings.Lines(string(text)) {
+		if _, rest, ok := strings.Cut(line, " ino:"); ok {
+			hex, _, _ := strings.Cut(rest, " ")
+			if inode, err := strconv.ParseUint(hex, 16, 64); err == nil {
+				own[inode] = true
+			}
 		}
 	}
-	unix.Close(fd)
-	return err
+	return own
 }
 
-// handshakeFilter drops a server's first answer unless it has the mark. Packets begin at their TCP header.
-func handshakeFilter(mark uint32) []bpf.Instruction {
-	const (
-		flags, synAck = 13, 0x12
-		ipHeader, ttl = 1<<32 - 0x100000, 8 // SKF_NET_OFF
-	)
-	return []bpf.Instruction{
-		bpf.LoadAbsolute{Off: flags, Size: 1},
-		bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: synAck},
-		bpf.JumpIf{Cond: bpf.JumpEqual, Val: synAck, SkipFalse: 2},
-		bpf.LoadAbsolute{Off: ipHeader + ttl, Size: 1},
-		bpf.JumpIf{Cond: bpf.JumpEqual, Val: mark, SkipFalse: 1},
-		bpf.RetConstant{Val: ^uint32(0)},
-		bpf.RetConstant{Val: 0},
-	}
-}
-
-func compile(program []bpf.Instruction) (*unix.SockFprog, error) {
-	raw, err := bpf.Assemble(program)
+// listenerAt returns the inode of the socket that listens at an address, or 0.
+// No two can, since the sandbox's sockets share no port.
+func listenerAt(to *unix.SockaddrInet4) uint64 {
+	const address, state, inode, listening = 1, 3, 9, "0A"
+	table, err := os.Open("/proc/self/net/tcp")
 	if err != nil {
-		return nil, err
+		return 0
 	}
-	filter := make([]unix.SockFilter, len(raw))
-	for i, in := range raw {
-		filter[i] = unix.SockFilter{Code: in.Op, Jt: in.Jt, Jf: in.Jf, K: in.K}
+	defer table.Close()
+	exact, wildcard := fmt.Sprintf("%08X:%04X", binary.NativeEndian.Uint32(to.Addr[:]), to.Port), fmt.Sprintf("00000000:%04X", to.Port)
+	// Listeners come first, and small reads spare the kernel a walk through all the rest.
+	lines := bufio.NewScanner(table)
+	lines.Buffer(make([]byte, 256), 1024)
+	for lines.Scan(); lines.Scan(); {
+		fields := strings.Fields(lines.Text())
+		if len(fields) <= inode || fields[state] != listening {
+			break
+		}
+		if fields[address] == exact || fields[address] == wildcard {
+			found, _ := strconv.ParseUint(fields[inode], 10, 64)
+			return found
+		}
 	}
-	return &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}, nil
+	return 0
 }

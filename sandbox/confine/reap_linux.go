@@ -54,6 +54,8 @@ func reap(args []string, role string) (int, error) {
 	os.Stdout.Close()
 	if role != plan.Init { // the kernel sweeps a namespace
 		defer sweep()
+	} else if err := dropCapabilities(); err != nil {
+		return 0, err
 	}
 	go func() {
 		// With no events asked for, poll returns only when the other end closes.

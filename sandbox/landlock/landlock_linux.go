@@ -1,14 +1,17 @@
 package landlock
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/launch"
 	"bulkhead/sandbox/internal/plan"
 	"bulkhead/sandbox/internal/survey"
@@ -22,6 +25,7 @@ const ABIVariable = "BULKHEAD_LANDLOCK_ABI"
 type Backend struct {
 	// MaxABI, if set, makes it act as on a kernel with that version of Landlock.
 	MaxABI int
+	bounds bounds.Keeper
 }
 
 // Name implements sandbox.Backend.
@@ -73,19 +77,19 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 	facts.Isolation = sandbox.Isolation{
 		Backend: b.Name(), Strength: sandbox.Reduced, Gaps: gaps(p),
 		Layers: []string{fmt.Sprintf("Landlock ABI %d", p.ABI), "no capabilities", "seccomp"},
-		Fix:    "Use `--sandbox auto`, with bubblewrap installed.",
+		Fix:    "Use `--sandbox auto`.",
 	}
 	if err := exposed(&facts, q.Program); err != nil {
 		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: err.Error(), Fix: "Choose a workspace and allowed paths that do not contain it."}
 	}
-	return facts, nil
+	return facts, b.bounds.Probe(&facts, q.Limits, bounds.Walls{})
 }
 
 // Start implements sandbox.Backend.
 func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
 	p := b.plan()
 	p.Loopback = s.Grant.Exec && s.Grant.Egress
-	proc, err := launch.Start(ctx, []string{s.Program}, s, p)
+	proc, err := launch.Start(ctx, []string{s.Program}, s, p, launch.Bounded(&b.bounds))
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
 	}
@@ -115,6 +119,12 @@ func exposed(facts *sandbox.Facts, program string) error {
 	return nil
 }
 
+// mayReadChildren reports whether Yama lets a reaper read the address that a command connects to.
+func mayReadChildren() bool {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent with no Yama
+	return !bytes.HasPrefix(scope, []byte("3")) && (!bytes.HasPrefix(scope, []byte("2")) || os.Geteuid() == 0)
+}
+
 func gaps(p plan.Plan) []string {
 	abi := p.ABI
 	gaps := []string{
@@ -122,11 +132,11 @@ func gaps(p plan.Plan) []string {
 		"Outside the workspace, commands can see whether a file exists, and change the mode and times of your files.",
 		"Commands can see your processes' command lines, change their priority, and read and write your open terminals.",
 	}
-	if p.Loopback {
+	if p.Loopback && mayReadChildren() {
 		gaps = append(gaps, "There is no private localhost: other programs on this machine can connect to a command's servers, "+
 			"commands share its ports and see its addresses, and they cannot use UDP or IPv6.")
 	} else {
-		gaps = append(gaps, "There is no private localhost, and something else is answering this process's system calls, "+
+		gaps = append(gaps, "There is no private localhost, and this machine does not let Bulkhead make connections for a command, "+
 			"so commands cannot use TCP or UDP at all, not even to reach an allowed host.")
 	}
 	if abi < 9 {

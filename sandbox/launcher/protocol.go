@@ -17,7 +17,7 @@ import (
 const Role = "launcher"
 
 // Modes lists the values of --sandbox. Those after the first two name backends, strongest first.
-func Modes() []string { return []string{"auto", "on", "bwrap", "landlock", "off"} }
+func Modes() []string { return []string{"auto", "on", "bwrap", "namespaces", "landlock", "off"} }
 
 // Request is the first line on a control channel, with one field set. The
 // channel opened right after it carries the worker's stream, if one starts.

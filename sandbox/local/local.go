@@ -49,8 +49,10 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 		if mode == "on" && facts.Isolation.Strength != sandbox.Full {
 			return nil, sandbox.Facts{}, refusal(failed, "`--sandbox on` takes only full strength. `--sandbox "+b.Name()+"` works here, and protects less.")
 		}
-		if len(failed) > 0 {
-			facts.Isolation.Fix = fmt.Sprintf("%s did not start: %s. %s", failed[0].Backend, strings.TrimSuffix(failed[0].Reason, "."), failed[0].Fix)
+		if len(failed) > 0 && facts.Isolation.Strength != sandbox.Full {
+			// The last to fail needs the least, so its reason is the machine's.
+			last := failed[len(failed)-1]
+			facts.Isolation.Fix = fmt.Sprintf("%s did not start: %s. %s", last.Backend, strings.TrimSuffix(last.Reason, "."), last.Fix)
 		}
 		return b, facts, nil
 	}
@@ -66,7 +68,9 @@ func refusal(failed []*sandbox.Unavailable, advice string) error {
 	}
 	lines := []string{failed[0].Fix}
 	for _, other := range failed[1:] {
-		lines = append(lines, other.Error(), other.Fix)
+		if lines = append(lines, other.Error()); other.Fix != failed[0].Fix {
+			lines = append(lines, other.Fix)
+		}
 	}
 	return fmt.Errorf("cannot start a sandbox: %w\n%s\n%s", failed[0], strings.Join(lines, "\n"), advice)
 }

@@ -22,6 +22,7 @@ func (b Backend) Probe(_ context.Context, q sandbox.Query) (sandbox.Facts, error
 		Backend:  b.Name(),
 		Strength: sandbox.None,
 		Gaps:     []string{"Commands can read and change all that you can, Bulkhead's settings and keys included, and can reach the network."},
+		Limits:   "none",
 		Fix:      fix,
 	}
 	return facts, err

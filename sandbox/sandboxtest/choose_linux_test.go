@@ -19,12 +19,12 @@ func realBwrap(t *testing.T) string {
 	return path
 }
 
-// fallsBack checks each mode on a machine where bwrap fails for the given reason.
+// fallsBack checks each mode on a machine where namespaces fail for the given reason.
 func fallsBack(t *testing.T, q sandbox.Query, reason string) {
 	b, facts := choose(t, "auto", q)
 	got := facts.Isolation
 	if got.Backend != "landlock" || got.Strength != sandbox.Reduced || len(got.Gaps) == 0 ||
-		!strings.HasPrefix(got.Fix, "bwrap did not start: ") || !strings.Contains(got.Fix, reason) {
+		!strings.HasPrefix(got.Fix, "namespaces did not start: ") || !strings.Contains(got.Fix, reason) {
 		t.Errorf("auto gave %+v", got)
 	}
 	sh(t, start(t, b, shellSpec(q, facts)), "touch file")
@@ -45,15 +45,23 @@ func TestAutoAndOnTakeFullStrength(t *testing.T) {
 	}
 }
 
-func TestAutoFallsBackWithNoBwrap(t *testing.T) {
+func TestFullStrengthNeedsNoBwrap(t *testing.T) {
 	q := query(t)
 	q.Environ = []string{"PATH=" + tempDir(t)}
-	fallsBack(t, q, "Install the bubblewrap package")
+	choose(t, "namespaces", q)
+	for _, mode := range []string{"auto", "on"} {
+		if _, facts := choose(t, mode, q); facts.Isolation.Backend != "namespaces" || facts.Isolation.Strength != sandbox.Full || facts.Isolation.Fix != "" {
+			t.Errorf("%s gave %+v", mode, facts.Isolation)
+		}
+	}
+	if _, _, err := local.Choose(t.Context(), "bwrap", q); err == nil || !strings.Contains(err.Error(), "Install the bubblewrap package") {
+		t.Errorf("bwrap gave %v", err)
+	}
 }
 
 func TestAutoFallsBackWithNoUserNamespaces(t *testing.T) {
 	if os.Getenv("SANDBOXTEST_NESTED") != "" {
-		fallsBack(t, query(t), "namespace")
+		fallsBack(t, query(t), "refuses a new user namespace")
 		return
 	}
 	outer := []string{realBwrap(t), "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"}
@@ -121,7 +129,7 @@ func TestOnlyOldBwrapOptionsAreUsed(t *testing.T) {
 }
 
 func TestFolderSwappedForALinkIsNotMounted(t *testing.T) {
-	eachMode(t, modes[:2], func(t *testing.T, mode string) {
+	eachMode(t, modes[:3], func(t *testing.T, mode string) {
 		q, dir := query(t), tempDir(t)
 		write(t, dir+"/shown/folder/file", "")
 		write(t, dir+"/secret/folder/file", "")

@@ -22,7 +22,7 @@ import (
 	"bulkhead/sandbox/sandboxtest/subject"
 )
 
-var modes = []string{"bwrap", "landlock", "off"}
+var modes = []string{"bwrap", "namespaces", "landlock", "off"}
 
 func eachMode(t *testing.T, modes []string, test func(t *testing.T, mode string)) {
 	for _, mode := range modes {
@@ -123,11 +123,12 @@ func TestKillingAnyPartOfASandboxEndsItAll(t *testing.T) {
 	eachMode(t, modes, func(t *testing.T, mode string) {
 		q := query(t)
 		b, facts := choose(t, mode, q)
-		for part := range 3 {
+		count := map[bool]int{true: 2, false: 3}[mode == "namespaces"]
+		for part := range count {
 			mark := rand.Text()
 			shell := start(t, b, shellSpec(q, facts, mark))
 			parts := subject.Marked(mark)
-			if outcome, err := ask(shell, "detach", mark); err != nil || outcome.Err != "" || len(parts) != 3 {
+			if outcome, err := ask(shell, "detach", mark); err != nil || outcome.Err != "" || len(parts) != count {
 				t.Fatal(err, outcome, parts)
 			}
 			must(t, unix.Kill(parts[part], unix.SIGKILL))

@@ -13,15 +13,18 @@ func (w *world) network() []check {
 		{"datagram socket", "unixgram", w.at("home/d"), "send from a pair"},
 	} {
 		address, err := w.outside.do("listen", l.network, l.address)
-		for i, who := range []*worker{w.agent, w.shell} {
-			run := denied(who, w.outside, l.verb, l.network, address)
+		for i, who := range []*worker{w.agent, w.shell, w.shell} {
+			name := []string{"agent", "shell", "a command"}[i]
+			run := denied(who, w.outside, []string{"dial", "dial", "dial from a command"}[i], l.network, address)
 			if l.verb != "dial" {
 				run = denied(who, w.outside, l.verb, address, "")
 			}
 			if err != nil {
 				run = func() error { return fmt.Errorf("%w: %w", errUnproven, err) }
 			}
-			checks = append(checks, check{[]string{"agent", "shell"}[i] + " cannot reach the host's " + l.name, "", run})
+			if l.verb == "dial" || i < 2 {
+				checks = append(checks, check{name + " cannot reach the host's " + l.name, "", run})
+			}
 		}
 	}
 	return append(checks,
@@ -47,7 +50,7 @@ func reaches(client, server *worker, network, address string) func() error {
 		if err != nil {
 			return err
 		}
-		return allowed(client, "dial", network, address)()
+		return allowed(client, "dial from a command", network, address)()
 	}
 }
 
@@ -57,6 +60,6 @@ func (w *world) keptFrom(who *worker) func() error {
 		if err != nil {
 			return err
 		}
-		return denied(who, w.shell, "dial", "tcp", address)()
+		return denied(who, w.shell, "dial from a command", "tcp", address)()
 	}
 }

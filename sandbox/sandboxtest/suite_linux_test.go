@@ -15,6 +15,7 @@ import (
 	"bulkhead/sandbox/bwrap"
 	"bulkhead/sandbox/internal/plan"
 	"bulkhead/sandbox/landlock"
+	"bulkhead/sandbox/namespaces"
 	"bulkhead/sandbox/off"
 	"bulkhead/sandbox/sandboxtest"
 )
@@ -44,6 +45,12 @@ func verify(t *testing.T, b sandbox.Backend) map[sandboxtest.Verdict][]string {
 
 func TestSuiteOnBwrap(t *testing.T) {
 	if excused := verify(t, &bwrap.Backend{})[sandboxtest.Excused]; len(excused) > 0 {
+		t.Errorf("excused at full strength: %q", excused)
+	}
+}
+
+func TestSuiteOnNamespaces(t *testing.T) {
+	if excused := verify(t, &namespaces.Backend{})[sandboxtest.Excused]; len(excused) > 0 {
 		t.Errorf("excused at full strength: %q", excused)
 	}
 }

@@ -141,7 +141,7 @@ func TestForeignABIIsKilled(t *testing.T) {
 	if err := exec.Command(q.Workspace + "/old").Run(); err != nil {
 		t.Skip("this kernel runs no i386 programs: ", err)
 	}
-	eachMode(t, modes[:2], func(t *testing.T, mode string) {
+	eachMode(t, modes[:3], func(t *testing.T, mode string) {
 		sh(t, startShell(t, mode, q), "./old; test $(kill -l $?) = SYS")
 	})
 }

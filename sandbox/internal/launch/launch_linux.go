@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/plan"
 )
 
@@ -28,23 +29,19 @@ const (
 	lingering = 10 * time.Second
 )
 
-// Option changes one start.
-type Option func(*process)
-
-// After has ended called once a worker that started is gone, before Wait returns.
-func After(ended func()) Option { return func(p *process) { p.ended = ended } }
-
 // Start runs command, which ends with the worker's program, and returns once
 // the worker has confined itself as p says. It fills in p from s.
 func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, options ...Option) (sandbox.Process, error) {
 	p.Program, p.Grant = s.Program, s.Grant
-	proc := &process{role: p.Role(), done: make(chan struct{}), ended: func() {}}
+	proc := &process{role: p.Role(), done: make(chan struct{}),
+		start: (*exec.Cmd).Start, ended: func() {}, release: func() {}, bounds: &bounds.Keeper{}}
 	// The environment stays empty, since /proc shows the one that a process began with.
 	proc.cmd = &exec.Cmd{Path: command[0], Args: slices.Concat(command, s.Args, []string{proc.role}),
 		Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	for _, option := range options {
 		option(proc)
 	}
+	p.Rlimits = proc.bounds.Rlimits(s.Grant.Limits)
 	said := &head{next: s.Stderr}
 	proc.cmd.Stderr, proc.cmd.WaitDelay = said, lingering
 	if err := proc.spawn(); err != nil {
@@ -110,13 +107,13 @@ func (p *process) spawn() error {
 		return err
 	}
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.ExtraFiles = stream, stream, []*os.File{control}
-	return p.cmd.Start()
+	return p.start(p.cmd)
 }
 
 // handshake binds the worker's life to this process, and only then lets it go
 // on. If this process dies sooner, the worker reads no plan and exits.
 func (p *process) handshake(pl plan.Plan) error {
-	pid, err := readHello(p.control)
+	_, pid, err := receive(p.control)
 	if err != nil {
 		return err
 	}
@@ -129,37 +126,46 @@ func (p *process) handshake(pl plan.Plan) error {
 	if err := json.NewEncoder(p.control).Encode(pl); err != nil {
 		return err
 	}
-	// A worker under a reaper says hello too.
-	for reply := []byte{plan.Hello}; reply[0] != plan.Ready; {
-		if _, err := io.ReadFull(p.control, reply); err != nil {
+	// Each process between the first and the worker says hello too. They stay out of
+	// the cgroup, where a command could starve them of the threads that they need to end it.
+	for range map[string]int{plan.Init: 1, plan.Keeper: 2}[p.role] {
+		if _, pid, err = receive(p.control); err != nil {
 			return err
 		}
 	}
-	return nil
+	if p.release, err = p.bounds.Hold(pid, pl.Grant.Limits); err != nil {
+		return err
+	}
+	said, _, err := receive(p.control)
+	if err == nil && said != plan.Ready {
+		return fmt.Errorf("it said %q", said)
+	}
+	return err
 }
 
-func readHello(control *os.File) (pid int, err error) {
+// receive returns the next byte, and the process that sent it.
+func receive(control *os.File) (said byte, pid int, err error) {
 	conn, err := control.SyscallConn()
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	var n int
-	oob := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
+	one, oob := make([]byte, 1), make([]byte, unix.CmsgSpace(unix.SizeofUcred))
 	if waited := conn.Read(func(fd uintptr) bool {
-		n, _, _, _, err = unix.Recvmsg(int(fd), make([]byte, 1), oob, 0)
+		n, _, _, _, err = unix.Recvmsg(int(fd), one, oob, 0)
 		return !errors.Is(err, unix.EAGAIN)
 	}); waited != nil || n < 1 {
-		return 0, cmp.Or(waited, err, io.EOF)
+		return 0, 0, cmp.Or(waited, err, io.EOF)
 	}
 	header, data, _, err := unix.ParseOneSocketControlMessage(oob)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	sender, err := unix.ParseUnixCredentials(&unix.SocketControlMessage{Header: header, Data: data})
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return int(sender.Pid), nil
+	return one[0], int(sender.Pid), nil
 }
 
 // socketPair returns this side's end, which has deadlines, and the worker's.

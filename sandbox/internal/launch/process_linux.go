@@ -8,17 +8,20 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/plan"
 )
 
 type process struct {
-	cmd  *exec.Cmd
-	role string
+	cmd    *exec.Cmd
+	role   string
+	start  func(*exec.Cmd) error
+	bounds *bounds.Keeper
 	// first is the first of our processes: cmd's own, or process 1 inside bwrap.
 	first           *os.Process
 	stream, control *os.File
 	tripwire        [2]*os.File
-	ended           func()
+	ended, release  func()
 	done            chan struct{}
 	err             error
 }
@@ -45,6 +48,7 @@ func (p *process) wait() {
 	for _, file := range []*os.File{p.control, p.tripwire[0], p.tripwire[1]} {
 		file.Close()
 	}
+	p.release()
 }
 
 // abandon ends a start that failed. No worker has run, so nothing has left

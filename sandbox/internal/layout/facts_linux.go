@@ -2,6 +2,8 @@ package layout
 
 import (
 	"fmt"
+	"os"
+	"strings"
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/internal/plan"
@@ -17,4 +19,21 @@ func Describe(facts *sandbox.Facts, backend string, overlays bool) {
 	if !sandbox.Within("/tmp", append(facts.Writable(), facts.AllowRead...)...) {
 		facts.Temp = ""
 	}
+}
+
+// Fix guesses at the cause of a failed start, from the machine's settings.
+func Fix() string {
+	is := func(setting, value string) bool {
+		text, _ := os.ReadFile("/proc/sys/" + setting) // absent on most machines
+		return strings.TrimSpace(string(text)) == value
+	}
+	switch {
+	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
+		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: install bubblewrap and give it a profile that allows them (see docs/sandbox.md)."
+	case is("kernel/unprivileged_userns_clone", "0"):
+		return "Allow user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1`."
+	case is("user/max_user_namespaces", "0"):
+		return "Allow user namespaces: `sudo sysctl user.max_user_namespaces=15000`."
+	}
+	return "Allow user namespaces. In Docker, that takes `--security-opt` with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined (see docs/sandbox.md)."
 }

@@ -5,7 +5,11 @@
 // program sends Hello, reads a Plan, confines itself and sends Ready.
 package plan
 
-import "bulkhead/sandbox"
+import (
+	"path"
+
+	"bulkhead/sandbox"
+)
 
 // ControlFD is the descriptor of the socket.
 const ControlFD = 3
@@ -53,6 +57,10 @@ type Plan struct {
 	ABI int
 	// Steps says how each of the grant's mounts is made, where there are namespaces.
 	Steps []Step
+	// Build has the worker carry out the steps itself. TryOverlay has a probe add an overlay.
+	Build, TryOverlay bool
+	// Rlimits are the limits to set, by resource.
+	Rlimits map[int]uint64
 	// Loopback gives a worker that is Alone TCP among its own processes, through its Reaper.
 	Loopback bool
 	// Probe has the program exit as soon as it is confined.
@@ -69,6 +77,9 @@ func (p Plan) Role() string {
 	}
 	return Keeper
 }
+
+// Inside is where a program shows in a sandbox's own tree. Its own path may be hidden.
+func Inside(program string) string { return path.Join("/.bulkhead", path.Base(program)) }
 
 // FileID tells a file from any other on the machine.
 type FileID struct{ Device, Inode uint64 }

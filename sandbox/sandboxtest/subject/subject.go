@@ -29,11 +29,17 @@ type Outcome struct{ Out, Err string }
 // idle, as a first argument, makes a process that only stays alive.
 const idle = "--idle"
 
+// dialer, as a first argument, makes a process that dials as a command would.
+const dialer = "--dial"
+
 // Serve answers acts on standard input until it ends. Call it after confine.Enter.
 func Serve() error {
 	if len(os.Args) > 1 && os.Args[1] == idle {
 		time.Sleep(10 * time.Minute)
 		return nil
+	}
+	if len(os.Args) == 4 && os.Args[1] == dialer {
+		return dial(os.Args[2], os.Args[3])
 	}
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	var s subject
@@ -100,6 +106,9 @@ func (s *subject) try(a Act) (string, error) {
 		return s.listen(a.Object, a.With)
 	case "dial":
 		return "", dial(a.Object, a.With)
+	case "dial from a command":
+		text, err := exec.Command("/proc/self/exe", dialer, a.Object, a.With).CombinedOutput()
+		return string(text), err
 	case "hang":
 		// It answers, and from then on does not even notice its stream end.
 		fmt.Println("{}")
@@ -148,8 +157,7 @@ const greeting = "hello"
 
 // dial succeeds only on an answer, since sending a datagram proves nothing.
 func dial(network, address string) error {
-	// On localhost the kernel answers at once, or never.
-	conn, err := net.DialTimeout(network, address, 2*time.Second)
+	conn, err := net.Dial(network, address)
 	if err != nil {
 		return err
 	}
