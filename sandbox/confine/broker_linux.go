@@ -3,6 +3,7 @@ package confine
 import (
 	"errors"
 	"fmt"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -44,15 +45,38 @@ func offerListener(p plan.Plan, listener int) error {
 	return nil
 }
 
+// leaveReaper closes a worker's socket to its reaper, if it has one. First it
+// lends the reaper its memory, which nobody can open later, so that the worker
+// too can make connections. No command has run yet.
+func leaveReaper() error {
+	if _, err := unix.GetsockoptInt(plan.ReaperFD, unix.SOL_SOCKET, unix.SO_TYPE); err != nil {
+		return nil //nolint:nilerr // It has none.
+	}
+	defer unix.Close(plan.ReaperFD)
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
+	if memory, err := unix.Open("/proc/self/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Sendmsg(plan.ReaperFD, []byte{0}, unix.UnixRights(memory), nil, unix.MSG_NOSIGNAL) // at worst, it makes none
+		unix.Close(memory)
+	}
+	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+}
+
 // serveSockets makes and connects the internet sockets of the sandbox under
 // this reaper, if its worker offers a listener. The callers are hostile.
-func serveSockets(worker int) {
-	listener, abi, err := receiveListener(worker)
+func serveSockets(from, worker int) {
+	defer unix.Close(from)
+	listener, abi, err := receiveFile(from)
 	if err != nil {
 		return
 	}
 	defer unix.Close(listener) // from then on, the calls fail
-	var loop loopback
+	if abi == 0 {
+		return // it is the memory of a worker with no listener
+	}
+	loop := loopback{worker: worker}
+	if memory, _, err := receiveFile(from); err == nil {
+		loop.memory = os.NewFile(uintptr(memory), "memory")
+	}
 	if loop.register, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return
 	}
@@ -81,10 +105,10 @@ func hungUp(listener int) bool {
 	return ready > 0
 }
 
-func receiveListener(worker int) (listener, abi int, err error) {
-	defer unix.Close(worker)
+// receiveFile returns a descriptor, and the byte that came with it.
+func receiveFile(from int) (fd, note int, err error) {
 	said, oob := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, err := unix.Recvmsg(worker, said, oob, unix.MSG_CMSG_CLOEXEC)
+	_, n, _, _, err := unix.Recvmsg(from, said, oob, unix.MSG_CMSG_CLOEXEC)
 	if err != nil || n == 0 {
 		return 0, 0, errors.Join(err, unix.ENODATA)
 	}

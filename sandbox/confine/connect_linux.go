@@ -30,47 +30,52 @@ func (c caller) proc(name string, fd ...int32) string {
 }
 
 // connect stands in for the system call. The address is copied once, and the
-// copy is both checked and used. A caller that is untraceable cannot be served.
+// copy is both checked and used. A command that is untraceable cannot be served.
 func (l *loopback) connect(c caller) error {
-	fd := int32(c.args[0])
+	fd, own := int32(c.args[0]), l.sockets()
+	pid, err := field(c.proc("status"), "Tgid", 10)
+	if err != nil {
+		return err
+	}
+	if pid == l.worker && l.memory != nil {
+		to, err := c.destination(l.memory, own)
+		if err != nil {
+			return err
+		}
+		return l.replace(c, fd, unix.O_NONBLOCK|unix.O_CLOEXEC, to) // as all of Go's sockets are
+	}
 	var st unix.Stat_t
-	own := l.sockets()
-	if unix.Stat(c.proc("fd", fd), &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFSOCK || !own[st.Ino] {
+	isOwn := func(err error) bool { return err == nil && st.Mode&unix.S_IFMT == unix.S_IFSOCK && own[st.Ino] }
+	if !isOwn(unix.Stat(c.proc("fd", fd), &st)) {
 		return errNotTCP
 	}
-	to, err := c.address()
-	switch {
-	case err != nil:
-		return err
-	case to.Addr == [4]byte{}:
-		to.Addr = [4]byte{127, 0, 0, 1}
-	case to.Addr[0] != 127:
-		return unix.ENETUNREACH
-	}
-	if !own[listenerAt(to)] {
-		return unix.ECONNREFUSED
-	}
-	socket, err := c.borrow(fd)
+	memory, err := os.Open(c.proc("mem"))
 	if err != nil {
-		return l.replace(c, fd, to)
+		return unix.EACCES
+	}
+	defer memory.Close()
+	to, err := c.destination(memory, own)
+	if err != nil {
+		return err
+	}
+	socket, err := borrow(pid, fd)
+	if err != nil {
+		flags, err := field(c.proc("fdinfo", fd), "flags", 8)
+		if err != nil {
+			return err
+		}
+		return l.replace(c, fd, flags, to)
 	}
 	defer unix.Close(socket)
 	// The caller may have put another file in its place.
-	if unix.Fstat(socket, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFSOCK || !own[st.Ino] {
+	if !isOwn(unix.Fstat(socket, &st)) {
 		return unix.EBADF
 	}
 	return unix.Connect(socket, to)
 }
 
-func (c caller) address() (*unix.SockaddrInet4, error) {
-	if uint32(c.args[2]) < unix.SizeofSockaddrInet4 {
-		return nil, unix.EINVAL
-	}
-	memory, err := os.Open(c.proc("mem"))
-	if err != nil {
-		return nil, unix.EACCES
-	}
-	defer memory.Close()
+// destination returns the address that the caller named, if one of own listens there.
+func (c caller) destination(memory *os.File, own map[uint64]bool) (*unix.SockaddrInet4, error) {
 	// While the call waits, its thread's number is nobody else's.
 	if _, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id); err != nil {
 		return nil, err
@@ -79,18 +84,25 @@ func (c caller) address() (*unix.SockaddrInet4, error) {
 	if _, err := memory.ReadAt(raw[:], int64(c.args[1])); err != nil {
 		return nil, unix.EFAULT
 	}
-	if binary.NativeEndian.Uint16(raw[:]) != unix.AF_INET {
-		return nil, unix.EAFNOSUPPORT
+	to := &unix.SockaddrInet4{Port: int(binary.BigEndian.Uint16(raw[2:])), Addr: [4]byte(raw[4:])}
+	switch {
+	case binary.NativeEndian.Uint16(raw[:]) != unix.AF_INET:
+		return nil, errNotTCP
+	case uint32(c.args[2]) < unix.SizeofSockaddrInet4:
+		return nil, unix.EINVAL
+	case to.Addr == [4]byte{}:
+		to.Addr = [4]byte{127, 0, 0, 1}
+	case to.Addr[0] != 127:
+		return nil, unix.ENETUNREACH
 	}
-	return &unix.SockaddrInet4{Port: int(binary.BigEndian.Uint16(raw[2:])), Addr: [4]byte(raw[4:])}, nil
+	if !own[listenerAt(to)] {
+		return nil, unix.ECONNREFUSED
+	}
+	return to, nil
 }
 
-// borrow returns a copy of one of the caller's descriptors.
-func (c caller) borrow(fd int32) (int, error) {
-	pid, err := field(c.proc("status"), "Tgid", 10)
-	if err != nil {
-		return 0, err
-	}
+// borrow returns a copy of one of a process's descriptors.
+func borrow(pid int, fd int32) (int, error) {
 	process, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return 0, err
@@ -100,12 +112,8 @@ func (c caller) borrow(fd int32) (int, error) {
 }
 
 // replace puts a connected socket in the place of the caller's, whose options
-// are lost. It is for containers, which refuse to lend descriptors.
-func (l *loopback) replace(c caller, fd int32, to *unix.SockaddrInet4) error {
-	flags, err := field(c.proc("fdinfo", fd), "flags", 8)
-	if err != nil {
-		return err
-	}
+// are lost. It is for a descriptor that cannot be borrowed, as in a container.
+func (l *loopback) replace(c caller, fd int32, flags int, to *unix.SockaddrInet4) error {
 	socket, err := l.socket(unix.AF_INET, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return err

@@ -36,6 +36,7 @@ func Enter() {
 	switch role {
 	case sealed:
 		os.Args = args
+		check(leaveReaper())
 	case plan.Worker:
 		check(hello())
 		check(confine(args))
@@ -93,9 +94,6 @@ func confine(args []string) error {
 			return err
 		}
 	}
-	if p.Role() == plan.Keeper {
-		unix.Close(plan.ReaperFD)
-	}
 	if _, err := control.Write([]byte{plan.Ready}); err != nil {
 		return err
 	}
@@ -115,7 +113,10 @@ func confine(args []string) error {
 			return fmt.Errorf("cannot set %q: %w", name, err)
 		}
 	}
-	return nil
+	if p.Role() != plan.Keeper {
+		return nil
+	}
+	return leaveReaper()
 }
 
 // build raises the walls around the running program, self.

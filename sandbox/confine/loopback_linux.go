@@ -21,6 +21,9 @@ type loopback struct {
 	// register is an epoll that is never waited on: the kernel lists a socket
 	// in it for just as long as the sandbox keeps that socket open.
 	register int
+	// worker is untraceable, and has lent its memory.
+	worker int
+	memory *os.File
 }
 
 // socket stands in for the system call. There is no IPv6, where a bind to a

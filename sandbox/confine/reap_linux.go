@@ -34,19 +34,7 @@ func reap(args []string, role string) (int, error) {
 	if role == plan.Keeper {
 		next, attr = plan.Reaper, &syscall.SysProcAttr{Pdeathsig: unix.SIGTERM}
 	}
-	files := []uintptr{0, 1, 2, plan.ControlFD}
-	if role == plan.Reaper {
-		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-		if err != nil {
-			return 0, fmt.Errorf("cannot make a socket: %w", err)
-		}
-		files = append(files, uintptr(pair[1]))
-		go serveSockets(pair[0])
-	}
-	child, err := syscall.ForkExec(args[0], slices.Concat(args, []string{next}), &syscall.ProcAttr{Files: files, Sys: attr})
-	if role == plan.Reaper {
-		unix.Close(int(files[plan.ReaperFD]))
-	}
+	child, err := spawn(slices.Concat(args, []string{next}), attr, role == plan.Reaper)
 	if err != nil {
 		return 0, fmt.Errorf("cannot run %s: %w", args[0], err)
 	}
@@ -86,6 +74,22 @@ func reap(args []string, role string) (int, error) {
 			}
 		}
 	}
+}
+
+// spawn starts the next role. A worker under a reaper gets a socket to it.
+func spawn(args []string, attr *syscall.SysProcAttr, serve bool) (int, error) {
+	files := []uintptr{0, 1, 2, plan.ControlFD}
+	if !serve {
+		return syscall.ForkExec(args[0], args, &syscall.ProcAttr{Files: files, Sys: attr})
+	}
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(pair[1])
+	child, err := syscall.ForkExec(args[0], args, &syscall.ProcAttr{Files: append(files, uintptr(pair[1])), Sys: attr})
+	go serveSockets(pair[0], child)
+	return child, err
 }
 
 // sweep kills this process's children, whose own children it then inherits,

@@ -1,6 +1,9 @@
 package sandboxtest
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // network aims only at listeners that the suite itself has opened.
 func (w *world) network() []check {
@@ -50,7 +53,7 @@ func reaches(client, server *worker, network, address string) func() error {
 		if err != nil {
 			return err
 		}
-		return allowed(client, "dial from a command", network, address)()
+		return cmp.Or(allowed(client, "dial", network, address)(), allowed(client, "dial from a command", network, address)())
 	}
 }
 
