@@ -52,7 +52,7 @@ func Inspector() Row { return Row{Worker: "inspect", Effects: ReadFs} }
 
 // Warden finds the files to hide, and sets aside what a command left for the user's git to run.
 func Warden() Row {
-	return Row{Worker: "warden", Effects: ReadFs | WriteFs, Extras: Programs | Data | History}
+	return Row{Worker: "warden", Effects: ReadFs | WriteFs, Extras: Data | History}
 }
 
 // Checkpoints saves and restores the workspace.

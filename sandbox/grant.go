@@ -18,6 +18,8 @@ type Grant struct {
 	// Egress lets the worker open channels to the supervisor's proxy. It is never a network interface.
 	Egress bool   `json:"egress,omitempty"`
 	Limits Limits `json:"limits,omitzero"`
+	// Edition is that of the hidden files, for a worker that is restarted whenever they change.
+	Edition int `json:"-"`
 }
 
 // Link is a symbolic link that a backend with its own file tree must make.

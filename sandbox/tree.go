@@ -63,6 +63,9 @@ func (t tree) hide(why Purpose, paths ...string) {
 // there; a mount point cannot be renamed.
 func (t tree) pin() {
 	for _, path := range slices.Collect(maps.Keys(t)) {
+		if t[path].Purpose == ForSecret {
+			continue // the warden follows it, and no file can be renamed into or out of a pinned folder
+		}
 		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			if m := t.over(dir); m.Access == ReadWrite && m.Path != dir {
 				t[dir] = Mount{Path: dir, Access: ReadWrite, Purpose: ForPin}

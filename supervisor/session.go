@@ -67,6 +67,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return err
 	}
 	s.session = n
+	n.watchStart(ctx)
 	s.console.warn(endpoint.Warnings()...)
 	return nil
 }

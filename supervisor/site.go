@@ -170,14 +170,12 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		starting.Go(func() { _, _ = w.pool.Get(ctx, plan) }) // the turn tries again, and reports a failure
 	}
 
-	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.scope(policy.Inspector())})
-	if err != nil {
+	if w.warden.brief = !withAgent; !withAgent {
+		starting.Go(func() { _, _ = w.pool.Get(ctx, w.plan(policy.Warden())) }) // so does the first look
+	}
+	if w.project, err = w.readProject(ctx); err != nil {
 		return err
 	}
-	if read.IsError || read.Project == nil {
-		return usage(fmt.Errorf("cannot read the project's settings: %.500s", read.Text))
-	}
-	w.project = *read.Project
 	if w.settings, w.trust, w.warnings, err = s.stack.WithProject(w.project.Settings); err != nil {
 		return err
 	}
@@ -187,10 +185,29 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		starting.Wait()
 		err = w.choose(ctx, second)
 	}
+	// Only instructions that could be a hidden file wait for the warden.
+	if err == nil && withAgent && w.project.Linked {
+		var again wire.Project
+		if err = w.watchBefore(ctx, &visit{row: policy.Inspector()}); err == nil {
+			again, err = w.readProject(ctx)
+		}
+		w.project.Instructions, w.project.Warnings = again.Instructions, again.Warnings
+	}
 	if err == nil {
 		s.site = w
 	}
 	return err
+}
+
+func (w *site) readProject(ctx context.Context) (wire.Project, error) {
+	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.scope(policy.Inspector())})
+	if err != nil {
+		return wire.Project{}, err
+	}
+	if read.IsError || read.Project == nil {
+		return wire.Project{}, usage(fmt.Errorf("cannot read the project's settings: %.500s", read.Text))
+	}
+	return *read.Project, nil
 }
 
 func (w *site) choose(ctx context.Context, q sandbox.Query) error {
@@ -198,12 +215,14 @@ func (w *site) choose(ctx context.Context, q sandbox.Query) error {
 	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
 		return usage(err)
 	} else if err == nil {
-		w.learn(func(known *sandbox.Facts) { *known = facts })
+		w.learn(func(known *sandbox.Facts) { facts.Watch = known.Watch; *known = facts })
 	}
 	return err
 }
 
 func (w *site) close() {
+	w.warden.first.Wait()
+	w.watchEnd()
 	w.closeNetwork()
 	w.pool.Close()
 	w.launcher.Close()

@@ -45,6 +45,7 @@ func (s *session) turn(ctx context.Context, prompt string) api.Done {
 	s.gateway.Allow(2*s.settings.MaxTurns + spareRequests)
 	ended, err := t.converse(ctx, s.settings.Vault.Redact(prompt))
 	s.gateway.Allow(0)
+	s.warden.first.Wait() // its warnings belong to this turn
 	if err != nil {
 		// What the agent holds may now differ from the ledger, which is the truth.
 		if s.agent != nil {

@@ -2,14 +2,160 @@ package supervisor
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/wire"
 )
 
-type warden struct{}
+// maxSecrets bounds what the warden can add to the vault in one answer.
+const maxSecrets = 20_000
+
+// warden is the supervisor's side of the worker that watches the workspace.
+type warden struct {
+	mu     sync.Mutex
+	worker *pool.Worker
+	talk   *pool.Talk[wire.Look, wire.Sight]
+	// current is the latest look, if the warden will say when its answer ceases to hold.
+	current *wire.Look
+	// brief is set where there is one command, and no conversation.
+	brief bool
+	first sync.WaitGroup
+}
+
+// watchStart begins the first look, which also mends what a crash left.
+func (w *site) watchStart(ctx context.Context) {
+	w.warden.first.Go(func() { _ = w.watchBefore(ctx, &visit{row: policy.Inspector()}) }) // the first call tries again
+}
 
 // watchBefore brings the facts up to date for a visit that has no worker yet.
-func (w *site) watchBefore(context.Context, *visit) error { return nil }
+func (w *site) watchBefore(ctx context.Context, v *visit) error {
+	if v.row.Effects&^policy.Net == policy.Pure {
+		return nil
+	}
+	return w.look(ctx, v, wire.Look{Before: v.row.Effects.Has(policy.WriteFs)})
+}
 
-func (w *site) watchAfter(context.Context, *visit) {}
+// watchAfter has the warden deal with what a visit wrote.
+func (w *site) watchAfter(ctx context.Context, v *visit) {
+	if !v.row.Effects.Has(policy.WriteFs) {
+		return
+	}
+	look := wire.Look{After: true}
+	if v.Change != nil {
+		look.Only = v.Change.Path
+	}
+	if err := w.look(ctx, v, look); err != nil {
+		v.note(err.Error())
+	}
+}
+
+// watchEnd ends the shell, and then has the warden deal with what its jobs left.
+func (w *site) watchEnd() {
+	if w.pool.Stop(policy.Shell().Worker) {
+		if err := w.look(context.Background(), &visit{}, wire.Look{Jobs: true, Last: true}); err != nil {
+			w.console.warn(err.Error())
+		}
+	}
+}
+
+func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
+	w.warden.mu.Lock()
+	defer w.warden.mu.Unlock()
+	tell := v.note
+	// Only a model's call has a result to carry notes, and the user's command should not wait for them.
+	if v.ID == "" || v.row == policy.Inspector() {
+		tell = func(text string) { w.console.warn(text) }
+	}
+	look.Show = slices.Clone(w.settings.Show)
+	for _, rule := range w.rules.All() {
+		if rule.Show != "" {
+			look.Show = append(look.Show, rule.Show)
+		}
+	}
+	if last := w.warden.current; last != nil && !look.Before && !look.After && !look.Last && w.warden.talk.Quiet() && slices.Equal(last.Show, look.Show) {
+		return nil
+	}
+	for w.warden.current = nil; ; {
+		look.Jobs = look.Jobs || w.pool.Live(policy.Shell().Worker) != nil
+		sight, err := w.askWarden(ctx, look)
+		if err != nil {
+			return fmt.Errorf("cannot check the workspace for hidden files and repositories: %w", err)
+		}
+		w.heed(sight, tell)
+		// Its jobs may have moved files since the look, so another follows their end.
+		if sight.Restart != "" && w.pool.Stop(policy.Shell().Worker) {
+			tell(fmt.Sprintf("the shell was restarted, which ended its jobs: %.500s", sight.Restart))
+			continue
+		}
+		if sight.Error != "" {
+			return fmt.Errorf("%.2000s", sight.Error)
+		}
+		if sight.Watching {
+			w.warden.current = &look
+		}
+		return nil
+	}
+}
+
+func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight, err error) {
+	// Giving up would end the warden, and an interrupt is no reason to.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toolTime)
+	defer cancel()
+	facts, plan := w.facts(), w.plan(policy.Warden())
+	worker, err := w.pool.Get(ctx, plan)
+	if err == nil && worker != w.warden.worker {
+		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, wire.WatchArgs{
+			Scope: scopeOf(facts, plan.Grant), Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: facts.Git,
+			Guarded: nil, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
+		}, func(s wire.Sight) bool { return s.Stale })
+	}
+	if err != nil {
+		return sight, err
+	}
+	w.warden.worker = worker
+	if sight, err = w.warden.talk.Ask(ctx, look); err == nil && len(sight.Secrets) > maxSecrets {
+		err = worker.Fail(errors.New("it sent too many secrets"))
+	}
+	return sight, err
+}
+
+// wantedVariables lists the allowed variables that the user's environment lacks.
+func (w *site) wantedVariables() []string {
+	return slices.DeleteFunc(slices.Clone(w.settings.AllowEnv), func(name string) bool {
+		return slices.ContainsFunc(w.facts().AllowEnv, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	})
+}
+
+// heed takes from a sight only what the warden has a say in.
+func (w *site) heed(sight wire.Sight, tell func(string)) {
+	for _, secret := range sight.Secrets {
+		w.settings.Vault.Add(secret, "a hidden file")
+	}
+	for _, note := range sight.Notes[:min(len(sight.Notes), 16)] {
+		tell(fmt.Sprintf("%.2000s", note))
+	}
+	if sight.Hidden == nil {
+		return
+	}
+	wanted := w.wantedVariables()
+	w.learn(func(f *sandbox.Facts) {
+		f.Watch = sandbox.WatchFacts{
+			Hidden: slices.DeleteFunc(sight.Hidden.Paths, func(path string) bool { return !sandbox.Within(path, f.Workspace) }),
+			Env: slices.DeleteFunc(sight.Hidden.Variables, func(entry string) bool {
+				name, _, _ := strings.Cut(entry, "=")
+				return !slices.Contains(wanted, name)
+			}),
+			IDs: sight.Hidden.IDs, Shown: sight.Hidden.Shown, Edition: f.Watch.Edition + 1,
+		}
+	})
+}
 
 // isHidden reports whether an absolute path is a file of the workspace that is hidden now.
-func (w *site) isHidden(string) bool { return false }
+func (w *site) isHidden(path string) bool { return slices.Contains(w.facts().Watch.Hidden, path) }

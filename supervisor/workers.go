@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -95,10 +96,14 @@ func (w *site) scope(row policy.Row) wire.Scope { return scopeOf(w.facts(), w.pl
 // scopeOf restates a grant for the file tools.
 func scopeOf(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
 	scope := wire.Scope{Workspace: facts.Workspace}
+	// Not every backend has masks, so these come from the facts.
+	scope.Hidden, scope.HiddenIDs = slices.Clone(facts.Watch.Hidden), facts.Watch.IDs
 	for _, mount := range grant.Mounts {
 		switch mount.Access {
 		case sandbox.Hidden:
-			scope.Hidden = append(scope.Hidden, mount.Path)
+			if mount.Purpose != sandbox.ForSecret {
+				scope.Hidden = append(scope.Hidden, mount.Path)
+			}
 			continue
 		case sandbox.ReadWrite:
 			scope.Write = append(scope.Write, mount.Path)

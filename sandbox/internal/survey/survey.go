@@ -24,7 +24,7 @@ import (
 func Facts(q sandbox.Query) (sandbox.Facts, error) {
 	var f sandbox.Facts
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
-		roots, own, private, data, variables, operatingSystem, repositories, identity, toolchains, watch,
+		roots, own, private, data, variables, operatingSystem, repositories, identity, toolchains,
 	} {
 		if err := step(&f, q); err != nil {
 			return sandbox.Facts{}, err

@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"log/slog"
-	"reflect"
 	"sync"
 	"time"
 
@@ -54,7 +53,7 @@ func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.worker != nil && !s.worker.Dead() && reflect.DeepEqual(s.plan, plan) {
+	if s.worker != nil && !s.worker.Dead() && s.plan.Program == plan.Program && s.plan.Channels == plan.Channels && s.plan.Grant.Serves(plan.Grant) {
 		return s.worker, nil
 	}
 	p.vacate(s)

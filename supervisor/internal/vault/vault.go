@@ -2,6 +2,7 @@ package vault
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,26 +22,58 @@ const minSecret = 8
 // Vault knows the secrets to redact. The zero Vault is ready, and safe for concurrent use.
 type Vault struct {
 	mu sync.RWMutex
-	// Each secret as it is and as JSON encoders spell it, longest first.
-	forms []string
+	// Each secret as it is and as JSON encoders spell it, by its first minSecret bytes.
+	forms map[uint64][]string
+	// starts has a bit for the hash of each of those keys, so that text is searched in one pass.
+	starts [1 << 10]uint64
+	// alphabet has every character of the forms.
+	alphabet map[rune]bool
 }
 
 // Add has the value redacted from now on, and returns it as a Secret.
 func (v *Vault) Add(value, source string) Secret {
-	if len(value) >= minSecret {
-		quoted, _ := jsontext.AppendQuote(nil, value)
-		html, _ := json.Marshal(value)
-		plain := string(quoted[1 : len(quoted)-1])
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		for _, form := range []string{value, plain, string(html[1 : len(html)-1]), strings.ReplaceAll(plain, "/", `\/`)} {
-			if !slices.Contains(v.forms, form) {
-				v.forms = append(v.forms, form)
+	if len(value) < minSecret {
+		return NewSecret(value, source)
+	}
+	quoted, _ := jsontext.AppendQuote(nil, value)
+	html, _ := json.Marshal(value)
+	plain := string(quoted[1 : len(quoted)-1])
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.forms == nil {
+		v.forms, v.alphabet = map[uint64][]string{}, map[rune]bool{}
+	}
+	for _, form := range []string{value, plain, string(html[1 : len(html)-1]), strings.ReplaceAll(plain, "/", `\/`)} {
+		if start := binary.LittleEndian.Uint64([]byte(form)); !slices.Contains(v.forms[start], form) {
+			v.forms[start] = append(v.forms[start], form)
+			v.starts[hash(start)/64] |= 1 << (hash(start) % 64)
+			for _, char := range form {
+				v.alphabet[char] = true
 			}
 		}
-		slices.SortFunc(v.forms, func(a, b string) int { return len(b) - len(a) })
 	}
 	return NewSecret(value, source)
+}
+
+func hash(start uint64) uint64 { return start * 0x9e3779b97f4a7c15 >> 48 }
+
+// find returns the first place at or after from where a secret begins, and where the longest one there ends.
+func (v *Vault) find(text []byte, from int) (at, end int) {
+	for at = from; at+minSecret <= len(text) && v.forms != nil; at++ {
+		start := binary.LittleEndian.Uint64(text[at:])
+		if h := hash(start); v.starts[h/64]&(1<<(h%64)) == 0 {
+			continue
+		}
+		for _, form := range v.forms[start] {
+			if len(form) <= len(text)-at && string(text[at:at+len(form)]) == form {
+				end = max(end, at+len(form))
+			}
+		}
+		if end > 0 {
+			return at, end
+		}
+	}
+	return -1, 0
 }
 
 // Format keeps fmt from printing what the vault holds.
@@ -50,10 +83,15 @@ func (*Vault) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Redacted) }
 func (v *Vault) Redact(text string) string {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	for _, form := range v.forms {
-		text = strings.ReplaceAll(text, form, Redacted)
+	var clean strings.Builder
+	data, done := []byte(text), 0
+	for at, end := v.find(data, 0); at >= 0; at, end = v.find(data, at+1) {
+		if at >= done { // secrets that overlap go as one
+			clean.WriteString(text[done:at] + Redacted)
+		}
+		done = max(done, end)
 	}
-	return text
+	return clean.String() + text[done:]
 }
 
 // RedactJSON redacts the string values of a JSON text, however they are escaped.
@@ -91,11 +129,10 @@ func (v *Vault) RedactJSON(data []byte) []byte {
 func (v *Vault) mayHold(data []byte) bool {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if slices.ContainsFunc(v.forms, func(form string) bool { return bytes.Contains(data, []byte(form)) }) {
+	if at, _ := v.find(data, 0); at >= 0 {
 		return true
 	}
-	alphabet := strings.Join(v.forms, "")
-	for alphabet != "" {
+	for v.forms != nil {
 		at := bytes.IndexByte(data, '\\')
 		if at < 0 || at+2 > len(data) {
 			break
@@ -108,7 +145,7 @@ func (v *Vault) mayHold(data []byte) bool {
 		} else if data[at+1] == '/' {
 			char = '/'
 		}
-		if utf16.IsSurrogate(char) || strings.ContainsRune(alphabet, char) {
+		if utf16.IsSurrogate(char) || v.alphabet[char] {
 			return true
 		}
 		data = data[at+2:]

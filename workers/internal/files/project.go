@@ -41,6 +41,8 @@ func project(_ context.Context, call sdk.Call, _ struct{}) (wire.Result, error) 
 		return wire.Result{}, fmt.Errorf("the project's %s: %w\nIt may hold restrictions, so it is not passed over. Repair it or remove it.", settingsPath, err)
 	}
 	if name := instructionsFile(workspace); name != "" {
+		info, err := workspace.Dir.Lstat(name)
+		found.Linked = err != nil || scope.Linked(info)
 		if found.Instructions, err = instructions(granted, name); err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
 			found.Warnings = append(found.Warnings, fmt.Sprintf("%s was left out: %s", name, cause))

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"bulkhead/workers/sdk/wire"
 )
 
 var (
@@ -30,6 +32,8 @@ type Place struct {
 	Name    string
 	// Alone is set by ForWrite when the file may be changed but its folder may not.
 	Alone bool
+	// HiddenIDs is the scope's, for a caller that opens what is in a folder.
+	HiddenIDs []wire.FileID
 
 	want access
 }

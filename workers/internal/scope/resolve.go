@@ -65,7 +65,7 @@ func (r *resolver) resolve(path string) (*Place, error) {
 		r.hold(nil)
 		return nil, err
 	}
-	place.Shown, place.want = r.scope.Show(place.Path), r.want
+	place.Shown, place.want, place.HiddenIDs = r.scope.Show(place.Path), r.want, r.scope.HiddenIDs
 	return place, nil
 }
 
@@ -188,6 +188,9 @@ func (r *resolver) folder() (*Place, error) {
 func (r *resolver) file(path string, info fs.FileInfo) (*Place, error) {
 	if len(r.ahead) > 0 {
 		return nil, r.failed(r.whole(path), fmt.Errorf("%s is %w", r.scope.Show(path), ErrNotFolder))
+	}
+	if r.scope.hidesFile(info) {
+		return nil, r.scope.hidden(r.want, path)
 	}
 	return &Place{Path: path, Info: info, Dir: r.dir, Name: filepath.Base(path)}, nil
 }

@@ -100,7 +100,7 @@ func (s Scope) outside(want access, path string) error {
 }
 
 func (s Scope) hidden(want access, path string) error {
-	return fmt.Errorf("cannot %s %s: the path is hidden\nTools neither read nor change a hidden path.", want, s.Show(path))
+	return fmt.Errorf("cannot %s %s: the path is hidden\nTools neither read nor change a hidden path. If commands need a hidden file of the workspace, ask for it with request_access, or the user can pass --allow-env FILE.", want, s.Show(path))
 }
 
 // shellWord makes a path safe to paste into a command line.

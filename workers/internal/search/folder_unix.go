@@ -3,18 +3,23 @@
 package search
 
 import (
+	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"bulkhead/workers/internal/scope"
+	"bulkhead/workers/sdk/wire"
 )
 
 // folder is an open folder. What is in it is opened relative to it, never through a link.
 type folder struct {
 	*os.File
 	fd int
+	// hidden are files that are not opened, whatever they are called by now.
+	hidden []wire.FileID
 }
 
 func openTop(place *scope.Place) (*folder, error) {
@@ -22,7 +27,7 @@ func openTop(place *scope.Place) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &folder{file, int(file.Fd())}, nil
+	return &folder{file, int(file.Fd()), place.HiddenIDs}, nil
 }
 
 func (f *folder) openat(name string, flags int) (int, error) {
@@ -39,7 +44,7 @@ func (f *folder) enter(name string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &folder{os.NewFile(uintptr(fd), name), fd}, nil
+	return &folder{os.NewFile(uintptr(fd), name), fd, f.hidden}, nil
 }
 
 // open opens a regular file. It does without os.File, which would cost a third more system calls.
@@ -51,6 +56,9 @@ func (f *folder) open(name string) (io.ReadCloser, error) {
 	var stat unix.Stat_t
 	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = errNotRegular
+	}
+	if err == nil && slices.Contains(f.hidden, wire.FileID{uint64(stat.Dev), stat.Ino}) { //nolint:unconvert // Its type differs by system.
+		err = errors.New("the path is hidden")
 	}
 	if err != nil {
 		_ = unix.Close(fd)

@@ -1,7 +1,171 @@
-// Package warden watches the workspace.
+// Package warden watches the workspace. It finds the files to hide, and keeps
+// commands from leaving anything for the user's own git to run. It trusts the
+// supervisor and its own data folder. It trusts nothing in the workspace, which
+// may change at any moment, and it runs no program.
 package warden
 
-import "bulkhead/workers/sdk"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/link"
+	"bulkhead/workers/sdk/wire"
+)
+
+// lull lets a build's events gather, so that they are not woken for one by one.
+const lull = 2 * time.Millisecond
 
 // Worker serves the warden.
-func Worker() sdk.Worker { return sdk.Worker{} }
+func Worker() sdk.Worker {
+	return sdk.Worker{Pipes: map[string]func(context.Context, json.RawMessage, *link.Pipe) error{wire.PipeWatch: serve}}
+}
+
+func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
+	var args wire.WatchArgs
+	if err := json.Unmarshal(encoded, &args); err != nil {
+		return err
+	}
+	if args.Scope.Data == "" {
+		return errors.New("the warden has no data folder")
+	}
+	debug.SetGCPercent(25) // a scan leaves much garbage, and little else
+	w, in, out := newWarden(args), json.NewDecoder(pipe), json.NewEncoder(pipe)
+	// mu keeps a notice from overtaking the answer that it outdates.
+	var mu sync.Mutex
+	promised := false
+	if n := w.tree.notifier; n != nil {
+		go n.listen(func() {
+			mu.Lock()
+			if w.tree.listen() && promised {
+				promised = false
+				_ = out.Encode(wire.Sight{Stale: true}) // the loop below meets the same error
+			}
+			quiet := !promised
+			mu.Unlock()
+			if quiet {
+				time.Sleep(lull)
+			}
+		})
+	}
+	for {
+		var look wire.Look
+		if err := in.Decode(&look); err != nil {
+			return err
+		}
+		mu.Lock()
+		sight := w.look(look)
+		// While a call writes, the look after it is sure to come.
+		sight.Watching = sight.Watching && !look.Before
+		promised = sight.Watching
+		err := out.Encode(sight)
+		mu.Unlock()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// warden is one session's view of the workspace.
+type warden struct {
+	args   wire.WatchArgs
+	tree   *tree
+	store  *store
+	finder *finder
+	keeper *keeper
+	told   told
+	// inCall is set from the look before a call until the one after it, and failed while the state cannot be saved.
+	inCall, failed bool
+	refusal        string
+}
+
+func newWarden(args wire.WatchArgs) *warden {
+	root := args.Scope.Workspace
+	// What is hidden by a rule of the sandbox is a folder, and is not the warden's to see.
+	skip := slices.DeleteFunc(append(slices.Clone(args.Scope.Hidden), args.Scope.Data), func(path string) bool { return !lstat(path).isDir() })
+	w := &warden{args: args, tree: newTree(root, newPatterns(root, args.Hide), skip, !args.Brief), store: &store{dir: args.Scope.Data}}
+	w.finder, w.keeper = &finder{tree: w.tree}, &keeper{args: args, tree: w.tree, store: w.store}
+	w.told.read = map[string]stamp{}
+	if gitDir := gitDirOf(filepath.Join(root, ".git")); gitDir != "" && args.Mounts && slices.Contains(args.Git, filepath.Join(root, ".git")) {
+		w.keeper.common = commonDir(gitDir)
+	}
+	return w
+}
+
+func (w *warden) look(look wire.Look) (sight wire.Sight) {
+	by := user
+	if look.Jobs || w.store.blame == job {
+		by = job
+	}
+	if look.After {
+		by = call
+	}
+	if w.store.lease != nil {
+		w.tree.mayOpen = by != user
+		w.tree.update()
+	}
+	if w.failed || w.tree.stirred || !w.store.unchanged() || !w.finder.indexesHold() || !w.keeper.holds() || !w.filesHold() {
+		err := w.store.update(func(s *state, others blame) { w.review(s, max(by, others), look, &sight) })
+		if w.failed = err != nil; w.failed {
+			sight.Error = "cannot keep track of the workspace's hidden files and repositories: " + err.Error()
+			return sight
+		}
+		w.describe(&sight, look.Show)
+	} else if !slices.Equal(look.Show, w.told.show) {
+		w.describe(&sight, look.Show)
+	}
+	for _, path := range w.tree.opened[:min(len(w.tree.opened), 3)] {
+		sight.Notes = append(sight.Notes, fmt.Sprintf("the folder %s was made readable again\nA closed folder could conceal a repository or a hidden file.", w.keeper.show(path)))
+	}
+	w.tree.opened = nil
+	w.inCall = look.Before || w.inCall && !look.After && !look.Last
+	next := user
+	if w.inCall {
+		next = call
+	} else if look.Jobs && !look.Last {
+		next = job
+	}
+	if err := w.store.declare(next); err != nil {
+		sight.Error = err.Error()
+	}
+	if w.refusal != "" {
+		sight.Error = w.refusal
+	}
+	w.failed = sight.Error != ""
+	sight.Watching = w.tree.notifier != nil
+	return sight
+}
+
+// filesHold stands in for the kernel's word on the files that matter. Polling folders does not show a write.
+func (w *warden) filesHold() bool { return w.tree.notifier != nil || w.finder.stamps.hold() }
+
+// review looks closely at all that the tree has found.
+func (w *warden) review(s *state, by blame, look wire.Look, sight *wire.Sight) {
+	first := w.keeper.surveys == nil
+	byCall := func(path string) bool { return !first && look.After && (look.Only == "" || look.Only == path) }
+	w.tree.mayOpen = by != user
+	for again := true; again; {
+		w.tree.inodes = map[uint64]bool{}
+		for _, known := range s.Secrets {
+			w.tree.inodes[known.Inode] = true
+		}
+		delete(w.tree.inodes, 0)
+		w.tree.update()
+		sight.Notes = append(sight.Notes, w.keeper.review(s, by)...)
+		w.finder.judge(s, by, byCall)
+		// A file that was not being looked for may have other names.
+		again = slices.ContainsFunc(w.finder.hidden, func(f hiddenFile) bool { return f.links > 1 && f.inode != 0 && !w.tree.inodes[f.inode] })
+		w.tree.lost = again
+	}
+	for _, f := range w.finder.hidden {
+		w.tree.inodes[f.inode] = f.inode != 0
+	}
+	w.tree.stirred, w.refusal = false, w.finder.refusal(s)
+}

@@ -40,6 +40,8 @@ type Scope struct {
 	Protected []string `json:"protected,omitempty"`
 	// Hidden paths lie inside Read and may be neither read nor changed.
 	Hidden []string `json:"hidden,omitempty"`
+	// HiddenIDs are files that are hidden under any name.
+	HiddenIDs []FileID `json:"hidden_ids,omitempty"`
 	// Scratch is the folder for output that is over its budget.
 	Scratch string `json:"scratch,omitempty"`
 	// Data is the worker's own folder, if it has one.
@@ -100,6 +102,8 @@ type Project struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Git reports whether the workspace has a .git.
 	Git bool `json:"git,omitempty"`
+	// Linked says that the instructions have another name, under which they may be hidden.
+	Linked bool `json:"linked,omitempty"`
 	// Warnings name what was left out, and why.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -1,0 +1,238 @@
+package warden
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bulkhead/sandbox"
+	"bulkhead/workers/internal/scope"
+	"bulkhead/workers/sdk/wire"
+)
+
+// repo is a place that the user's git obeys, as it may stand: a git folder, a pointer file, or hooks or config elsewhere.
+type repo struct {
+	identity
+	// Made says that a command made it, or may have.
+	Made  bool            `json:"made,omitempty"`
+	Items map[string]item `json:"items,omitempty"`
+}
+
+// keeper keeps commands from changing what the user's git runs.
+type keeper struct {
+	args  wire.WatchArgs
+	tree  *tree
+	store *store
+	// common is the git folder that the workspace's own repository shares with its worktrees.
+	common string
+	// surveys has the latest of each place. almost has folders with a HEAD that are not git's, as yet.
+	surveys map[string]*surveyor
+	almost  stamps
+	// pointers are those that commands made. Where one leads can change while it does not.
+	pointers []string
+
+	// These last for one review.
+	state *state
+	by    blame
+	made  bool
+	aside string
+	notes []string
+}
+
+// canWrite reports whether a command can write a path.
+func (k *keeper) canWrite(path string) bool {
+	return sandbox.Within(path, k.args.Scope.Write...) && !sandbox.Within(path, k.args.Scope.Data) &&
+		(!k.args.Mounts || !sandbox.Within(path, k.args.Git...) && !sandbox.Within(path, k.args.Guarded...))
+}
+
+// holds reports whether a review would find nothing.
+func (k *keeper) holds() bool {
+	for _, s := range k.surveys {
+		if !s.stamps.hold() {
+			return false
+		}
+	}
+	for path := range k.tree.places {
+		if _, almost := k.almost[path]; !almost && k.surveys[path] == nil && k.canWrite(path) {
+			return false
+		}
+	}
+	return k.surveys != nil && k.almost.hold() && !slices.ContainsFunc(k.pointers, func(path string) bool { return !k.harmlessPointer(path) })
+}
+
+// review compares every place with the state, and either mends the place or updates the state.
+func (k *keeper) review(s *state, by blame) (notes []string) {
+	before, surveys := s.Repos, k.surveys
+	k.state, k.by, k.aside, k.notes, k.pointers = s, by, "", nil, nil
+	k.surveys, k.almost, s.Repos = map[string]*surveyor{}, stamps{}, map[string]repo{}
+	folders, pointers := k.places(before)
+	for _, path := range slices.Concat(folders, pointers) {
+		now := lstat(path)
+		known, ok := k.recall(before, path, now)
+		if !ok {
+			known = repo{Made: by != user && !sandbox.Within(k.tree.root.name, path) || by == call}
+		}
+		if now.found {
+			known.identity = now.identity()
+		}
+		isFolder := slices.Contains(folders, path)
+		k.settle(path, known, ok, isFolder, surveys[path])
+		if !isFolder && known.Made && lstat(path).isFile() {
+			k.pointers = append(k.pointers, path)
+		}
+	}
+	for _, path := range k.guarded(folders) {
+		known, ok := before[path]
+		if !ok { // only the user's own config names it
+			k.by = user
+		}
+		k.settle(path, known, true, false, surveys[path])
+		k.by = by
+	}
+	// Another session may have a grant or a backend under which these can be written.
+	for path, known := range before {
+		if _, ok := s.Repos[path]; !ok && !k.canWrite(path) && by != user {
+			s.Repos[path] = known
+		}
+	}
+	return k.notes
+}
+
+// places sorts out the git folders and the pointer files that a command can write.
+func (k *keeper) places(before map[string]repo) (folders, pointers []string) {
+	for _, path := range slices.Concat(slices.Collect(maps.Keys(before)), k.args.Git) {
+		k.tree.places[path] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(k.tree.places)) {
+		parent, _ := filepath.EvalSymlinks(filepath.Dir(path))
+		now := stampOf(path)
+		known, remembered := before[path]
+		switch {
+		case !k.canWrite(path):
+			delete(k.tree.places, path)
+		case parent != filepath.Dir(path) && k.tree.holds(filepath.Dir(path)):
+			delete(k.tree.places, path)
+		case isGitDir(path), now.isDir() && remembered && known.identity == now.identity() && known.Inode != 0:
+			folders = append(folders, path)
+		case !now.isDir() && scope.IsGit(filepath.Base(path)) && (now.found || slices.Contains(k.args.Git, path) && known.Items["."] != item{}):
+			pointers = append(pointers, path)
+		case now.isDir() && lstat(filepath.Join(path, "HEAD")).found:
+			k.almost[path] = now
+		default:
+			delete(k.tree.places, path)
+		}
+	}
+	return folders, pointers
+}
+
+// recall finds what is known of a place. A folder is followed through a rename, and one in
+// another's stead is new, unless that was the workspace's own.
+func (k *keeper) recall(before map[string]repo, path string, now status) (repo, bool) {
+	known, ok := before[path]
+	wasFolder := known.Items["."] == item{}
+	if ok && (known.identity == now.identity() || !now.isDir() && !wasFolder || now.isDir() && wasFolder && slices.Contains(k.args.Git, path)) {
+		return known, true
+	}
+	for _, other := range before {
+		if now.isDir() && now.born != 0 && other.identity == now.identity() {
+			return other, true
+		}
+	}
+	return repo{}, false
+}
+
+// guarded lists the hooks and config that the user's repositories name outside their git folders.
+func (k *keeper) guarded(folders []string) []string {
+	paths := slices.Clone(k.args.Guarded)
+	for _, gitDir := range folders {
+		settings, _ := parseConfig(readSmall(filepath.Join(gitDir, "config")))
+		for _, s := range settings {
+			switch s.name() {
+			case "core.hookspath":
+				paths = append(paths, from(filepath.Dir(gitDir), s.value))
+			case "include.path", "includeif.*.path":
+				paths = append(paths, from(gitDir, s.value))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		return !k.canWrite(path) || k.surveys[path] != nil || k.surveys[filepath.Dir(path)] != nil && filepath.Base(path) == "hooks" ||
+			slices.ContainsFunc(folders, func(gitDir string) bool { return sandbox.Within(gitDir, path) })
+	})
+}
+
+// settle deals with each item of a place that is not as it is known.
+func (k *keeper) settle(path string, known repo, remembered, isFolder bool, last *surveyor) {
+	k.made = known.Made
+	strict := k.by == call || k.by == job && known.Made
+	now := last
+	if last == nil || !last.stamps.hold() {
+		now = survey(path, isFolder, k.by != user, last)
+	}
+	items, isPointer := maps.Clone(now.items), !isFolder && scope.IsGit(filepath.Base(path))
+	var mended, kept []string
+	both := maps.Clone(now.items)
+	maps.Copy(both, known.Items)
+	// A link's own path comes before those beneath it.
+	for _, rel := range slices.Sorted(maps.Keys(both)) {
+		old, is := known.Items[rel], now.items[rel]
+		if isPointer && known.Made {
+			old = item{}
+		}
+		if old == is || !strict && (!remembered || k.by == user) {
+			continue
+		}
+		fix := k.judge(path, rel, old, is, isFolder, isPointer && (known.Made || old == item{}))
+		switch {
+		case fix == nil:
+		case !strict:
+			kept = append(kept, k.show(filepath.Join(path, rel)))
+		default:
+			if items[rel] = k.mend(filepath.Join(path, rel), is, fix); items[rel] == (item{}) {
+				delete(items, rel)
+			}
+			mended = append(mended, k.show(filepath.Join(path, rel))+fix.detail)
+		}
+	}
+	for rel, it := range items {
+		if it.Sum != "" && !k.keepCopy(filepath.Join(path, rel), it.Sum) && strict {
+			// It has changed again, so what was judged is not what is there. Its stamp brings another review.
+			if items[rel] = known.Items[rel]; items[rel] == (item{}) {
+				delete(items, rel)
+			}
+		}
+	}
+	known.Items = items
+	k.state.Repos[path], k.surveys[path] = known, now
+	k.report(known.Made, mended, kept)
+}
+
+func (k *keeper) report(made bool, mended, kept []string) {
+	where := ""
+	if _, err := os.Stat(k.aside); err == nil {
+		where = " What the command wrote is in " + k.aside
+	}
+	switch {
+	case len(mended) > 0 && made:
+		k.notes = append(k.notes, fmt.Sprintf("set aside in a repository that a command made: %s\nYour own git would run what these name, outside the sandbox. The repository works without them.%s", some(mended), where))
+	case len(mended) > 0:
+		k.notes = append(k.notes, fmt.Sprintf("put back after a command changed it: %s\nYour own git would run what these name, outside the sandbox, so only you can change them, between calls.%s", some(mended), where))
+	case len(kept) > 0:
+		k.notes = append(k.notes, fmt.Sprintf("changed between calls, and kept: %s\nYour own git runs what these name. If you did not change them, a background command did.", some(kept)))
+	}
+}
+
+func (k *keeper) show(path string) string { return scope.Scope(k.args.Scope).Show(path) }
+
+// some joins the first few of a list.
+func some(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
