@@ -221,7 +221,6 @@ func (w *site) choose(ctx context.Context, q sandbox.Query) error {
 }
 
 func (w *site) close() {
-	w.warden.first.Wait()
 	w.watchEnd()
 	w.closeNetwork()
 	w.pool.Close()

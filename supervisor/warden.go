@@ -24,9 +24,9 @@ type warden struct {
 	talk   *pool.Talk[wire.Look, wire.Sight]
 	// current is the latest look, if the warden will say when its answer ceases to hold.
 	current *wire.Look
-	// brief is set where there is one command, and no conversation.
-	brief bool
-	first sync.WaitGroup
+	// brief is set where there is one command and no conversation, and wrote once a call may have written.
+	brief, wrote bool
+	first        sync.WaitGroup
 }
 
 // watchStart begins the first look, which also mends what a crash left.
@@ -39,7 +39,7 @@ func (w *site) watchBefore(ctx context.Context, v *visit) error {
 	if v.row.Effects&^policy.Net == policy.Pure {
 		return nil
 	}
-	return w.look(ctx, v, wire.Look{Before: v.row.Effects.Has(policy.WriteFs)})
+	return w.look(ctx, v, wire.Look{Before: v.Tool != "" && v.row.Effects.Has(policy.WriteFs)})
 }
 
 // watchAfter has the warden deal with what a visit wrote.
@@ -58,8 +58,9 @@ func (w *site) watchAfter(ctx context.Context, v *visit) {
 
 // watchEnd ends the shell, and then has the warden deal with what its jobs left.
 func (w *site) watchEnd() {
-	if w.pool.Stop(policy.Shell().Worker) {
-		if err := w.look(context.Background(), &visit{}, wire.Look{Jobs: true, Last: true}); err != nil {
+	w.warden.first.Wait()
+	if w.warden.wrote {
+		if err := w.look(context.Background(), &visit{}, wire.Look{Jobs: w.pool.Stop(policy.Shell().Worker), Last: true}); err != nil {
 			w.console.warn(err.Error())
 		}
 	}
@@ -68,6 +69,7 @@ func (w *site) watchEnd() {
 func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 	w.warden.mu.Lock()
 	defer w.warden.mu.Unlock()
+	w.warden.wrote = w.warden.wrote || look.Before
 	tell := v.note
 	// Only a model's call has a result to carry notes, and the user's command should not wait for them.
 	if v.ID == "" || v.row == policy.Inspector() {
@@ -113,7 +115,7 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 	if err == nil && worker != w.warden.worker {
 		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, wire.WatchArgs{
 			Scope: scopeOf(facts, plan.Grant), Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: facts.Git,
-			Guarded: nil, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
+			Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
 		}, func(s wire.Sight) bool { return s.Stale })
 	}
 	if err != nil {

@@ -28,7 +28,7 @@ func TestAFolderOpensNothingThroughALink(t *testing.T) {
 	must(t, unix.Mkfifo(tr.path("pipe"), 0o644))
 	file, err := os.Open(tr.Workspace)
 	must(t, err)
-	top := &folder{file, int(file.Fd())}
+	top := &folder{File: file, fd: int(file.Fd())}
 	defer top.Close()
 	for _, name := range []string{"dir", "file", "todir", "tofile", "pipe"} {
 		dir, enterErr := top.enter(name)

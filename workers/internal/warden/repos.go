@@ -19,6 +19,8 @@ type repo struct {
 	// Made says that a command made it, or may have.
 	Made  bool            `json:"made,omitempty"`
 	Items map[string]item `json:"items,omitempty"`
+	// Walled says that no command could write it, so that whatever it holds is the user's.
+	Walled bool `json:"walled,omitempty"`
 }
 
 // keeper keeps commands from changing what the user's git runs.
@@ -72,9 +74,10 @@ func (k *keeper) review(s *state, by blame) (notes []string) {
 	for _, path := range slices.Concat(folders, pointers) {
 		now := lstat(path)
 		known, ok := k.recall(before, path, now)
-		if !ok {
-			known = repo{Made: by != user && !sandbox.Within(k.tree.root.name, path) || by == call}
+		if k.by = by; slices.ContainsFunc(k.args.Git, func(top string) bool { return before[top].Walled && sandbox.Within(path, top) }) {
+			k.by = user
 		}
+		known.Made, known.Walled = known.Made || !ok && k.by != user, false
 		if now.found {
 			known.identity = now.identity()
 		}
@@ -86,16 +89,20 @@ func (k *keeper) review(s *state, by blame) (notes []string) {
 	}
 	for _, path := range k.guarded(folders) {
 		known, ok := before[path]
-		if !ok { // only the user's own config names it
-			k.by = user
+		if k.by = by; !ok || known.Walled { // only the user's own config names it
+			k.by, known = user, repo{}
 		}
 		k.settle(path, known, true, false, surveys[path])
-		k.by = by
 	}
 	// Another session may have a grant or a backend under which these can be written.
 	for path, known := range before {
 		if _, ok := s.Repos[path]; !ok && !k.canWrite(path) && by != user {
 			s.Repos[path] = known
+		}
+	}
+	for _, path := range k.args.Git {
+		if _, ok := s.Repos[path]; !ok && !k.canWrite(path) {
+			s.Repos[path] = repo{Walled: true, Made: before[path].Made}
 		}
 	}
 	return k.notes
@@ -171,7 +178,7 @@ func (k *keeper) settle(path string, known repo, remembered, isFolder bool, last
 	strict := k.by == call || k.by == job && known.Made
 	now := last
 	if last == nil || !last.stamps.hold() {
-		now = survey(path, isFolder, k.by != user, last)
+		now = survey(path, isFolder, last)
 	}
 	items, isPointer := maps.Clone(now.items), !isFolder && scope.IsGit(filepath.Base(path))
 	var mended, kept []string

@@ -39,13 +39,11 @@ type surveyor struct {
 	stamps stamps
 	// before is the previous survey, whose sums stand where their stamps hold.
 	before *surveyor
-	// mayOpen lets it give the owner back the right to list a folder.
-	mayOpen bool
 }
 
 // survey looks at a git folder, or else at all of a file or folder.
-func survey(top string, gitDir, mayOpen bool, before *surveyor) *surveyor {
-	s := &surveyor{top: top, items: map[string]item{}, stamps: stamps{}, before: before, mayOpen: mayOpen}
+func survey(top string, gitDir bool, before *surveyor) *surveyor {
+	s := &surveyor{top: top, items: map[string]item{}, stamps: stamps{}, before: before}
 	s.visit(".", !gitDir)
 	s.before = nil
 	return s
@@ -61,10 +59,10 @@ func (s *surveyor) visit(rel string, all bool) {
 		target, _ := os.Readlink(path)
 		s.items[rel], s.stamps[path] = item{Link: target}, now
 	case now.isDir():
-		if now.mode&0o500 != 0o500 && s.mayOpen {
-			_ = os.Chmod(path, now.mode.Perm()|0o500) // it is another user's, who alone could fill it
-		}
-		if s.stamps[path] = now; all || rel == "." || isControlFolder(name) && !isGitDir(path) {
+		if all || rel == "." || isControlFolder(name) && !isGitDir(path) {
+			if s.stamps[path] = now; now.mode&0o500 != 0o500 {
+				_ = os.Chmod(path, now.mode.Perm()|0o500) // failing, it is another user's
+			}
 			s.enter(rel, all || name == "hooks")
 		}
 	case now.isFile() && obeyed:

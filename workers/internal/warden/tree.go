@@ -3,12 +3,9 @@ package warden
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"syscall"
 
@@ -53,8 +50,9 @@ type tree struct {
 	// inodes are files to find under any name, and skip folders that no worker can change or see.
 	inodes map[uint64]bool
 	skip   []string
-	// mayOpen lets a scan give the owner back the right to list a folder.
+	// mayOpen lets a scan give the owner back the right to list a folder, and by is whose changes it meets.
 	mayOpen bool
+	by      blame
 
 	notifier *notifier
 	// lost says that only a whole scan will do, and stirred that one of files may have changed.
@@ -67,6 +65,7 @@ type tree struct {
 	polled        map[string]polled
 	// closed folders could not be listed, opened ones were made listable, and tooDeep is past the longest path.
 	closed  map[string]*folder
+	sealed  map[string]status
 	opened  []string
 	tooDeep string
 	// exhausted says that a folder could not be watched.
@@ -75,7 +74,7 @@ type tree struct {
 
 func newTree(root string, patterns patterns, skip []string, watch bool) *tree {
 	t := &tree{root: &folder{name: root}, patterns: patterns, skip: skip, lost: true, pending: map[string]*folder{},
-		files: map[string]bool{}, places: map[string]bool{}, polled: map[string]polled{}, closed: map[string]*folder{}}
+		files: map[string]bool{}, places: map[string]bool{}, polled: map[string]polled{}, closed: map[string]*folder{}, sealed: map[string]status{}}
 	if watch {
 		t.notifier = newNotifier(root)
 	}
@@ -181,93 +180,6 @@ func (t *tree) poll() {
 		} else if was != (polled{now.inode, now.changed}) {
 			t.pending[path] = &folder{name: path}
 		}
-	}
-}
-
-// scan is one parallel pass over some folders.
-type scan struct {
-	*tree
-	slots   chan struct{}
-	running sync.WaitGroup
-}
-
-func (s *scan) folder(path string, f *folder) {
-	if slices.Contains(s.skip, path) {
-		return
-	}
-	inside, err := s.read(path, f)
-	if errors.Is(err, fs.ErrPermission) && s.mayOpen && os.Chmod(path, lstat(path).mode.Perm()|0o500) == nil {
-		if inside, err = s.read(path, f); err == nil {
-			s.mu.Lock()
-			s.opened = append(s.opened, path)
-			s.mu.Unlock()
-		}
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		s.mark(path, f)
-		return
-	}
-	s.mark(path, nil)
-	if errors.Is(err, syscall.ENAMETOOLONG) {
-		s.mu.Lock()
-		s.tooDeep = path
-		s.mu.Unlock()
-	}
-	for _, child := range inside {
-		path := path + separator + child.name
-		if s.isPolled(path) {
-			continue
-		}
-		select {
-		case s.slots <- struct{}{}:
-			s.running.Go(func() { s.folder(path, child); <-s.slots })
-		default:
-			s.folder(path, child)
-		}
-	}
-}
-
-// read lists one folder. The watch or the stamp comes first, so that no change falls between.
-func (s *scan) read(path string, f *folder) (inside []*folder, err error) {
-	if s.notifier == nil {
-		now := stampOf(path)
-		if now.racy {
-			now.changed = 0
-		}
-		s.mu.Lock()
-		s.polled[path] = polled{now.inode, now.changed}
-		s.mu.Unlock()
-	} else if err := s.notifier.add(path, f); errors.Is(err, errNoWatches) {
-		s.mu.Lock()
-		s.exhausted = true
-		s.mu.Unlock()
-		return nil, err
-	} else if err != nil {
-		return nil, err
-	}
-	here := &folder{name: filepath.Base(path)}
-	err = list(path, func(name []byte, isDir bool, inode uint64) {
-		s.consider(path, name, isDir, inode)
-		if isDir && !skips(here, name) {
-			inside = append(inside, &folder{f, string(name)})
-		}
-	})
-	return inside, err
-}
-
-func (s *scan) isPolled(path string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, ok := s.polled[path]
-	return ok
-}
-
-// mark records a folder as closed, or with nil as not.
-func (s *scan) mark(path string, closed *folder) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if delete(s.closed, path); closed != nil {
-		s.closed[path] = closed
 	}
 }
 

@@ -108,10 +108,10 @@ func (w *warden) look(look wire.Look) (sight wire.Sight) {
 		by = call
 	}
 	if w.store.lease != nil {
-		w.tree.mayOpen = by != user
+		w.tree.by, w.tree.mayOpen = by, by != user || look.Before
 		w.tree.update()
 	}
-	if w.failed || w.tree.stirred || !w.store.unchanged() || !w.finder.indexesHold() || !w.keeper.holds() || !w.filesHold() {
+	if w.failed || len(w.tree.opened) > 0 || w.tree.stirred || !w.store.unchanged() || !w.finder.indexesHold() || !w.keeper.holds() || !w.filesHold() {
 		err := w.store.update(func(s *state, others blame) { w.review(s, max(by, others), look, &sight) })
 		if w.failed = err != nil; w.failed {
 			sight.Error = "cannot keep track of the workspace's hidden files and repositories: " + err.Error()
@@ -150,7 +150,7 @@ func (w *warden) filesHold() bool { return w.tree.notifier != nil || w.finder.st
 func (w *warden) review(s *state, by blame, look wire.Look, sight *wire.Sight) {
 	first := w.keeper.surveys == nil
 	byCall := func(path string) bool { return !first && look.After && (look.Only == "" || look.Only == path) }
-	w.tree.mayOpen = by != user
+	w.tree.by, w.tree.mayOpen = by, by != user || look.Before
 	for again := true; again; {
 		w.tree.inodes = map[uint64]bool{}
 		for _, known := range s.Secrets {
