@@ -1,0 +1,93 @@
+package hidden
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
+)
+
+const key = "-----BEGIN PRIVATE KEY-----\nMC4CAQAwBQYDK2VwBCIEIGmadeUpmadeUp0123456789madeUpmadeUp01234567\n-----END PRIVATE KEY-----\n"
+
+func TestSecretsAreHiddenAndTheRestIsNot(t *testing.T) {
+	for who, user := range map[string]func(testing.TB) *harness.User{"root": harness.AsRoot, "ordinary": harness.Ordinary} {
+		t.Run(who, func(t *testing.T) {
+			p := newPerson(t, user, "bwrap")
+			for name, content := range map[string]string{
+				".env": env, "app/.env.local": env, "tls/server.pem": key, "private/notes": env,
+				".env.example": "open1\n", ".env.test": "open2\n", "tls/cert.pem": "open3\n", "node_modules/x/.env": "open4\n", ".env.ci": "open5\n",
+			} {
+				p.Write(name, content)
+			}
+			p.Write(filepath.Join(p.Home, ".config/bulkhead/config.toml"), `hide = ["private/", "!.env.ci"]`)
+			p.host("git add .env.test && git commit -qm test && ln .env twin && ln -s .env AGENTS.md")
+			r := p.session(nil,
+				read(".env").gives("hidden"), read("twin").gives("hidden"), read("AGENTS.md").gives("hidden"),
+				read("tls/server.pem").gives("hidden"), write("app/.env.local", "").gives("hidden"),
+				step{call: scripted.Use("grep", catalog.GrepArgs{Pattern: "TOKEN|open2"})}.gives("open2").without("TOKEN"),
+				bash("cat .env twin app/.env.local tls/server.pem private/notes; ln .env x; mv .env y; cat x y").without("MODE", "BEGIN"),
+				bash("cat .env.example .env.test tls/cert.pem node_modules/x/.env .env.ci").gives("open1", "open2", "open3", "open4", "open5"),
+			)
+			if !strings.Contains(r.Stderr, "AGENTS.md was left out") || p.Read(".env") != env {
+				t.Errorf("%s", r)
+			}
+		})
+	}
+}
+
+func TestAHiddenFileIsFollowed(t *testing.T) {
+	p := newPerson(t, harness.Ordinary, "bwrap")
+	p.Write("app/.env", env)
+	p.Write("other/.env", env)
+	p.session(nil,
+		bash("touch /tmp/same-shell; mkdir node_modules && mv app node_modules/x && echo moved").gives("moved").without("restarted"),
+		read("node_modules/x/.env").gives("hidden"),
+		bash("cat node_modules/x/.env; ls /tmp").after("echo MORE=1 >> node_modules/x/.env; rm other/.env").gives("same-shell").without("MODE", "restarted"),
+		bash("cat node_modules/x/.env").after("cd node_modules/x && cp .env new && mv new .env").gives("restarted").without("MODE"),
+		bash("cat .env.late").after("cp node_modules/x/.env .env.late").without("MODE"),
+		read(".env.later").after("cp .env.late .env.later").gives("hidden"),
+	)
+	p.host("mv .env.late plain.txt")
+	p.session(nil, bash("cat node_modules/x/.env plain.txt file").gives("text").without("MODE"), read("plain.txt").gives("hidden"))
+	if p.exists("other/.env") || p.exists("app") || p.exists(".env.late") {
+		t.Error("a placeholder was left")
+	}
+}
+
+func TestTheModelsOwnEnvFileIsNoTrap(t *testing.T) {
+	p := newPerson(t, harness.Ordinary, "bwrap")
+	p.session(nil,
+		write(".env", "PORT=1\n"), bash("cat .env; echo PORT=2 > .env.local; sed -i s/1/3/ .env").gives("PORT=1").without("restarted"),
+		read(".env").gives("PORT=3"), read(".env.local").gives("PORT=2"),
+		bash("cat .env").after("echo KEY="+token+" >> .env").without("PORT"),
+	)
+}
+
+func TestShowingIsForTheShellAlone(t *testing.T) {
+	p := newPerson(t, harness.Ordinary, "bwrap")
+	p.Write(".env", env)
+	p.Write("id_ed25519", key)
+	p.Write(".env.prod", "OTHER=unseen\n")
+	p.session([]string{"--allow-env", ".env", "--allow-env", "./id_ed25519"},
+		bash("cat .env .env.prod id_ed25519").gives("MODE=development", "API_TOKEN=[redacted]", "BEGIN").without("unseen", "madeUp"),
+		read(".env").gives("hidden"), bash("mv .env renamed"), read("renamed").gives("hidden"), bash("mv renamed .env"))
+	p.session([]string{"--allow-env", "API_TOKEN"}, bash("echo ${#API_TOKEN} $API_TOKEN; cat .env").gives("18 [redacted]").without("MODE"))
+}
+
+func TestWithoutMasksSecretsAreNamedAndRedacted(t *testing.T) {
+	for _, backend := range []string{"landlock", "off"} {
+		t.Run(backend, func(t *testing.T) {
+			p := newPerson(t, harness.Ordinary, backend)
+			p.Write(".env", env)
+			if r := p.session(nil); !strings.Contains(r.Stderr, "commands can read .env") {
+				t.Errorf("no warning: %s", r)
+			}
+			p.session(nil, read(".env").gives("hidden"), bash("cat .env").gives("MODE=development", "[redacted]"),
+				bash("ln .env twin && git add -f .env twin && echo added").gives("added"), read(".env").gives("hidden"), read("twin").gives("hidden"))
+			p.session(nil, read(".env").gives("hidden"))
+		})
+	}
+}
