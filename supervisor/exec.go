@@ -29,8 +29,11 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 		return errors.New("a turn or a command is already running")
 	}
 	w := s.site
-	if s.session == nil {
+	if s.session == nil && w.journal.command == nil {
 		w.journal.command = in.Start.Argv
+		if err := w.openPorts(ctx); err != nil {
+			return err
+		}
 	}
 	w.console.warn(w.warnings...)
 	w.console.emit(api.Event{Type: api.EventSandbox, Sandbox: new(w.facts().Isolation)})
@@ -53,6 +56,9 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 	s.running.Go(func() {
 		out, err := stream.Recv()
 		for ; err == nil && out.Exit == nil; out, err = stream.Recv() {
+			for _, data := range []*[]byte{&out.Stdout, &out.Stderr, &out.Screen} {
+				*data = []byte(w.settings.Vault.Redact(string(*data)))
+			}
 			s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
 		}
 		if err != nil && ctx.Err() == nil {

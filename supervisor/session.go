@@ -69,7 +69,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	s.session = n
 	n.watchStart(ctx)
 	s.console.warn(endpoint.Warnings()...)
-	return nil
+	return n.openPorts(ctx)
 }
 
 // chooseSession finds the session to resume, or names a new one.

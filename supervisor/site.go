@@ -55,6 +55,7 @@ type site struct {
 	warden      warden
 	checkpoints checkpoints
 	lending     lending
+	ports       ports
 }
 
 // knowledge is facts, and the grants that have been derived from them so far.
@@ -222,6 +223,7 @@ func (w *site) choose(ctx context.Context, q sandbox.Query) error {
 
 func (w *site) close() {
 	w.watchEnd()
+	w.closePorts()
 	w.closeNetwork()
 	w.pool.Close()
 	w.launcher.Close()

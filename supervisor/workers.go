@@ -42,6 +42,9 @@ func (w *site) prepare(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	if err := w.connect(ctx, plan, worker); err != nil || plan.Name != policy.Shell().Worker {
 		return err
 	}
+	if err := w.equip(ctx, plan, worker); err != nil {
+		return err
+	}
 	return w.lend(ctx, worker)
 }
 

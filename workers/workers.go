@@ -12,6 +12,7 @@ import (
 	"bulkhead/workers/internal/forward"
 	"bulkhead/workers/internal/git"
 	"bulkhead/workers/internal/gitsync"
+	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
 	"bulkhead/workers/internal/warden"
@@ -26,7 +27,7 @@ func Named(name string) (sdk.Worker, bool) {
 	}
 	switch name {
 	case "shell":
-		return join(shell.Worker(), forward.Worker(), gitsync.Exporter(), git.InShell()), true
+		return join(shell.Worker(), forward.Worker(), ports.Worker(), gitsync.Exporter(), git.InShell()), true
 	case "inspect":
 		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project()}}, true
 	case "warden":

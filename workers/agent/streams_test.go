@@ -23,7 +23,7 @@ func TestParallelCallsThenAnAnswer(t *testing.T) {
 		equal(t, [2]wire.Request(seen.requests), [2]wire.Request{{Ref: "a", Tool: "read", Args: `{"path":"é"}`}, {Ref: "b", Tool: "read", Args: `{"path":"b"}`}})
 		seen.usage.Cost, seen.usage.Unpriced = 0, false
 		equal(t, seen.usage, wire.Usage{Requests: 2, InputTokens: 200, CacheReadTokens: 2000, OutputTokens: 40})
-		has(t, r.last(), `ran <{\"path\":\"é\"}>`, `\n\nUse tabs.\nAlways.`, "There is no network")
+		has(t, r.last(), `ran <{\"path\":\"é\"}>`, `\n\nUse tabs.\nAlways.`, "Your tools run in a sandbox")
 		lacks(t, r.last(), "Let me see", "rs_1", "fc_a") // unsigned, and so are the ids that would need it
 		r.wellFormed()
 	})

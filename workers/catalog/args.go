@@ -54,7 +54,7 @@ type GrepArgs struct {
 type BashArgs struct {
 	Command    string  `json:"command" jsonschema:"The command line."`
 	Timeout    float64 `json:"timeout,omitempty" jsonschema:"Seconds after which the command is stopped. The default is 120, the most 3600."`
-	Background bool    `json:"background,omitempty" jsonschema:"Return at once and leave the command running, with its output going to a file."`
+	Background bool    `json:"background,omitempty" jsonschema:"Return at once with a job's number, and leave the command running."`
 }
 
 // The limits on a bash call's time, in seconds.

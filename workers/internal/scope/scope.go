@@ -72,9 +72,9 @@ func IsGit(name string) bool {
 func (s Scope) mayWrite(path string, throughGit bool) error {
 	switch {
 	case throughGit || slices.ContainsFunc(strings.Split(path, separator), IsGit):
-		return fmt.Errorf("cannot write %s: .git is protected\nYour own git runs what .git names, so file tools never change it, and no flag lifts this.", s.Show(path))
+		return fmt.Errorf("cannot write %s: .git is protected\nThe user's git runs what .git names, so file tools never change it, and no flag lifts this. Use git commands.", s.Show(path))
 	case anyContainsFold(s.Protected, path):
-		return fmt.Errorf("cannot write %s: the path is protected\nFile tools never change a protected path.", s.Show(path))
+		return fmt.Errorf("cannot write %s: the path is protected\nPrograms outside the sandbox trust it, so no tool changes it, and no flag lifts this.", s.Show(path))
 	case !anyContains(s.Write, path):
 		return s.outside(writing, path)
 	}
@@ -95,16 +95,29 @@ func (s Scope) outside(want access, path string) error {
 	if want == writing {
 		hint = " (for a new file, name its folder)"
 	}
-	return fmt.Errorf("cannot %[1]s %[2]s: it is outside the paths that this session may %[1]s\nThe user can allow it by starting Bulkhead with --allow-%[1]s %[3]s%[4]s",
-		want, Quote(path), shellWord(Quote(path)), hint)
+	return fmt.Errorf("cannot %[1]s %[2]s: it is outside the paths that this session may %[1]s\nThe user can allow it by starting Bulkhead with --allow-%[1]s %[3]s%[4]s\nThe model can ask with request_access.",
+		want, Quote(path), ShellWord(Quote(path)), hint)
 }
 
 func (s Scope) hidden(want access, path string) error {
-	return fmt.Errorf("cannot %s %s: the path is hidden\nTools neither read nor change a hidden path. If commands need a hidden file of the workspace, ask for it with request_access, or the user can pass --allow-env FILE.", want, s.Show(path))
+	if _, ours := Within(s.Workspace, path); !ours {
+		return fmt.Errorf("cannot %s %s: the path is hidden\nIt holds keys or Bulkhead's own files, and no flag shows it.", want, s.Show(path))
+	}
+	return fmt.Errorf("cannot %s %s: the path is hidden\nFile tools never see a hidden file. --allow-env %s shows it to commands only, with its values redacted.\n"+
+		"The model can ask for that with request_access.", want, s.Show(path), s.FileWord(path))
 }
 
-// shellWord makes a path safe to paste into a command line.
-func shellWord(path string) string {
+// FileWord names a hidden file for --allow-env, which takes a name with no dot or slash for a variable's.
+func (s Scope) FileWord(path string) string {
+	name := s.Show(path)
+	if !strings.ContainsAny(name, "./") {
+		name = "./" + name
+	}
+	return ShellWord(name)
+}
+
+// ShellWord makes a path safe to paste into a command line.
+func ShellWord(path string) string {
 	plain := func(r rune) bool {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-+:@/"+separator, r)
 	}

@@ -157,26 +157,6 @@ func TestAFloodInTheBackgroundDoesNotHoldTheCall(t *testing.T) {
 	}
 }
 
-func TestBackground(t *testing.T) {
-	f := setUp(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	got := f.call(ctx, catalog.BashArgs{Command: "echo serving; sleep 900", Background: true})
-	cancel()
-	log := regexp.MustCompile(`/.*\.log`).FindString(got.Text)
-	logged := func(want string) func() bool {
-		return func() bool { text, _ := os.ReadFile(log); return strings.Contains(string(text), want) }
-	}
-	if got.IsError || filepath.Dir(log) != f.scope.Scratch {
-		t.Fatal(got.Text)
-	}
-	eventually(t, "output in the log", logged("serving"))
-	_, stop, _ := strings.Cut(got.Text, "Stop it with: ")
-	if got := f.run(stop); got.IsError {
-		t.Fatal(got.Text)
-	}
-	eventually(t, "the status in the log", logged("SIGTERM"))
-}
-
 func TestAGigabyteKeepsMemoryFlatAndTheEnd(t *testing.T) {
 	f := setUp(t)
 	var before, after runtime.MemStats

@@ -16,20 +16,30 @@ import (
 	"time"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/internal/shell/denial"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
 
 type shell struct {
-	children children
-	program  func() (string, error)
-	null     func() (*os.File, error)
+	program func() (string, error)
+	null    func() (*os.File, error)
+	jobs    jobs
+	hints   hints
 }
 
 func newShell() *shell {
 	return &shell{
 		program: sync.OnceValues(findShell),
 		null:    sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) }),
+	}
+}
+
+func (s *shell) tools() []sdk.Tool {
+	return []sdk.Tool{
+		sdk.NewTool("bash", s.bash), sdk.NewTool("terminal", s.terminal),
+		sdk.NewTool("job_output", s.jobOutput), sdk.NewTool("job_input", s.jobInput), sdk.NewTool("job_stop", s.jobStop),
+		sdk.NewService(wire.ToolWalls, s.hints.learn),
 	}
 }
 
@@ -42,16 +52,25 @@ func findShell() (string, error) {
 	return "", errors.New("neither bash nor sh can be found in the sandbox")
 }
 
-func (s *shell) bash(ctx context.Context, call sdk.Call, args catalog.BashArgs) (wire.Result, error) {
+// checkCommand refuses a command line that cannot run.
+func checkCommand(ctx context.Context, line string) error {
 	switch {
-	case strings.TrimSpace(args.Command) == "":
-		return wire.Result{}, errors.New("the command is empty")
-	case strings.Contains(args.Command, "\x00"):
-		return wire.Result{}, errors.New("the command holds a NUL byte\nTo print one, use printf '\\0'.")
+	case strings.TrimSpace(line) == "":
+		return errors.New("the command is empty")
+	case strings.Contains(line, "\x00"):
+		return errors.New("the command holds a NUL byte\nTo print one, use printf '\\0'.")
+	case ctx.Err() != nil:
+		return errors.New("cancelled before it started")
+	}
+	return nil
+}
+
+func (s *shell) bash(ctx context.Context, call sdk.Call, args catalog.BashArgs) (wire.Result, error) {
+	switch err := checkCommand(ctx, args.Command); {
+	case err != nil:
+		return wire.Result{}, err
 	case args.Timeout < 0:
 		return wire.Result{}, errors.New("the timeout is negative\nGive it in seconds, or leave it out.")
-	case ctx.Err() != nil:
-		return wire.Result{}, errors.New("cancelled before it started")
 	case args.Background:
 		return s.background(call.Scope, args.Command)
 	}
@@ -63,11 +82,15 @@ func (s *shell) bash(ctx context.Context, call sdk.Call, args catalog.BashArgs) 
 }
 
 func (s *shell) foreground(ctx context.Context, call sdk.Call, line string, seconds float64) (wire.Result, error) {
+	null, err := s.null()
+	if err != nil {
+		return wire.Result{}, err
+	}
 	read, write, err := os.Pipe()
 	if err != nil {
 		return wire.Result{}, err
 	}
-	p, err := s.start(call.Scope, line, write)
+	p, err := s.start(call.Scope, line, command{env: os.Environ(), stdio: [3]*os.File{null, write, write}})
 	write.Close()
 	if err != nil {
 		read.Close()
@@ -81,10 +104,11 @@ func (s *shell) foreground(ctx context.Context, call sdk.Call, line string, seco
 	timeout := time.NewTimer(time.Duration(seconds * float64(time.Second)))
 	defer timeout.Stop()
 	var ending string
+	var killed bool
 	select {
 	case <-p.done:
 		if p.code() != 0 {
-			ending = p.ending()
+			ending, killed = p.ending(), p.code() == killedCode
 		}
 	case <-ctx.Done():
 		p.kill()
@@ -96,36 +120,13 @@ func (s *shell) foreground(ctx context.Context, call sdk.Call, line string, seco
 	<-p.done
 	output.finish()
 	lines.flush()
-	return wire.Result{Text: kept.text(ending, hint(kept.tail)), IsError: ending != ""}, nil
+	notes := s.hints.forModel(call.Scope, denial.Outcome{Command: line, Output: kept.tail, Failed: ending != "", Killed: killed})
+	return wire.Result{Text: kept.text(append([]string{ending}, notes...)...), IsError: ending != ""}, nil
 }
 
-func (s *shell) background(scope wire.Scope, line string) (wire.Result, error) {
-	log, err := os.CreateTemp(scope.Scratch, "background-*.log")
-	if err != nil {
-		return wire.Result{}, fmt.Errorf("cannot make a log file: %w", err)
-	}
-	p, err := s.start(scope, line, log)
-	if err != nil {
-		log.Close()
-		os.Remove(log.Name())
-		return wire.Result{}, err
-	}
-	go func() {
-		<-p.done
-		fmt.Fprintf(log, "\n[%s]\n", p.ending())
-		log.Close()
-	}()
-	return wire.Result{Text: fmt.Sprintf("Started in the background, pid %d.\nOutput and exit status go to %s\nStop it with: kill -TERM -%[1]d",
-		p.pid, log.Name())}, nil
-}
-
-// start runs line in a fresh shell, with both of its output streams on output.
-func (s *shell) start(scope wire.Scope, line string, output *os.File) (*process, error) {
+// start runs line in a fresh shell in the workspace. cmd gives its environment and streams.
+func (s *shell) start(scope wire.Scope, line string, cmd command) (*process, error) {
 	program, err := s.program()
-	if err != nil {
-		return nil, err
-	}
-	null, err := s.null()
 	if err != nil {
 		return nil, err
 	}
@@ -133,20 +134,19 @@ func (s *shell) start(scope wire.Scope, line string, output *os.File) (*process,
 	if line[0] == '-' || line[0] == '+' {
 		line = " " + line
 	}
-	cmd := command{path: program, argv: []string{filepath.Base(program), "-c", line},
-		dir: scope.Workspace, env: os.Environ(), stdio: [3]*os.File{null, output, output}}
-	p, err := s.children.start(cmd)
+	cmd.path, cmd.argv, cmd.dir = program, []string{filepath.Base(program), "-c", line}, scope.Workspace
+	p, err := spawn(cmd)
 	if errors.Is(err, syscall.E2BIG) {
-		p, err = s.startFromFile(cmd, line, scope.Scratch)
+		p, err = startFromFile(cmd, line, scope.Scratch)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot start %s in %s: %w", program, scope.Workspace, err)
+		return nil, fmt.Errorf("cannot start %s in %s: %w%s", program, scope.Workspace, err, whyNoProcess(err))
 	}
 	return p, nil
 }
 
 // startFromFile runs a line that is too long to be an argument.
-func (s *shell) startFromFile(cmd command, line, dir string) (*process, error) {
+func startFromFile(cmd command, line, dir string) (*process, error) {
 	script, err := os.CreateTemp(dir, "command-*.sh")
 	if err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (s *shell) startFromFile(cmd command, line, dir string) (*process, error) {
 	var p *process
 	if err = errors.Join(err, script.Close()); err == nil {
 		cmd.argv = []string{cmd.argv[0], script.Name()}
-		p, err = s.children.start(cmd)
+		p, err = spawn(cmd)
 	}
 	if err != nil {
 		os.Remove(script.Name())

@@ -31,12 +31,7 @@ func (c *capture) add(p []byte) {
 		c.beginSaving()
 		c.save(p)
 	}
-	if len(p) >= c.budget {
-		c.tail, p = c.tail[:0], p[len(p)-c.budget:]
-	} else if len(c.tail) > 2*c.budget {
-		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-c.budget:])]
-	}
-	c.tail = append(c.tail, p...)
+	c.tail = keepEnd(c.tail, p, c.budget)
 }
 
 func (c *capture) beginSaving() {

@@ -78,7 +78,7 @@ func (t *plainText) step(b byte) {
 // lastFrames keeps only the last drawing of a line that is redrawn with carriage
 // returns or backspaces. CRLF becomes LF.
 type lastFrames struct {
-	to *capture
+	to interface{ add([]byte) }
 	// line is the unfinished line, and returned says that the next text replaces it.
 	line     []byte
 	returned bool

@@ -95,18 +95,3 @@ func TestOutputThatCannotBeSavedStillKeepsItsEnd(t *testing.T) {
 		t.Error(text)
 	}
 }
-
-func TestHints(t *testing.T) {
-	for output, want := range map[string]string{
-		"fatal: Unable to create '/w/.git/index.lock': Read-only file system\n":     ".git is read-only",
-		"touch: cannot touch '/usr/x': Read-only file system\n":                     "--allow-write",
-		"curl: (6) Could not resolve host: example.invalid\n":                       "no network",
-		"Get \"https://example.invalid/\": dial tcp: lookup example.invalid: err\n": "no network",
-		"go: example.invalid/m@v1.0.0: module lookup disabled by GOPROXY=off\n":     "no network",
-		"--- FAIL: TestGit (.git/HEAD)\nconnection refused\n":                       "",
-	} {
-		if got := hint([]byte(output)); !strings.Contains(got, want) || (got == "") != (want == "") {
-			t.Errorf("%q: got %q, want %q", output, got, want)
-		}
-	}
-}

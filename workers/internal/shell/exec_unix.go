@@ -6,15 +6,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"bulkhead/workers/internal/shell/denial"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -25,6 +28,8 @@ type execStream = sdk.Stream[wire.ExecOut, wire.ExecIn]
 const (
 	cannotRun = 126
 	notFound  = 127
+	// killedCode is the status after SIGKILL.
+	killedCode = 128 + int(syscall.SIGKILL)
 )
 
 func (s *shell) exec(ctx context.Context, stream *execStream) error {
@@ -39,44 +44,62 @@ func (s *shell) exec(ctx context.Context, stream *execStream) error {
 	if err != nil {
 		return err
 	}
-	p, err := s.startProgram(*first.Start, ends)
+	p, err := startProgram(*first.Start, ends, s.hints.known().scope.Scratch)
 	closeAll(ends.child[:]...)
 	if err != nil {
 		closeAll(ends.stdin, ends.stdout, ends.stderr, ends.screen, ends.keyboard)
 		code := cannotRun
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
 			code = notFound
-			err = errors.New("not found in the sandbox\n  If it is installed, grant its folder with --allow-read.")
+			err = errors.New("not found in the sandbox\n  " + denial.Missing(first.Start.Argv[0]))
 		}
-		message := fmt.Sprintf("bulkhead: cannot run %q: %v\n", first.Start.Argv[0], err)
+		message := fmt.Sprintf("bulkhead: cannot run %q: %v%s\n", first.Start.Argv[0], err, whyNoProcess(err))
 		return stream.Send(wire.ExecOut{Stderr: []byte(message), Exit: &code})
 	}
 	defer closeAll(ends.stdin, ends.screen, ends.keyboard)
 
-	var pumps []*pump
+	var end ending
+	var finish []func()
 	for from, message := range map[*os.File]func([]byte) wire.ExecOut{
 		ends.stdout: func(p []byte) wire.ExecOut { return wire.ExecOut{Stdout: p} },
 		ends.stderr: func(p []byte) wire.ExecOut { return wire.ExecOut{Stderr: p} },
 		ends.screen: func(p []byte) wire.ExecOut { return wire.ExecOut{Screen: p} },
 	} {
 		if from != nil {
-			pumps = append(pumps, startPump(from, sender{stream, message}))
+			lines := &wholeLines{send: func(p []byte) error { return stream.Send(message(p)) }}
+			finish = append(finish, startPump(from, io.MultiWriter(&end, lines)).finish, lines.flush)
 		}
 	}
 	go control(stream, p, ends)
-	select {
-	case <-p.done:
-	case <-ctx.Done():
-		p.kill()
-		<-p.done
+	s.await(ctx, stream, p)
+	for _, step := range finish {
+		step()
 	}
-	for _, output := range pumps {
-		output.finish()
-	}
-	return stream.Send(wire.ExecOut{Exit: new(p.code())})
+	hints := s.hints.forUser(denial.Outcome{Command: strings.Join(first.Start.Argv, " "), Dir: first.Start.Dir,
+		Output: end.text(), Failed: p.code() != 0, Killed: p.code() == killedCode})
+	return stream.Send(wire.ExecOut{Hints: hints, Exit: new(p.code())})
 }
 
-func (s *shell) startProgram(start wire.ExecStart, ends *streams) (*process, error) {
+// await returns when the command has ended, and meanwhile tells the user of its servers.
+func (s *shell) await(ctx context.Context, stream *execStream, p *process) {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-ctx.Done():
+			p.kill()
+			<-p.done
+		case <-tick.C:
+			if hints := s.hints.servers(); hints != nil {
+				_ = stream.Send(wire.ExecOut{Hints: hints}) // ctx ends with the stream
+			}
+		}
+	}
+}
+
+func startProgram(start wire.ExecStart, ends *streams, scratch string) (*process, error) {
 	cmd := command{path: start.Argv[0], argv: start.Argv, dir: start.Dir, env: os.Environ(), stdio: ends.child, terminal: ends.terminal}
 	if !strings.Contains(cmd.path, "/") {
 		var err error
@@ -90,10 +113,10 @@ func (s *shell) startProgram(start wire.ExecStart, ends *streams) (*process, err
 		}
 		cmd.env = withVariable(cmd.env, "PWD", start.Dir)
 	}
-	if start.Terminal != nil && start.Terminal.Term != "" {
-		cmd.env = withVariable(cmd.env, "TERM", start.Terminal.Term)
+	if start.Terminal != nil {
+		cmd.env = withTerminal(cmd.env, *start.Terminal, scratch)
 	}
-	return s.children.start(cmd)
+	return spawn(cmd)
 }
 
 func withVariable(env []string, name, value string) []string {
@@ -136,12 +159,3 @@ func control(stream *execStream, p *process, ends *streams) {
 		}
 	}
 }
-
-// sender sends each write as one message. It blocks while the other side is
-// behind, which in turn blocks the command.
-type sender struct {
-	stream  *execStream
-	message func([]byte) wire.ExecOut
-}
-
-func (s sender) Write(p []byte) (int, error) { return len(p), s.stream.Send(s.message(p)) }

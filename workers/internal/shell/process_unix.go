@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"sync"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +22,8 @@ type command struct {
 	stdio [3]*os.File
 	// terminal, if set, is one of stdio, and becomes the controlling terminal of a new session.
 	terminal *os.File
+	// session asks for a new session even without a terminal.
+	session bool
 }
 
 // process is a started command.
@@ -32,30 +33,15 @@ type process struct {
 	status syscall.WaitStatus
 }
 
-// children starts processes and collects their status. As the first process of
-// a pid namespace the worker also inherits every orphan, and must then collect
-// all statuses in one place, which os/exec cannot do.
-type children struct {
-	mu sync.Mutex
-	// awaited is nil until the reaper runs.
-	awaited map[int]*process
-}
-
-func (c *children) start(cmd command) (*process, error) {
-	attr := &syscall.ProcAttr{Dir: cmd.dir, Env: cmd.env, Sys: &syscall.SysProcAttr{Setpgid: true}}
+// spawn waits for this one child only, so that the rest of the worker can use
+// os/exec. The sandbox's first process collects orphans.
+func spawn(cmd command) (*process, error) {
+	attr := &syscall.ProcAttr{Dir: cmd.dir, Env: cmd.env, Sys: &syscall.SysProcAttr{Setpgid: !cmd.session, Setsid: cmd.session}}
 	for fd, file := range cmd.stdio {
 		attr.Files = append(attr.Files, file.Fd())
 		if file == cmd.terminal {
 			attr.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: fd}
 		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.awaited == nil && os.Getpid() == 1 {
-		c.awaited = map[int]*process{}
-		exits := make(chan os.Signal, 1)
-		signal.Notify(exits, syscall.SIGCHLD)
-		go c.reap(exits)
 	}
 	pid, err := syscall.ForkExec(cmd.path, cmd.argv, attr)
 	runtime.KeepAlive(cmd.stdio)
@@ -63,31 +49,8 @@ func (c *children) start(cmd command) (*process, error) {
 		return nil, err
 	}
 	p := &process{pid: pid, done: make(chan struct{})}
-	if c.awaited != nil {
-		c.awaited[pid] = p
-	} else {
-		go p.wait()
-	}
+	go p.wait()
 	return p, nil
-}
-
-func (c *children) reap(exits <-chan os.Signal) {
-	for range exits {
-		c.mu.Lock()
-		for {
-			var status syscall.WaitStatus
-			pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
-			if pid <= 0 {
-				break
-			}
-			if p := c.awaited[pid]; p != nil {
-				delete(c.awaited, pid)
-				p.status = status
-				close(p.done)
-			}
-		}
-		c.mu.Unlock()
-	}
 }
 
 func (p *process) wait() {
@@ -101,6 +64,21 @@ func (p *process) wait() {
 
 // signal reaches the whole group. It fails only when the group is gone.
 func (p *process) signal(sig syscall.Signal) { _ = syscall.Kill(-p.pid, sig) }
+
+// signalSession also reaches the other groups of a session that p leads, as a
+// shell with job control makes them, where there is a /proc to find them in.
+func (p *process) signalSession(sig syscall.Signal) {
+	p.signal(sig)
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			session, _ := unix.Getsid(pid)
+			if group, _ := unix.Getpgid(pid); session == p.pid && group != p.pid {
+				_ = syscall.Kill(pid, sig)
+			}
+		}
+	}
+}
 
 // kill ends the group, and its leader even if that has moved to another.
 func (p *process) kill() {

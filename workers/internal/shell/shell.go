@@ -1,13 +1,13 @@
 // Package shell is the worker that runs commands: the model's, through the bash
-// tool, and the user's own, through Exec. It has no more authority than those
+// and job tools, and the user's own, through Exec. It has no more authority than those
 // commands and is not a boundary: the sandbox around it is. Its environment is
 // the grant's, and is passed on as it is.
 package shell
 
 import "bulkhead/workers/sdk"
 
-// Worker serves the bash tool and Exec.
+// Worker serves the tools and Exec.
 func Worker() sdk.Worker {
 	s := newShell()
-	return sdk.Worker{Tools: []sdk.Tool{sdk.NewTool("bash", s.bash)}, Exec: s.exec}
+	return sdk.Worker{Tools: s.tools(), Exec: s.exec}
 }

@@ -29,6 +29,9 @@ type Terminal struct {
 	Stdin  bool   `json:"stdin"`
 	Stdout bool   `json:"stdout"`
 	Stderr bool   `json:"stderr"`
+	// Info is the compiled terminfo entry for Term, and Color the value of COLORTERM.
+	Info  []byte `json:"info,omitempty"`
+	Color string `json:"color,omitempty"`
 }
 
 // Size is a terminal's size in cells.
@@ -43,6 +46,7 @@ type ExecOut struct {
 	Stderr []byte `json:"stderr,omitempty"`
 	Screen []byte `json:"screen,omitempty"`
 	Taken  bool   `json:"taken,omitempty"`
+	Hints  []Hint `json:"hints,omitempty"`
 	// Exit is the status as a shell gives it: 128 plus the number of a signal,
 	// 127 for a command that was not found, 126 for one that could not run.
 	Exit *int `json:"exit,omitempty"`

@@ -81,6 +81,9 @@ func (p *progress) call(e api.Event) {
 		if call := p.calls[e.Call.ID]; e.Result.IsError && call.Verdict == "allow" {
 			p.lines(p.Style().Failure(call, *e.Result, p.workspace, p.latest != call.ID))
 		}
+		if call := p.calls[e.Call.ID]; call.Verdict == "allow" {
+			p.lines(p.Style().Hints(call, *e.Result))
+		}
 		if delete(p.calls, e.Call.ID); len(p.calls) == 0 {
 			p.status("waiting for the model")
 		}

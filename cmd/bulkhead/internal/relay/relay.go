@@ -10,7 +10,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
+	"sync"
 
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
@@ -35,6 +37,10 @@ type relay struct {
 	screen *os.File
 	taken  chan struct{}
 	raw    bool
+
+	// drawing guards modes.
+	drawing sync.Mutex
+	modes   modes
 }
 
 // Run runs the command and returns its exit status. The user's terminal is as
@@ -62,6 +68,7 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, err
 		}
 		defer restore()
 	}
+	defer r.resetModes()
 	go r.forwardInput()
 	var status int
 	ended := make(chan error, 1)
@@ -103,7 +110,7 @@ func (r *relay) findTerminal() {
 	default:
 		return
 	}
-	terminal.Size = r.size()
+	terminal.Size, terminal.Info, terminal.Color = r.size(), terminfo(terminal.Term), os.Getenv("COLORTERM")
 	r.terminal = terminal
 }
 
@@ -169,11 +176,7 @@ func (r *relay) forwardOutput() (int, error) {
 		case event.Error != nil:
 			return 0, event.Error
 		case event.Type == api.EventWarning:
-			warning := tty.Style(r.Stderr).Warning(event.Text)
-			if r.raw && r.terminal.Stderr {
-				warning = strings.ReplaceAll(warning, "\n", "\r\n")
-			}
-			fmt.Fprint(r.Stderr, warning)
+			r.tell(tty.Style(r.Stderr).Warning(event.Text))
 		case event.Exec != nil:
 			out := event.Exec
 			if out.Taken {
@@ -182,9 +185,17 @@ func (r *relay) forwardOutput() (int, error) {
 				default:
 				}
 			}
+			r.drawing.Lock()
+			r.modes.see(out.Screen)
+			r.drawing.Unlock()
 			_ = write(r.screen, out.Screen) // standard input may be open only for reading
 			if err := cmp.Or(write(r.Stdout, out.Stdout), write(r.Stderr, out.Stderr)); err != nil {
 				return 0, fmt.Errorf("cannot pass on the command's output: %w", err)
+			}
+			for _, hint := range out.Hints[:min(len(out.Hints), 4)] {
+				if hint.IfExists == "" || exists(hint.IfExists) {
+					r.tell("bulkhead: " + tty.Style(r.Stderr).Hint(hint.Text))
+				}
 			}
 			if out.Exit != nil {
 				return *out.Exit, nil
@@ -192,6 +203,36 @@ func (r *relay) forwardOutput() (int, error) {
 		}
 	}
 	return 0, r.supervisor.Err()
+}
+
+// tell prints a message of Bulkhead's own, on lines of its own.
+func (r *relay) tell(message string) {
+	if r.terminal != nil && r.terminal.Stderr {
+		r.drawing.Lock()
+		if r.modes.midLine {
+			message, r.modes.midLine = "\n"+message, false
+		}
+		r.drawing.Unlock()
+		if r.raw {
+			message = strings.ReplaceAll(message, "\n", "\r\n")
+		}
+	}
+	fmt.Fprint(r.Stderr, message)
+}
+
+func (r *relay) resetModes() {
+	r.drawing.Lock()
+	defer r.drawing.Unlock()
+	_ = write(r.screen, []byte(r.modes.reset())) // the terminal may be gone
+}
+
+func exists(path string) bool {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		path = filepath.Join(home, rest)
+	}
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func write(to io.Writer, p []byte) (err error) {

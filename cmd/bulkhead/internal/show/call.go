@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -64,7 +65,7 @@ func (s Style) Call(call api.Call, workspace string) string {
 	if call.Verdict == "allow" {
 		return s.paint(accent, "•") + " " + line + s.paint(quiet, size) + "\n"
 	}
-	return s.paint(bad, "✗") + " " + line + "\n  " + s.paint(bad, "refused: "+Clip(Line(firstLine(call.Reason)), 300)) + "\n"
+	return s.paint(bad, "✗") + " " + line + "\n  " + s.paint(bad, "refused: "+Clip(Line(firstLine(call.Reason)), 300)) + "\n" + s.remedy(call.Reason)
 }
 
 // subject is what a call is about, as one safe line.
@@ -73,11 +74,15 @@ func subject(call api.Call, workspace string) string {
 		return Line(relative(call.Change.Path, workspace))
 	}
 	args, _ := argumentsOf(call)
+	if summary := summarize(call.Tool, args, workspace); summary != "" {
+		return Line(summary)
+	}
+	args, _ = argumentsOf(call)
 	if command := strings.TrimSpace(args.take("command")); command != "" {
-		if more := strings.Count(command, "\n"); more > 0 {
-			return Line(firstLine(command)) + " … (" + count(more, "more line") + ")"
+		if string(args["background"]) == "true" {
+			return Line(headline(command)) + " (in the background)"
 		}
-		return Line(command)
+		return Line(headline(command))
 	}
 	pattern, path := args.take("pattern"), relative(args.take("path"), workspace)
 	if pattern != "" && path != "" {
@@ -89,11 +94,69 @@ func subject(call api.Call, workspace string) string {
 	return strings.Join(args.rest(), ", ")
 }
 
+// headline is the first line of a text, and how many follow.
+func headline(text string) string {
+	text = strings.TrimSpace(text)
+	if more := strings.Count(text, "\n"); more > 0 {
+		return firstLine(text) + " … (" + count(more, "more line") + ")"
+	}
+	return text
+}
+
+// summarize words the calls that are not about one command, path or pattern. It is empty for the rest.
+func summarize(tool string, args arguments, workspace string) string {
+	list := func(name string) string {
+		var items []string
+		_ = json.Unmarshal(args[name], &items) // left out, it is empty
+		for i := range items {
+			items[i] = relative(items[i], workspace)
+		}
+		return strings.Join(items, " ")
+	}
+	flag := func(name, text string) string {
+		if string(args[name]) == "true" {
+			return text
+		}
+		return ""
+	}
+	value := func(before, name string) string {
+		if len(args[name]) == 0 {
+			return ""
+		}
+		return before + string(args[name])
+	}
+	switch tool {
+	case "job_output", "job_input", "job_stop":
+		details := joinSet(", ", value("", "text"), list("keys"), flag("eof", "end of input"), value("rows ", "rows"), value("columns ", "cols"),
+			value("until ", "for_text"), flag("for_exit", "until it ends"))
+		return joinSet(": ", cmp.Or(value("job ", "job"), "all jobs"), details)
+	case "git_commit":
+		return joinSet(" -- ", headline(args.take("message")), list("paths"))
+	case "git_diff", "git_log":
+		paths := list("paths")
+		delete(args, "paths")
+		return joinSet(" -- ", strings.Join(args.rest(), ", "), paths)
+	case "web_fetch":
+		return args.take("url")
+	case "web_search":
+		return args.take("query")
+	case "request_access":
+		what := joinSet(" ", flag("write", "to write"), relative(args.take("path"), workspace), args.take("host"))
+		return joinSet(": ", what, firstLine(args.take("reason")))
+	}
+	return ""
+}
+
+// runsCommand reports whether a tool's result is a command's output, followed by notes in brackets.
+func runsCommand(tool string) bool {
+	return tool == "bash" || tool == "terminal" || strings.HasPrefix(tool, "job_")
+}
+
 // Failure is the line for a call that ran and failed. With named set it repeats
 // which call that was, for when other lines came between.
 func (s Style) Failure(call api.Call, result api.Result, workspace string, named bool) string {
 	why := firstLine(result.Text)
-	if call.Tool == "bash" {
+	if runsCommand(call.Tool) {
 		why = commandFailure(result.Text)
 	}
 	why = Clip(Line(strings.ReplaceAll(why, "\t", " ")), 200)
@@ -103,6 +166,44 @@ func (s Style) Failure(call api.Call, result api.Result, workspace string, named
 	return "  " + s.paint(bad, "✗ "+why) + "\n"
 }
 
+// Hints are the lines of a result that name a rule of the sandbox and how to lift it.
+func (s Style) Hints(call api.Call, result api.Result) (lines string) {
+	text, _, _ := strings.Cut(result.Text, supervisorNote)
+	if !runsCommand(call.Tool) {
+		if result.IsError {
+			return s.remedy(text)
+		}
+		return ""
+	}
+	for range 8 { // they are the last lines
+		at := strings.LastIndexByte(text, '\n')
+		hint, ok := strings.CutPrefix(text[at+1:], "[hint: ")
+		if !ok || at < 0 {
+			break
+		}
+		lines, text = "  "+s.Hint(strings.TrimSuffix(hint, "]"))+lines, text[:at]
+	}
+	return lines
+}
+
+// remedy is the second line of a refusal, if that is about a flag.
+func (s Style) remedy(refusal string) string {
+	first, rest, _ := strings.Cut(refusal, "\n")
+	if second := firstLine(rest); strings.HasPrefix(first, "cannot ") && strings.Contains(second, "--allow-") {
+		return "  " + s.Hint(second)
+	}
+	return ""
+}
+
+// Hint shows why the sandbox refused something, less what is meant for the model.
+func (s Style) Hint(text string) string {
+	text, _, _ = strings.Cut(text, " The model can ask")
+	return s.paint(caution, "hint:") + " " + Clip(Line(text), 1000) + "\n"
+}
+
+// supervisorNote begins the notes that the user has seen as warnings.
+const supervisorNote = "\n[bulkhead] "
+
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return line
@@ -111,7 +212,8 @@ func firstLine(text string) string {
 // commandFailure is how a command ended, and the last line that it printed. The
 // shell's result ends with notes in brackets: the ending, and perhaps a hint.
 func commandFailure(text string) string {
-	output, _, _ := strings.Cut(text, "\n[hint: ")
+	output, _, _ := strings.Cut(text, supervisorNote)
+	output, _, _ = strings.Cut(output, "\n[hint: ")
 	at := strings.LastIndex(output, "\n[")
 	if at < 0 {
 		return firstLine(text)

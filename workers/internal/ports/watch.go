@@ -1,0 +1,80 @@
+package ports
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// firstEphemeral begins the ports that Linux picks by itself, which tests use and no user could name ahead.
+	firstEphemeral = 32768
+	// stale is how long an unchanged count of sockets is taken to mean unchanged sockets.
+	stale = 5 * time.Second
+)
+
+// Watcher finds the servers that commands start, in a sandbox with a network of
+// its own. The zero Watcher is ready, and safe for concurrent use.
+type Watcher struct {
+	mu      sync.Mutex
+	told    []uint16
+	counts  string
+	scanned time.Time
+}
+
+// Fresh lists the ports on which a command listens, each only the first time that it is seen.
+func (w *Watcher) Fresh() (fresh []uint16) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// The tables cost a walk over every socket of the machine, and the counts do not.
+	counts := inUse("/proc/net/sockstat") + " " + inUse("/proc/net/sockstat6")
+	if counts == w.counts && time.Since(w.scanned) < stale {
+		return nil
+	}
+	w.counts, w.scanned = counts, time.Now()
+	var all []uint16
+	for _, name := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		if table, err := os.Open(name); err == nil {
+			all = append(all, listening(table)...)
+			table.Close()
+		}
+	}
+	ours := own()
+	for _, port := range all {
+		if port < firstEphemeral && !slices.Contains(ours, port) && !slices.Contains(w.told, port) {
+			w.told, fresh = append(w.told, port), append(fresh, port)
+		}
+	}
+	return fresh
+}
+
+// inUse is the number of TCP sockets in a sockstat file.
+func inUse(name string) string {
+	text, _ := os.ReadFile(name)
+	_, rest, _ := strings.Cut(string(text), ": inuse ") // TCP comes first
+	count, _, _ := strings.Cut(rest, " ")
+	return count
+}
+
+// listening reads a table in the form of /proc/net/tcp, where listeners come first.
+func listening(table io.Reader) (ports []uint16) {
+	const listenState = "0A"
+	lines := bufio.NewScanner(table)
+	lines.Scan() // the heading
+	for lines.Scan() {
+		fields := strings.Fields(lines.Text())
+		if len(fields) < 4 || fields[3] != listenState {
+			break
+		}
+		_, hex, _ := strings.Cut(fields[1], ":")
+		if port, err := strconv.ParseUint(hex, 16, 16); err == nil {
+			ports = append(ports, uint16(port))
+		}
+	}
+	return ports
+}
