@@ -8,8 +8,12 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// maxSpan bounds the columns that one cell may fill.
-const maxSpan = 20
+const (
+	// maxSpan bounds the columns and rows that one cell may fill.
+	maxSpan = 20
+	// cellCost is what each filled one counts for, of maxAdded.
+	cellCost = 32
+)
 
 // table writes a table of data, and reports false for one that only lays a page out.
 func (w *writer) table(n *html.Node) bool {
@@ -27,11 +31,13 @@ func (w *writer) table(n *html.Node) bool {
 	for _, row := range rows {
 		var cells []string
 		for cell := range elements(row) {
-			for ; below[len(cells)] > 0; cells = append(cells, "") {
+			for ; below[len(cells)] > 0 && *w.added < maxAdded; cells = append(cells, "") {
 				below[len(cells)]--
+				*w.added += cellCost
 			}
 			text := strings.ReplaceAll(oneLine(w.inner(cell)), "|", `\|`)
-			for range span(cell, "colspan") {
+			for i := 0; i == 0 || i < span(cell, "colspan") && *w.added < maxAdded; i++ {
+				*w.added += min(i, 1) * cellCost
 				below[len(cells)] = span(cell, "rowspan") - 1
 				cells, text = append(cells, text), ""
 			}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -14,18 +13,13 @@ import (
 const (
 	// maxNesting bounds how deep lists, quotes and tables are drawn, since each level copies those inside it.
 	maxNesting = 8
-	// maxTags bounds the memory that a page's tree takes.
-	maxTags = 300_000
-	// maxLinkBytes bounds all of a page's addresses, which a long base would multiply.
-	maxLinkBytes = 4 << 20
+	// maxAdded bounds what a page's Markdown has that its source does not: whole addresses, and cells that a span fills.
+	maxAdded = 4 << 20
 )
 
 // markdown returns a page's main content. It is for a model to read, so text is not escaped.
 func markdown(source string, address *url.URL) (string, error) {
-	if strings.Count(source, "<") > maxTags {
-		return "", errors.New("it has too many elements")
-	}
-	document, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	document, err := parse(source)
 	if err != nil {
 		return "", err
 	}
@@ -39,7 +33,7 @@ func markdown(source string, address *url.URL) (string, error) {
 		title = oneLine(verbatim(n))
 	}
 	root := content(document)
-	text := (&writer{base: address, linkBytes: new(0)}).inner(root)
+	text := (&writer{base: address, added: new(0)}).inner(root)
 	if title != "" && text != "" && first(root, is(atom.H1)) == nil {
 		text = "# " + title + "\n\n" + text
 	}
@@ -48,10 +42,10 @@ func markdown(source string, address *url.URL) (string, error) {
 
 // writer puts spaces and line breaks between pieces of text only, never at an end.
 type writer struct {
-	base      *url.URL
-	linkBytes *int
-	nesting   int
-	out       strings.Builder
+	base    *url.URL
+	added   *int
+	nesting int
+	out     strings.Builder
 	// gap is what is due before the next text, and lead what came before the first.
 	gap, lead string
 }
@@ -84,7 +78,7 @@ func (w *writer) block(text string) {
 
 // apart renders n's children on their own.
 func (w *writer) apart(n *html.Node) *writer {
-	sub := &writer{base: w.base, linkBytes: w.linkBytes, nesting: w.nesting + 1}
+	sub := &writer{base: w.base, added: w.added, nesting: w.nesting + 1}
 	sub.children(n)
 	return sub
 }
@@ -207,7 +201,7 @@ func (w *writer) link(n *html.Node) bool {
 
 // resolve returns an address that the model could use, or "".
 func (w *writer) resolve(reference string) string {
-	if reference = strings.TrimSpace(reference); reference == "" || *w.linkBytes > maxLinkBytes {
+	if reference = strings.TrimSpace(reference); reference == "" || *w.added > maxAdded {
 		return ""
 	}
 	target, err := w.base.Parse(reference)
@@ -216,7 +210,7 @@ func (w *writer) resolve(reference string) string {
 	}
 	target.User = nil
 	text := target.String()
-	*w.linkBytes += len(text)
+	*w.added += len(text)
 	return strings.ReplaceAll(text, " ", "%20")
 }
 

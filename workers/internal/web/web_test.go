@@ -45,12 +45,29 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestSmallPagesCannotGrowHuge(t *testing.T) {
+	var unclosed string
+	for i := range 400 {
+		unclosed += fmt.Sprintf("<b id=%d>", i)
+	}
+	for source, refused := range map[string]bool{
+		"<table>" + strings.Repeat("<tr><td colspan=20 rowspan=20>", 20_000):                      false,
+		"<base href=/" + strings.Repeat("a", 8000) + "/>" + strings.Repeat("<a href=b>c", 20_000): false,
+		"<p>" + unclosed + strings.Repeat("<p>x", 100_000):                                        true,
+		strings.Repeat("<div>", 400) + strings.Repeat("<header>x</header>", 50_000):               true,
+	} {
+		if text, err := markdown(source, exampleAddress()); len(text) > 2*maxAdded || (err != nil) != refused {
+			t.Errorf("%.40s: %d bytes, %v", source, len(text), err)
+		}
+	}
+}
+
 func FuzzMarkdown(f *testing.F) {
 	f.Add("<title>t</title><ul><li><a href=x><b>a</b></a><pre>b</pre></ul><table><tr><td colspan=3>c<tr></table><svg><a>d")
 	f.Add(strings.Repeat("<blockquote><ul><li>a", 100))
 	f.Fuzz(func(t *testing.T, source string) {
 		text, _ := readable(answer{header: http.Header{"Content-Type": {"text/html"}}, from: exampleAddress(), body: []byte(source)}, false)
-		if !utf8.ValidString(text) || strings.Contains(text, "\x1b") || len(text) > 200*len(source) {
+		if !utf8.ValidString(text) || strings.Contains(text, "\x1b") || len(text) > 200*len(source)+maxAdded {
 			t.Errorf("got %q", text)
 		}
 	})
