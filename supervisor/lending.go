@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/ledger"
@@ -88,6 +89,7 @@ func (w *site) lent(name string) func(context.Context, net.Conn) {
 func (w *site) sign(ctx context.Context, shell net.Conn) {
 	w.lending.signing.Lock()
 	defer w.lending.signing.Unlock()
+	_ = shell.SetReadDeadline(time.Now().Add(10 * time.Second)) // a stopped command must not hold up the next
 	var asked wire.SignRequest
 	if json.NewDecoder(io.LimitReader(shell, 2*wire.MaxSigned)).Decode(&asked) != nil {
 		return
