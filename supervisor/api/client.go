@@ -1,6 +1,9 @@
 package api
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +12,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"bulkhead/workers/sdk/wire"
 )
 
 // closePatience is how long a supervisor gets to clean up before it is killed.
@@ -55,14 +60,17 @@ func start(cmd *exec.Cmd, hello Hello, stderr io.Writer) (*Client, error) {
 
 func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 	defer close(c.events)
-	for decoder := json.NewDecoder(from); ; {
+	for lines := bufio.NewReaderSize(from, 64<<10); ; {
 		var event Event
-		err := decoder.Decode(&event)
+		line, err := lines.ReadBytes('\n')
+		if err == nil {
+			err = event.parse(line)
+		}
 		if err == nil {
 			c.events <- event
 			continue
 		}
-		if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		if !errors.Is(err, io.EOF) {
 			c.err = fmt.Errorf("the supervisor sent something unreadable: %w", err)
 			_ = c.process.Kill() // it may have ended already
 		}
@@ -72,6 +80,17 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 		}
 		return
 	}
+}
+
+// parse has a short cut for a command's output, on which encoding/json spends ten times as long as base64 does.
+func (e *Event) parse(line []byte) error {
+	if rest, ok := bytes.CutPrefix(line, []byte(`{"type":"exec","exec":{"stdout":"`)); ok {
+		if data, err := base64.StdEncoding.AppendDecode(nil, bytes.TrimSuffix(rest, []byte("\"}}\n"))); err == nil {
+			*e = Event{Type: EventExec, Exec: &wire.ExecOut{Stdout: data}}
+			return nil
+		}
+	}
+	return json.Unmarshal(line, e)
 }
 
 // Send may be called from several goroutines. If the request cannot be

@@ -18,15 +18,22 @@ type Stream[S, R any] struct {
 	raw     rawStream
 }
 
+// bulky is a message whose bulk follows its line of JSON as it is, since decoding base64 in JSON is slow.
+type bulky interface{ Bulk() *[]byte }
+
 // Send may be called from several goroutines.
 func (s *Stream[S, R]) Send(message S) error {
+	var bulk []byte
+	if m, ok := any(&message).(bulky); ok {
+		bulk, *m.Bulk() = *m.Bulk(), nil
+	}
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false) // raw messages must come back byte for byte
 	if err := encoder.Encode(message); err != nil {
 		return err
 	}
-	if data.Len() > wire.MaxMessage {
+	if data.Write(bulk); data.Len() > wire.MaxMessage {
 		return fmt.Errorf("a message of %d bytes is over the limit of %d", data.Len(), wire.MaxMessage)
 	}
 	s.sending.Lock()
@@ -41,7 +48,11 @@ func (s *Stream[S, R]) Recv() (R, error) {
 	if err := s.raw.RecvMsg(&data); err != nil {
 		return message, err
 	}
-	err := json.Unmarshal(data.GetValue(), &message)
+	text := data.GetValue()
+	if m, ok := any(&message).(bulky); ok {
+		text, *m.Bulk(), _ = bytes.Cut(text, []byte("\n"))
+	}
+	err := json.Unmarshal(text, &message)
 	return message, err
 }
 

@@ -51,3 +51,9 @@ type ExecOut struct {
 	// 127 for a command that was not found, 126 for one that could not run.
 	Exit *int `json:"exit,omitempty"`
 }
+
+// Bulk is the field that travels beside the JSON between a worker and the supervisor.
+func (in *ExecIn) Bulk() *[]byte { return &in.Stdin }
+
+// Bulk is as for ExecIn.
+func (out *ExecOut) Bulk() *[]byte { return &out.Stdout }
