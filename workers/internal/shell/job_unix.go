@@ -30,7 +30,7 @@ const (
 // view is what a job's output goes to: a log, or a screen.
 type view interface {
 	io.Writer
-	Shows(text string) bool
+	Count(text string) int
 	Look() string
 	Close()
 }
@@ -96,7 +96,8 @@ func (j *job) state() string {
 }
 
 // await waits as asked. With nothing named it waits for fresh output to settle, for seconds by default.
-func (j *job) await(ctx context.Context, asked catalog.Wait, seconds float64) (met bool) {
+// stale is how often the text that is waited for was there before, as a prompt is.
+func (j *job) await(ctx context.Context, asked catalog.Wait, seconds float64, stale int) (met bool) {
 	named := asked.ForText != "" || asked.ForExit
 	if named {
 		seconds = namedWait
@@ -112,11 +113,12 @@ func (j *job) await(ctx context.Context, asked catalog.Wait, seconds float64) (m
 	for searched := int64(-1); ; {
 		over, wrote := j.over(), j.wrote.Load()
 		if asked.ForText != "" && wrote != searched {
-			if searched = wrote; j.view.Shows(asked.ForText) {
-				// The rest of its line or screen is likely on the way.
-				j.pause(ctx)
+			found := j.view.Count(asked.ForText)
+			if found > stale {
+				j.pause(ctx) // the rest of its line or screen is likely on the way
 				return true
 			}
+			searched, stale = wrote, found
 		}
 		if exited.IsZero() && isDone(j.process.done) {
 			exited = time.Now()

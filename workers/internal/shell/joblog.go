@@ -57,11 +57,11 @@ func (l *jobLog) add(p []byte) {
 	}
 }
 
-// Shows reports whether text is among the output since the last look, as far as that is kept.
-func (l *jobLog) Shows(text string) bool {
+// Count says how often text is in the output since the last look, as far as that is kept.
+func (l *jobLog) Count(text string) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return strings.Contains(string(l.unread)+string(l.frames.line), text)
+	return strings.Count(string(l.unread)+string(l.frames.line), text)
 }
 
 // Look returns the output since the last look.

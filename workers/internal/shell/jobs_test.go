@@ -126,6 +126,7 @@ func TestATerminalHasKeysSizeAndJobControl(t *testing.T) {
 	d.says("terminal", `{"command":"true","rows":9999}`, "2 to 200 rows")
 	d.says("terminal", `{"command":"PS1='ready> ' bash --norc","for_text":"ready> "}`, "30 rows and 120 columns; cursor at row 1, column 8")
 	d.says("job_input", `{"job":1,"text":"touch no\n","keys":["hyper"]}`, "no key named")
+	d.says("job_input", `{"job":1,"text":"sleep 0.5; echo $((6*7))\n","for_text":"ready> "}`, "\n42\nready>")
 	d.says("job_input", `{"job":1,"rows":10,"cols":50,"text":"stty size\n","for_text":"10 50"}`, "\n10 50\n")
 	d.says("job_input", `{"job":1,"text":"echo ac","keys":["left","b","ctrl+e","enter"],"for_text":"\nabc"}`, "\nabc\n")
 	d.says("job_input", `{"job":1,"text":"seq 101 130\n","for_text":"\n130"}`, "[scrolled off]", "\n101\n", "\n130\n")

@@ -136,7 +136,7 @@ func (s *shell) terminal(ctx context.Context, call sdk.Call, args catalog.Termin
 	if err != nil {
 		return wire.Result{}, err
 	}
-	return s.report(call, j, j.await(ctx, args.Wait, 5)), nil
+	return s.report(call, j, j.await(ctx, args.Wait, 5, 0)), nil
 }
 
 func (s *shell) jobOutput(ctx context.Context, call sdk.Call, args catalog.JobOutputArgs) (wire.Result, error) {
@@ -147,18 +147,19 @@ func (s *shell) jobOutput(ctx context.Context, call sdk.Call, args catalog.JobOu
 	if err != nil {
 		return wire.Result{}, err
 	}
-	return s.report(call, j, j.await(ctx, args.Wait, 0)), nil
+	return s.report(call, j, j.await(ctx, args.Wait, 0, 0)), nil
 }
 
 func (s *shell) jobInput(ctx context.Context, call sdk.Call, args catalog.JobInputArgs) (wire.Result, error) {
 	j, err := s.jobs.find(args.Job)
-	if err == nil {
-		err = j.input(ctx, args)
-	}
 	if err != nil {
 		return wire.Result{}, err
 	}
-	return s.report(call, j, j.await(ctx, args.Wait, 2)), nil
+	stale := j.view.Count(args.ForText)
+	if err := j.input(ctx, args); err != nil {
+		return wire.Result{}, err
+	}
+	return s.report(call, j, j.await(ctx, args.Wait, 2, stale)), nil
 }
 
 func (s *shell) jobStop(_ context.Context, call sdk.Call, args catalog.JobStopArgs) (wire.Result, error) {

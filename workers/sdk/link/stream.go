@@ -12,7 +12,7 @@ import (
 )
 
 // Stream sends S and receives R. On the wire each is JSON inside a protobuf
-// BytesValue, so that no generated code is needed on either side.
+// BytesValue, so that no generated code is needed on either side. See bulky for the exception.
 type Stream[S, R any] struct {
 	sending sync.Mutex
 	raw     rawStream

@@ -47,6 +47,19 @@ func TestADenialNamesTheFlagThatLiftsIt(t *testing.T) {
 	}
 }
 
+func TestAHiddenFileExplainsItselfAndIsRedactedOnceShown(t *testing.T) {
+	u := user(t, harness.Ordinary)
+	u.NeedSandbox("bwrap")
+	u.Write(".env", "PASSWORD=a-made-up-password\n")
+	play(t, u, "", step{"bash", `{"command":"cat .env; echo on"}`, "--allow-env .env shows it"}, step{"read", `{"path":".env"}`, "--allow-env .env shows it to commands only"})
+	if r := u.Run("exec", "--", "cat", ".env"); r.Code == 0 || !strings.Contains(r.Stderr, "--allow-env .env") {
+		t.Error(r)
+	}
+	if r := u.Run("exec", "--allow-env", ".env", "--", "cat", ".env"); r.Code != 0 || r.Stdout != "PASSWORD=[redacted]\n" {
+		t.Error(r)
+	}
+}
+
 func TestTheUserSeesWhyAFileToolWasRefused(t *testing.T) {
 	u := user(t, harness.New)
 	file := u.Write(u.Root+"/other/notes.txt", "oak")

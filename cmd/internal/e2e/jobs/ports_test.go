@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
 )
 
 // server greets, echoes as it reads, and counts once its input has ended.
@@ -51,6 +52,10 @@ func TestAPublishedPortCarriesBothWaysAndHalfCloses(t *testing.T) {
 			taken, port := listen(t)
 			args := []string{"exec", "--publish-port", port + ":3000", "--", "python3", "-c", server, address, "3000"}
 			if r := u.Run(args...); r.Code != 2 || !strings.Contains(r.Stderr, "address already in use") {
+				t.Fatal(r)
+			}
+			flags := scripted.Chat.Flags(harness.Model(t, scripted.Steps()).URL)
+			if r := user(t, harness.New).Run(append(flags, "run", "--publish-port", port, "go")...); r.Code != 2 || !strings.Contains(r.Stderr, "already in use") {
 				t.Fatal(r)
 			}
 			taken.Close()

@@ -4,6 +4,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -89,13 +90,11 @@ func (s *Screen) Press(key Key) { s.use(func(e *vt.Emulator) { e.SendKey(key.eve
 // Resize changes the size. The caller tells the program.
 func (s *Screen) Resize(rows, cols int) { s.use(func(e *vt.Emulator) { e.Resize(cols, rows) }) }
 
-// Shows reports whether the next Look would hold text.
-func (s *Screen) Shows(text string) (shows bool) {
-	s.use(func(e *vt.Emulator) {
-		// Lines lose their last spaces, which a prompt often ends with.
-		shows = strings.Contains(scrolled(e)+e.String(), strings.TrimRight(text, " "))
-	})
-	return shows || strings.Contains(s.final(), strings.TrimRight(text, " "))
+// Count says how often the next Look would hold text.
+func (s *Screen) Count(text string) (n int) {
+	text = cmp.Or(strings.TrimRight(text, " "), text) // lines lose their last spaces, which a prompt often ends with
+	s.use(func(e *vt.Emulator) { n = strings.Count(scrolled(e)+e.String(), text) })
+	return max(n, strings.Count(s.final(), text))
 }
 
 // Look returns the screen, after the lines that have scrolled off it since the last look.

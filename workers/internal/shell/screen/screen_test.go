@@ -46,7 +46,7 @@ func TestTheScreenIsWhatAPersonSees(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if s.Close(); !s.Shows("99%") || !strings.HasSuffix(s.Look(), "99%") {
+	if s.Close(); s.Count("99%") != 1 || !strings.HasSuffix(s.Look(), "99%") {
 		t.Error("the last screen was lost")
 	}
 }
