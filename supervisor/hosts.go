@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 
 	"bulkhead/supervisor/api"
@@ -42,8 +43,10 @@ type door struct {
 	shell       bool
 	proxy       *egress.Proxy
 	credentials []egress.Credential
-	life        context.Context
-	end         func()
+	// fault is a mistake in the settings, which matters only once something connects.
+	fault error
+	life  context.Context
+	end   func()
 
 	mu sync.Mutex
 	// open is nil between calls. missed holds the refusals that nobody has been told of.
@@ -129,7 +132,8 @@ func (w *site) hostRules() []egress.Host {
 
 // opened reports whether allow_port gives the shell this host.
 func (d *door) opened(to egress.Host) bool {
-	return d.shell && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, to.Name) && slices.Contains(d.settings.OpenPorts(), to.Port)
+	return d.shell && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, to.Name) &&
+		slices.ContainsFunc(d.settings.Forwards("allow_port"), func(f wire.Forward) bool { return fmt.Sprint(f.Target) == to.Port })
 }
 
 func (p *passage) Listed(to egress.Host) bool { return to.In(p.hostRules()) || p.opened(to) }
@@ -190,7 +194,11 @@ func (p *passage) answer(to egress.Host, lacking string) func() error {
 	defer p.mu.Unlock()
 	open := p.calls
 	if open == nil || open != p.open || len(open.answers) >= maxQuestions && open.answers[to] == nil {
-		err := p.tell(to, lacking, "only the first hosts of a running call are asked about")
+		unasked := "the user is asked only while a call runs"
+		if open != nil && open == p.open {
+			unasked = "this call has tried too many hosts"
+		}
+		err := p.tell(to, lacking, unasked)
 		return func() error { return err }
 	}
 	if open.answers[to] == nil {
@@ -207,7 +215,7 @@ func (p *passage) askAbout(to egress.Host, lacking string) error {
 	rule := rules.Rule{Access: api.Access{Host: to.String()}}
 	args, _ := ledger.Marshal(rule.Access) // strings always encode
 	question := api.Call{ID: p.nextID(), Tool: "connect", Args: args, Verdict: allowed, Reason: lacking}
-	choice, err := p.ask(p.calls.life, question, rule)
+	_, err := p.ask(p.calls.life, question, rule)
 	if err != nil {
 		question.Verdict = denied
 	}
@@ -216,12 +224,14 @@ func (p *passage) askAbout(to egress.Host, lacking string) error {
 	}
 	if err == nil {
 		return nil
-	} else if choice == "" && p.attended {
-		err = errors.New("the call ended before the user answered")
+	}
+	unasked := strings.Replace(err.Error(), " this call", "", 1)
+	if errors.Is(err, errInterrupted) {
+		unasked = "the call ended before the user answered"
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.tell(to, lacking, err.Error())
+	return p.tell(to, lacking, unasked)
 }
 
 // tell words a refusal, and keeps it for the end of this call or the next. mu is held.

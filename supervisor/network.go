@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -19,7 +20,7 @@ import (
 // network is a site's ways out.
 type network struct {
 	mu    sync.Mutex
-	doors map[*pool.Worker]*door
+	doors map[string]*door
 	// serving is held for reading by each request, so that the ledger outlasts them.
 	serving sync.RWMutex
 }
@@ -27,18 +28,21 @@ type network struct {
 // connect serves the channels of a new worker with egress.
 func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker) (err error) {
 	d := &door{site: w, name: plan.Name, shell: plan.Name == policy.Shell().Worker}
-	if d.proxy, err = w.settings.Proxy(); err == nil && d.shell {
-		d.credentials, err = w.settings.Credentials()
-	}
-	if err != nil {
-		return err
+	var ca []byte
+	d.proxy, ca, d.fault = w.settings.Proxy()
+	if d.shell {
+		if d.credentials, err = w.settings.Credentials(); err != nil {
+			return err
+		}
 	}
 	d.life, d.end = context.WithCancel(context.Background())
 	w.network.mu.Lock()
 	if w.network.doors == nil {
-		w.network.doors = map[*pool.Worker]*door{}
+		w.network.doors = map[string]*door{}
+	} else if old := w.network.doors[d.name]; old != nil {
+		old.end()
 	}
-	w.network.doors[worker] = d
+	w.network.doors[d.name] = d
 	w.network.mu.Unlock()
 	go func() {
 		server := &http.Server{
@@ -52,8 +56,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	if !d.shell {
 		return nil
 	}
-	setup := d.forwarding()
-	problem, err := serviceOn[string](ctx, w, worker, scopeOf(w.facts(), plan.Grant), wire.ToolForward, setup)
+	problem, err := serviceOn[string](ctx, w, worker, scopeOf(w.facts(), plan.Grant), wire.ToolForward, d.forwarding(ca))
 	if problem != "" && len(w.settings.AllowHost)+len(d.credentials) > 0 {
 		w.console.warn(refusalBudget.Cut(problem))
 	}
@@ -61,14 +64,14 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 }
 
 // forwarding is what the proxy inside the shell's sandbox must know. It has no secret.
-func (d *door) forwarding() wire.Forwarding {
-	setup := wire.Forwarding{Shared: !d.facts().Can.OwnLoopback, CA: d.settings.CA()}
+func (d *door) forwarding(ca []byte) wire.Forwarding {
+	setup := wire.Forwarding{Shared: !d.facts().Can.OwnLoopback, CA: ca}
 	hosts := d.hostRules()
 	for _, c := range d.credentials {
 		origin, _ := egress.HostOf(c.URL)
 		hosts = append(hosts, origin)
 		setup.Origins = append(setup.Origins, c.URL.Scheme+"://"+origin.String())
-		setup.Placeholders = append(setup.Placeholders, c.Placeholder)
+		setup.Env = append(setup.Env, c.Env...)
 		if c.URL.Scheme != "https" && !origin.Local() {
 			d.console.warn("the credential " + c.Name + " goes to " + origin.String() + " unencrypted\nAnyone on the way can read it. Use an https:// url.")
 		}
@@ -90,8 +93,8 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cut := context.WithCancel(r.Context())
 	defer cut()
-	// A write to a worker that does not read would otherwise outlast the site.
-	defer context.AfterFunc(d.life, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) })()
+	// A write to a worker that does not read would otherwise outlast the request.
+	defer context.AfterFunc(ctx, func() { _ = http.NewResponseController(w).SetWriteDeadline(time.Now()) })()
 	r = r.WithContext(ctx)
 	p := d.newPassage(cut)
 	defer p.release()
@@ -107,6 +110,8 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.search(w, r)
 	case d.name == "web_search":
 		p.refuse(w, to, "refused: web_search may reach only the search service")
+	case !isOwn && d.fault != nil:
+		p.refuse(w, to, d.fault.Error())
 	case !isOwn:
 		d.proxy.Serve(w, r, to, p, d.credentials)
 	case d.shell && r.Method == http.MethodConnect && d.lent(own) != nil:
@@ -130,7 +135,7 @@ func (p *passage) borrow(ctx context.Context, w http.ResponseWriter, to egress.H
 // search sends a query to the user's search service. Only the query is the worker's.
 func (p *passage) search(w http.ResponseWriter, r *http.Request) {
 	service, err := p.settings.Search()
-	if err != nil {
+	if err = cmp.Or(err, p.fault); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
@@ -145,14 +150,14 @@ func (p *passage) search(w http.ResponseWriter, r *http.Request) {
 	p.proxy.Serve(w, query, to, p, []egress.Credential{service})
 }
 
-func (w *site) doorOf(worker *pool.Worker) *door {
+func (w *site) doorOf(v *visit) *door {
 	w.network.mu.Lock()
 	defer w.network.mu.Unlock()
-	return w.network.doors[worker]
+	return w.network.doors[v.row.Worker]
 }
 
 func (w *site) openEgress(v *visit) {
-	d := w.doorOf(v.worker)
+	d := w.doorOf(v)
 	if d == nil {
 		return
 	}
@@ -166,7 +171,7 @@ func (w *site) openEgress(v *visit) {
 }
 
 func (w *site) closeEgress(v *visit) {
-	d := w.doorOf(v.worker)
+	d := w.doorOf(v)
 	if d == nil {
 		return
 	}

@@ -2,6 +2,7 @@ package egress
 
 import (
 	"bytes"
+	"compress/gzip"
 	"io"
 	"net/http"
 	"net/url"
@@ -18,8 +19,8 @@ type Credential struct {
 	URL    *url.URL
 	Header string
 	Value  vault.Secret
-	// Placeholder names a variable that programs want set, or is empty.
-	Placeholder string
+	// Env is what programs want set, as KEY=VALUE, with no secret in it.
+	Env []string
 }
 
 // NewCredential puts a secret in a header's form: as the password of user if there is one, else after prefix.
@@ -55,6 +56,11 @@ func (c Credential) addTo(header http.Header) {
 	if c.Name != "" {
 		header.Del("Authorization")
 		header.Set(c.Header, c.Value.Reveal())
+		// An error's body must be readable here, to be redacted.
+		gzipped := strings.Contains(header.Get("Accept-Encoding"), "gzip")
+		if header.Del("Accept-Encoding"); gzipped {
+			header.Set("Accept-Encoding", "gzip")
+		}
 	}
 }
 
@@ -74,7 +80,16 @@ func (c Credential) removeFrom(answer *http.Response, v *vault.Vault) error {
 		return nil
 	}
 	defer answer.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(answer.Body, 1<<20))
+	plain := io.Reader(answer.Body)
+	if encoding := answer.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		var err error
+		if plain, err = gzip.NewReader(answer.Body); err != nil {
+			plain = http.NoBody
+		}
+		answer.Header.Del("Content-Encoding")
+	}
+	// Far more is read than is kept, so that the cut cannot leave half a key.
+	body, err := io.ReadAll(io.LimitReader(plain, 1<<20))
 	body = []byte(v.Redact(string(body)))
 	answer.Body = io.NopCloser(bytes.NewReader(body[:min(len(body), 512<<10)]))
 	answer.Header.Del("Content-Length")

@@ -70,23 +70,12 @@ func (p *Proxy) connect(ctx context.Context, via way) (net.Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	usual := map[string]string{"http": "80", "https": "443"}[via.proxy.Scheme]
-	if usual == "" {
-		socks, err := proxy.FromURL(via.proxy, proxy.Direct)
-		if err != nil {
-			return nil, err
-		}
-		return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", via.to.String())
-	}
-	dial := p.Dial
-	if via.proxy.Scheme == "https" {
-		config := p.transport().TLSClientConfig.Clone()
-		config.NextProtos = nil
-		dial = (&tls.Dialer{Config: config}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", net.JoinHostPort(via.proxy.Hostname(), cmp.Or(via.proxy.Port(), usual)))
+	conn, err := p.Dial(ctx, "tcp", net.JoinHostPort(via.proxy.Hostname(), cmp.Or(via.proxy.Port(), usualPorts[via.proxy.Scheme], "1080")))
 	if err != nil {
 		return nil, err
+	}
+	if via.proxy.Scheme == "https" {
+		conn = tls.Client(conn, &tls.Config{ServerName: via.proxy.Hostname(), RootCAs: p.transport().TLSClientConfig.RootCAs, VerifyConnection: p.secure.checkPins})
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err := askForTunnel(conn, via); err != nil {
@@ -96,7 +85,16 @@ func (p *Proxy) connect(ctx context.Context, via way) (net.Conn, error) {
 	return conn, nil
 }
 
+// dialled hands the SOCKS client a connection that is already made.
+type dialled struct{ net.Conn }
+
+func (d dialled) Dial(string, string) (net.Conn, error) { return d.Conn, nil }
+
 func askForTunnel(conn net.Conn, via way) error {
+	if socks, err := proxy.FromURL(via.proxy, dialled{conn}); err == nil {
+		_, err = socks.Dial("tcp", via.to.String())
+		return err
+	}
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Host: via.to.String()}, Header: http.Header{}}
 	if user := via.proxy.User; user != nil {
 		password, _ := user.Password()

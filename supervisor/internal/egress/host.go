@@ -69,9 +69,11 @@ func ParseHost(text string) (Host, error) {
 	return Host{name, port}, nil
 }
 
+var usualPorts = map[string]string{"http": "80", "https": "443"}
+
 // HostOf is where an http or https URL leads.
 func HostOf(u *url.URL) (Host, error) {
-	usual, ok := map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	usual, ok := usualPorts[u.Scheme]
 	if !ok {
 		return Host{}, errors.New("only http:// and https:// addresses are served")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -55,6 +54,7 @@ func NewProxy(plain, secure Route, v *vault.Vault) *Proxy {
 	p := &Proxy{Lookup: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{Timeout: dialTime}).DialContext, plain: plain, secure: secure, vault: v}
 	p.transport = sync.OnceValue(func() *http.Transport {
 		t := secure.transport(nil)
+		t.MaxIdleConns = 64
 		t.Proxy = func(r *http.Request) (*url.URL, error) { return wayOf(r.Context()).proxy, nil }
 		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 			if via := wayOf(ctx); via.proxy == nil {
@@ -170,5 +170,5 @@ func Fail(w http.ResponseWriter, kind, text string) {
 		status = http.StatusForbidden
 	}
 	w.Header().Set(wire.ProxyHeader, kind)
-	http.Error(w, fmt.Sprintf("%.2000s", text), status)
+	http.Error(w, text, status)
 }

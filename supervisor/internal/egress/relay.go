@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,26 +39,33 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, via way, sent, re
 		return err
 	}
 	defer context.AfterFunc(r.Context(), func() { _, _ = far.Close(), channel.SetDeadline(time.Now()) })()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_, _ = io.CopyBuffer(struct{ io.Writer }{channel}, counted{far, received}, make([]byte, 128<<10))
+	var halfClosed atomic.Bool
+	var pouring sync.WaitGroup
+	defer pouring.Wait()
+	pouring.Go(func() {
+		_, _ = io.CopyBuffer(impatient{channel, &halfClosed}, counted{far, received}, make([]byte, 128<<10))
 		_ = channel.Close()
-	}()
+	})
 	_, err = io.Copy(far, counted{channel, sent})
-	if half, ok := far.(interface{ CloseWrite() error }); ok && err == nil {
-		_ = half.CloseWrite()
+	halfClosed.Store(true)
+	_ = channel.SetWriteDeadline(time.Now().Add(stallTime))
+	if half, ok := far.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
+		_ = far.Close()
 	}
-	for before := int64(-1); before != received.Load(); {
-		before = received.Load()
-		select {
-		case <-done:
-			return nil
-		case <-time.After(stallTime):
-		}
-	}
-	_ = channel.SetDeadline(time.Now())
 	return nil
+}
+
+// impatient gives each write stallTime, once the worker has closed its half.
+type impatient struct {
+	channel    net.Conn
+	halfClosed *atomic.Bool
+}
+
+func (i impatient) Write(p []byte) (int, error) {
+	if i.halfClosed.Load() {
+		_ = i.channel.SetWriteDeadline(time.Now().Add(stallTime))
+	}
+	return i.channel.Write(p)
 }
 
 // relay passes one request on. It follows no redirect, and the Host header is always the host that was judged.
@@ -68,7 +76,7 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request, via way, credentia
 		Rewrite: func(request *httputil.ProxyRequest) {
 			out := request.Out
 			out.URL.Host, out.URL.User, out.URL.RawQuery = via.to.String(), nil, r.URL.RawQuery
-			out.Host = strings.TrimSuffix(out.URL.Host, map[string]string{"http": ":80", "https": ":443"}[out.URL.Scheme])
+			out.Host = strings.TrimSuffix(out.URL.Host, ":"+usualPorts[out.URL.Scheme])
 			if out.Body != nil {
 				out.Body = counted{out.Body, sent}
 			}

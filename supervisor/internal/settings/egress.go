@@ -2,20 +2,26 @@ package settings
 
 import (
 	"cmp"
+	"encoding/pem"
 	"errors"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/wire"
 )
 
 const (
 	// Packages is the host rule that stands for the user's registries.
 	Packages = "@packages"
 	braveKey = "BRAVE_API_KEY"
+	// placeholder follows the name of a variable whose key the supervisor adds.
+	placeholder = "=bulkhead-adds-the-real-key"
 )
 
 func hostRule(s string) (string, error) {
@@ -54,15 +60,39 @@ func credentialFields(raw any, at place) (any, error) {
 	return fields, err
 }
 
-// Proxy is what makes workers' connections.
-func (s Settings) Proxy() (*egress.Proxy, error) {
+// Proxy is what makes workers' connections. It also returns the certificates that it trusts beside the system's.
+func (s Settings) Proxy() (*egress.Proxy, []byte, error) {
 	plain, _ := s.route("http") // it fails as the next does
 	secure, err := s.route("https")
-	return egress.NewProxy(plain, secure, s.Vault), err
+	if secure.CA == nil {
+		secure.CA = s.toolchainCAs()
+	}
+	return egress.NewProxy(plain, secure, s.Vault), certificatesIn(secure.CA), err
 }
 
-// CA is the certificates that the user trusts beside the system's, as PEM.
-func (s Settings) CA() []byte { return s.stack.ca }
+// toolchainCAs reads the files that the user's own tools are told to trust, but none that a worker could write.
+func (s Settings) toolchainCAs() (all []byte) {
+	writable := append([]string{s.Workspace, s.Dirs.Cache}, s.AllowWrite...)
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"} {
+		named := s.stack.env.get(name)
+		if file, err := filepath.EvalSymlinks(named); err == nil && filepath.IsAbs(named) && !sandbox.Within(named, writable...) && !sandbox.Within(file, writable...) {
+			content, _ := readFile(file, 1<<20) // it is another program's setting, and that program's to report
+			all = slices.Concat(all, decode(content), []byte("\n"))
+		}
+	}
+	return all
+}
+
+// certificatesIn leaves out repeats and all else, such as a private key.
+func certificatesIn(content []byte) (only []byte) {
+	seen := map[string]bool{}
+	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" && !seen[string(block.Bytes)] {
+			seen[string(block.Bytes)], only = true, append(only, pem.EncodeToMemory(block)...)
+		}
+	}
+	return only
+}
 
 // Credentials are those that the user grants to the shell.
 func (s Settings) Credentials() (granted []egress.Credential, err error) {
@@ -92,7 +122,7 @@ func (s Settings) credential(name string, fields map[string]string) (egress.Cred
 		return egress.Credential{}, usage("the variable that holds the credential %s is not set, or has a line break\nExport it. In the settings, env takes its name, not the secret.", name)
 	}
 	c := egress.NewCredential(name, to, fields["header"], fields["prefix"], fields["user"], secret, s.Vault)
-	c.Placeholder = fields["env"]
+	c.Env = []string{fields["env"] + placeholder}
 	return c, nil
 }
 
@@ -107,8 +137,11 @@ func (s Settings) providerCredential(p preset) (egress.Credential, error) {
 		return egress.Credential{}, err
 	}
 	base := url.URL{Scheme: e.URL.Scheme, Host: e.URL.Host, Path: strings.TrimSuffix(e.URL.Path, "/"+string(p.protocol))}
-	c := egress.NewCredential(p.name, &base, e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
-	c.Placeholder = p.keyEnv
+	c := egress.NewCredential(p.name, new(base), e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
+	if p.protocol == wire.Messages {
+		base.Path = strings.TrimSuffix(base.Path, "/v1")
+	}
+	c.Env = []string{p.keyEnv + placeholder, strings.ToUpper(p.name) + "_BASE_URL=" + base.String()}
 	return c, nil
 }
 
@@ -129,12 +162,4 @@ func (s Settings) Search() (egress.Credential, error) {
 func endingIn(base url.URL, path string) *url.URL {
 	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), path)+path, ""
 	return &base
-}
-
-// OpenPorts lists the ports of this machine's localhost that the shell may reach.
-func (s Settings) OpenPorts() (ports []string) {
-	for _, item := range s.layers.union("allow_port") {
-		ports = append(ports, item[strings.LastIndexByte(item, ':')+1:])
-	}
-	return ports
 }

@@ -19,9 +19,6 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// placeholder stands in a variable for a key that the supervisor adds.
-const placeholder = "bulkhead-adds-the-real-key"
-
 // Worker is the network's part of the shell's worker.
 func Worker() sdk.Worker {
 	// The shell is of use without a network, so the answer is what went wrong, and the call succeeds.
@@ -50,7 +47,7 @@ func start(call sdk.Call, setup wire.Forwarding) error {
 	} else {
 		s.mirror(setup.Loopback)
 	}
-	if err := export(variables(address, setup.Placeholders)); err != nil {
+	if err := export(append(variables(address), setup.Env...)); err != nil {
 		return err
 	}
 	dir, err := os.MkdirTemp(call.Scope.Scratch, ".network-")
@@ -83,14 +80,11 @@ func (s *server) mirror(addresses []string) {
 }
 
 // variables names the HTTP proxy in ALL_PROXY too: Python's httpx will not start if it sees SOCKS there.
-func variables(address *url.URL, placeholders []string) (entries []string) {
+func variables(address *url.URL) (entries []string) {
 	for name, value := range map[string]string{
 		"HTTP_PROXY": address.String(), "HTTPS_PROXY": address.String(), "ALL_PROXY": address.String(), "NO_PROXY": "localhost,127.0.0.1,::1",
 	} {
 		entries = append(entries, name+"="+value, strings.ToLower(name)+"="+value)
-	}
-	for _, name := range placeholders {
-		entries = append(entries, name+"="+placeholder)
 	}
 	return entries
 }

@@ -98,6 +98,8 @@ func (s *server) proxy(w http.ResponseWriter, r *http.Request) {
 		}
 		text := "bulkhead: " + err.Error() + "\n"
 		answer := http.Response{StatusCode: statusOf(err), ProtoMajor: 1, ProtoMinor: 1, Close: true, ContentLength: int64(len(text)), Body: io.NopCloser(strings.NewReader(text))}
+		// Of a refused tunnel, programs show only the status line.
+		answer.Status = strings.Join(strings.Fields(text), " ")
 		_ = answer.Write(conn)
 	})
 }

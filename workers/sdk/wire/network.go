@@ -29,6 +29,6 @@ type Forwarding struct {
 	Loopback []string `json:"loopback,omitempty"`
 	// Origins lists, as SCHEME://HOST:PORT, where the supervisor adds a credential.
 	Origins []string `json:"origins,omitempty"`
-	// Placeholders names the variables in which programs expect a key.
-	Placeholders []string `json:"placeholders,omitempty"`
+	// Env has, as KEY=VALUE, placeholders for the keys that programs expect.
+	Env []string `json:"env,omitempty"`
 }
