@@ -47,6 +47,9 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	}
 	set := s.stack.Settings()
 	model, endpoint, err := set.Model()
+	if err == nil {
+		_, err = set.Credentials() // the user hears of a fault now, and not the model at its first command
+	}
 	if err != nil {
 		return err
 	}
