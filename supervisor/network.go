@@ -129,6 +129,7 @@ func (p *passage) borrow(ctx context.Context, w http.ResponseWriter, to egress.H
 		defer channel.Close()
 		defer context.AfterFunc(ctx, func() { _ = channel.SetDeadline(time.Now()) })()
 		serve(ctx, channel)
+		_ = p.Record(egress.Connection{Host: to.String(), State: "ended"}) // the next one is refused
 	}
 }
 
