@@ -23,6 +23,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "supervise" {
 		log.Fatal(supervise(os.Args[2], os.Args[3], os.Args[4]))
 	}
+	if len(os.Args) > 1 && os.Args[1] == "imitate" {
+		log.Fatal(imitate(os.Args[2], os.Args[3:]))
+	}
 	if os.Getenv(subjectVar) == "" {
 		dir, err := os.MkdirTemp("", "subject")
 		if err != nil {
@@ -121,8 +124,12 @@ func startShell(t testing.TB, mode string, q sandbox.Query) sandbox.Process {
 	return start(t, b, shellSpec(q, facts))
 }
 
-func ask(proc sandbox.Process, verb, object string) (outcome subject.Outcome, err error) {
-	if err := json.NewEncoder(proc.Stream()).Encode(subject.Act{Verb: verb, Object: object}); err != nil {
+func ask(proc sandbox.Process, verb, object string) (subject.Outcome, error) {
+	return act(proc, subject.Act{Verb: verb, Object: object})
+}
+
+func act(proc sandbox.Process, a subject.Act) (outcome subject.Outcome, err error) {
+	if err := json.NewEncoder(proc.Stream()).Encode(a); err != nil {
 		return outcome, err
 	}
 	err = json.NewDecoder(proc.Stream()).Decode(&outcome)
