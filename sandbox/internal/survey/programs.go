@@ -35,10 +35,12 @@ func (s *finder) programs() {
 			path = append(path, dir) // it may lie in the workspace
 		} else if !slices.Contains(s.path, real) {
 			s.path, path = append(s.path, real), append(path, real)
-			s.folder(real)
 		}
 	}
 	s.facts.Path = path
+	for _, dir := range s.path {
+		s.folder(dir)
+	}
 }
 
 // folder shows the programs in one folder of PATH.
@@ -69,7 +71,9 @@ func (s *finder) loose(dir string) {
 	listed, _ := os.ReadDir(dir)
 	whole, mark := len(listed) <= maxLoose, len(s.build.Paths)
 	for _, entry := range listed[:min(len(listed), maxLoose)] {
-		shown := s.program(filepath.Join(dir, entry.Name()))
+		path := filepath.Join(dir, entry.Name())
+		// Installers such as uv's leave these to set PATH.
+		shown := s.program(path) || slices.Contains([]string{"env", "env.fish"}, entry.Name()) && entry.Type().IsRegular() && !spellsToken(readSmall(path))
 		whole = whole && (shown || entry.Type()&fs.ModeSymlink != 0)
 	}
 	if whole {

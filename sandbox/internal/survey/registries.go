@@ -37,8 +37,19 @@ type answer struct {
 
 // ask queues a question, unless a worker could have written part of the program.
 func (s *finder) ask(q question, files ...string) {
+	if !s.query.Packages {
+		return
+	}
+	if name := filepath.Base(q.Program); q.Program != "" && s.formerWorkspace(q.Program) != "" {
+		q.Program = ""
+		for _, dir := range slices.Backward(s.safePath()) {
+			if hasAny(dir, name) {
+				q.Program = filepath.Join(dir, name)
+			}
+		}
+	}
 	real := s.trusted(q.Program)
-	if !s.query.Packages || real == "" {
+	if real == "" || s.formerWorkspace(real) != "" {
 		return
 	}
 	// Beside a program lie its libraries, and beside a shim the programs that it runs.
@@ -55,6 +66,11 @@ func (s *finder) ask(q question, files ...string) {
 		}
 	}
 	s.questions = append(s.questions, q)
+}
+
+// safePath is PATH less what any project's worker could have written.
+func (s *finder) safePath() []string {
+	return slices.DeleteFunc(slices.Clone(s.path), func(dir string) bool { return s.formerWorkspace(dir) != "" })
 }
 
 // registries adds the toolchains' answers to what their settings named.
@@ -81,7 +97,7 @@ func (s *finder) answerTo(q question) []string {
 	env := slices.DeleteFunc(slices.Clone(s.build.Env), func(entry string) bool {
 		return strings.Contains(entry, s.project) || strings.Contains(entry, s.facts.Workspace)
 	})
-	env = append(env, "PATH="+strings.Join(s.path, string(filepath.ListSeparator)), "GOTOOLCHAIN=local", "GOFLAGS=", "GOWORK=off")
+	env = append(env, "PATH="+strings.Join(s.safePath(), string(filepath.ListSeparator)), "GOTOOLCHAIN=local", "GOFLAGS=", "GOWORK=off")
 	given, _ := json.Marshal([]any{q, env, s.settings}) // only strings
 	sum := sha256.Sum256(given)
 	dir, name := filepath.Join(s.facts.CacheDir, "registries"), hex.EncodeToString(sum[:16])+".json"

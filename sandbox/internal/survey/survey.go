@@ -115,8 +115,7 @@ func private(f *sandbox.Facts, q sandbox.Query) error {
 	if !filepath.IsLocal(session) || session == "." || filepath.Base(session) != session {
 		return fmt.Errorf("cannot use %q as a session's name", session)
 	}
-	sum := sha256.Sum256([]byte(f.Workspace))
-	project := filepath.Join(f.CacheDir, hex.EncodeToString(sum[:10]))
+	project := projectDir(f.CacheDir, f.Workspace)
 	f.Home, f.Temp = filepath.Join(project, "home"), filepath.Join(project, "tmp")
 	f.Scratch = filepath.Join(project, "scratch", session)
 	for _, dir := range []string{f.Home, f.Temp, f.Scratch} {
@@ -129,6 +128,11 @@ func private(f *sandbox.Facts, q sandbox.Query) error {
 		}
 	}
 	return nil
+}
+
+func projectDir(cache, workspace string) string {
+	sum := sha256.Sum256([]byte(workspace))
+	return filepath.Join(cache, hex.EncodeToString(sum[:10]))
 }
 
 // data makes the folders of the workers that keep something.

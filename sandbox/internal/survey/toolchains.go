@@ -18,11 +18,14 @@ type finder struct {
 	query sandbox.Query
 	// home is the user's real home folder, and project the parent of the private one.
 	home, project string
-	writable      []string
+	// general lists folders that hold far more than programs.
+	writable, general []string
 	// path is the part of PATH that no worker can write, resolved.
 	path []string
 	// visited holds the folders that have been looked through.
 	visited map[string]bool
+	// traced remembers where paths lead.
+	traced map[string]trail
 	// settings holds the user's settings less their secrets, by name in a home folder.
 	settings map[string]string
 	// questions are for the toolchains, if the query wants registries.
@@ -31,9 +34,16 @@ type finder struct {
 
 func toolchains(f *sandbox.Facts, q sandbox.Query) error {
 	s := &finder{facts: f, build: &f.Build, query: q, project: filepath.Dir(f.Home), writable: f.Writable(),
-		visited: map[string]bool{}, settings: map[string]string{}}
+		visited: map[string]bool{}, traced: map[string]trail{}, settings: map[string]string{}}
 	if home, err := Resolve(s.getenv("HOME"), nil); err == nil {
 		s.home = home
+	}
+	s.general = []string{s.home, f.Workspace, f.CacheDir, "/tmp", "/etc", "/run", "/var/tmp", "/opt", "/home"}
+	for _, dir := range []string{s.xdg("CONFIG", ""), s.xdg("DATA", ""), s.xdg("CACHE", "")} {
+		s.general = append(s.general, dir, s.trusted(dir))
+	}
+	if s.home != "" {
+		s.general = append(s.general, filepath.Join(s.home, ".local", "share"))
 	}
 	s.programs()
 	s.golang()
@@ -110,77 +120,6 @@ func (s *finder) expandHome(path string) string {
 		return s.inHome(rest)
 	}
 	return path
-}
-
-// trusted resolves path, or returns nothing if a worker could have written it.
-func (s *finder) trusted(path string) string {
-	real, _ := s.trace(path)
-	return real
-}
-
-// trace is trusted, with the links that lead there.
-func (s *finder) trace(path string) (string, []sandbox.Link) {
-	// Most paths that are tried do not exist, which one call can tell.
-	if _, err := os.Lstat(path); err != nil {
-		return "", nil
-	}
-	var links []sandbox.Link
-	real, err := follow(path, s.writable, func(l sandbox.Link) { links = append(links, l) })
-	if err != nil || sandbox.Within(real, s.writable...) || sandbox.Within(real, s.facts.Own...) || sandbox.Within(real, "/proc", "/dev", "/sys") {
-		return "", nil
-	}
-	return real, links
-}
-
-// reach is trusted, and makes the name lead to the same place in the sandbox.
-func (s *finder) reach(path string) string {
-	real, links := s.trace(path)
-	for _, l := range links {
-		if !sandbox.Within(l.Path, s.facts.System...) {
-			addLink(s.facts, l.Path, l.Target)
-		}
-	}
-	return real
-}
-
-// read returns a file of the user's settings, or nothing.
-func (s *finder) read(path string) string {
-	return strings.ReplaceAll(readSmall(s.trusted(path)), "\r\n", "\n")
-}
-
-// tooWide reports whether a folder holds more than programs: the user's home
-// or its general folders, the project, or Bulkhead's own state.
-func (s *finder) tooWide(real string) bool {
-	held := []string{s.home, s.facts.Workspace, s.facts.CacheDir, s.xdg("CONFIG", ""), s.xdg("DATA", ""), s.xdg("CACHE", ""),
-		"/tmp", "/etc", "/run", "/var/tmp", "/opt", "/home"}
-	return slices.ContainsFunc(held, func(path string) bool { return sandbox.Within(path, real) })
-}
-
-// show lets the shell read path, and returns where it really is.
-func (s *finder) show(path string) string {
-	real := s.reach(path)
-	if real == "" || s.tooWide(real) {
-		return ""
-	}
-	if !s.shown(real) {
-		s.build.Paths = append(s.build.Paths, real)
-	}
-	return real
-}
-
-func (s *finder) shown(real string) bool {
-	return sandbox.Within(real, s.facts.System...) || sandbox.Within(real, s.build.Paths...)
-}
-
-// withhold hides the files that may hold tokens, where they lie in a folder
-// that is shown and the user has not granted them.
-func (s *finder) withhold(paths ...string) {
-	for _, path := range paths {
-		real := s.trusted(path)
-		if real != "" && s.shown(real) && !sandbox.Within(real, s.facts.AllowRead...) && !slices.Contains(s.build.Secrets, real) {
-			s.build.Secrets = append(s.build.Secrets, real)
-		}
-	}
 }
 
 // entries lists the paths in a folder whose names match a pattern.

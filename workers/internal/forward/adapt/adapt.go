@@ -25,6 +25,7 @@ type Proxy struct {
 func Environment(p Proxy) ([]string, error) {
 	a := &adapter{Proxy: p}
 	roots := a.certificates()
+	a.golang()
 	a.node()
 	a.java(roots)
 	return a.env, a.err
