@@ -70,6 +70,7 @@ func (f *finder) judge(s *state, by blame, byCall func(string) bool) {
 		byIdentity[known.identity] = known
 	}
 	made, keys, found := map[string]status{}, f.keys, map[identity]secret{}
+	released := map[identity]bool{}
 	f.keys = map[status]bool{}
 	for _, path := range paths {
 		now, entry := files[path], tracked[path]
@@ -81,7 +82,7 @@ func (f *finder) judge(s *state, by blame, byCall func(string) bool) {
 		case remembered:
 			known.Added = known.Added || entry.id != nil && by != user
 			if !f.wanted(known.Origin) || entry.id != nil && !known.Added && isBlob(entry.id, readSmall(path)) {
-				delete(byIdentity, known.identity)
+				released[known.identity] = true
 				continue
 			}
 		case !f.wanted(cmp.Or(named[path], path)):
@@ -96,7 +97,6 @@ func (f *finder) judge(s *state, by blame, byCall func(string) bool) {
 		default:
 			known = secret{Origin: cmp.Or(named[path], path)}
 		}
-		delete(byIdentity, known.identity)
 		known.Path, known.identity, known.Gone = path, now.identity(), false
 		found[keyOf(path, now)] = known
 	}
@@ -108,7 +108,7 @@ func (f *finder) judge(s *state, by blame, byCall func(string) bool) {
 		}
 		f.seen[path] = true
 	}
-	maps.DeleteFunc(byIdentity, func(id identity, _ secret) bool { _, ok := found[id]; return ok || id.Inode == 0 })
+	maps.DeleteFunc(byIdentity, func(id identity, _ secret) bool { _, ok := found[id]; return ok || released[id] || id.Inode == 0 })
 	gone := slices.SortedFunc(maps.Values(byIdentity), func(a, b secret) int { return cmp.Or(cmp.Compare(b.Born, a.Born), cmp.Compare(a.Inode, b.Inode)) })
 	for _, known := range gone[:min(len(gone), maxGone)] {
 		known.Gone = true
