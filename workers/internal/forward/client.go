@@ -92,7 +92,7 @@ func (t *tunnel) ask(address string) error {
 	if _, err := fmt.Fprintf(t, "CONNECT %s HTTP/1.1\r\nHost: supervisor\r\n\r\n", address); err != nil {
 		return err
 	}
-	answer, err := http.ReadResponse(t.from, &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // its body is the tunnel
+	answer, err := http.ReadResponse(t.from, &http.Request{Method: http.MethodConnect})
 	if err != nil || answer.StatusCode == http.StatusOK {
 		return err
 	} else if err := errorIn(answer); err != nil {

@@ -28,7 +28,15 @@ func outside(t *testing.T, u *harness.User, script string) string {
 }
 
 func TestGitPushWithNoTokenInside(t *testing.T) {
+	for _, backend := range []string{"auto", "landlock"} {
+		t.Run(backend, func(t *testing.T) { testGitPush(t, backend) })
+	}
+}
+
+func testGitPush(t *testing.T, sandbox string) {
 	u := newUser(t)
+	u.NeedSandbox(sandbox)
+	u.Env = append(u.Env, "BULKHEAD_SANDBOX="+sandbox)
 	git := harness.Need(t, "git")
 	company := behindCompany(t, u, "[credentials.forge]\nurl = 'https://git.corp.test/shop.git'\nenv = 'FORGE_TOKEN'\nuser = 'me'")
 	u.Env = append(u.Env, "FORGE_TOKEN="+token)
@@ -106,6 +114,16 @@ func TestAnotherAgentUsesAProvidersKey(t *testing.T) {
 		t.Errorf("%s\nthe ledger has %v", r, all)
 	}
 	if r := shell(u, "true", "--credential", "antropic"); r.Code == 0 || !strings.Contains(r.Stderr, "no credential named") {
+		t.Error(r)
+	}
+}
+
+func TestCredentialForAPlainLocalOrigin(t *testing.T) {
+	u := newUser(t)
+	host := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, r.Header.Get("X-Token") == token) }))
+	configure(u, "[credentials.local]\nurl = 'http://"+host+"'\nenv = 'TOKEN'\nheader = 'X-Token'")
+	u.Env = append(u.Env, "TOKEN="+token)
+	if r := shell(u, everyWay("http://"+host), "--credential", "local"); r.Stdout != "true\ntrue\ntrue\n" {
 		t.Error(r)
 	}
 }

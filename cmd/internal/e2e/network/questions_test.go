@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
+
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
@@ -127,5 +129,32 @@ func TestSearchKeyIsAddedOutside(t *testing.T) {
 	wantIn(t, results[0], "/res/v1/web/search otters true")
 	if wantIn(t, results[1], "refused"); len(asked) != 0 {
 		t.Errorf("asked about %q", asked)
+	}
+}
+
+func TestQuestionOnARealTerminal(t *testing.T) {
+	u := newUser(t)
+	var g greeter
+	host := serve(t, &g)
+	model := harness.Model(t, scripted.Steps(scripted.Do(bash("curl -fs http://"+host)), scripted.Say("done")))
+	keyboard, side, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer keyboard.Close()
+	cmd := u.Command(append([]string{"run", "--profile", "write", "go"}, scripted.Messages.Flags(model.URL)...)...)
+	cmd.Stdin, cmd.Stderr, cmd.SysProcAttr.Setctty = side, side, true
+	running := u.Launch(cmd)
+	side.Close()
+	var screen string
+	for buffer := make([]byte, 4096); !strings.Contains(screen, " no: ") && err == nil; {
+		var n int
+		n, err = keyboard.Read(buffer)
+		screen += string(buffer[:n])
+	}
+	wantIn(t, screen, "Allow connections to "+host+"?", "a loopback address needs a host rule")
+	fmt.Fprint(keyboard, "y")
+	if r := running.Wait(); r.Code != 0 || g.Load() != 1 {
+		t.Errorf("%s\n%s", r, screen)
 	}
 }

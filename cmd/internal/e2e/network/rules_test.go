@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,18 @@ func TestAllowedLoopbackAnswersWithoutTheProxy(t *testing.T) {
 		t.Error(r)
 	}
 	if r := shell(u, script, "--allow-host", host); r.Stdout != "hello\n" {
+		t.Error(r)
+	}
+}
+
+func TestPackagesStandsForTheUsersRegistries(t *testing.T) {
+	u := newUser(t)
+	harness.Need(t, "npm")
+	registry, other := serve(t, new(greeter)), serve(t, new(greeter))
+	u.Write(filepath.Join(u.Home, ".npmrc"), "registry=http://"+registry+"/\n")
+	u.Write(".npmrc", "registry=http://"+other+"/\n")
+	r := shell(u, "curl -fs http://"+registry+"; curl -fs http://"+other, "--allow-host", "@packages")
+	if r.Stdout != "hello\n" || !strings.Contains(r.Stderr, "--allow-host "+other) {
 		t.Error(r)
 	}
 }
