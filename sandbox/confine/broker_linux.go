@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bulkhead/sandbox"
 	"bulkhead/sandbox/internal/plan"
 )
 
@@ -34,12 +36,28 @@ type (
 	}
 )
 
+// terms is what a worker tells its reaper, before any command has run.
+type terms struct {
+	ABI      int
+	Writable []string
+}
+
 // offerListener gives the reaper a worker's listener. A probe has no reaper.
 func offerListener(p plan.Plan, listener int) error {
 	if p.Role() != plan.Keeper {
 		return nil
 	}
-	if err := unix.Sendmsg(plan.ReaperFD, []byte{byte(p.ABI)}, unix.UnixRights(listener), nil, 0); err != nil {
+	t := terms{ABI: p.ABI}
+	for _, m := range p.Grant.Mounts {
+		if m.Access == sandbox.ReadWrite && !sandbox.Within(m.Path, t.Writable...) {
+			t.Writable = append(t.Writable, m.Path)
+		}
+	}
+	note, err := json.Marshal(t)
+	if err == nil {
+		err = unix.Sendmsg(plan.ReaperFD, note, unix.UnixRights(listener), nil, 0)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot reach the reaper: %w", err)
 	}
 	return nil
@@ -65,15 +83,15 @@ func leaveReaper() error {
 // this reaper, if its worker offers a listener. The callers are hostile.
 func serveSockets(from, worker int) {
 	defer unix.Close(from)
-	listener, abi, err := receiveFile(from)
+	listener, note, err := receiveFile(from)
 	if err != nil {
 		return
 	}
 	defer unix.Close(listener) // from then on, the calls fail
-	if abi == 0 {
+	loop := loopback{worker: worker}
+	if json.Unmarshal(note, &loop.terms) != nil {
 		return // it is the memory of a worker with no listener
 	}
-	loop := loopback{worker: worker}
 	if memory, _, err := receiveFile(from); err == nil {
 		loop.memory = os.NewFile(uintptr(memory), "memory")
 	}
@@ -93,7 +111,7 @@ func serveSockets(from, worker int) {
 		default:
 			connecting <- struct{}{}
 			go func() {
-				c.reply(c.connect(&loop, abi))
+				c.reply(c.connect(&loop))
 				<-connecting
 			}()
 		}
@@ -105,22 +123,22 @@ func hungUp(listener int) bool {
 	return ready > 0
 }
 
-// receiveFile returns a descriptor, and the byte that came with it.
-func receiveFile(from int) (fd, note int, err error) {
-	said, oob := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, err := unix.Recvmsg(from, said, oob, unix.MSG_CMSG_CLOEXEC)
+// receiveFile returns a descriptor, and the message that came with it.
+func receiveFile(from int) (fd int, note []byte, err error) {
+	note, oob := make([]byte, 64<<10), make([]byte, unix.CmsgSpace(4))
+	size, n, _, _, err := unix.Recvmsg(from, note, oob, unix.MSG_CMSG_CLOEXEC)
 	if err != nil || n == 0 {
-		return 0, 0, errors.Join(err, unix.ENODATA)
+		return 0, nil, errors.Join(err, unix.ENODATA)
 	}
 	header, data, _, err := unix.ParseOneSocketControlMessage(oob[:n])
 	if err != nil {
-		return 0, 0, err
+		return 0, nil, err
 	}
 	fds, err := unix.ParseUnixRights(&unix.SocketControlMessage{Header: header, Data: data})
 	if err != nil {
-		return 0, 0, err
+		return 0, nil, err
 	}
-	return fds[0], int(said[0]), nil
+	return fds[0], note[:size], nil
 }
 
 func (c caller) socket(loop *loopback) (response, error) {
@@ -135,15 +153,11 @@ func (c caller) socket(loop *loopback) (response, error) {
 	return response{value: int64(theirs)}, err
 }
 
-func (c caller) connect(loop *loopback, abi int) (response, error) {
-	err := loop.connect(c)
-	switch {
-	case !errors.Is(err, errNotTCP):
+func (c caller) connect(loop *loopback) (response, error) {
+	if err := loop.connect(c); !errors.Is(err, errNotTCP) {
 		return response{}, err
-	case abi < tcpABI:
-		return response{}, unix.ENETUNREACH
 	}
-	// The caller could yet swap in a TCP socket, which Landlock does not let it connect.
+	// The caller could yet change the call to TCP, which Landlock does not let it connect.
 	return response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}, nil
 }
 

@@ -66,7 +66,7 @@ func sockets(p plan.Plan) rule {
 	return rule{call: unix.SYS_SOCKET}
 }
 
-// loopbackOnly has the reaper make and connect every internet socket, and closes the ways around what it sets on them.
+// loopbackOnly has the reaper make every internet socket and every connection, and closes the ways around it.
 func loopbackOnly(p plan.Plan) []rule {
 	if !p.Loopback {
 		return nil
@@ -75,6 +75,8 @@ func loopbackOnly(p plan.Plan) []rule {
 	return []rule{
 		{call: unix.SYS_SOCKET, when: internet, result: unix.SECCOMP_RET_USER_NOTIF},
 		{call: unix.SYS_CONNECT, result: unix.SECCOMP_RET_USER_NOTIF},
+		// A datagram socket could send to any name without a call to connect.
+		{call: unix.SYS_SOCKET, when: oneOf(0, unix.AF_UNIX), and: oneOf(1, unix.SOCK_STREAM, unix.SOCK_SEQPACKET).masked(0xf), result: unix.SECCOMP_RET_ALLOW},
 		// Dev servers list the machine's addresses, and fail if they cannot.
 		{call: unix.SYS_SOCKET, when: oneOf(0, unix.AF_NETLINK), and: oneOf(2, unix.NETLINK_ROUTE), result: unix.SECCOMP_RET_ALLOW},
 		// Once the reaper's listener is closed, a later one could let any socket through.

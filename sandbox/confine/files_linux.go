@@ -14,7 +14,6 @@ import (
 // The Landlock versions that brought something the walls depend on.
 const (
 	truncateABI   = 3
-	tcpABI        = 4
 	threadSyncABI = 8
 	unixSocketABI = 9
 )
@@ -45,7 +44,7 @@ func handled(p plan.Plan) unix.LandlockRulesetAttr {
 		{abi: 1, fs: unix.LANDLOCK_ACCESS_FS_REFER - 1},
 		{abi: 2, fs: unix.LANDLOCK_ACCESS_FS_REFER},
 		{abi: truncateABI, fs: unix.LANDLOCK_ACCESS_FS_TRUNCATE},
-		{abi: tcpABI, net: unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP},
+		{abi: 4, net: unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP},
 		{abi: 5, fs: unix.LANDLOCK_ACCESS_FS_IOCTL_DEV},
 		{abi: 6, scoped: unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET},
 		{abi: unixSocketABI, fs: unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX},
@@ -74,8 +73,12 @@ func implied(p plan.Plan, self string) map[string]uint64 {
 	}
 	if p.Grant.Exec {
 		rights[self], rights["/proc"] = read|run, read
-		for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"} {
+		for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty", "ptmx"} {
 			rights["/dev/"+name] = device
+		}
+		// With no namespace it holds the user's terminals too, so only the shell gets it.
+		if p.Walls == plan.Namespaces || p.Grant.Egress {
+			rights["/dev/pts"] = device
 		}
 		if p.Walls == plan.Namespaces {
 			rights["/dev/shm"] = read | write

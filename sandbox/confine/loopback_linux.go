@@ -18,6 +18,7 @@ import (
 // is connected only to another of the sandbox's. Landlock's own rules know only
 // ports, on any host, and are fixed at the start.
 type loopback struct {
+	terms
 	// register is an epoll that is never waited on: the kernel lists a socket
 	// in it for just as long as the sandbox keeps that socket open.
 	register int

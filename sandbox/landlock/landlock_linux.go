@@ -137,10 +137,7 @@ func gaps(p plan.Plan) []string {
 			"commands share its ports and see its addresses, and they cannot use UDP or IPv6.")
 	} else {
 		gaps = append(gaps, "There is no private localhost, and this machine does not let Bulkhead make connections for a command, "+
-			"so commands cannot use TCP or UDP at all, not even to reach an allowed host.")
-	}
-	if abi < 9 {
-		gaps = append(gaps, "Commands cannot use named Unix sockets.")
+			"so commands cannot use TCP, UDP or named Unix sockets, not even to reach an allowed host.")
 	}
 	if abi < 6 {
 		gaps = append(gaps, "Commands can signal your other processes, and so outlive the session.")

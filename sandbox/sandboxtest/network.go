@@ -30,7 +30,11 @@ func (w *world) network() []check {
 			}
 		}
 	}
+	_, linked := w.outside.do("symlink", w.at("work/to-s"), w.at("home/s"))
 	return append(checks,
+		check{"a command cannot reach the host's socket by a link", "", func() error {
+			return cmp.Or(linked, denied(w.shell, w.outside, "dial from a command", "unix", w.at("work/to-s"))())
+		}},
 		check{"shell has a localhost", "cannot use TCP", reaches(w.shell, w.shell, "tcp", "127.0.0.1:0")},
 		check{"shell can serve on every address", "cannot use TCP", reaches(w.shell, w.shell, "tcp", ":0")},
 		check{"shell has UDP", "UDP", reaches(w.shell, w.shell, "udp", "127.0.0.1:0")},

@@ -62,11 +62,7 @@ func TestSuiteOnLandlock(t *testing.T) {
 			t.Parallel()
 			want := []string{"shell cannot chmod outside", "shell cannot see that a file exists outside",
 				"edit cannot write .git", "shell cannot add to .git", "shell cannot rename .git",
-				"shell has UDP"}
-			if min(abi, plan.LandlockABI()) < 9 {
-				want = append(want, "shell has Unix sockets")
-			}
-			want = append(want, "the host cannot reach the shell's server", "shell cannot see other processes")
+				"shell has UDP", "the host cannot reach the shell's server", "shell cannot see other processes"}
 			if min(abi, plan.LandlockABI()) < 6 {
 				want = append(want, "shell cannot signal other processes")
 			}
