@@ -37,7 +37,10 @@ func (c *console) emit(event api.Event) {
 		c.warn("an event was lost: " + err.Error())
 		return
 	}
-	line = append(c.redact(line), '\n')
+	if event.Exec == nil || event.Exec.Hints != nil { // output was redacted before it became base64
+		line = c.redact(line)
+	}
+	line = append(line, '\n')
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	_, _ = c.out.Write(line)
