@@ -46,7 +46,7 @@ func parseGitConfig(text string) (settings []gitSetting) {
 		if text = strings.TrimLeft(text, " \t\r\n"); text == "" {
 			return settings
 		}
-		ok := false
+		var ok bool
 		if text[0] == '[' {
 			if at, text, ok = gitHeader(text[1:]); ok {
 				continue
