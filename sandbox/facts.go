@@ -28,9 +28,9 @@ type Query struct {
 	WarmCaches bool
 	// Packages asks for BuildFacts.Registries.
 	Packages bool
-	// Signing lets the signer use the user's key.
-	Signing bool
-	Limits  Limits
+	// Signing lets the signer use the user's key, and SSHAgent their ssh-agent.
+	Signing, SSHAgent bool
+	Limits            Limits
 }
 
 // Facts is what a probe learned. Paths have no links in them.

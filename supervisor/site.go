@@ -115,7 +115,7 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 		AllowRead: set.AllowRead, AllowWrite: set.AllowWrite, AllowEnv: set.AllowEnv,
 		Own:      slices.Concat(own, set.AuthorityFiles, []string{p.console, p.supervisor, p.agent, p.worker}),
 		CacheDir: set.Dirs.Cache, Session: string(id), DataDir: filepath.Join(set.ProjectDir(), "data"),
-		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, Limits: set.Limits,
+		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, SSHAgent: set.AllowSSHAgent, Limits: set.Limits,
 		Packages: slices.Contains(set.AllowHost, "@packages"),
 	}, nil
 }

@@ -47,8 +47,8 @@ func identity(f *sandbox.Facts, q sandbox.Query) error {
 		}
 	}
 	err := writeAll(p.dir, p.files)
-	if err == nil && q.Signing {
-		f.Identity.Keys, f.Identity.KeyEnv = p.signingKeys(settings, repo)
+	if err == nil && (q.Signing || q.SSHAgent) {
+		f.Identity.Keys, f.Identity.KeyEnv = p.signingKeys(settings, repo, q.Signing)
 		f.Identity.KeyTemp = filepath.Join(project, "sign")
 		err = os.MkdirAll(f.Identity.KeyTemp, 0o700)
 	}

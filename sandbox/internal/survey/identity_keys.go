@@ -13,7 +13,8 @@ import (
 )
 
 // signingKeys finds the paths that the signer needs, and the variables that tell it which is which.
-func (p *persona) signingKeys(settings []gitSetting, repo repository) (paths, env []string) {
+// Without signing, that is the ssh-agent alone.
+func (p *persona) signingKeys(settings []gitSetting, repo repository, signing bool) (paths, env []string) {
 	give := func(path string) string {
 		real, ok := Trusted(p.facts, path)
 		if !ok || sandbox.Within(real, p.facts.Own...) || slices.ContainsFunc(p.facts.Own, func(own string) bool { return sandbox.Within(own, real) }) {
@@ -22,11 +23,14 @@ func (p *persona) signingKeys(settings []gitSetting, repo repository) (paths, en
 		paths = append(paths, real)
 		return real
 	}
+	env = []string{"SSH_AUTH_SOCK=" + give(p.variable("SSH_AUTH_SOCK", ""))}
+	if !signing {
+		return paths, env
+	}
 	home := filepath.Clean(p.variable("GNUPGHOME", p.expand("~/.gnupg", "")))
 	if real := give(home); real != "" {
 		env = append(env, "BULKHEAD_GPG_HOME="+real, "BULKHEAD_GPG_SOCKETS="+give(p.gpgSockets(home)))
 	}
-	env = append(env, "SSH_AUTH_SOCK="+give(p.variable("SSH_AUTH_SOCK", "")))
 
 	var files []string
 	for _, s := range slices.Concat(settings, repo.settings) {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -38,11 +37,18 @@ func offerAgent(_ context.Context, call sdk.Call, _ struct{}) (string, error) {
 
 func relayAgent(client net.Conn, dial sdk.Dialer) {
 	defer client.Close()
-	agent, err := forward.Dial(context.Background(), dial, wire.LentAgent+wire.OwnDomain+":1")
-	if err != nil {
-		return
+	var bindings [][]byte
+	for message, err := readFramed(client); err == nil; message, err = readFramed(client) {
+		supervisor, err := forward.Dial(context.Background(), dial, wire.LentAgent+wire.OwnDomain+":1")
+		if err != nil {
+			return
+		}
+		reply, err := borrow[[]byte](supervisor, agentRequest{bindings, message})
+		if err != nil || writeFramed(client, reply) != nil {
+			return
+		}
+		if judge(message).Request == "bind" && string(reply) == agentSuccess {
+			bindings = append(bindings, message)
+		}
 	}
-	defer agent.Close()
-	go send(agent, client)
-	_, _ = io.Copy(client, agent) // the client sees the end either way
 }

@@ -13,8 +13,10 @@ func InShell() sdk.Worker {
 	return sdk.Worker{Tools: []sdk.Tool{sdk.NewTool("git_commit", commit), sdk.NewService(wire.ToolOfferAgent, offerAgent)}}
 }
 
-// Signer signs git objects.
-func Signer() sdk.Worker { return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(wire.ToolSign, sign)}} }
+// Signer signs git objects, and stands between the shell and the user's ssh-agent.
+func Signer() sdk.Worker {
+	return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(wire.LentSigner, sign), sdk.NewService(wire.LentAgent, useAgent)}}
+}
 
 // Readers are the tools that only read a repository.
 func Readers() []sdk.Tool {

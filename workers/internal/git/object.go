@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"bulkhead/workers/sdk/wire"
 )
 
 // The headers of what git asks to have signed, in the order in which it writes them.
@@ -20,8 +18,8 @@ const (
 
 // describe says what kind of object this is, and its subject. It fails for all but an unsigned commit or tag.
 func describe(object []byte) (kind, subject string, err error) {
-	if len(object) > wire.MaxSigned {
-		return "", "", fmt.Errorf("the object is over %d MiB", wire.MaxSigned>>20)
+	if len(object) > maxSigned {
+		return "", "", fmt.Errorf("the object is over %d MiB", maxSigned>>20)
 	}
 	head, message, whole := strings.Cut(string(object), "\n\n")
 	if whole && !strings.Contains(head+message, "\x00") {

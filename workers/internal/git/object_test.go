@@ -3,8 +3,6 @@ package git
 import (
 	"strings"
 	"testing"
-
-	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -27,7 +25,7 @@ func TestOnlyCommitsAndTagsAreSigned(t *testing.T) {
 		commitHead + "gpgsig x\n\n":           "",
 		commitHead + "\n\x00":                 "",
 		"certificate version 0.1\npusher\n\n": "",
-		commitHead + "\n" + strings.Repeat("a", wire.MaxSigned): "",
+		commitHead + "\n" + strings.Repeat("a", maxSigned): "",
 	} {
 		if kind, _, err := describe([]byte(object)); kind != want || (err == nil) != (want != "") {
 			t.Errorf("%.300q: got %q, %v", object, kind, err)

@@ -3,6 +3,8 @@ package git
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net"
@@ -16,15 +18,27 @@ import (
 
 const noSockets = "This sandbox cannot use unix sockets, so no agent can be reached: on its own, Landlock allows them only from ABI 9. Run `bulkhead doctor` for a stronger one."
 
-func sign(ctx context.Context, _ sdk.Call, asked wire.SignRequest) (made wire.Signature, err error) {
-	if made.Kind, made.Subject, err = describe(asked.Object); err != nil {
-		return made, err
+func sign(ctx context.Context, _ sdk.Call, asked signRequest) (wire.Loan, error) {
+	var made signature
+	kind, subject, err := describe(asked.Object)
+	if err == nil {
+		made, err = signObject(ctx, asked)
 	}
+	use := signatureRecord{Format: fmt.Sprintf("%.20s", asked.Format), Key: fmt.Sprintf("%.1000s", asked.Key),
+		SHA256: fmt.Sprintf("%x", sha256.Sum256(asked.Object)), Object: kind, Subject: fmt.Sprintf("%.200s", subject)}
+	if err != nil {
+		use.Refusal = fmt.Sprintf("%.1000s", err.Error())
+	}
+	return lend(use, made, err)
+}
+
+func signObject(ctx context.Context, asked signRequest) (made signature, err error) {
 	if asked.Key == "" || strings.ContainsAny(asked.Key, "\x00\n") {
 		return made, fmt.Errorf("%.100q does not name a key", asked.Key)
 	}
-	dir, err := os.MkdirTemp("", "")
-	if err != nil {
+	// The name is short because a socket's whole path may have only 107 bytes.
+	dir := filepath.Join(os.TempDir(), rand.Text()[:4])
+	if err := os.Mkdir(dir, 0o700); err != nil {
 		return made, err
 	}
 	// A gpg-agent that started here ends when its folder goes.
@@ -51,11 +65,12 @@ func socketsRefused() bool {
 }
 
 // signOpenPGP runs gpg in a home of links, since gpg must write there and the user's is read-only.
-func signOpenPGP(ctx context.Context, dir string, asked wire.SignRequest) (armored, status string, err error) {
+func signOpenPGP(ctx context.Context, dir string, asked signRequest) (armored, status string, err error) {
 	home := os.Getenv("BULKHEAD_GPG_HOME")
 	if home == "" {
 		return "", "", errors.New("you have no GnuPG home folder, or it is one that the sandbox can write")
 	}
+	err = os.WriteFile(filepath.Join(dir, "gpg-agent.conf"), []byte("extra-socket /dev/null\nbrowser-socket /dev/null\n"), 0o600)
 	for _, name := range []string{"pubring.kbx", "pubring.gpg", "public-keys.d", "private-keys-v1.d", "common.conf"} {
 		if _, missing := os.Stat(filepath.Join(home, name)); missing == nil {
 			err = errors.Join(err, os.Symlink(filepath.Join(home, name), filepath.Join(dir, name)))
@@ -85,7 +100,7 @@ func signOpenPGP(ctx context.Context, dir string, asked wire.SignRequest) (armor
 }
 
 // signSSH prefers the agent, which holds keys unlocked, to the key's file.
-func signSSH(ctx context.Context, dir string, asked wire.SignRequest) (string, error) {
+func signSSH(ctx context.Context, dir string, asked signRequest) (string, error) {
 	public, private := asked.Key, ""
 	for line := range strings.SplitSeq(os.Getenv("BULKHEAD_SSH_KEYS"), "\n") {
 		// Each line has a setting's value, and the public and the private file.

@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -108,8 +107,8 @@ func after(args []string, option string) string {
 	return ""
 }
 
-func askSigner(format, key string, from io.Reader) (made wire.Signature, err error) {
-	object, err := io.ReadAll(io.LimitReader(from, wire.MaxSigned+1))
+func askSigner(format, key string, from io.Reader) (made signature, err error) {
+	object, err := io.ReadAll(io.LimitReader(from, maxSigned+1))
 	if err != nil {
 		return made, err
 	}
@@ -120,14 +119,7 @@ func askSigner(format, key string, from io.Reader) (made wire.Signature, err err
 	} else if err != nil {
 		return made, fmt.Errorf("cannot sign: %w\nSigning needs --allow-signing, and goes through the sandbox's proxy.", err)
 	}
-	defer conn.Close()
-	if err = json.NewEncoder(conn).Encode(wire.SignRequest{Format: format, Key: key, Object: object}); err == nil {
-		err = json.NewDecoder(conn).Decode(&made)
-	}
-	if err == nil && made.Refusal != "" {
-		err = errors.New(made.Refusal)
-	}
-	if err != nil {
+	if made, err = borrow[signature](conn, signRequest{format, key, object}); err != nil {
 		return made, fmt.Errorf("cannot sign: %w", err)
 	}
 	return made, nil

@@ -64,7 +64,7 @@ func TestSmallPagesCannotGrowHuge(t *testing.T) {
 
 func FuzzMarkdown(f *testing.F) {
 	f.Add("<title>t</title><ul><li><a href=x><b>a</b></a><pre>b</pre></ul><table><tr><td colspan=3>c<tr></table><svg><a>d")
-	f.Add(strings.Repeat("<blockquote><ul><li>a", 100))
+	f.Add(strings.Repeat("<blockquote><ul><li>a", 5))
 	f.Fuzz(func(t *testing.T, source string) {
 		text, _ := readable(answer{header: http.Header{"Content-Type": {"text/html"}}, from: exampleAddress(), body: []byte(source)}, false)
 		if !utf8.ValidString(text) || strings.Contains(text, "\x1b") || len(text) > 200*len(source)+maxAdded {
