@@ -30,6 +30,8 @@ type keeper struct {
 	store *store
 	// common is the git folder that the workspace's own repository shares with its worktrees.
 	common string
+	// frozen are the guarded paths that were there to be mounted read-only.
+	frozen []string
 	// surveys has the latest of each place. almost has folders with a HEAD that are not git's, as yet.
 	surveys map[string]*surveyor
 	almost  stamps
@@ -41,13 +43,15 @@ type keeper struct {
 	by    blame
 	made  bool
 	aside string
+	// moved has where each work tree was, by where it is.
+	moved map[string]string
 	notes []string
 }
 
 // canWrite reports whether a command can write a path.
 func (k *keeper) canWrite(path string) bool {
 	return sandbox.Within(path, k.args.Scope.Write...) && !sandbox.Within(path, k.args.Scope.Data) &&
-		(!k.args.Mounts || !sandbox.Within(path, k.args.Git...) && !sandbox.Within(path, k.args.Guarded...))
+		(!k.args.Mounts || !sandbox.Within(path, k.args.Git...) && !sandbox.Within(path, k.frozen...))
 }
 
 // holds reports whether a review would find nothing.
@@ -69,7 +73,7 @@ func (k *keeper) holds() bool {
 func (k *keeper) review(s *state, by blame) (notes []string) {
 	before, surveys := s.Repos, k.surveys
 	k.state, k.by, k.aside, k.notes, k.pointers = s, by, "", nil, nil
-	k.surveys, k.almost, s.Repos = map[string]*surveyor{}, stamps{}, map[string]repo{}
+	k.surveys, k.almost, k.moved, s.Repos = map[string]*surveyor{}, stamps{}, map[string]string{}, map[string]repo{}
 	folders, pointers := k.places(before)
 	for _, path := range slices.Concat(folders, pointers) {
 		now := lstat(path)
@@ -89,6 +93,11 @@ func (k *keeper) review(s *state, by blame) (notes []string) {
 	}
 	for _, path := range k.guarded(folders) {
 		known, ok := before[path]
+		for to, from := range k.moved {
+			if rel, inside := scope.Within(to, path); inside && !ok {
+				known, ok = before[filepath.Join(from, rel)]
+			}
+		}
 		if k.by = by; !ok || known.Walled { // only the user's own config names it
 			k.by, known = user, repo{}
 		}
@@ -106,70 +115,6 @@ func (k *keeper) review(s *state, by blame) (notes []string) {
 		}
 	}
 	return k.notes
-}
-
-// places sorts out the git folders and the pointer files that a command can write.
-func (k *keeper) places(before map[string]repo) (folders, pointers []string) {
-	for _, path := range slices.Concat(slices.Collect(maps.Keys(before)), k.args.Git) {
-		k.tree.places[path] = true
-	}
-	for _, path := range slices.Sorted(maps.Keys(k.tree.places)) {
-		parent, _ := filepath.EvalSymlinks(filepath.Dir(path))
-		now := stampOf(path)
-		known, remembered := before[path]
-		switch {
-		case !k.canWrite(path):
-			delete(k.tree.places, path)
-		case parent != filepath.Dir(path) && k.tree.holds(filepath.Dir(path)):
-			delete(k.tree.places, path)
-		case isGitDir(path), now.isDir() && remembered && known.identity == now.identity() && known.Inode != 0:
-			folders = append(folders, path)
-		case !now.isDir() && scope.IsGit(filepath.Base(path)) && (now.found || slices.Contains(k.args.Git, path) && known.Items["."] != item{}):
-			pointers = append(pointers, path)
-		case now.isDir() && lstat(filepath.Join(path, "HEAD")).found:
-			k.almost[path] = now
-		default:
-			delete(k.tree.places, path)
-		}
-	}
-	return folders, pointers
-}
-
-// recall finds what is known of a place. A folder is followed through a rename, and one in
-// another's stead is new, unless that was the workspace's own.
-func (k *keeper) recall(before map[string]repo, path string, now status) (repo, bool) {
-	known, ok := before[path]
-	wasFolder := known.Items["."] == item{}
-	if ok && (known.identity == now.identity() || !now.isDir() && !wasFolder || now.isDir() && wasFolder && slices.Contains(k.args.Git, path)) {
-		return known, true
-	}
-	for _, other := range before {
-		if now.isDir() && now.born != 0 && other.identity == now.identity() {
-			return other, true
-		}
-	}
-	return repo{}, false
-}
-
-// guarded lists the hooks and config that the user's repositories name outside their git folders.
-func (k *keeper) guarded(folders []string) []string {
-	paths := slices.Clone(k.args.Guarded)
-	for _, gitDir := range folders {
-		settings, _ := parseConfig(readSmall(filepath.Join(gitDir, "config")))
-		for _, s := range settings {
-			switch s.name() {
-			case "core.hookspath":
-				paths = append(paths, from(filepath.Dir(gitDir), s.value))
-			case "include.path", "includeif.*.path":
-				paths = append(paths, from(gitDir, s.value))
-			}
-		}
-	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		return !k.canWrite(path) || k.surveys[path] != nil || k.surveys[filepath.Dir(path)] != nil && filepath.Base(path) == "hooks" ||
-			slices.ContainsFunc(folders, func(gitDir string) bool { return sandbox.Within(gitDir, path) })
-	})
 }
 
 // settle deals with each item of a place that is not as it is known.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -55,6 +56,11 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 			}
 		})
 	}
+	// Only the first scan gains from a second thread.
+	settle := sync.OnceFunc(func() {
+		runtime.GOMAXPROCS(1)
+		debug.FreeOSMemory()
+	})
 	for {
 		var look wire.Look
 		if err := in.Decode(&look); err != nil {
@@ -69,6 +75,9 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 		mu.Unlock()
 		if err != nil {
 			return err
+		}
+		if !args.Brief {
+			settle()
 		}
 	}
 }
@@ -92,6 +101,7 @@ func newWarden(args wire.WatchArgs) *warden {
 	skip := slices.DeleteFunc(append(slices.Clone(args.Scope.Hidden), args.Scope.Data), func(path string) bool { return !lstat(path).isDir() })
 	w := &warden{args: args, tree: newTree(root, newPatterns(root, args.Hide), skip, !args.Brief), store: &store{dir: args.Scope.Data}}
 	w.finder, w.keeper = &finder{tree: w.tree}, &keeper{args: args, tree: w.tree, store: w.store}
+	w.keeper.frozen = slices.DeleteFunc(slices.Clone(args.Guarded), func(path string) bool { return !lstat(path).found })
 	w.told.read = map[string]stamp{}
 	if gitDir := gitDirOf(filepath.Join(root, ".git")); gitDir != "" && args.Mounts && slices.Contains(args.Git, filepath.Join(root, ".git")) {
 		w.keeper.common = commonDir(gitDir)

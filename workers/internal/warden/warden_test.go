@@ -288,3 +288,14 @@ func BenchmarkLooks(b *testing.B) {
 		})
 	}
 }
+
+func TestHooksInTheWorkTreeAreGuarded(t *testing.T) {
+	w := newWorld(t, false)
+	w.args.Mounts, w.args.Guarded = true, []string{w.root + "/not-yet"}
+	w.start(w.args)
+	w.sh("git init -q a; cd a; mkdir -p own .git/hooks; echo mine | tee script > own/hook; git config core.hooksPath own; ln -s ../../script .git/hooks/hook")
+	w.call("mv a b; mkdir not-yet; echo theirs | tee b/script b/own/hook not-yet/hook")
+	if got := w.sh("cat b/script b/own/hook; ls not-yet"); got != "mine\nmine\n" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -91,3 +91,20 @@ func TestWithoutMasksSecretsAreNamedAndRedacted(t *testing.T) {
 		})
 	}
 }
+
+func TestARememberedApprovalShowsOneFile(t *testing.T) {
+	p := newPerson(t, harness.Ordinary, "bwrap")
+	path := p.Write(".env", env)
+	p.Write("app/.env", "OTHER=unseen\n")
+	p.session(nil, bash("cat .env").without("MODE"))
+	data, _ := filepath.Glob(filepath.Join(p.Home, ".local/state/bulkhead/*/*/data"))
+	if len(data) != 1 {
+		t.Fatalf("want one project's folder, found %q", data)
+	}
+	p.Write(filepath.Join(data[0], "../approvals.json"), `{"version":1,"allow":[{"show":"`+path+`"}]}`)
+	p.session(nil, bash("cat .env app/.env").gives("MODE=development", "[redacted]").without("unseen"), read(".env").gives("hidden"),
+		bash("git add -A; git commit -q --allow-empty -m all; git stash -uq; echo ended").gives("ended"))
+	if tracked := p.host("git ls-files; git ls-tree -r --name-only HEAD"); strings.Contains(tracked, ".env") || p.Read(".env") != env {
+		t.Errorf("a hidden file was committed or changed: %s", tracked)
+	}
+}
