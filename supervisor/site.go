@@ -194,10 +194,15 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		}
 		w.project.Instructions, w.project.Warnings = again.Instructions, again.Warnings
 	}
-	if err == nil {
-		s.site = w
+	if err != nil {
+		return err
 	}
-	return err
+	if facts := w.facts(); facts.Build.Root != "" && !s.namedWorkspace && !sandbox.Within(facts.Build.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
+		w.warnings = append(w.warnings, fmt.Sprintf("this folder is part of a larger project, and tools see only this part\n"+
+			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Build.Root))
+	}
+	s.site = w
+	return nil
 }
 
 func (w *site) readProject(ctx context.Context) (wire.Project, error) {

@@ -29,6 +29,8 @@ type server struct {
 	stack    *settings.Stack
 	stackErr error
 	environ  []string
+	// namedWorkspace says that the user chose the workspace, and did not just start in it.
+	namedWorkspace bool
 
 	site    *site
 	session *session
@@ -92,7 +94,7 @@ func (s *server) greet(hello *api.Hello, logs io.Writer) {
 	case hello.Build != wire.Build():
 		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
 	default:
-		s.role = hello.Role
+		s.role, s.namedWorkspace = hello.Role, hello.Flags.Workspace != ""
 		if s.stack, s.stackErr = settings.Load(hello.Flags, s.environ); s.stackErr != nil {
 			return
 		}

@@ -41,6 +41,9 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 	default:
 		row(warn, "sandbox", weakness(*d.Sandbox)+gaps(*d.Sandbox))
 	}
+	if d.Sandbox != nil && d.Sandbox.Limits != "" {
+		row(pass, "limits", d.Sandbox.Limits)
+	}
 	for _, backend := range d.Backends {
 		if backend.Isolation == nil {
 			row(other, backend.Name, "unavailable: "+joinSet("\n", backend.Problem, backend.Fix))
