@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -39,11 +38,13 @@ func (w *site) lend(ctx context.Context, shell *pool.Worker) error {
 	if !w.settings.AllowSSHAgent {
 		return nil
 	}
-	if slices.Contains(w.facts().Identity.KeyEnv, "SSH_AUTH_SOCK=") {
-		w.console.warn("--allow-ssh-agent has no agent to lend: SSH_AUTH_SOCK names no socket outside the workspace\nStart ssh-agent, and add your key with ssh-add.")
-		return nil
+	var problem string
+	_, err := service[bool](ctx, w, policy.Signer(), wire.ToolOfferAgent, struct{}{})
+	if err != nil { // the shell is of use without it
+		problem, err = "cannot lend your ssh-agent: "+err.Error(), nil
+	} else {
+		problem, err = serviceOn[string](ctx, w, shell, wire.Scope{}, wire.ToolOfferAgent, struct{}{})
 	}
-	problem, err := serviceOn[string](ctx, w, shell, wire.Scope{}, wire.ToolOfferAgent, struct{}{})
 	if problem != "" {
 		w.console.warn(fmt.Sprintf("%.500s", problem))
 	} else if err == nil {

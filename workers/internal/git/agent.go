@@ -15,9 +15,6 @@ import (
 // of use without it, so the answer is what went wrong, and the call succeeds.
 func offerAgent(_ context.Context, call sdk.Call, _ struct{}) (string, error) {
 	const failed = "cannot lend your ssh-agent: "
-	if socketsRefused() {
-		return failed + "it needs a socket\n" + noSockets, nil
-	}
 	dir, err := os.MkdirTemp("", "ssh")
 	if err != nil {
 		return failed + err.Error(), nil

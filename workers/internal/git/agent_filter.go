@@ -31,6 +31,18 @@ const (
 	maxBindings     = 16
 )
 
+// reachAgent runs in the signer, so that an agent is not announced in vain.
+func reachAgent(ctx context.Context, _ sdk.Call, _ struct{}) (bool, error) {
+	_, err := askAgent(ctx, nil)
+	switch {
+	case err == nil:
+		return true, nil
+	case socketsRefused():
+		return false, errors.New("it needs a socket\n" + noSockets)
+	}
+	return false, errors.New("none answers at SSH_AUTH_SOCK, or that lies where commands can write\nStart ssh-agent, and add your key with ssh-add.")
+}
+
 // useAgent runs in the signer, and passes on a request that lists keys or uses one.
 func useAgent(ctx context.Context, _ sdk.Call, asked agentRequest) (wire.Loan, error) {
 	use := judge(asked.Message)

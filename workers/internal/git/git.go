@@ -15,7 +15,9 @@ func InShell() sdk.Worker {
 
 // Signer signs git objects, and stands between the shell and the user's ssh-agent.
 func Signer() sdk.Worker {
-	return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(wire.LentSigner, sign), sdk.NewService(wire.LentAgent, useAgent)}}
+	return sdk.Worker{Tools: []sdk.Tool{
+		sdk.NewService(wire.LentSigner, sign), sdk.NewService(wire.LentAgent, useAgent), sdk.NewService(wire.ToolOfferAgent, reachAgent),
+	}}
 }
 
 // Readers are the tools that only read a repository.

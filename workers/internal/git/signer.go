@@ -16,7 +16,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-const noSockets = "This sandbox cannot use unix sockets, so no agent can be reached: on its own, Landlock allows them only from ABI 9. Run `bulkhead doctor` for a stronger one."
+const noSockets = "In this sandbox the signer cannot use unix sockets, so no agent can be reached: on its own, Landlock allows them only from ABI 9. Run `bulkhead doctor` for a stronger one."
 
 func sign(ctx context.Context, _ sdk.Call, asked signRequest) (wire.Loan, error) {
 	var made signature

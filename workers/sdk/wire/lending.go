@@ -9,7 +9,8 @@ const (
 	LentAgent  = "ssh-agent"
 )
 
-// ToolOfferAgent has the shell set SSH_AUTH_SOCK. It answers with what went wrong, if anything.
+// ToolOfferAgent fails in a signer that cannot reach the ssh-agent. The shell sets
+// SSH_AUTH_SOCK, and answers with what went wrong, if anything.
 const ToolOfferAgent = "offer_agent"
 
 // Loan is the signer's answer to a request to use one of the user's keys.
