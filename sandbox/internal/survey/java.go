@@ -45,8 +45,12 @@ func (s *finder) maven(options string) {
 	files := []string{s.inHome(".m2/settings.xml")}
 	if root := prefixOf(s.which("mvn")); root != "" {
 		s.found("maven", root)
-		s.showIn(root, "bin/m2.conf", "conf/logging")
+		s.showIn(root, "bin/m2.conf", "conf/logging", "conf/toolchains.xml")
 		files = append(files, filepath.Join(root, "conf", "settings.xml"))
+	}
+	// Under Landlock this would be seen to exist, and mvn stops if it cannot read it.
+	if !mayHoldLogin(s.trusted("/etc/mavenrc")) {
+		s.show("/etc/mavenrc")
 	}
 	var settings mavenSettings
 	for _, file := range files {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"bulkhead/sandbox"
 )
 
 // manager shows a version manager whose shims are in dir, with every version
@@ -33,6 +35,10 @@ func (s *finder) manager(dir string) bool {
 		}
 	default:
 		return false
+	}
+	// Shims look for these in the folders above the project.
+	if sandbox.Within(s.facts.Workspace, s.home) {
+		s.showIn(s.home, ".python-version", ".node-version", ".ruby-version", ".java-version", ".go-version", ".tool-versions")
 	}
 	return true
 }

@@ -35,6 +35,8 @@ func (s *finder) python() {
 	prefix := prefixOf(s.trusted(program))
 	s.found("python", prefix)
 	s.pass("VIRTUAL_ENV")
+	// Debian's Python links its sitecustomize.py here.
+	s.show(filepath.Join("/etc", filepath.Base(s.trusted(program)), "sitecustomize.py"))
 	// The user's own packages stay importable, and `pip install --user` writable.
 	for _, lib := range entries(s.inHome(".local/lib"), "python3*") {
 		if packages := s.show(filepath.Join(lib, "site-packages")); packages != "" {

@@ -55,6 +55,7 @@ func (s *finder) rust() {
 	config := s.cargoSettings(home)
 	s.settings[".cargo/config.toml"] = asTOML(config)
 	s.cargoRegistries(home, config)
+	s.cargoAbove()
 
 	// Cargo rebuilds a crate whose path has changed, so its home keeps the host's name.
 	registry, real := s.hostCache(filepath.Join(home, "registry"), "index", "cache"), s.trusted(home)
@@ -68,6 +69,17 @@ func (s *finder) rust() {
 	// The stand-in would cover the links that are made for a folder shown in part.
 	if bin := filepath.Join(real, "bin"); slices.Contains(s.path, bin) && s.show(bin) != "" {
 		s.build.Paths = slices.DeleteFunc(s.build.Paths, func(path string) bool { return path != bin && sandbox.Within(path, bin) })
+	}
+}
+
+// cargoAbove shows the settings in the user's home to a project below it. Cargo
+// looks in every folder above, and under Landlock stops at a file that it cannot read.
+func (s *finder) cargoAbove() {
+	for _, name := range []string{".cargo/config", ".cargo/config.toml"} {
+		file := s.trusted(s.inHome(name))
+		if file != "" && sandbox.Within(s.facts.Workspace, s.home) && !isDir(file) && !mayHoldLogin(file) {
+			s.readThrough(file)
+		}
 	}
 }
 
