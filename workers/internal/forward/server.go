@@ -116,6 +116,7 @@ func (s *server) relay(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "bulkhead: this is the sandbox's proxy, and serves no page", http.StatusBadRequest)
 		return
 	}
+	r.URL.Host = usualLoopback(r.URL.Host)
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	(&httputil.ReverseProxy{
 		Transport: newTransport(s.dial, true), ErrorLog: log.New(io.Discard, "", 0),
@@ -126,8 +127,17 @@ func (s *server) relay(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
+// usualLoopback drops the final dot with which adapt has Go use the proxy for a loopback address.
+func usualLoopback(address string) string {
+	if host, _, _ := strings.Cut(address, ":"); net.ParseIP(strings.TrimSuffix(host, ".")).IsLoopback() {
+		return strings.TrimSuffix(host, ".") + address[len(host):]
+	}
+	return address
+}
+
 // connect joins a client to HOST:PORT, after telling it through answer whether it can.
 func (s *server) connect(client net.Conn, address string, answer func(error)) {
+	address = usualLoopback(address)
 	if name, port, err := net.SplitHostPort(address); err == nil {
 		if ascii, err := idna.Lookup.ToASCII(name); err == nil {
 			name = strings.TrimSuffix(ascii, ".")
