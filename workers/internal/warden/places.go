@@ -74,7 +74,10 @@ func (k *keeper) guarded(folders []string) []string {
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		return !k.canWrite(path) || k.surveys[path] != nil || k.surveys[filepath.Dir(path)] != nil && filepath.Base(path) == "hooks" ||
-			slices.ContainsFunc(folders, func(gitDir string) bool { return sandbox.Within(gitDir, path) })
+		return !k.canWrite(path) || k.surveys[path] != nil || slices.ContainsFunc(folders, func(gitDir string) bool {
+			// A git folder's own review is finer, and lets harmless settings stay.
+			rel, inside := scope.Within(gitDir, path)
+			return sandbox.Within(gitDir, path) || inside && (sandbox.Within(rel, "hooks") || slices.Contains([]string{"config", "config.worktree", "commondir"}, rel))
+		})
 	})
 }

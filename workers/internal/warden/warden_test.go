@@ -299,3 +299,12 @@ func TestHooksInTheWorkTreeAreGuarded(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestHarmlessSettingsStayInAGuardedConfig(t *testing.T) {
+	w := newWorld(t, false)
+	w.args.Guarded = []string{w.root + "/.git/config", w.root + "/.git/hooks"}
+	w.start(w.args)
+	if notes := w.call("git remote add origin https://example.org/a; git config branch.main.remote origin"); notes != "" || w.sh("git remote") != "origin\n" {
+		t.Error(notes)
+	}
+}
