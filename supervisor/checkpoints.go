@@ -2,18 +2,111 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/sdk/wire"
 )
 
-type checkpoints struct{}
+const (
+	kindUndo   ledger.Kind = "undo"   // api.Undo, before it is carried out
+	kindUndone ledger.Kind = "undone" // api.UndoReport
+
+	// checkpointTime allows for copying a large workspace.
+	checkpointTime = 10 * time.Minute
+	maxReport      = 4 << 20
+)
+
+// checkpoints is the state of one turn, in which calls that write run one at a time.
+type checkpoints struct {
+	turn wire.Save
+	// begun says that the worker knows of the turn, and whole that it was asked to save the whole workspace.
+	begun, whole bool
+}
 
 // beginChanges is told of each turn's prompt.
-func (w *site) beginChanges(string) {}
+func (w *site) beginChanges(prompt string) {
+	w.checkpoints = checkpoints{turn: wire.Save{Turn: string(ledger.NewID()), Session: string(w.id), Prompt: fmt.Sprintf("%.200s", w.settings.Vault.Redact(prompt))}}
+}
 
-// beforeChange comes just before each of a model's calls that can write.
-func (w *site) beforeChange(context.Context, *visit) error { return nil }
+// beforeChange comes just before each of a model's calls that can write. Undo
+// is no wall, so a call goes on without it: it may be the one that frees the disk.
+func (w *site) beforeChange(ctx context.Context, v *visit) error {
+	c := &w.checkpoints
+	if v.Change == nil && c.whole {
+		return nil
+	}
+	c.begun, c.whole = true, c.whole || v.Change == nil
+	save := c.turn
+	save.Edit = v.Change
+	if _, err := askCheckpoints[struct{}](ctx, w, wire.ToolSave, save); ctx.Err() != nil {
+		return errInterrupted
+	} else if err != nil {
+		v.note("no checkpoint was saved: " + err.Error() + "\nThe call ran without one, so undo cannot put back all that this turn changes.")
+	}
+	return nil
+}
 
-func (w *site) endChanges(context.Context) *api.Changes { return nil }
+func (w *site) endChanges(ctx context.Context) *api.Changes {
+	if !w.checkpoints.begun {
+		return nil
+	}
+	changes, err := askCheckpoints[*api.Changes](ctx, w, wire.ToolChanges, w.checkpoints.turn)
+	if err != nil {
+		w.console.warn("cannot tell what this turn changed: " + err.Error())
+	}
+	return changes
+}
 
-func (s *server) undo(context.Context, api.Undo) error { return nil }
+func askCheckpoints[R any](ctx context.Context, w *site, tool string, args wire.Save) (answer R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, checkpointTime)
+	defer cancel()
+	if tool != wire.ToolSave { // which is part of a visit
+		if err := w.watchBefore(ctx, &visit{row: policy.Checkpoints()}); err != nil {
+			return answer, err
+		}
+	}
+	args.Hidden = w.facts().Watch.Hidden
+	raw, err := service[json.RawMessage](ctx, w, policy.Checkpoints(), tool, args)
+	if err == nil && len(raw) > maxReport {
+		err = errors.New("the checkpoint worker's answer is too long")
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, &answer)
+	}
+	return answer, err
+}
+
+func (s *server) undo(ctx context.Context, request api.Undo) error {
+	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
+		return err
+	}
+	if s.busy.Swap(true) {
+		return errors.New("a turn or a command is running\nWait for it to end, or interrupt it.")
+	}
+	defer s.busy.Store(false)
+	w, writes := s.site, !request.List && !request.Diff && !request.DryRun
+	if s.session == nil {
+		w.journal.command = []string{"undo"}
+	} else if writes {
+		clear(s.session.seen) // no turn runs, so nothing else uses it
+	}
+	if writes {
+		if err := record(w, ledger.User, kindUndo, "", request); err != nil {
+			return err
+		}
+	}
+	report, err := askCheckpoints[api.UndoReport](ctx, w, wire.ToolUndo, wire.Save{Undo: request})
+	if err == nil && writes {
+		err = record(w, ledger.Worker, kindUndone, "", report)
+	}
+	if err == nil {
+		s.console.emit(api.Event{Type: api.EventUndo, Undo: &report})
+	}
+	return err
+}

@@ -1,10 +1,13 @@
 package api
 
-// Undo asks for the workspace to be put back.
-type Undo struct{}
+import "bulkhead/workers/sdk/wire"
 
-// UndoReport is what an Undo did, or would do.
-type UndoReport struct{}
-
-// Changes is what a turn did to the workspace.
-type Changes struct{}
+// The supervisor passes these between the console and the checkpoint worker.
+type (
+	// Undo lists, shows or restores checkpoints.
+	Undo = wire.Undo
+	// UndoReport is what an Undo did, or would do.
+	UndoReport = wire.UndoReport
+	// Changes is what a turn did to the workspace.
+	Changes = wire.Changes
+)

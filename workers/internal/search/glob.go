@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
@@ -47,7 +48,7 @@ func glob(ctx context.Context, call sdk.Call, args catalog.GlobArgs) (wire.Resul
 
 	var out strings.Builder
 	limit, left := room("glob"), 0
-	w := &walker{granted: granted, depth: strings.Count(pattern, "/"), leave: func(dir *folder) { dir.Close() }}
+	w := &walker{granted: granted, depth: strings.Count(pattern, "/"), leave: func(dir *folder.Folder) { dir.Close() }}
 	if strings.Contains(pattern, "**") {
 		w.depth = -1
 	}

@@ -7,50 +7,35 @@ import (
 	"path/filepath"
 	"strings"
 
+	"bulkhead/workers/internal/ignore"
 	"bulkhead/workers/internal/text"
 )
 
-const maxIgnoreFile = 1 << 20
-
-// ignoreFile is one file's rules, and leads to those that it overrides.
-type ignoreFile struct {
-	rules []rule
-	// depth is how many names of a path lie above the file.
-	depth int
-	outer *ignoreFile
-}
+const maxIgnoreFile = ignore.MaxFile
 
 // ignores are the rules in force in a folder. As in ripgrep, any .ignore
 // overrides any .gitignore, which overrides .git/info/exclude.
-type ignores struct{ own, git *ignoreFile }
+type ignores struct{ own, git *ignore.Rules }
 
 func (in ignores) empty() bool { return in.own == nil && in.git == nil }
 
 // excludes judges a path, given as its names, whose folder is not excluded.
 func (in ignores) excludes(names []string, isDir bool) bool {
-	for _, file := range [...]*ignoreFile{in.own, in.git} {
-		for ; file != nil; file = file.outer {
-			for i := len(file.rules) - 1; i >= 0; i-- {
-				if r := &file.rules[i]; r.matches(names[file.depth:], isDir) {
-					return !r.negated
-				}
-			}
-		}
+	excluded, matched := in.own.Judge(names, isDir)
+	if !matched {
+		excluded, _ = in.git.Judge(names, isDir)
 	}
-	return false
+	return excluded
 }
 
 // load adds the ignore files of one folder to those of its parents.
 func (w *walker) load(at level, has func(name string) bool) ignores {
-	add := func(outer *ignoreFile, name string) *ignoreFile {
+	add := func(outer *ignore.Rules, name string) *ignore.Rules {
 		body, err := w.readIgnoreFile(filepath.Join(at.path, name), !strings.Contains(name, "/"))
 		if err != nil {
 			w.skipped.addError("the rules in "+at.prefix+name, err)
 		}
-		if rules := parseRules(body); len(rules) > 0 {
-			return &ignoreFile{rules, strings.Count(at.prefix, "/"), outer}
-		}
-		return outer
+		return outer.With(body, strings.Count(at.prefix, "/"))
 	}
 	in := at.ignores
 	if has(".git") {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/scope"
 )
 
@@ -20,7 +21,7 @@ const (
 type batch struct {
 	files []found
 	// finished are folders that no later batch needs.
-	finished []*folder
+	finished []*folder.Folder
 	outcomes []outcome
 	done     chan struct{}
 }
@@ -81,7 +82,7 @@ func feed(ctx context.Context, w *walker, place *scope.Place, wanted func(found)
 			sendIfFull()
 		}
 	}
-	w.leave = func(dir *folder) {
+	w.leave = func(dir *folder.Folder) {
 		next.finished = append(next.finished, dir)
 		sendIfFull()
 	}
@@ -97,7 +98,7 @@ func (s *scanner) scanBatch(ctx context.Context, b *batch, room int) {
 			return
 		}
 		out := outcome{path: f.prefix + f.name}
-		if file, err := f.dir.open(f.name); err != nil {
+		if file, err := f.dir.Open(f.name); err != nil {
 			out.err = err
 		} else {
 			out = s.scan(ctx, file, out.path, room)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"bulkhead/workers/internal/folder"
 )
 
 func TestSpecialFilesAndOddNames(t *testing.T) {
@@ -26,16 +28,18 @@ func TestAFolderOpensNothingThroughALink(t *testing.T) {
 	must(t, os.Symlink("dir", tr.path("todir")))
 	must(t, os.Symlink("file", tr.path("tofile")))
 	must(t, unix.Mkfifo(tr.path("pipe"), 0o644))
-	file, err := os.Open(tr.Workspace)
+	root, err := os.OpenRoot(tr.Workspace)
 	must(t, err)
-	top := &folder{File: file, fd: int(file.Fd())}
+	defer root.Close()
+	top, err := folder.Of(root, nil)
+	must(t, err)
 	defer top.Close()
 	for _, name := range []string{"dir", "file", "todir", "tofile", "pipe"} {
-		dir, enterErr := top.enter(name)
+		dir, enterErr := top.Enter(name)
 		if enterErr == nil {
 			dir.Close()
 		}
-		opened, openErr := top.open(name)
+		opened, openErr := top.Open(name)
 		if openErr == nil {
 			opened.Close()
 		}

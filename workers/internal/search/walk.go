@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/scope"
 )
 
@@ -19,11 +20,9 @@ const (
 	maxFolder = 500_000
 )
 
-var errNotRegular = errors.New("not a regular file")
-
 // found is a file or link that no rule excludes.
 type found struct {
-	dir     *folder
+	dir     *folder.Folder
 	name    string
 	regular bool
 	// prefix is the folder as the model is shown it, and below is the folder
@@ -38,7 +37,7 @@ type walker struct {
 	depth int
 	visit func(found)
 	// leave gets each folder after the last of its files, and must close it.
-	leave func(*folder)
+	leave func(*folder.Folder)
 
 	top     string
 	skipped tally
@@ -51,7 +50,7 @@ type level struct {
 }
 
 func (w *walker) walk(ctx context.Context, place *scope.Place) error {
-	dir, err := openTop(place)
+	dir, err := folder.Of(place.Dir, place.HiddenIDs)
 	if err != nil {
 		return place.Fail(err)
 	}
@@ -67,7 +66,7 @@ func (w *walker) walk(ctx context.Context, place *scope.Place) error {
 	return nil
 }
 
-func (w *walker) descend(ctx context.Context, dir *folder, at level) {
+func (w *walker) descend(ctx context.Context, dir *folder.Folder, at level) {
 	defer w.leave(dir)
 	entries, err := sortedEntries(ctx, dir)
 	if err != nil {
@@ -104,7 +103,7 @@ func (w *walker) descend(ctx context.Context, dir *folder, at level) {
 	}
 }
 
-func (w *walker) enter(ctx context.Context, parent *folder, name string, at level) {
+func (w *walker) enter(ctx context.Context, parent *folder.Folder, name string, at level) {
 	depth := strings.Count(at.below, "/")
 	if depth == w.depth {
 		return
@@ -115,7 +114,7 @@ func (w *walker) enter(ctx context.Context, parent *folder, name string, at leve
 		w.skipped.addError(at.prefix, fmt.Errorf("more than %d folders deep", maxDepth))
 		return
 	}
-	dir, err := parent.enter(name)
+	dir, err := parent.Enter(name)
 	if err != nil {
 		w.skipped.addError(at.prefix, err)
 		return
@@ -123,7 +122,7 @@ func (w *walker) enter(ctx context.Context, parent *folder, name string, at leve
 	w.descend(ctx, dir, at)
 }
 
-func sortedEntries(ctx context.Context, dir *folder) ([]fs.DirEntry, error) {
+func sortedEntries(ctx context.Context, dir *folder.Folder) ([]fs.DirEntry, error) {
 	var entries []fs.DirEntry
 	for ctx.Err() == nil {
 		more, err := dir.ReadDir(4096)

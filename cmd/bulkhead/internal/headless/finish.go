@@ -73,6 +73,7 @@ type result struct {
 	Error    string             `json:"error,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`
 	Sandbox  *sandbox.Isolation `json:"sandbox,omitempty"`
+	Changes  *api.Changes       `json:"changes,omitempty"`
 }
 
 // finish reports a turn that ended with done or, failing that, with err.
@@ -81,6 +82,7 @@ func (t *turn) finish(done *api.Done, err error) int {
 	if done != nil {
 		r.Text, r.Usage, r.Stop, r.Refused = done.Text, done.Usage, done.Stop, done.Refused
 		r.ExitCode, r.Error = t.judge(*done)
+		r.Changes = done.Changes
 	} else if r.ExitCode = ExitStatus(err); r.ExitCode == ExitInterrupted {
 		r.Stop, r.Error = wire.StopInterrupted, t.withResume("interrupted")
 	} else {
@@ -107,6 +109,9 @@ func (t *turn) finish(done *api.Done, err error) int {
 	}
 
 	style := t.Style()
+	if r.Changes != nil {
+		t.progress.lines(style.Changes(r.Changes))
+	}
 	if r.Error != "" {
 		t.progress.lines(style.Error(r.Error))
 	}
