@@ -24,7 +24,7 @@ type scenario struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{{"calls", calls}, {"memory", memory}, {"grep", grep}}
+	return []scenario{{"calls", calls}, {"memory", memory}, {"grep", grep}, {"build", build}, {"download", download}, {"tree", tree}}
 }
 
 func patterns() []string {
@@ -42,7 +42,8 @@ func rows() []row {
 	for _, p := range patterns() {
 		all = append(all, row{title: "grep `" + p + "`", unit: "ms", figure: p, peer: series{p, ripgrep}, target: ratio{3, 2}})
 	}
-	return append(all, row{title: "A session's first grep", unit: "ms", figure: "first grep", peer: series{"first grep", ripgrep}})
+	all = append(all, row{title: "A session's first grep", unit: "ms", figure: "first grep", peer: series{"first grep", ripgrep}})
+	return append(all, workRows()...)
 }
 
 // echo's output is not in its command, so an error that quotes the command does not pass for it.

@@ -27,6 +27,8 @@ type row struct {
 	title, unit, figure string
 	peer                series
 	target              ratio
+	// enough, if set, is a figure that meets the target whatever the ratio.
+	enough float64
 }
 
 // quantile interpolates between samples.
@@ -64,7 +66,10 @@ func printTable(w io.Writer, rows []row, s samples) {
 		if r.target != (ratio{}) {
 			targets++
 			target, result = "at most "+r.target.String(), "met"
-			if got > r.target.over/r.target.under {
+			if r.enough > 0 {
+				target += fmt.Sprintf(", or %g %s", r.enough, r.unit)
+			}
+			if got > r.target.over/r.target.under && quantile(mine, 0.5) > r.enough {
 				missed++
 				result = "**MISSED**"
 			}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"bulkhead/workers/internal/search"
+	"bulkhead/workers/internal/ignore"
 )
 
 // kind is what a file's name says of it.
@@ -115,11 +115,11 @@ func inDependency(names []string) bool {
 // patterns are the user's, on paths below root.
 type patterns struct {
 	root string
-	search.Patterns
+	ignore.Patterns
 }
 
 func newPatterns(root string, lines []string) patterns {
-	return patterns{root, search.NewPatterns(lines)}
+	return patterns{root, ignore.NewPatterns(lines)}
 }
 
 func (p patterns) names(path string) []string {

@@ -1,0 +1,82 @@
+//go:build unix
+
+// Package undo tests checkpoints with the real programs.
+package undo
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func bash(command string) scripted.Reply {
+	return scripted.Do(scripted.Use("bash", catalog.BashArgs{Command: command}))
+}
+
+func start(t *testing.T, u *harness.User, replies ...scripted.Reply) *harness.Running {
+	model := harness.Model(t, scripted.Steps(append(replies, scripted.Say("Done."))...))
+	return u.Start(slices.Concat([]string{"run", "--profile", "write"}, scripted.Messages.Flags(model.URL), []string{"tidy up"})...)
+}
+
+func expect(t *testing.T, r harness.Result, code int, says ...string) {
+	t.Helper()
+	t.Log(r)
+	if r.Code != code || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(r.Stdout+r.Stderr, text) }) {
+		t.Fatalf("want status %d and %q", code, says)
+	}
+}
+
+func TestUndo(t *testing.T) {
+	for name, user := range map[string]func(testing.TB) *harness.User{"root": harness.AsRoot, "ordinary": harness.Ordinary} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := user(t)
+			u.NeedSandbox("auto")
+			sh := func(script string) { t.Helper(); expect(t, u.Launch(u.Program("/bin/sh", "-ec", script)).Wait(), 0) }
+			sh("git init -q; mkdir src; echo old | tee a b src/c; git add .; echo TOKEN=made-up-value >.env; cp .git/index ../index")
+			expect(t, u.Run("undo"), 1, "nothing to undo")
+			expect(t, start(t, u, scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "note", Content: "hi\n"})),
+				bash("rm -r src; echo new >a; chmod 0 b; touch .envrc; mkdir ro; touch ro/f; chmod 555 ro")).Wait(), 0, "deleted src/c", "+1 -1", ".envrc: runs when")
+			expect(t, u.Run("undo", "--diff"), 0, "-old\n+new")
+			expect(t, u.Run("undo", "note"), 0, "remove  note")
+			u.Write("a", "mine\n")
+			expect(t, u.Run("undo"), 1, "leave   a", "--force")
+			sh("grep mine a; grep old b; grep old src/c; grep TOKEN .env; test ! -e ro; test ! -e .envrc; cmp .git/index ../index")
+			expect(t, u.Run("undo", "--force"), 0)
+			sh("grep old a")
+			expect(t, u.Run("undo", "--list"), 0, "undone", "tidy up")
+			expect(t, u.Run("undo", "--redo"), 0)
+			sh("grep mine a; test ! -e src; test -e ro/f")
+			expect(t, u.Run("audit", "verify"), 0)
+		})
+	}
+}
+
+func TestAKilledTurnIsUndone(t *testing.T) {
+	u := harness.New(t)
+	u.NeedSandbox("auto")
+	u.Write("a", "old")
+	running := start(t, u, bash("rm a; sleep 60"))
+	harness.Eventually(t, "the command", func() bool {
+		_, err := os.Lstat(filepath.Join(u.Workspace, "a"))
+		return err != nil
+	})
+	expect(t, u.Run("undo"), 1, "is changing this workspace")
+	for _, process := range running.Tree() {
+		_ = syscall.Kill(process.PID, syscall.SIGKILL) // it may have died with its parent
+	}
+	running.Wait()
+	harness.Eventually(t, "the turn's end", func() bool { return strings.Contains(u.Run("undo", "--list").Stdout, "killed") })
+	if expect(t, u.Run("undo"), 0, "killed"); u.Read("a") != "old" {
+		t.Error("the file is not back")
+	}
+}
