@@ -56,6 +56,7 @@ func (w *site) endChanges(ctx context.Context) *api.Changes {
 	if !w.checkpoints.begun {
 		return nil
 	}
+	defer w.pool.Stop(policy.Checkpoints().Worker) // until the next change, it would only take memory
 	changes, err := askCheckpoints[*api.Changes](ctx, w, wire.ToolChanges, w.checkpoints.turn)
 	if err != nil {
 		w.console.warn("cannot tell what this turn changed: " + err.Error())
