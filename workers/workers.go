@@ -39,7 +39,12 @@ func Named(name string) (sdk.Worker, bool) {
 	case "git_sign":
 		return git.Signer(), true
 	}
-	for _, tool := range slices.Concat(git.Readers(), web.Tools(), []sdk.Tool{
+	for _, tool := range git.Readers() {
+		if tool.Name() == name {
+			return join(sdk.Worker{Tools: []sdk.Tool{tool}}, gitsync.Guard()), true
+		}
+	}
+	for _, tool := range slices.Concat(web.Tools(), []sdk.Tool{
 		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(),
 	}) {
 		if tool.Name() == name {

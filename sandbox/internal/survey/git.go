@@ -14,12 +14,15 @@ import (
 
 // repositories finds what the user's own git trusts in the writable folders.
 // What it reads there can only make more paths read-only, never give one.
-func repositories(f *sandbox.Facts, _ sandbox.Query) error {
+func repositories(f *sandbox.Facts, q sandbox.Query) error {
 	g := gitWalk{writable: append([]string{f.Workspace}, f.AllowWrite...)}
 	for _, root := range g.writable {
 		if isDir(root) {
 			g.visit(root, ".git")
 		}
+	}
+	for _, dir := range nestedTrees(f.Workspace) {
+		g.visit(dir, ".git")
 	}
 	// A bare repository may have its worktrees inside it.
 	g.seen = slices.DeleteFunc(g.seen, func(path string) bool {
@@ -32,7 +35,49 @@ func repositories(f *sandbox.Facts, _ sandbox.Query) error {
 		}
 	}
 	f.Git = slices.DeleteFunc(g.seen, func(path string) bool { return !sandbox.Within(path, g.writable...) })
-	return g.err
+	if g.err != nil {
+		return g.err
+	}
+	return describeRepos(f, q)
+}
+
+// nestedTrees finds the folders near the top of the workspace that have a .git of their own.
+func nestedTrees(workspace string) (trees []string) {
+	const depth, most = 2, 200
+	level, looked := []string{workspace}, 0
+	for range depth {
+		var next []string
+		for _, dir := range level {
+			for _, entry := range firstEntries(dir, most) {
+				if name := entry.Name(); !entry.IsDir() || name[0] == '.' || name == "node_modules" {
+					continue
+				}
+				if looked++; looked > most {
+					return trees
+				}
+				sub := filepath.Join(dir, entry.Name())
+				if info, err := os.Lstat(filepath.Join(sub, ".git")); err != nil {
+					next = append(next, sub)
+				} else if info.IsDir() || info.Mode().IsRegular() {
+					trees = append(trees, sub)
+				}
+			}
+		}
+		level = next
+	}
+	return trees
+}
+
+// firstEntries bounds the cost of a folder that holds very many files.
+func firstEntries(dir string, most int) []fs.DirEntry {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(most) // a part serves as well
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries
 }
 
 type gitWalk struct {

@@ -1,10 +1,77 @@
-// Package gitsync carries values between the shell's private repositories and the user's.
+// Package gitsync carries values between the shell's private repositories and
+// the user's. The exporter runs beside the commands and is as hostile as they
+// are. The applier trusts the supervisor, never opens a private folder, and
+// checks all that it is sent.
 package gitsync
 
-import "bulkhead/workers/sdk"
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
 
-// Exporter is the part in the shell's worker.
-func Exporter() sdk.Worker { return sdk.Worker{} }
+	"bulkhead/sandbox"
+	"bulkhead/workers/sdk"
+)
 
-// Applier changes the user's repositories.
-func Applier() sdk.Worker { return sdk.Worker{} }
+// The names under which the supervisor calls.
+const (
+	lookTool = "git_look"
+	syncPipe = "git_sync"
+)
+
+// brief is what a worker is to look at. It comes with the first look, and whenever it changes.
+type brief struct {
+	Repos  []sandbox.Repo
+	Mounts []sandbox.Mount
+	Hidden []string
+}
+
+// finding answers a look.
+type finding struct {
+	Changed  bool     `json:",omitempty"`
+	Rewired  bool     `json:",omitempty"`
+	Breached bool     `json:",omitempty"`
+	Notes    []string `json:",omitempty"`
+}
+
+// Guard is the part in a worker that only reads repositories.
+func Guard() sdk.Worker {
+	var g guard
+	return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(lookTool, func(_ context.Context, _ sdk.Call, b *brief) (finding, error) {
+		return finding{Breached: g.breached(b)}, nil
+	})}}
+}
+
+// guard notices a lost mount: the kernel drops one when the host replaces the file under it.
+type guard struct {
+	mu    sync.Mutex
+	marks []mounted
+}
+
+type mounted struct {
+	sandbox.Mount
+	info os.FileInfo
+}
+
+func (g *guard) breached(b *brief) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if b != nil && g.marks == nil {
+		for _, m := range b.Mounts {
+			if m.Purpose != sandbox.ForGit {
+				continue
+			}
+			if info, err := os.Lstat(m.Path); err == nil {
+				g.marks = append(g.marks, mounted{m, info})
+			}
+		}
+	}
+	return slices.ContainsFunc(g.marks, func(m mounted) bool {
+		// A new file may get the number of the one that it replaces.
+		info, err := os.Lstat(m.Path)
+		return err != nil || !os.SameFile(info, m.info) || m.Access != sandbox.ReadWrite && m.Source == "" && !m.readOnly()
+	})
+}
+
+func (m mounted) readOnly() bool { return m.Access == sandbox.Hidden || !writable(m.Path) }
