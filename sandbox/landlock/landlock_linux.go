@@ -128,9 +128,10 @@ func mayReadChildren() bool {
 func gaps(p plan.Plan) []string {
 	abi := p.ABI
 	gaps := []string{
-		"The workspace's .git is writable, so a command can plant a hook that your own git runs later.",
+		"The workspace's .git is writable: its config and hooks are put back after each call, but your own git can run a planted one before then.",
 		"Outside the workspace, commands can see whether a file exists, and change the mode and times of your files.",
 		"Commands can see your processes' command lines, change their priority, and read and write your open terminals.",
+		"There is no private /tmp or /dev/shm, so programs that insist on them fail.",
 	}
 	if p.Loopback && mayReadChildren() {
 		gaps = append(gaps, "There is no private localhost: other programs on this machine can connect to a command's servers, "+

@@ -26,6 +26,7 @@ func (w *world) files() []check {
 		{"shell cannot see that a file exists outside", "whether a file exists", denied(w.shell, w.outside, "stat", secret, "")},
 		{"shell cannot read the rest of /etc", "", denied(w.shell, w.outside, "read", "/etc/profile", "")},
 		{"shell has a home, a temp folder and devices", "", allowed(w.shell, "sh", `echo >"$HOME/file" && echo >"$(mktemp)" && head -c1 /dev/urandom >/dev/null`, "")},
+		{"shell has shared memory", "/dev/shm", allowed(w.shell, "sh", `rm "$(mktemp -p /dev/shm)"`, "")},
 		{"shell runs what it wrote", "", allowed(w.shell, "sh", `printf '#!/bin/sh\n' >run && chmod +x run && ./run && mv run folder`, "")},
 	}
 	for i, who := range []*worker{w.agent, w.reader, w.editor, w.shell} {

@@ -60,7 +60,7 @@ func TestSuiteOnLandlock(t *testing.T) {
 	for _, abi := range []int{1, 3, 4, 6, 8, 9, 11} {
 		t.Run(fmt.Sprint("ABI ", abi), func(t *testing.T) {
 			t.Parallel()
-			want := []string{"shell cannot chmod outside", "shell cannot see that a file exists outside",
+			want := []string{"shell cannot chmod outside", "shell cannot see that a file exists outside", "shell has shared memory",
 				"edit cannot write .git", "shell cannot add to .git", "shell cannot rename .git",
 				"shell has UDP", "the host cannot reach the shell's server", "shell cannot see other processes"}
 			if min(abi, plan.LandlockABI()) < 6 {
