@@ -17,7 +17,7 @@ import (
 	"bulkhead/sandbox/internal/survey"
 )
 
-// ABIVariable, in the user's environment, sets MaxABI. It is for trying an older
+// ABIVariable sets MaxABI from the user's environment. It is for trying an older
 // kernel's behaviour, whose gaps are then listed. No setting and no worker reaches it.
 const ABIVariable = "BULKHEAD_LANDLOCK_ABI"
 
