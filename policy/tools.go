@@ -56,7 +56,9 @@ func Warden() Row {
 }
 
 // Checkpoints saves and restores the workspace.
-func Checkpoints() Row { return Row{Worker: "checkpoint", Effects: ReadFs | WriteFs, Extras: Data} }
+func Checkpoints() Row {
+	return Row{Worker: "checkpoint", Effects: ReadFs | WriteFs, Extras: Data | History}
+}
 
 // Applier puts the values that the shell's git made into the user's repositories.
 func Applier() Row { return Row{Worker: "git_apply", Extras: Programs | Data | Repositories} }

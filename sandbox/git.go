@@ -57,7 +57,7 @@ func (f Facts) Served() (served []Repo) {
 func (d *draft) repositories() {
 	reads := d.shell || d.row.Extras.Has(policy.History)
 	// With no mounts there is no private copy: the shell works on the real one, and the warden puts back what it must.
-	direct := reads && !d.facts.Can.Mounts && d.row.Effects.Has(policy.WriteFs)
+	direct := reads && !d.facts.Can.Mounts && d.row.Effects.Has(policy.WriteFs) && d.row != policy.Checkpoints()
 	for _, r := range d.facts.Repos.List {
 		switch {
 		case direct, d.row.Extras.Has(policy.Repositories) && r.Private != "":
