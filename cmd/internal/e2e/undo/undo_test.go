@@ -80,3 +80,21 @@ func TestAKilledTurnIsUndone(t *testing.T) {
 		t.Error("the file is not back")
 	}
 }
+
+func TestAWorktreesCommitsStay(t *testing.T) {
+	for _, backend := range []string{"auto", "landlock"} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			u := harness.New(t)
+			u.NeedSandbox(backend)
+			u.Write(filepath.Join(u.Home, ".gitconfig"), "[user]\nname = A\nemail = a@example.com\n")
+			u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "sandbox = '"+backend+"'\n")
+			expect(t, u.Launch(u.Program("/bin/sh", "-ec", `git init -q ../main; cd ../main; echo '*.log' >.gitignore; echo old >kept.log
+				git add -f .; git commit -qm one; git worktree add -q ../work`)).Wait(), 0)
+			expect(t, start(t, u, bash("echo new >kept.log; git commit -qam two")).Wait(), 0, "changed kept.log", "HEAD has moved")
+			if expect(t, u.Run("undo"), 0, "commits, branches and the index stay"); u.Read("kept.log") != "old\n" {
+				t.Error("the tracked file is not back")
+			}
+		})
+	}
+}

@@ -1,0 +1,31 @@
+//go:build linux
+
+package main
+
+import (
+	"testing"
+
+	"bulkhead/cmd/internal/scripted"
+)
+
+func TestUndoAsksAboutLaterEdits(t *testing.T) {
+	u := newUser(t)
+	u.Write("a", "old")
+	cmd := run(t, u, "go", bash("echo new >a"), scripted.Say("ok"))
+	cmd.Args = append(cmd.Args, "--profile", "write")
+	if r := u.Launch(cmd).Wait(); r.Code != 0 {
+		t.Fatal(r)
+	}
+	u.Write("a", "mine")
+	for _, step := range []struct {
+		key, want string
+		code      int
+	}{{"n", "mine", 1}, {"y", "old", 0}} {
+		term := openTerminal(t).start(u, u.Command("undo"))
+		term.await("[n] do nothing: ")
+		term.press(step.key)
+		if term.ends(step.code); u.Read("a") != step.want {
+			t.Errorf("after %s the file has %q", step.key, u.Read("a"))
+		}
+	}
+}
