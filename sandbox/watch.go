@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -28,6 +29,9 @@ func (d *draft) watched() {
 	watch := d.facts.Watch
 	if d.shell {
 		d.facts.AllowEnv = slices.Concat(watch.Env, d.facts.AllowEnv)
+	}
+	if d.row == policy.Warden() { // after a crash, a repository that passes for the user's may be a command's
+		maps.DeleteFunc(d.tree, func(path string, m Mount) bool { return m.Purpose == ForGit && Within(path, d.facts.Workspace) })
 	}
 	// Workers with data of their own run no code of the project's, and must see what is there.
 	if !d.facts.Can.Mounts || d.row.Extras.Has(policy.Data) || !d.visible(d.facts.Workspace) {

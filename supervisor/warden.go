@@ -113,8 +113,12 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 	facts, plan := w.facts(), w.plan(policy.Warden())
 	worker, err := w.pool.Get(ctx, plan)
 	if err == nil && worker != w.warden.worker {
+		git := slices.Clone(facts.Git)
+		for _, repo := range facts.Repos.List {
+			git = append(git, repo.Common) // that of a worktree or a subfolder lies outside the workspace
+		}
 		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, wire.WatchArgs{
-			Scope: scopeOf(facts, plan.Grant), Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: facts.Git,
+			Scope: scopeOf(facts, plan.Grant), Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: git,
 			Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
 		}, func(s wire.Sight) bool { return s.Stale })
 	}

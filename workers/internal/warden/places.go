@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,11 @@ import (
 func (k *keeper) places(before map[string]repo) (folders, pointers []string) {
 	for _, path := range slices.Concat(slices.Collect(maps.Keys(before)), k.args.Git) {
 		k.tree.places[path] = true
+	}
+	for _, path := range k.args.Git {
+		if !k.tree.holds(path) && k.canWrite(path) {
+			k.findInner(path)
+		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(k.tree.places)) {
 		parent, _ := filepath.EvalSymlinks(filepath.Dir(path))
@@ -34,6 +40,20 @@ func (k *keeper) places(before map[string]repo) (folders, pointers []string) {
 		}
 	}
 	return folders, pointers
+}
+
+// findInner notes the worktrees and submodules of a git folder outside the workspace, which no scan reaches.
+func (k *keeper) findInner(gitDir string) {
+	for _, name := range []string{"worktrees", "modules"} {
+		_ = filepath.WalkDir(filepath.Join(gitDir, name), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() || !isGitDir(path) {
+				return nil
+			}
+			k.tree.places[path] = true
+			k.findInner(path)
+			return fs.SkipDir
+		})
+	}
 }
 
 // recall finds what is known of a place. A folder is followed through a rename, and one in

@@ -32,6 +32,8 @@ type keeper struct {
 	common string
 	// frozen are the guarded paths that were there to be mounted read-only.
 	frozen []string
+	// walled are the repositories that no command can have written.
+	walled []string
 	// surveys has the latest of each place. almost has folders with a HEAD that are not git's, as yet.
 	surveys map[string]*surveyor
 	almost  stamps
@@ -51,7 +53,7 @@ type keeper struct {
 // canWrite reports whether a command can write a path.
 func (k *keeper) canWrite(path string) bool {
 	return sandbox.Within(path, k.args.Scope.Write...) && !sandbox.Within(path, k.args.Scope.Data) &&
-		(!k.args.Mounts || !sandbox.Within(path, k.args.Git...) && !sandbox.Within(path, k.frozen...))
+		(!k.args.Mounts || !sandbox.Within(path, k.walled...) && !sandbox.Within(path, k.frozen...))
 }
 
 // holds reports whether a review would find nothing.
@@ -74,6 +76,8 @@ func (k *keeper) review(s *state, by blame) (notes []string) {
 	before, surveys := s.Repos, k.surveys
 	k.state, k.by, k.aside, k.notes, k.pointers = s, by, "", nil, nil
 	k.surveys, k.almost, k.moved, s.Repos = map[string]*surveyor{}, stamps{}, map[string]string{}, map[string]repo{}
+	// One that a crashed session's command made is among the user's by now.
+	k.walled = slices.DeleteFunc(slices.Clone(k.args.Git), func(path string) bool { return surveys == nil && by != user && !before[path].Walled })
 	folders, pointers := k.places(before)
 	for _, path := range slices.Concat(folders, pointers) {
 		now := lstat(path)

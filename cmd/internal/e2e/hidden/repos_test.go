@@ -65,11 +65,11 @@ func TestFileToolsCannotPlantARepository(t *testing.T) {
 }
 
 func TestTheUsersRepositoriesArePutBack(t *testing.T) {
-	for backend, dir := range map[string]string{"bwrap": "nested", "landlock": ".", "off": "."} {
+	for backend, dir := range map[string]string{"bwrap": "node_modules/a/b/c/nested", "landlock": ".", "off": "."} {
 		t.Run(backend, func(t *testing.T) {
 			p := newPerson(t, harness.Ordinary, backend)
 			cd := "cd " + dir + " && "
-			p.host("git init -q nested && " + cd + `mkdir own && git config core.hooksPath own && printf '#!/bin/sh\necho mine >> ran\n' > own/post-commit && chmod +x own/*`)
+			p.host("git init -q node_modules/a/b/c/nested && " + cd + `mkdir own && git config core.hooksPath own && printf '#!/bin/sh\necho mine >> ran\n' > own/post-commit && chmod +x own/*`)
 			p.session(nil,
 				bash("("+cd+hook("own/post-commit")+" && "+hook("own/pre-commit")+")").gives("put back", "own/pre-commit"),
 				bash("("+cd+`git config core.fsmonitor 'touch $HOME/ran' && git config branch.main.remote origin)`).gives("put back", "core.fsmonitor"),
@@ -101,5 +101,17 @@ func TestWhatACrashLeftIsSetAsideAtTheNextStart(t *testing.T) {
 	r := p.session(nil)
 	if p.host("cd d && " + commit); p.ran() || !strings.Contains(r.Stderr, "set aside") {
 		t.Errorf("the hook still runs, or nothing was said: %s", r)
+	}
+}
+
+func TestAWorktreesRepositoryIsPutBackOnLandlock(t *testing.T) {
+	p := newPerson(t, harness.Ordinary, "landlock")
+	p.host("git worktree add -q ../tree")
+	p.session([]string{"--workspace", p.Root + "/tree"},
+		bash(commit+" && git branch more && echo fine").gives("fine").without("put back"),
+		bash(hook("../work/.git/hooks/pre-commit")+" && git config core.pager x && git config -f ../work/.git/worktrees/tree/config.worktree core.editor x").
+			gives("put back", "pre-commit", "core.pager", "core.editor"))
+	if p.host(commit); p.ran() {
+		t.Error("the user's git ran the hook")
 	}
 }
