@@ -1,0 +1,97 @@
+//go:build linux
+
+package repos
+
+import (
+	"strings"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+)
+
+func TestNothingWrittenInsideRunsOutside(t *testing.T) {
+	const hook = `printf '#!/bin/sh\ntouch ../marker\n' >`
+	const commit = "git commit -qm x --allow-empty"
+	for name, c := range map[string]struct{ setUp, plant, use string }{
+		"hook":        {":", hook + ".git/hooks/pre-commit; chmod +x .git/hooks/pre-commit", commit},
+		"config":      {":", "git config core.fsmonitor 'touch ../marker'", "git status"},
+		"husky":       {"mkdir -p .husky/_; printf '#!/bin/sh\\nsh .husky/pre-commit\\n' >.husky/_/pre-commit; chmod +x .husky/_/*; : >.husky/pre-commit; git config core.hooksPath .husky/_", hook + ".husky/pre-commit", commit},
+		"unmade":      {"git config core.hooksPath tools/hooks", "mkdir -p tools/hooks; " + hook + "tools/hooks/pre-commit; chmod +x tools/hooks/*", commit},
+		"linked hook": {"echo '#!/bin/sh' >check; chmod +x check; ln -s ../../check .git/hooks/pre-commit", hook + "check", commit},
+		"include":     {": >shared; git config include.path ../shared", "git config -f shared core.fsmonitor 'touch ../marker'", "git status"},
+		"todo":        {commit, "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -i HEAD~ -x 'touch ../marker'", "git rebase --continue"},
+		"nested":      {"git init -q apps/b", "git -C apps/b config core.fsmonitor 'touch ../../../marker'", "git -C apps/b status"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, harness.Ordinary, clone+"; "+c.setUp+"; cp -a . ../control", "")
+			u.inside("(" + c.plant + ") || :; git status")
+			u.host(c.use + " || :; test ! -e ../marker; cd ../control; " + c.plant + "; " + c.use + "; test -e ../marker")
+		})
+	}
+}
+
+func TestTheProjectsHooksRun(t *testing.T) {
+	for _, name := range []string{"clone", "worktree", "subfolder"} {
+		u := newUser(t, harness.Ordinary, layouts[name].setUp, layouts[name].at)
+		u.host(`h=$(git rev-parse --git-path hooks)/pre-commit; printf '#!/bin/sh\necho refused >&2; exit 1\n' >$h; chmod +x $h`)
+		u.want(u.inside("if git commit -qm no --allow-empty; then exit 1; fi").Stderr, "refused")
+	}
+}
+
+const tokens = `git remote add origin https://me:SECRET@example.com/r; git config http.extraheader 'Authorization: SECRET'
+git config credential.helper '!echo SECRET'; git config url.https://SECRET@example.com/.insteadOf ex:
+git update-ref -m 'pull https://SECRET@example.com' refs/heads/b HEAD; printf '%s\t\thttps://SECRET@example.com/r\n' $(git rev-parse HEAD) >$(git rev-parse --git-path FETCH_HEAD)`
+
+func TestTheShellSeesNoToken(t *testing.T) {
+	for _, name := range []string{"clone", "worktree", "submodule"} {
+		u := newUser(t, harness.Ordinary, layouts[name].setUp, layouts[name].at)
+		u.want(u.host(tokens+"; git config -l"), "SECRET")
+		r := u.inside("git config -l; git remote -v; grep -rsh 'SECRE[T]' /.bulkhead/git " + u.Root + " || :")
+		if u.want(r.Stdout, "https://example.com/r"); strings.Contains(r.Stdout, "SECRET") {
+			t.Error(r)
+		}
+	}
+}
+
+func TestConfigSetInsideStaysThere(t *testing.T) {
+	u := newUser(t, harness.Ordinary, clone, "")
+	u.want(u.inside("git remote add up https://example.com/up").Stderr, "remote.up.url")
+	u.host(`test -z "$(git remote)"; git remote add mine https://example.com/mine`)
+	u.want(u.inside("git remote").Stdout, "up", "mine")
+}
+
+func TestHiddenFilesAreIgnored(t *testing.T) {
+	u := newUser(t, harness.Ordinary, clone+"; echo KEY=value >.env", "")
+	u.inside("if cat .env; then exit 1; fi; touch b c; git stash -qu; git stash pop -q; git add -A; git commit -qm all; git clean -fd")
+	if got := u.host("git ls-files; cat .env"); got != "a\nb\nc\nKEY=value" {
+		t.Error(got)
+	}
+}
+
+func TestKindsThatStayReadOnly(t *testing.T) {
+	for why, setUp := range map[string]string{
+		"partial clone":   "git config remote.origin.promisor true",
+		"Git LFS":         "echo '*.bin filter=lfs' >.gitattributes",
+		"borrows objects": "git init -q ../other; echo $PWD/../other/.git/objects >.git/objects/info/alternates",
+	} {
+		u := newUser(t, harness.Ordinary, clone+"; "+tokens+"; "+setUp, "")
+		r := u.inside("git log; cat .git/config; if git commit -qm no --allow-empty; then exit 1; fi")
+		if u.want(r.Stderr, "git is read-only", why); strings.Contains(r.Stdout, "SECRET") {
+			t.Error(r)
+		}
+	}
+}
+
+func TestAPointerThatDoesNotLeadBackGivesNothing(t *testing.T) {
+	u := newUser(t, harness.Ordinary, layouts["worktree"].setUp+"; mkdir ../x; cp ../w/.git ../x", "x")
+	u.want(u.inside("test ! -e ../m/.git").Stderr, "does not lead back")
+}
+
+func TestARepositoryMadeInsideKeepsWorking(t *testing.T) {
+	u := newUser(t, harness.Ordinary, ":", "")
+	u.inside(clone)
+	u.inside("git commit -qm second --allow-empty")
+	u.inside("rm -rf .git/* 2>/dev/null || :")
+	u.want(u.inside("git log").Stdout+u.host("git fsck; git log"), "first", "second")
+}
