@@ -52,6 +52,9 @@ func (d *draft) gitEnvironment() []string {
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0",
 	}
+	if len(d.facts.Repos.List) > 0 {
+		env = append(env, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1") // a subfolder is a mount of its own
+	}
 	if id.Dir == "" {
 		return append(env, "GIT_CONFIG_NOSYSTEM=1")
 	}
