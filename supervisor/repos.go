@@ -20,6 +20,9 @@ const (
 	syncTime = 10 * time.Minute
 	// syncEvery is their pace during the user's own command.
 	syncEvery = time.Second
+
+	restarted = "the shell was restarted, and its jobs ended: git's hooks or config changed outside the sandbox"
+	unsynced  = "git's work in the sandbox has not reached your repository. It is kept, and tried again with the next command\n"
 )
 
 type repos struct {
@@ -144,7 +147,7 @@ func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
 		return err
 	}
 	if v.scope = scopeOf(w.facts(), plan.Grant); v.worker != old && v.row == policy.Shell() {
-		v.note("the shell was restarted, and its jobs ended: git's hooks or config changed outside the sandbox")
+		v.note(restarted)
 	}
 	_, err = w.lookAtGit(ctx, v, v.row, v.worker)
 	return err
@@ -161,10 +164,9 @@ func (w *site) keepSyncing(ctx context.Context, v *visit) {
 				return
 			case <-time.After(syncEvery):
 			}
-			if ours, theirs, err := w.lookBoth(ctx, v, true); err == nil && (ours.Breached || theirs.Rewired) {
-				return // the next command deals with it
-			} else if err == nil && (ours.Changed || theirs.Changed) && !w.exchange(ctx, v, v.worker) {
-				return
+			ours, theirs, err := w.lookBoth(ctx, v, true)
+			if err != nil || ours.Breached || (ours.Changed || theirs.Changed) && !w.exchange(ctx, v, v.worker) {
+				return // syncAfter deals with it
 			}
 		}
 	})
@@ -181,21 +183,20 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 		w.repos.stop = nil
 		stop()
 	}
-	shell, state, err := v.worker, gitState{}, error(nil)
-	if shell.Dead() {
-		shell, err = w.pool.Get(ctx, w.plan(policy.Shell()))
+	after := &visit{row: policy.Shell(), worker: v.worker}
+	state, err := w.lookAtGit(ctx, v, after.row, v.worker)
+	if err != nil || state.Breached {
+		state.Changed, err = true, w.resurvey(ctx, after, true)
 	}
-	if err == nil {
-		state, err = w.lookAtGit(ctx, v, policy.Shell(), shell)
+	if state.Breached {
+		v.note(restarted)
 	}
 	if err != nil {
 		v.note(unsynced + err.Error())
 	} else if state.Changed {
-		w.exchange(ctx, v, shell)
+		w.exchange(ctx, v, after.worker)
 	}
 }
-
-const unsynced = "git's work in the sandbox has not reached your repository. It is kept, and tried again with the next command\n"
 
 // exchange joins the shell to the applier, and reads nothing of what passes.
 func (w *site) exchange(ctx context.Context, v *visit, shell *pool.Worker) bool {

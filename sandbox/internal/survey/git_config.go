@@ -121,7 +121,8 @@ func (s *repoSurvey) showConfig(r *sandbox.Repo, config []gitSetting) error {
 	}
 	if r.Prefix != "" {
 		// The rest of the tree is absent, and must not read as deleted.
-		private += set("core", "sparsecheckout", "true") + set("core", "sparsecheckoutcone", "false")
+		private += set("core", "sparsecheckout", "true") + set("core", "sparsecheckoutcone", "false") +
+			set("sparse", "expectfilesoutsideofpatterns", "true")
 	}
 	bare := strconv.FormatBool(gitTrue(gitLast(config, "core.bare")))
 	s.mask(r)
@@ -145,6 +146,19 @@ func (s *repoSurvey) mask(r *sandbox.Repo) {
 			}
 		}
 	}
+}
+
+// maskModules hides the folders of submodules that have no work tree here, and so no copy of their config.
+func (s *repoSurvey) maskModules(r *sandbox.Repo) {
+	_ = filepath.WalkDir(filepath.Join(r.Common, "modules"), func(dir string, entry os.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || !exists(filepath.Join(dir, "HEAD")) {
+			return nil
+		}
+		if !slices.ContainsFunc(s.f.Repos.List, func(other sandbox.Repo) bool { return sandbox.Within(other.Dir, dir) }) {
+			r.Masks = append(r.Masks, sandbox.Mount{Path: dir, Access: sandbox.Hidden, Purpose: sandbox.ForGit})
+		}
+		return filepath.SkipDir
+	})
 }
 
 // writeShown replaces the files that differ. Others keep their times, which say whether there is work to do.

@@ -41,6 +41,9 @@ func describeRepos(f *sandbox.Facts, q sandbox.Query) error {
 			s.describe(r)
 		}
 	}
+	for i := range f.Repos.List {
+		s.maskModules(&f.Repos.List[i])
+	}
 	for _, list := range []*[]string{&f.Repos.Guarded, &f.Repos.Frozen, &f.Repos.Needed} {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)

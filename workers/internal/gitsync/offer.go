@@ -33,6 +33,10 @@ func (p *private) begin(ctx context.Context) (r round, err error) {
 	if r.base.Version == 0 || !exists(p.at("HEAD")) || !exists(p.at("refs")) || !exists(p.at("objects")) {
 		r.base, idle = base{}, false
 	}
+	if r.base.Version == 0 && p.repo.Prefix != "" {
+		r.offer.Notes = []string{fmt.Sprintf("git in the sandbox can read the history of all of %q, not only of the workspace\n"+
+			"That includes every committed or staged file outside it.", p.repo.Tree)}
+	}
 	if err := p.furnish(ctx, &r); err != nil || r.base.Version == 0 {
 		return r, err
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
 )
 
 func TestNothingWrittenInsideRunsOutside(t *testing.T) {
@@ -39,7 +41,7 @@ func TestTheProjectsHooksRun(t *testing.T) {
 	}
 }
 
-const tokens = `git remote add origin https://me:SECRET@example.com/r; git config http.extraheader 'Authorization: SECRET'
+const tokens = `git config remote.origin.url https://me:SECRET@example.com/r; git config http.extraheader 'Authorization: SECRET'
 git config credential.helper '!echo SECRET'; git config url.https://SECRET@example.com/.insteadOf ex:
 git update-ref -m 'pull https://SECRET@example.com' refs/heads/b HEAD; printf '%s\t\thttps://SECRET@example.com/r\n' $(git rev-parse HEAD) >$(git rev-parse --git-path FETCH_HEAD)`
 
@@ -94,4 +96,26 @@ func TestARepositoryMadeInsideKeepsWorking(t *testing.T) {
 	u.inside("git commit -qm second --allow-empty")
 	u.inside("rm -rf .git/* 2>/dev/null || :")
 	u.want(u.inside("git log").Stdout+u.host("git fsck; git log"), "first", "second")
+}
+
+func TestToolsSeeHistoryAndNoToken(t *testing.T) {
+	for _, name := range []string{"clone", "worktree", "subfolder"} {
+		u := newUser(t, harness.Ordinary, layouts[name].setUp, layouts[name].at)
+		config := u.host(tokens + "; git rev-parse --path-format=absolute --git-path config")
+		calls := scripted.Do(scripted.Use("bash", catalog.BashArgs{Command: "touch n; git add n; git commit -qm inside"}),
+			scripted.Use("git_log", struct{}{}), scripted.Use("git_status", struct{}{}),
+			scripted.Use("read", catalog.ReadArgs{Path: config}), scripted.Use("grep", catalog.GrepArgs{Pattern: "SECRE.", Path: config}))
+		model := harness.Model(t, scripted.Steps(calls, scripted.Say("done")))
+		r := u.Run(append([]string{"run", "--profile", "write", "go"}, scripted.Messages.Flags(model.URL)...)...)
+		if r.Code != 0 {
+			t.Fatal(r)
+		}
+		got := model.Requests()[1].Calls
+		u.want(got[1].Result, "inside", "first")
+		for _, call := range got {
+			if strings.Contains(call.Result, "SECRET") || call.Name == "git_status" && (call.IsError || strings.Contains(call.Result, " D ")) {
+				t.Errorf("%s in a %s: %s", call.Name, name, call.Result)
+			}
+		}
+	}
 }
