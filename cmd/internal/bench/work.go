@@ -73,6 +73,14 @@ func build(ctx context.Context, b *bench) error {
 		}
 	}
 	const change = `echo "package main; const stamp = $RANDOM$RANDOM + 0" >stamp.go && `
+	// Filling the caches can take longer than an agent waits for its model or for a call.
+	const fill = change + "go build && go test"
+	if _, err := b.timed(ctx, dir, fill); err != nil {
+		return err
+	}
+	if out, err := command(ctx, b.bulkhead.home, dir, b.bulkhead.program, "exec", "--sandbox", "on", "--", "bash", "-c", fill).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", fill, err, out)
+	}
 	return b.interleave(ctx, b.bulkhead, dir, 3, []string{"go build", "go test"}, []string{change + "go build", change + "go test"})
 }
 
