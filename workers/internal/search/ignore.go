@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bulkhead/workers/internal/ignore"
@@ -69,7 +70,12 @@ func (w *walker) inherited(rel string) ignores {
 // readIgnoreFile finds nothing where the scope refuses. Like git, it takes no
 // link for an ignore file that is in the tree.
 func (w *walker) readIgnoreFile(path string, inTree bool) (string, error) {
-	place, err := w.granted.ForRead(path)
+	granted := w.granted
+	if gitDir := filepath.Dir(filepath.Dir(path)); !inTree {
+		// A git folder is hidden for its tokens, but its ignore rules still apply.
+		granted.Hidden = slices.DeleteFunc(slices.Clone(granted.Hidden), func(hidden string) bool { return hidden == gitDir })
+	}
+	place, err := granted.ForRead(path)
 	if err != nil {
 		return "", nil
 	}
