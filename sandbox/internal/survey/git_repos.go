@@ -149,9 +149,7 @@ func (s *repoSurvey) describe(r sandbox.Repo) {
 	if gitTrue(gitLast(config, "extensions.worktreeconfig")) {
 		config = append(config, s.readConfig(filepath.Join(r.Dir, "config.worktree"), false, 0)...)
 	}
-	for _, path := range []string{filepath.Join(r.Common, "config"), filepath.Join(r.Dir, "config.worktree"), filepath.Join(r.Dir, "commondir")} {
-		s.f.Repos.Guarded = append(s.f.Repos.Guarded, path)
-	}
+	s.f.Repos.Guarded = append(s.f.Repos.Guarded, filepath.Join(r.Common, "config"), filepath.Join(r.Dir, "config.worktree"), filepath.Join(r.Dir, "commondir"))
 	s.guardHooks(&r, config)
 	if info := filepath.Join(r.Common, "info"); s.follow(info, ".") == info && isDir(info) {
 		r.Info = info

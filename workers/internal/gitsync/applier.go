@@ -105,7 +105,7 @@ func (a *applier) serve(ctx context.Context, w wire, u *users) error {
 	}
 	job := &applying{applier: a, users: u, offer: o}
 	held, failed := lock(ctx, filepath.Join(a.data, "lock"), false)
-	var pack io.Writer = io.Discard
+	pack := io.Discard
 	if failed == nil {
 		defer held.Close()
 		if o.Pack {

@@ -119,3 +119,12 @@ func TestToolsSeeHistoryAndNoToken(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchesKeepTheRepositorysIgnoreRules(t *testing.T) {
+	u := newUser(t, harness.Ordinary, clone+"; echo ignored >.git/info/exclude; echo needle | tee ignored found", "")
+	model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Use("grep", catalog.GrepArgs{Pattern: "needle"})), scripted.Say("done")))
+	u.Run(append([]string{"run", "go"}, scripted.Messages.Flags(model.URL)...)...)
+	if got := model.Requests()[1].Last().Result; strings.TrimSpace(got) != "found:1:needle" {
+		t.Error(got)
+	}
+}
