@@ -1,7 +1,6 @@
-// Package api is the protocol between a console and its supervisor, and the
-// console's client for it: one JSON object a line, on the supervisor's standard
-// input and output. Text in an event may come from a model or a file, so a
-// console must show it as text.
+// Package api is the protocol between a console and its supervisor: one JSON
+// object a line, on the supervisor's standard input and output. Text in an event
+// may come from a model or a file, so a console must show it as text.
 package api
 
 import "bulkhead/workers/sdk/wire"

@@ -16,6 +16,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -85,8 +86,8 @@ func (c *console) rootCommand() *cobra.Command {
 }
 
 // connect starts the supervisor.
-func (c *console) connect(role api.Role) (*api.Client, error) {
-	return api.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr)
+func (c *console) connect(role api.Role) (*client.Client, error) {
+	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr)
 }
 
 // openTerminal prepares for questions, if a person seems to be there.
@@ -119,7 +120,7 @@ func (c *console) interruptible() context.Context {
 }
 
 // request sends one request and returns its answer.
-func (c *console) request(ctx context.Context, client *api.Client, request api.Request, answer api.EventType) (api.Event, error) {
+func (c *console) request(ctx context.Context, client *client.Client, request api.Request, answer api.EventType) (api.Event, error) {
 	client.Send(request)
 	for {
 		select {

@@ -19,7 +19,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// Supervisor is the part of *api.Client that a command needs.
+// Supervisor is the part of *client.Client that a command needs.
 type Supervisor interface {
 	Send(api.Request)
 	Events() <-chan api.Event

@@ -1,4 +1,6 @@
-package api
+// Package client starts a supervisor and speaks package api to it. It is the
+// console's, and the supervisor does not link it.
+package client
 
 import (
 	"bufio"
@@ -13,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -22,7 +25,7 @@ const closePatience = 10 * time.Second
 // Client is a console's end of one supervisor process.
 type Client struct {
 	process *os.Process
-	events  chan Event
+	events  chan api.Event
 	err     error
 
 	sending  sync.Mutex
@@ -31,15 +34,15 @@ type Client struct {
 
 // Start starts the supervisor that lies beside this program, and says hello.
 // It gets a process group of its own, so that a Ctrl-C reaches only the console.
-func Start(hello Hello, stderr io.Writer) (*Client, error) {
-	path, err := Program("bulkhead-supervisor")
+func Start(hello api.Hello, stderr io.Writer) (*Client, error) {
+	path, err := api.Program("bulkhead-supervisor")
 	if err != nil {
 		return nil, err
 	}
 	return start(exec.Command(path), hello, stderr)
 }
 
-func start(cmd *exec.Cmd, hello Hello, stderr io.Writer) (*Client, error) {
+func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
 	cmd.Stderr, cmd.SysProcAttr = stderr, ownGroup()
 	requests, err := cmd.StdinPipe()
 	if err != nil {
@@ -52,19 +55,19 @@ func start(cmd *exec.Cmd, hello Hello, stderr io.Writer) (*Client, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	c := &Client{process: cmd.Process, events: make(chan Event, 16), requests: requests}
+	c := &Client{process: cmd.Process, events: make(chan api.Event, 16), requests: requests}
 	go c.receive(cmd, events)
-	c.Send(Request{Hello: &hello})
+	c.Send(api.Request{Hello: &hello})
 	return c, nil
 }
 
 func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 	defer close(c.events)
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
-		var event Event
+		var event api.Event
 		line, err := lines.ReadBytes('\n')
 		if err == nil {
-			err = event.parse(line)
+			err = parse(&event, line)
 		}
 		if err == nil {
 			c.events <- event
@@ -83,10 +86,10 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 }
 
 // parse has a short cut for a command's output, on which encoding/json spends ten times as long as base64 does.
-func (e *Event) parse(line []byte) error {
+func parse(e *api.Event, line []byte) error {
 	if rest, ok := bytes.CutPrefix(line, []byte(`{"type":"exec","exec":{"stdout":"`)); ok {
 		if data, err := base64.StdEncoding.AppendDecode(nil, bytes.TrimSuffix(rest, []byte("\"}}\n"))); err == nil {
-			*e = Event{Type: EventExec, Exec: &wire.ExecOut{Stdout: data}}
+			*e = api.Event{Type: api.EventExec, Exec: &wire.ExecOut{Stdout: data}}
 			return nil
 		}
 	}
@@ -95,7 +98,7 @@ func (e *Event) parse(line []byte) error {
 
 // Send may be called from several goroutines. If the request cannot be
 // delivered, Events ends and Err says why.
-func (c *Client) Send(request Request) {
+func (c *Client) Send(request api.Request) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	encoder := json.NewEncoder(c.requests)
@@ -106,7 +109,7 @@ func (c *Client) Send(request Request) {
 }
 
 // Events delivers the supervisor's events, and is closed when it has ended.
-func (c *Client) Events() <-chan Event { return c.events }
+func (c *Client) Events() <-chan api.Event { return c.events }
 
 // Err says how the supervisor ended. Call it only after Events was closed.
 func (c *Client) Err() error { return c.err }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package api
+package client
 
 import (
 	"os"
@@ -9,11 +9,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"bulkhead/supervisor/api"
 )
 
 func fake(t *testing.T, script string) *Client {
 	t.Helper()
-	c, err := start(exec.Command("sh", "-c", script), Hello{Build: "b1"}, os.Stderr)
+	c, err := start(exec.Command("sh", "-c", script), api.Hello{Build: "b1"}, os.Stderr)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +48,7 @@ func TestClientSaysHowTheSupervisorEnded(t *testing.T) {
 		for event := range c.Events() {
 			t.Errorf("unexpected %+v", event)
 		}
-		c.Send(Request{Interrupt: true})
+		c.Send(api.Request{Interrupt: true})
 		if !strings.Contains(c.Err().Error(), want) {
 			t.Errorf("%s: %v", script, c.Err())
 		}
