@@ -68,8 +68,10 @@ func (s *server) diagnose(ctx context.Context) {
 	dirs, err := settings.Locate(s.environ)
 	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)
 	found, err := findPrograms()
-	d.ProgramsProblem, d.SettingsProblem = problem(err), problem(s.stackErr)
-	if err != nil || s.stackErr != nil {
+	if d.ProgramsProblem = problem(err); err != nil {
+		return
+	}
+	if d.SettingsProblem = problem(s.stackErr); s.stackErr != nil {
 		return
 	}
 	set, id := s.stack.Settings(), ledger.NewID()

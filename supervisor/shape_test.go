@@ -112,7 +112,7 @@ var mayImport = map[string][]string{
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "workers"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
-	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog"},
+	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }
@@ -145,6 +145,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{"bulkhead/policy", "golang.org/x/sys/unix"},
 		{"bulkhead/sandbox/bwrap", "bulkhead/supervisor/api"},
 		{"bulkhead/supervisor", "bulkhead/workers/agent"},
+		{"bulkhead/supervisor/internal/settings", "bulkhead/workers/config"},
 		{"bulkhead/workers/internal/shell", "bulkhead/supervisor/api"},
 		{"bulkhead/cmd/bulkhead/internal/cli", "bulkhead/supervisor"},
 		{"bulkhead/utils", "fmt"},

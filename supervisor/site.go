@@ -144,9 +144,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	}
 	w := &site{id: id, console: s.console, log: s.log, settings: s.stack.Settings(), attended: withAgent && s.role >= api.Approver}
 	w.known.Store(&knowledge{})
-	if w.programs, err = findPrograms(); err != nil {
-		return err
-	}
+	w.programs, w.launcher = s.programs, s.launcher
 	if w.rules, err = rules.Load(w.settings.ProjectDir()); err != nil {
 		return usage(err)
 	}
@@ -154,12 +152,12 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	w.launcher = launcher.New(w.programs.worker)
 	w.pool = pool.New(w.launcher, w.settings.Dirs.State, s.log)
 	w.pool.Prepare = w.prepare
 	defer func() {
 		if err != nil {
 			w.close()
+			s.launcher = launcher.New(s.programs.worker)
 		}
 	}()
 	if err := w.choose(ctx, first); err != nil {

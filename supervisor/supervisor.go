@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/sdk/wire"
@@ -31,6 +32,9 @@ type server struct {
 	environ  []string
 	// namedWorkspace says that the user chose the workspace, and did not just start in it.
 	namedWorkspace bool
+
+	programs programs
+	launcher *launcher.Launcher
 
 	site    *site
 	session *session
@@ -62,7 +66,7 @@ func Serve(ctx context.Context, requests io.Reader, events, logs io.Writer, envi
 			return nil
 		case request := <-incoming:
 			if !greeted {
-				s.greet(request.Hello, logs)
+				s.greet(ctx, request.Hello, logs)
 			} else if err := s.handle(ctx, request); err != nil {
 				s.console.fail(err)
 			}
@@ -86,7 +90,7 @@ func read(ctx context.Context, from io.Reader, to chan<- api.Request) error {
 	return lines.Err()
 }
 
-func (s *server) greet(hello *api.Hello, logs io.Writer) {
+func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 	s.log = slog.New(slog.DiscardHandler)
 	switch {
 	case hello == nil:
@@ -95,7 +99,13 @@ func (s *server) greet(hello *api.Hello, logs io.Writer) {
 		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
 	default:
 		s.role, s.namedWorkspace = hello.Role, hello.Flags.Workspace != ""
-		if s.stack, s.stackErr = settings.Load(hello.Flags, s.environ); s.stackErr != nil {
+		if s.programs, s.stackErr = findPrograms(); s.stackErr != nil {
+			return
+		}
+		// It starts while the settings are read.
+		s.launcher = launcher.New(s.programs.worker)
+		go s.launcher.Warm(ctx)
+		if s.stack, s.stackErr = settings.Load(s.programs.worker, hello.Flags, s.environ); s.stackErr != nil {
 			return
 		}
 		secrets := s.stack.Settings().Vault
@@ -160,6 +170,9 @@ func (s *server) close() {
 	s.running.Wait()
 	if s.site != nil {
 		s.site.close()
+	}
+	if s.launcher != nil {
+		s.launcher.Close()
 	}
 }
 

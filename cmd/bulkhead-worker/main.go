@@ -9,6 +9,7 @@ import (
 	"bulkhead/sandbox/confine"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/workers"
+	"bulkhead/workers/config/reader"
 	"bulkhead/workers/sdk"
 )
 
@@ -17,6 +18,7 @@ func main() {
 	if len(os.Args) > 2 && os.Args[1] == "--stand-in" {
 		os.Exit(workers.StandIn(os.Args[2:]))
 	}
+	reader.IfAsked()
 	serve.IfAsked()
 	confine.Enter()
 	worker, ok := workers.Named(os.Args[len(os.Args)-1])

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/vault"
@@ -23,42 +25,6 @@ const (
 	// placeholder follows the name of a variable whose key the supervisor adds.
 	placeholder = "=bulkhead-adds-the-real-key"
 )
-
-func hostRule(s string) (string, error) {
-	if strings.EqualFold(s, Packages) {
-		return Packages, nil
-	}
-	rule, err := egress.ParseRule(s)
-	return rule.String(), err
-}
-
-func credentialName(s string) (string, error) { return word(strings.ToLower(s)) }
-
-func credentialFields(raw any, at place) (any, error) {
-	parsed, err := table[string](func(name string) (string, error) {
-		if name = strings.ToLower(name); !slices.Contains([]string{"url", "env", "user", "header", "prefix"}, name) {
-			return "", errors.New("use url, env, user, header or prefix\nThe secret itself goes in the variable that env names.")
-		}
-		return name, nil
-	}, text(headerValue))(raw, at)
-	if err != nil {
-		return nil, err
-	}
-	fields := parsed.(map[string]string)
-	to, err := baseURL(fields["url"])
-	if err == nil {
-		_, err = egress.HostOf(to)
-	}
-	if err != nil || to.RawQuery != "" {
-		return nil, errors.New("url must be an https:// or http:// address, with no user or query")
-	} else if _, err := variableName(fields["env"]); err != nil {
-		return nil, errors.New("env must name the variable that holds the secret")
-	} else if fields["header"] == "" {
-		fields["header"], fields["prefix"] = "Authorization", cmp.Or(fields["prefix"], "Bearer")
-	}
-	fields["header"], err = headerName(fields["header"])
-	return fields, err
-}
 
 // Proxy is what makes workers' connections. It also returns the certificates that it trusts beside the system's.
 func (s Settings) Proxy() (*egress.Proxy, []byte, error) {
@@ -118,7 +84,7 @@ func (s Settings) Credentials() (granted []egress.Credential, err error) {
 func (s Settings) credential(name string, fields map[string]string) (egress.Credential, error) {
 	to, _ := url.Parse(fields["url"]) // it was checked
 	secret := vault.NewSecret(s.stack.env.get(fields["env"]), fields["env"])
-	if _, err := headerValue(secret.Reveal()); err != nil || secret.Empty() {
+	if !httpguts.ValidHeaderFieldValue(secret.Reveal()) || secret.Empty() {
 		return egress.Credential{}, usage("the variable that holds the credential %s is not set, or has a line break\nExport it. In the settings, env takes its name, not the secret.", name)
 	}
 	c := egress.NewCredential(name, to, fields["header"], fields["prefix"], fields["user"], secret, s.Vault)
@@ -147,7 +113,7 @@ func (s Settings) providerCredential(p preset) (egress.Credential, error) {
 
 // Search is the search service's address and key. Its Name is the kind of service.
 func (s Settings) Search() (egress.Credential, error) {
-	kind, base := get[string](*s.layers, "search"), get[*url.URL](*s.layers, "search_url")
+	kind, base := get[string](*s.layers, "search"), s.layers.url("search_url")
 	key := vault.NewSecret(s.stack.env.get(braveKey), braveKey)
 	switch {
 	case base != nil && kind != "brave":

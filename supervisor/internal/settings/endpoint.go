@@ -21,9 +21,9 @@ func (s Settings) endpoint(p preset, own layers) (e egress.Endpoint, err error) 
 	if e.Route, err = s.route(e.URL.Scheme); err != nil {
 		return e, err
 	}
-	host, _ := pinnedHost(e.URL.Hostname())
+	host := strings.TrimSuffix(strings.ToLower(e.URL.Hostname()), ".")
 	if _, pinned := e.Route.Pins[host]; pinned && e.URL.Scheme != "https" {
-		return e, usage("%s: %s has pins, which plain http cannot check\nUse an https:// base_url.", s.layers.top("pins").origin, host)
+		return e, usage("%s: %s has pins, which plain http cannot check\nUse an https:// base_url.", s.layers.top("pins").Origin, host)
 	}
 	e.AuthHeader = "Authorization"
 	if p.protocol == wire.Messages {
@@ -32,13 +32,13 @@ func (s Settings) endpoint(p preset, own layers) (e egress.Endpoint, err error) 
 	e.AuthHeader = cmp.Or(get[string](own, "auth_header"), e.AuthHeader)
 	e.Headers = map[string]vault.Secret{}
 	for name, value := range get[map[string]string](own, "headers") {
-		e.Headers[name] = vault.NewSecret(value, own.top("headers").origin)
+		e.Headers[name] = vault.NewSecret(value, own.top("headers").Origin)
 	}
 	return e, nil
 }
 
 func (s Settings) address(p preset, own layers) (url.URL, error) {
-	base := get[*url.URL](own, "base_url")
+	base := own.url("base_url")
 	if base == nil {
 		// These providers' SDKs read this variable, so the key beside it may be a company gateway's.
 		usual, variable := p.baseURL, strings.ToUpper(p.name)+"_BASE_URL"
@@ -49,7 +49,7 @@ func (s Settings) address(p preset, own layers) (url.URL, error) {
 			return url.URL{}, usage("the provider %s needs an address\nGive one with --base-url, such as http://localhost:8080/v1, or set base_url.", p.name)
 		}
 		var err error
-		if base, err = baseURL(usual); err != nil {
+		if base, err = wire.BaseURL(usual); err != nil {
 			return url.URL{}, usage("%s: %v", variable, err)
 		}
 	}
@@ -57,7 +57,7 @@ func (s Settings) address(p preset, own layers) (url.URL, error) {
 	if p.protocol == wire.Messages && !strings.HasSuffix(strings.TrimRight(base.Path, "/"), "/v1") {
 		suffix.Path = "/v1" + suffix.Path
 	}
-	suffix = cmp.Or(get[*url.URL](own, "request_path"), suffix)
+	suffix = cmp.Or(own.url("request_path"), suffix)
 	whole := *base
 	whole.Path = cmp.Or(whole.Path, "/")
 	whole.RawQuery = strings.Trim(base.RawQuery+"&"+suffix.RawQuery, "&")
@@ -71,7 +71,7 @@ func (s Settings) key(p preset, own layers) (vault.Secret, error) {
 	switch {
 	case key.Empty() && named != strings.ToUpper(named):
 		// It may be the key itself, so it is not repeated.
-		return key, usage("%s: the variable that key_env names is not set\nkey_env takes a variable's name, not the key.", own.top("key_env").origin)
+		return key, usage("%s: the variable that key_env names is not set\nkey_env takes a variable's name, not the key.", own.top("key_env").Origin)
 	case key.Empty() && (named != "" || p.model != ""):
 		return key, usage("no key for %s: %s is not set\nExport it, or name another variable with key_env.", p.name, variable)
 	case strings.ContainsFunc(key.Reveal(), func(c rune) bool { return c < ' ' || c > '~' }):

@@ -1,21 +1,16 @@
 package settings
 
 import (
+	"cmp"
+	"encoding/json"
+	"net/url"
 	"slices"
-	"strings"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
 )
 
-// setting is a checked value, of the type that its key's parser returns.
-type setting struct {
-	value any
-	// origin is a file and line, a variable or a flag.
-	origin string
-}
-
-type layer map[string]setting
+type layer map[string]wire.Setting
 
 // layers are in rising order of rank.
 type layers []layer
@@ -23,93 +18,52 @@ type layers []layer
 func defaults() layer {
 	const origin = "the defaults"
 	return layer{
-		"profile": {policy.ProfileAsk, origin}, "sandbox": {"auto", origin}, "max_turns": {500, origin}, "max_cost": {0.0, origin},
-		"warm_caches": {true, origin},
+		"profile": settingOf(policy.ProfileAsk.String(), origin), "sandbox": settingOf("auto", origin),
+		"max_turns": settingOf(500, origin), "max_cost": settingOf(0, origin), "warm_caches": settingOf(true, origin),
 	}
 }
 
-// set checks a value and adds it.
-func (l layer) set(name string, raw any, origin string, at place) error {
-	value, err := keys[name].parse(raw, at)
-	if err != nil {
-		return usage("%s: bad %s: %v", origin, name, err)
-	}
-	l[name] = setting{value, origin}
-	return nil
+func settingOf[T string | int | float64 | bool | []string](value T, origin string) wire.Setting {
+	encoded, _ := json.Marshal(value) // only a number that is not finite fails, and is then unset
+	return wire.Setting{Value: encoded, Origin: origin}
 }
 
-func envLayer(env environment, at place) (layer, error) {
-	l := layer{}
-	for _, name := range keyNames() {
-		variable := "BULKHEAD_" + strings.ToUpper(name)
-		if text := env.get(variable); text != "" {
-			if err := l.set(name, untyped(text), variable, at); err != nil {
-				return nil, err
-			}
-		}
+// as returns the zero value for a setting that is absent.
+func as[T any](s wire.Setting) (value T) {
+	if s.Value != nil {
+		_ = json.Unmarshal(s.Value, &value) // one of another type counts as absent
 	}
-	return l, nil
+	return value
 }
 
-func flagLayer(f api.Flags, at place) (layer, error) {
-	given := map[string]any{}
-	for name, text := range map[string]string{
-		"profile": f.Profile, "provider": f.Provider, "model": f.Model, "base_url": f.BaseURL, "reasoning": f.Reasoning, "sandbox": f.Sandbox,
-	} {
-		if text != "" {
-			given[name] = text
-		}
-	}
-	for name, items := range map[string][]string{
-		"allow_read": f.AllowRead, "allow_write": f.AllowWrite, "allow_env": f.AllowEnv, "allow_host": f.AllowHost,
-		"allow_port": f.AllowPort, "publish_port": f.PublishPort, "credential": f.Credential,
-	} {
-		if len(items) > 0 {
-			given[name] = items
-		}
-	}
-	for name, on := range map[string]bool{"allow_signing": f.AllowSigning, "allow_ssh_agent": f.AllowSSHAgent} {
-		if on {
-			given[name] = true
-		}
-	}
-	if f.MaxTurns != nil {
-		given["max_turns"] = int64(*f.MaxTurns)
-	}
-	if f.MaxCost != nil {
-		given["max_cost"] = *f.MaxCost
-	}
-	l := layer{}
-	for _, name := range keyNames() {
-		if raw, ok := given[name]; ok {
-			if err := l.set(name, raw, "--"+strings.ReplaceAll(name, "_", "-"), at); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return l, nil
-}
+// shown is a setting that is not a list, as a message or the record of trust has it.
+func shown(s wire.Setting) string { return cmp.Or(as[string](s), string(s.Value)) }
 
-// top returns the highest layer's setting, whose value is nil if there is none.
-func (ls layers) top(name string) setting {
+// top returns the highest layer's setting, whose Value is nil if there is none.
+func (ls layers) top(name string) wire.Setting {
 	for _, l := range slices.Backward(ls) {
 		if s, ok := l[name]; ok {
 			return s
 		}
 	}
-	return setting{}
+	return wire.Setting{}
 }
 
-func get[T any](ls layers, name string) T {
-	value, _ := ls.top(name).value.(T)
-	return value
+func get[T any](ls layers, name string) T { return as[T](ls.top(name)) }
+
+// url is nil if the setting is absent.
+func (ls layers) url(name string) *url.URL {
+	if u, err := url.Parse(get[string](ls, name)); err == nil && ls.top(name).Value != nil {
+		return u
+	}
+	return nil
 }
 
 // union gathers a list from every layer.
 func (ls layers) union(name string) []string {
 	var all []string
 	for _, l := range ls {
-		for _, item := range get[[]string](layers{l}, name) {
+		for _, item := range as[[]string](l[name]) {
 			if !slices.Contains(all, item) {
 				all = append(all, item)
 			}

@@ -58,8 +58,8 @@ func (s Settings) Model() (wire.Model, egress.Endpoint, error) {
 		EchoReasoning:   p.name == "deepseek",
 		Price:           get[*wire.Price](own.meantFor("model", id), "price"),
 	}
-	if echo, ok := own.top("echo_reasoning").value.(bool); ok {
-		model.EchoReasoning = echo
+	if echo := own.top("echo_reasoning"); echo.Value != nil {
+		model.EchoReasoning = as[bool](echo)
 	}
 	endpoint, err := s.endpoint(p, own)
 	return model, endpoint, err
@@ -71,8 +71,8 @@ func (s Settings) preset() (preset, error) {
 	}
 	names := strings.Join(presetNames(), ", ")
 	for _, name := range []string{"base_url", "key_env"} {
-		if set := s.layers.top(name); set.value != nil {
-			return preset{}, usage("%s: %s needs a provider, so that no key goes to an address by a guess\nSet provider, or use --provider, with one of: %s.", set.origin, name, names)
+		if set := s.layers.top(name); set.Value != nil {
+			return preset{}, usage("%s: %s needs a provider, so that no key goes to an address by a guess\nSet provider, or use --provider, with one of: %s.", set.Origin, name, names)
 		}
 	}
 	for _, p := range presets {

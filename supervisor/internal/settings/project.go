@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
 )
 
 // ProjectFile is where a workspace keeps its settings. Only a worker may read it.
@@ -75,33 +78,39 @@ func (s *Stack) Trust(content []byte, hash string) error {
 
 func (s *Stack) parseProject(content []byte) (layer, api.ProjectSettings, []string, error) {
 	info := api.ProjectSettings{Path: filepath.Join(s.settings.Workspace, ProjectFile), Hash: "absent"}
-	if content != nil {
-		info.Hash = fmt.Sprintf("%x", sha256.Sum256(content))
+	if content == nil {
+		return nil, info, nil, nil
 	}
-	project, warnings, err := parseFile(info.Path, content, place{s.env.home(), s.settings.Workspace})
-	return project, info, warnings, err
+	info.Hash = fmt.Sprintf("%x", sha256.Sum256(content))
+	text := wire.SettingsText{File: info.Path, Content: content, Only: projectKeys(), Home: s.env.home(), Base: s.settings.Workspace}
+	project, err := read(s.program, text, nil)
+	// The file may have taken its reader over.
+	maps.DeleteFunc(project.File, func(name string, set wire.Setting) bool {
+		return projectMay[name] == never || projectMay[name] == tightens && !isLimit(name, set)
+	})
+	return project.File, info, project.Warnings, err
 }
 
 // untrusted returns the layer that holds without the user's word, and what that word would change.
 func (s *Stack) untrusted(project, held layer) (safe layer, waiting []string) {
 	safe = layer{}
-	for _, name := range keyNames() {
+	for _, name := range projectKeys() {
 		now := s.below.top(name)
 		if limit, ok := held[name]; ok && looseness(limit) < looseness(now) {
 			safe[name], now = limit, limit
 		}
 		wanted, set := project[name]
 		switch {
-		case keys[name].project == onceTrusted && set:
-			if items, ok := wanted.value.([]string); !ok {
-				waiting = append(waiting, fmt.Sprintf("%s = %v", name, wanted.value))
+		case projectMay[name] == onceTrusted && set:
+			if items := as[[]string](wanted); items == nil {
+				waiting = append(waiting, fmt.Sprintf("%s = %v", name, shown(wanted)))
 			} else if len(items) > 0 {
 				waiting = append(waiting, fmt.Sprintf("%s adds %q", name, items))
 			}
-		case keys[name].project == tightens && set && wanted.value != now.value:
-			waiting = append(waiting, fmt.Sprintf("%s = %v, looser than %v", name, wanted.value, now.value))
-		case !set && safe[name].value != nil:
-			waiting = append(waiting, fmt.Sprintf("%s = %v was taken out, and still holds", name, now.value))
+		case projectMay[name] == tightens && set && shown(wanted) != shown(now):
+			waiting = append(waiting, fmt.Sprintf("%s = %v, looser than %v", name, shown(wanted), shown(now)))
+		case !set && safe[name].Value != nil:
+			waiting = append(waiting, fmt.Sprintf("%s = %v was taken out, and still holds", name, shown(now)))
 		}
 	}
 	return safe, waiting
@@ -110,24 +119,31 @@ func (s *Stack) untrusted(project, held layer) (safe layer, waiting []string) {
 // tighten adds to held the project's limits that are stricter, and reports whether there were any.
 func tighten(held, project layer) (changed bool) {
 	for name, limit := range project {
-		if old, ok := held[name]; keys[name].project == tightens && (!ok || looseness(limit) < looseness(old)) {
+		if old, ok := held[name]; projectMay[name] == tightens && (!ok || looseness(limit) < looseness(old)) {
 			held[name], changed = limit, true
 		}
 	}
 	return changed
 }
 
+// isLimit reports whether a key tightens, and this is one of its values.
+func isLimit(name string, s wire.Setting) bool {
+	switch name {
+	case "profile":
+		_, err := policy.ParseProfile(as[string](s))
+		return err == nil
+	case "max_turns":
+		return as[int](s) > 0
+	}
+	return name == "max_cost" && (as[float64](s) > 0 || shown(s) == "0")
+}
+
 // looseness orders the values of a key that tightens.
-func looseness(s setting) float64 {
-	switch value := s.value.(type) {
-	case policy.Profile:
-		return float64(value)
-	case int:
-		return float64(value)
-	case float64:
-		if value > 0 {
-			return value
-		}
+func looseness(s wire.Setting) float64 {
+	if profile, err := policy.ParseProfile(as[string](s)); err == nil {
+		return float64(profile)
+	} else if number := as[float64](s); number > 0 {
+		return number
 	}
 	return math.Inf(1)
 }
@@ -148,10 +164,12 @@ func (s *Stack) loadTrust() (record trust, held layer, err error) {
 		err = fmt.Errorf("it is of version %d, and this Bulkhead reads %d", record.Version, trustVersion)
 	}
 	for name, value := range record.Held {
-		if err == nil && keys[name].project != tightens {
-			err = fmt.Errorf("%q is not a limit", name)
-		} else if err == nil {
-			err = held.set(name, untyped(value), "held", place{})
+		held[name] = settingOf(value, "held")
+		if number, bad := strconv.ParseFloat(value, 64); bad == nil {
+			held[name] = settingOf(number, "held")
+		}
+		if err == nil && !isLimit(name, held[name]) {
+			err = fmt.Errorf("%q is not a limit", name+" = "+value)
 		}
 	}
 	if err != nil {
@@ -164,7 +182,7 @@ func (s *Stack) loadTrust() (record trust, held layer, err error) {
 func (s *Stack) saveTrust(hash string, held layer) error {
 	record := trust{trustVersion, hash, map[string]string{}}
 	for name, limit := range held {
-		record.Held[name] = fmt.Sprint(limit.value)
+		record.Held[name] = shown(limit)
 	}
 	content, err := json.Marshal(record)
 	if err == nil {

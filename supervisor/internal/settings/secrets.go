@@ -23,18 +23,18 @@ func findSecrets(env environment, all layers) secrets {
 		s.variables = append(s.variables, p.keyEnv)
 	}
 	for _, l := range all {
-		if name, ok := l["key_env"].value.(string); ok {
+		if name := as[string](l["key_env"]); name != "" {
 			s.variables = append(s.variables, name)
 		}
 		for _, fields := range get[map[string]map[string]string](layers{l}, "credentials") {
 			s.variables = append(s.variables, fields["env"])
 		}
-		if address, ok := l["proxy"].value.(string); ok {
-			s.addProxy(address, l["proxy"].origin)
+		if address := as[string](l["proxy"]); address != "" {
+			s.addProxy(address, l["proxy"].Origin)
 		}
 		for name, value := range get[map[string]string](layers{l}, "headers") {
 			if slices.ContainsFunc([]string{"Auth", "Key", "key", "Token", "Secret", "Cookie", "Password"}, func(sign string) bool { return strings.Contains(name, sign) }) {
-				s.vault.Add(strings.TrimPrefix(value, "Bearer "), l["headers"].origin)
+				s.vault.Add(strings.TrimPrefix(value, "Bearer "), l["headers"].Origin)
 			}
 		}
 	}

@@ -1,20 +1,24 @@
 // Package settings stacks defaults, the user's file, the project's file, the
 // environment and flags. It trusts all but the project's file, which a worker
-// may have written, and it opens nothing in the workspace.
+// may have written, and it opens nothing in the workspace. It parses no
+// file either: package config does, in a confined process.
 package settings
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/wire"
 )
 
 // Settings are the values in force.
@@ -54,6 +58,7 @@ type Stack struct {
 	// The project's layer goes between these.
 	below, above layers
 	env          environment
+	program      string
 	secrets      secrets
 	ca           []byte
 	caErr        error
@@ -61,7 +66,8 @@ type Stack struct {
 }
 
 // Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
-func Load(flags api.Flags, environ []string) (*Stack, error) {
+// They are parsed by program, which is bulkhead-worker.
+func Load(program string, flags api.Flags, environ []string) (*Stack, error) {
 	dirs, err := Locate(environ)
 	if err != nil {
 		return nil, err
@@ -70,7 +76,7 @@ func Load(flags api.Flags, environ []string) (*Stack, error) {
 	if err != nil {
 		return nil, usage("cannot use the workspace: %v\nGive a folder with --workspace.", err)
 	}
-	content, err := readFile(dirs.File(), maxFile)
+	content, err := readFile(dirs.File(), wire.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, usage("cannot read your settings: %v", err)
 	}
@@ -78,21 +84,17 @@ func Load(flags api.Flags, environ []string) (*Stack, error) {
 	if home, _ := filepath.EvalSymlinks(env.home()); flags.Workspace == "" && (workspace == home || workspace == filepath.Dir(workspace)) {
 		return nil, usage("%s is too wide for a workspace: every file in it would be open to the model\nGo to a project's folder, or say that you mean it with --workspace.", workspace)
 	}
-	user, _, err := parseFile(dirs.File(), content, place{home: env.home()})
+	given, err := json.Marshal(flags)
 	if err != nil {
 		return nil, err
 	}
-	here := place{home: env.home(), base: "."}
-	fromEnv, err := envLayer(env, here)
-	if err != nil {
-		return nil, err
-	}
-	fromFlags, err := flagLayer(flags, here)
+	here, _ := os.Getwd() // without it, a relative path is refused
+	own, err := read(program, wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here}, env)
 	if err != nil {
 		return nil, err
 	}
 
-	s := &Stack{below: layers{defaults(), user}, above: layers{fromEnv, fromFlags}, env: env}
+	s := &Stack{below: layers{defaults(), own.File}, above: layers{own.Variables, own.Flags}, env: env, program: program}
 	all := slices.Concat(s.below, s.above)
 	s.secrets = findSecrets(env, all)
 	s.settings = Settings{
@@ -118,13 +120,14 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 	for _, l := range all {
 		for _, name := range get[[]string](layers{l}, "allow_env") {
 			if s.secrets.heldBy(name, s.env[name]) {
-				return Settings{}, usage("%s: %s holds a key or password, so no worker may have it\nKeys stay in the supervisor.", l["allow_env"].origin, name)
+				return Settings{}, usage("%s: %s holds a key or password, so no worker may have it\nKeys stay in the supervisor.", l["allow_env"].Origin, name)
 			}
 		}
 	}
 	out := s.settings
 	out.layers = &all
-	out.Profile, out.Sandbox = get[policy.Profile](all, "profile"), get[string](all, "sandbox")
+	out.Profile, _ = policy.ParseProfile(get[string](all, "profile")) // a fault gives the strictest
+	out.Sandbox = get[string](all, "sandbox")
 	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
 	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")
 	out.AllowHost, out.Hide = all.union("allow_host"), all.union("hide")
@@ -134,6 +137,9 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 	out.Limits = sandbox.Limits{Processes: get[int](all, "max_processes"), MemoryMiB: get[int](all, "max_memory_mib"), TempMiB: get[int](all, "max_temp_mib")}
 	return out, nil
 }
+
+// isFileName tells a hidden file from a variable in allow_env.
+func isFileName(s string) bool { return strings.ContainsAny(s, "./") }
 
 func findWorkspace(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)

@@ -1,20 +1,47 @@
 package settings
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config"
+	"bulkhead/workers/config/reader"
+	"bulkhead/workers/sdk/wire"
 )
+
+func TestMain(m *testing.M) {
+	reader.IfAsked()
+	os.Exit(m.Run())
+}
+
+func TestTheReaderKnowsTheSameProvidersAndKeys(t *testing.T) {
+	if !slices.Equal(presetNames(), config.Providers()) {
+		t.Errorf("the presets are %q, and the reader takes %q", presetNames(), config.Providers())
+	}
+	for _, name := range projectKeys() {
+		if !slices.Contains(config.Keys(), name) {
+			t.Errorf("%s is not a setting", name)
+		}
+	}
+}
+
+func TestTheReaderIsSentNoKey(t *testing.T) {
+	var sent strings.Builder
+	greeting := must(json.Marshal(append(config.Variables(), "OPENAI_API_KEY")))
+	env := environment{"BULKHEAD_MODEL": "a-model", "BULKHEAD_API_KEY": "hunter2", "OPENAI_API_KEY": "hunter2"}
+	must(converse(&sent, strings.NewReader(string(greeting)+"{}"), wire.SettingsText{}, env))
+	if !strings.Contains(sent.String(), "a-model") || strings.Contains(sent.String(), "hunter2") {
+		t.Error(sent.String())
+	}
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -37,7 +64,7 @@ func load(t testing.TB, user string, flags api.Flags, environ ...string) (*Stack
 	if flags.Workspace == "" {
 		flags.Workspace = home
 	}
-	return Load(flags, append(environ, "HOME="+home))
+	return Load(must(os.Executable()), flags, append(environ, "HOME="+home))
 }
 
 func wantUsage(t *testing.T, err error, parts ...string) {
@@ -72,7 +99,7 @@ func TestWorkspaceAndDirs(t *testing.T) {
 	if err := os.Symlink(dir, link); err != nil {
 		t.Fatal(err)
 	}
-	s := must(Load(api.Flags{Workspace: link}, []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
+	s := must(Load(must(os.Executable()), api.Flags{Workspace: link}, []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
 	want := Dirs{filepath.Join(dir, ".config/bulkhead"), filepath.Join(link, "bulkhead"), filepath.Join(dir, ".cache/bulkhead")}
 	if s.Workspace != dir || s.Dirs != want {
 		t.Errorf("got %s and %v", s.Workspace, s.Dirs)
@@ -117,7 +144,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 			t.Errorf("a secret is in %q", err)
 		}
 	}
-	_, err := load(t, strings.Repeat("#", maxFile+1), api.Flags{})
+	_, err := load(t, strings.Repeat("#", wire.MaxSettings+1), api.Flags{})
 	wantUsage(t, err, "64 KiB")
 	_, err = load(t, "p\x00=\x00", api.Flags{})
 	wantUsage(t, err, "UTF-16")
@@ -127,36 +154,6 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	wantUsage(t, err, "BULKHEAD_MAX_TURNS")
 	_, err = load(t, "", api.Flags{Workspace: "settings.go"})
 	wantUsage(t, err, "not a folder")
-}
-
-func TestFilesAsPeopleSaveThem(t *testing.T) {
-	clean := string(must(os.ReadFile("testdata/config-v1.toml")))
-	values := func(content string) map[string]any {
-		l, _, err := parseFile("f", []byte(content), place{home: os.TempDir()})
-		if err != nil {
-			t.Fatal(err)
-		}
-		out := map[string]any{}
-		for name, s := range l {
-			out[name] = s.value
-		}
-		return out
-	}
-	want := values(clean)
-	if len(want) != len(keys) {
-		t.Errorf("the sample has %d of %d keys", len(want), len(keys))
-	}
-	for name, content := range map[string]string{
-		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":      "\ufeff" + clean,
-		"UTF-16LE": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
-		"UTF-16BE": must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)),
-		"case":     strings.NewReplacer("profile", "PROFILE", `"write"`, `" Write "`, `"on"`, `"ON"`, "[price]", "[Price]", "input", "Input").Replace(clean),
-	} {
-		if got := values(content); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
 }
 
 func TestKeysNeverReachAWorkersEnvironment(t *testing.T) {
@@ -184,32 +181,4 @@ func TestKeysNeverReachAWorkersEnvironment(t *testing.T) {
 		_, err := load(t, user, api.Flags{AllowEnv: []string{name}}, environ...)
 		wantUsage(t, err, "--allow-env", name)
 	}
-}
-
-func TestEveryKeyIsDocumented(t *testing.T) {
-	page := string(must(os.ReadFile("../../../docs/settings.md")))
-	for _, name := range keyNames() {
-		if !strings.Contains(page, "| `"+name+"` |") {
-			t.Errorf("docs/settings.md has no row for %s", name)
-		}
-	}
-}
-
-func FuzzParseFile(f *testing.F) {
-	f.Add(must(os.ReadFile("testdata/config-v1.toml")))
-	f.Add([]byte("\xff\xfep\x00"))
-	f.Add([]byte("\"\".a = 1\n[[price]]\n'x y'.z = [{}]"))
-	f.Fuzz(func(t *testing.T, content []byte) {
-		for _, base := range []string{"", os.TempDir()} {
-			l, _, err := parseFile("f", content, place{base: base})
-			if err != nil {
-				wantUsage(t, err)
-			}
-			for name := range l {
-				if base != "" && keys[name].project == never {
-					t.Fatalf("a project set %s", name)
-				}
-			}
-		}
-	})
 }

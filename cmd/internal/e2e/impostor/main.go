@@ -12,11 +12,13 @@ import (
 	"bulkhead/sandbox/confine"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/workers"
+	"bulkhead/workers/config/reader"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
 
 func main() {
+	reader.IfAsked()
 	serve.IfAsked()
 	confine.Enter()
 	name := os.Args[len(os.Args)-1]

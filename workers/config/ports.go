@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"errors"
@@ -26,13 +26,4 @@ func parseForward(s string) (wire.Forward, error) {
 		return wire.Forward{}, errors.New("it must be a port from 1 to 65535, or NEW:EXISTING to open a port under another number")
 	}
 	return wire.Forward{Listen: uint16(listen), Target: uint16(target)}, nil
-}
-
-// Forwards lists the setting allow_port or publish_port.
-func (s Settings) Forwards(name string) (all []wire.Forward) {
-	for _, item := range s.layers.union(name) {
-		f, _ := parseForward(item) // it was checked when it was set
-		all = append(all, f)
-	}
-	return all
 }

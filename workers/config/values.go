@@ -1,4 +1,4 @@
-package settings
+package config
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"bulkhead/policy"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -118,7 +119,7 @@ func count(raw any, _ place) (any, error) {
 
 func dollars(raw any, _ place) (any, error) {
 	if n := number(raw); n >= 0 && n <= 1e9 {
-		return n, nil
+		return math.Abs(n), nil // -0 is 0
 	}
 	return nil, errors.New("it must be a number of US dollars, such as 2.50, with no quotes")
 }
@@ -209,3 +210,11 @@ func price(raw any, at place) (any, error) {
 	}
 	return &wire.Price{Input: all["input"], Output: all["output"], CacheRead: all["cache_read"], CacheWrite: all["cache_write"]}, nil
 }
+
+func profile(s string) (string, error) {
+	p, err := policy.ParseProfile(s)
+	return p.String(), err
+}
+
+// verbatim is for hosts and proxies, which only the code that dials them may read.
+func verbatim(s string) (string, error) { return s, nil }

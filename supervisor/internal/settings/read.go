@@ -1,0 +1,91 @@
+package settings
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"time"
+
+	"bulkhead/supervisor/internal/egress"
+	"bulkhead/workers/sdk/wire"
+)
+
+// readPatience is how long the reader may take.
+const readPatience = 30 * time.Second
+
+// read has a process of the worker program parse the text, and returns once that has ended.
+// Of env it is given only the variables that are settings.
+func read(program string, text wire.SettingsText, env environment) (answer wire.SettingsRead, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), readPatience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, wire.SettingsRole)
+	cmd.Env = []string{"GOMAXPROCS=1"}
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err = cmp.Or(inErr, outErr, cmd.Start()); err == nil {
+		answer, err = converse(in, out, text, env)
+		cancel()
+		_ = cmd.Wait() // it has answered, or err says that it has not
+	}
+	if err != nil {
+		return answer, fmt.Errorf("%s did not read the settings: %w\nInstall all the programs together.", program, err)
+	} else if answer.Fault != "" {
+		return answer, usage("%.2000s", answer.Fault)
+	}
+	return answer, cmp.Or(checkAddresses(answer.File), checkAddresses(answer.Variables), checkAddresses(answer.Flags))
+}
+
+func converse(in io.Writer, out io.Reader, text wire.SettingsText, env environment) (answer wire.SettingsRead, err error) {
+	answers := json.NewDecoder(io.LimitReader(out, wire.MaxMessage))
+	var names []string
+	if err := answers.Decode(&names); err != nil {
+		return answer, err
+	}
+	text.Variables = map[string]string{}
+	for _, name := range names {
+		if strings.HasPrefix(name, "BULKHEAD_") {
+			text.Variables[name] = env.get(name)
+		}
+	}
+	if err := json.NewEncoder(in).Encode(text); err != nil {
+		return answer, err
+	}
+	err = answers.Decode(&answer)
+	return answer, err
+}
+
+// checkAddresses reads hosts with the code that will dial them, and puts rules in their one spelling.
+func checkAddresses(l layer) error {
+	if set, ok := l["allow_host"]; ok {
+		rules := as[[]string](set)
+		for i, text := range rules {
+			if strings.EqualFold(text, Packages) {
+				rules[i] = Packages
+			} else if rule, err := egress.ParseRule(text); err != nil {
+				return usage("%s: bad allow_host: %v", set.Origin, err)
+			} else {
+				rules[i] = rule.String()
+			}
+		}
+		l["allow_host"] = settingOf(rules, set.Origin)
+	}
+	if set, ok := l["proxy"]; ok {
+		if _, err := egress.ParseProxy(as[string](set)); err != nil {
+			return usage("%s: bad proxy: %v", set.Origin, err)
+		}
+	}
+	for name, fields := range as[map[string]map[string]string](l["credentials"]) {
+		to, err := wire.BaseURL(fields["url"])
+		if err == nil {
+			_, err = egress.HostOf(to)
+		}
+		if err != nil {
+			return usage("%s: bad credentials: %.80q: url must be an https:// or http:// address, with no user or query", l["credentials"].Origin, name)
+		}
+	}
+	return nil
+}

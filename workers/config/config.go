@@ -1,0 +1,82 @@
+// Package config turns the text of settings into checked values: a TOML file,
+// variables and flags. It trusts none of them, opens no file, and decides
+// nothing: the supervisor stacks the layers, and says what a project may set.
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"bulkhead/workers/sdk/wire"
+)
+
+type layer map[string]wire.Setting
+
+// Variables lists the environment's variables that are settings.
+func Variables() (names []string) {
+	for _, name := range Keys() {
+		names = append(names, variableOf(name))
+	}
+	return names
+}
+
+func variableOf(name string) string { return "BULKHEAD_" + strings.ToUpper(name) }
+
+// Read checks every source, and stops at the first fault. Hosts and the proxy's address stay as they were written.
+func Read(in wire.SettingsText) (out wire.SettingsRead, err error) {
+	here := place{home: in.Home, base: in.Base}
+	inFile := here
+	if in.Only == nil {
+		inFile.base = "" // the user's file holds for every folder
+	}
+	if out.File, out.Warnings, err = parseFile(in.File, in.Content, inFile, in.Only); err != nil {
+		return out, err
+	}
+	if out.Variables, err = envLayer(in.Variables, here); err != nil {
+		return out, err
+	}
+	out.Flags, err = flagLayer(in.Flags, here)
+	return out, err
+}
+
+// set checks a value and adds it.
+func (l layer) set(name string, raw any, origin string, at place) error {
+	value, err := keys[name](raw, at)
+	if err != nil {
+		return fmt.Errorf("%s: bad %s: %w", origin, name, err)
+	}
+	encoded, err := json.Marshal(value)
+	l[name] = wire.Setting{Value: encoded, Origin: origin}
+	return err
+}
+
+func envLayer(variables map[string]string, at place) (layer, error) {
+	l := layer{}
+	for _, name := range Keys() {
+		if text := variables[variableOf(name)]; text != "" {
+			if err := l.set(name, untyped(text), variableOf(name), at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l, nil
+}
+
+func flagLayer(flags json.RawMessage, at place) (layer, error) {
+	var given map[string]any
+	if len(flags) > 0 {
+		if err := json.Unmarshal(flags, &given); err != nil {
+			return nil, err
+		}
+	}
+	l := layer{}
+	for _, name := range Keys() {
+		if raw, ok := given[name]; ok {
+			if err := l.set(name, raw, "--"+strings.ReplaceAll(name, "_", "-"), at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l, nil
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bulkhead/workers/sdk/wire"
+)
+
+const fileVersion = 1
+
+// parseFile returns a file's settings. With only, it is a project's, and for
+// each key that is not among those there is a warning instead.
+func parseFile(file string, content []byte, at place, only []string) (l layer, warnings []string, err error) {
+	if len(content) > wire.MaxSettings {
+		return nil, nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
+	}
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if bytes.IndexByte(content, 0) >= 0 {
+		return nil, nil, fmt.Errorf("%s is not text, or is UTF-16 with no byte order mark\nSave it as UTF-8.", file)
+	}
+	var document map[string]any
+	if err := toml.Unmarshal(content, &document); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			file = fmt.Sprintf("%s:%d", file, line)
+		}
+		return nil, nil, fmt.Errorf("%s: not valid TOML: %s\nUse straight quotes, plain spaces and LF or CRLF line ends, as in: profile = \"ask\"", file, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	found := topKeys(content)
+	for _, k := range found {
+		// Before all else, since a later version may have keys that this one does not.
+		if strings.EqualFold(k.name, "version") && document[k.name] != int64(fileVersion) {
+			return nil, nil, fmt.Errorf("%s:%d: this Bulkhead reads only settings of version = %d, with no quotes\nUpgrade Bulkhead if a later one wrote this file.", file, k.line, fileVersion)
+		}
+	}
+	l = layer{}
+	for _, k := range found {
+		name, origin := strings.ToLower(k.name), fmt.Sprintf("%s:%d", file, k.line)
+		_, known := keys[name]
+		isKey := strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token")
+		switch earlier, twice := l[name]; {
+		case name == "version":
+		case only != nil && (known && !slices.Contains(only, name) || isKey):
+			warnings = append(warnings, fmt.Sprintf("%s: %.64q is ignored, because a project can never set it\nOnly your own settings, environment and flags can.", origin, name))
+		case isKey:
+			err = fmt.Errorf("%s: unknown setting %.64q\nKeys are not kept in settings. Put it in a variable, and name that with key_env.", origin, k.name)
+		case !known:
+			err = fmt.Errorf("%s: unknown setting %.64q\nThe nearest is %s.", origin, k.name, nearest(name))
+		case twice:
+			err = fmt.Errorf("%s: %s is set twice, first at %s", origin, name, earlier.Origin)
+		default:
+			err = l.set(name, document[k.name], origin, at)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return l, warnings, nil
+}
+
+type keyLine struct {
+	name string
+	line int
+}
+
+// topKeys lists a valid document's top-level keys in order, each where it first appears.
+func topKeys(content []byte) (found []keyLine) {
+	var parser unstable.Parser
+	parser.Reset(content)
+	seen := map[string]bool{}
+	for inTable := false; parser.NextExpression(); {
+		expression := parser.Expression()
+		if expression.Kind != unstable.KeyValue {
+			inTable = true
+		} else if inTable {
+			continue
+		}
+		parts := expression.Key()
+		parts.Next()
+		if name := string(parts.Node().Data); !seen[name] {
+			seen[name] = true
+			found = append(found, keyLine{name, 1 + bytes.Count(content[:parts.Node().Raw.Offset], []byte("\n"))})
+		}
+	}
+	return found
+}

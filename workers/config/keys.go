@@ -1,0 +1,81 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"bulkhead/sandbox/launcher"
+)
+
+// Providers lists the values of the setting provider.
+func Providers() []string {
+	return []string{"anthropic", "openai", "gemini", "openrouter", "deepseek", "groq", "cerebras", "together", "ollama", "compatible"}
+}
+
+// keys is every setting there is.
+var keys = map[string]parser{
+	"profile":   text(profile),
+	"max_turns": count,
+	"max_cost":  dollars,
+
+	"allow_read":        list(path),
+	"allow_write":       list(path),
+	"allow_env":         list(text(variableOrFile)),
+	"allow_host":        list(text(verbatim)),
+	"hide":              list(text(pattern)),
+	"warm_caches":       boolean,
+	"allow_signing":     boolean,
+	"allow_ssh_agent":   boolean,
+	"max_processes":     count,
+	"max_memory_mib":    count,
+	"max_temp_mib":      count,
+	"allow_port":        list(ports),
+	"publish_port":      list(ports),
+	"credential":        list(text(word)),
+	"model":             text(word),
+	"reasoning":         choice("off", "low", "medium", "high"),
+	"max_output_tokens": count,
+
+	"sandbox":        choice(launcher.Modes()...),
+	"provider":       choice(Providers()...),
+	"base_url":       text(baseURL),
+	"request_path":   text(requestPath),
+	"key_env":        text(variableName),
+	"auth_header":    text(headerName),
+	"headers":        table[string](headerName, text(headerValue)),
+	"echo_reasoning": boolean,
+	"price":          price,
+	"ca_file":        path,
+	"pins":           table[[]string](pinnedHost, list(text(pin))),
+	"credentials":    table[map[string]string](credentialName, credentialFields),
+	"search":         choice("searxng", "brave"),
+	"search_url":     text(baseURL),
+	"proxy":          text(verbatim),
+}
+
+// Keys lists every setting.
+func Keys() []string { return slices.Sorted(maps.Keys(keys)) }
+
+// nearest returns the known key that takes the fewest edits to reach.
+func nearest(name string) string {
+	name = name[:min(len(name), 64)]
+	return slices.MinFunc(Keys(), func(a, b string) int { return distance(name, a) - distance(name, b) })
+}
+
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

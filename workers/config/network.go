@@ -1,0 +1,89 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"bulkhead/workers/sdk/wire"
+)
+
+func baseURL(s string) (string, error) {
+	_, err := wire.BaseURL(s)
+	return s, err
+}
+
+func requestPath(s string) (string, error) {
+	u, err := url.Parse(s)
+	if err != nil || !strings.HasPrefix(s, "/") || u.Host != "" || u.Fragment != "" {
+		return "", errors.New("it must be a path that starts with /, and may have a query")
+	}
+	return s, nil
+}
+
+func headerName(s string) (string, error) {
+	s = http.CanonicalHeaderKey(s)
+	if !httpguts.ValidHeaderFieldName(s) || slices.Contains([]string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Upgrade", "Accept-Encoding"}, s) {
+		return "", errors.New("it must be the name of an HTTP header, and not one that frames the request")
+	}
+	return s, nil
+}
+
+func headerValue(s string) (string, error) {
+	if !httpguts.ValidHeaderFieldValue(s) {
+		return "", errors.New("a header cannot hold a line break or control character")
+	}
+	return s, nil
+}
+
+func pinnedHost(s string) (string, error) {
+	s = strings.TrimSuffix(strings.ToLower(s), ".")
+	if _, err := netip.ParseAddr(s); err != nil && (s == "" || strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789._-") != "") {
+		return "", errors.New("it must be one host's name or address, in ASCII, with no scheme, port or wildcard")
+	}
+	return s, nil
+}
+
+// pin also takes curl's spelling, with two slashes.
+func pin(s string) (string, error) {
+	for _, prefix := range []string{"sha256/", "sha256//"} {
+		hash, ok := strings.CutPrefix(s, prefix)
+		if sum, err := base64.StdEncoding.DecodeString(hash); ok && err == nil && len(sum) == sha256.Size {
+			return "sha256/" + base64.StdEncoding.EncodeToString(sum), nil
+		}
+	}
+	return "", errors.New("a pin is sha256/ and then the base64 hash of a public key")
+}
+
+func credentialName(s string) (string, error) { return word(strings.ToLower(s)) }
+
+func credentialFields(raw any, at place) (any, error) {
+	parsed, err := table[string](func(name string) (string, error) {
+		if name = strings.ToLower(name); !slices.Contains([]string{"url", "env", "user", "header", "prefix"}, name) {
+			return "", errors.New("use url, env, user, header or prefix\nThe secret itself goes in the variable that env names.")
+		}
+		return name, nil
+	}, text(headerValue))(raw, at)
+	if err != nil {
+		return nil, err
+	}
+	fields := parsed.(map[string]string)
+	to, err := wire.BaseURL(fields["url"])
+	if err != nil || to.RawQuery != "" {
+		return nil, errors.New("url must be an https:// or http:// address, with no user or query")
+	} else if _, err := variableName(fields["env"]); err != nil {
+		return nil, errors.New("env must name the variable that holds the secret")
+	} else if fields["header"] == "" {
+		fields["header"], fields["prefix"] = "Authorization", cmp.Or(fields["prefix"], "Bearer")
+	}
+	fields["header"], err = headerName(fields["header"])
+	return fields, err
+}

@@ -1,0 +1,43 @@
+// Package reader is the short-lived process in which settings are parsed. It
+// gives up files, the network and other programs before it reads a byte.
+package reader
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/wire"
+)
+
+// IfAsked serves one request and exits, if this process was started for that.
+func IfAsked() {
+	if len(os.Args) != 2 || os.Args[1] != wire.SettingsRole {
+		return
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func serve() error {
+	if err := seal(); err != nil {
+		return fmt.Errorf("cannot confine the reader of settings: %w", err)
+	}
+	answers := json.NewEncoder(os.Stdout)
+	if err := answers.Encode(config.Variables()); err != nil {
+		return err
+	}
+	var text wire.SettingsText
+	if err := json.NewDecoder(os.Stdin).Decode(&text); err != nil {
+		return err
+	}
+	read, err := config.Read(text)
+	if err != nil {
+		read = wire.SettingsRead{Fault: err.Error()}
+	}
+	return answers.Encode(read)
+}
