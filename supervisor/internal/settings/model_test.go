@@ -81,7 +81,7 @@ func TestCompanyGateway(t *testing.T) {
 	server.Close()
 	ca, file := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), filepath.Join(t.TempDir(), "ca.pem")
 	write(t, file, string(ca))
-	s := must(load(t, string(must(os.ReadFile("testdata/config-v1.toml"))), api.Flags{}, "CORP_KEY=k", "BULKHEAD_CA_FILE="+file, "HTTPS_PROXY=other.test")).Settings()
+	s := must(load(t, string(must(os.ReadFile("../../../workers/config/testdata/config-v1.toml"))), api.Flags{}, "CORP_KEY=k", "BULKHEAD_CA_FILE="+file, "HTTPS_PROXY=other.test")).Settings()
 	write(t, file, "changed after the start")
 	model, e, err := s.Model()
 	if err != nil || e.URL.String() != "https://llm.example.com:8443/team/deployments/big/chat?api-version=2" || e.AuthHeader != "Api-Key" ||

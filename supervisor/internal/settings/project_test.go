@@ -87,7 +87,7 @@ func TestFlagsOutrankAProject(t *testing.T) {
 
 func TestProjectNeverChoosesWhereAKeyGoes(t *testing.T) {
 	stack := must(load(t, "", api.Flags{}, "ANTHROPIC_API_KEY=made-up-key"))
-	content := append(must(os.ReadFile("testdata/config-v1.toml")), "[api_key]"...)
+	content := append(must(os.ReadFile("../../../workers/config/testdata/config-v1.toml")), "[api_key]"...)
 	accept(t, stack, content)
 	s, warnings := with(t, stack, content)
 	model, e, err := s.Model()
