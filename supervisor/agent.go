@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"runtime"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
@@ -59,10 +58,6 @@ func (a *agent) expel(why string) error {
 
 // rebuildAgent starts an agent, gives it the gateway, and tells it the session so far.
 func (s *session) rebuildAgent(ctx context.Context) error {
-	setup, err := s.agentSetup()
-	if err != nil {
-		return err
-	}
 	worker, err := s.pool.Get(ctx, s.plan(policy.Agent()))
 	if err != nil {
 		return err
@@ -72,32 +67,20 @@ func (s *session) rebuildAgent(ctx context.Context) error {
 		return agentFailure{worker.Fail(err)}
 	}
 	go func() { _ = s.gateway.Serve(worker.Channels()) }() // it ends with the worker
-	if err := s.agent.send(wire.AgentIn{Setup: setup}); err != nil {
+	if err := s.agent.send(wire.AgentIn{Setup: s.agentSetup()}); err != nil {
 		return err
 	}
 	return s.ledger.Replay(func(r ledger.Record) error { return replay(r, s.agent.send) })
 }
 
-func (s *session) agentSetup() (*wire.Setup, error) {
+func (s *session) agentSetup() *wire.Setup {
 	setup := &wire.Setup{
 		Session: string(s.id), Model: s.model, Workspace: s.facts().Workspace, OS: runtime.GOOS,
 		Date: time.Now().Format(time.DateOnly), Git: s.project.Git, Sandboxed: s.facts().Isolation.Strength != sandbox.None,
 		Instructions: s.settings.Vault.Redact(s.project.Instructions),
 	}
-	for _, tool := range catalog.Tools() {
-		description, err := tool.Description()
-		if err != nil {
-			return nil, err
-		}
-		schema, err := tool.Schema()
-		if err != nil {
-			return nil, err
-		}
-		encoded, err := json.Marshal(schema)
-		if err != nil {
-			return nil, err
-		}
-		setup.Tools = append(setup.Tools, wire.ToolSpec{Name: tool.Name, Description: description, Schema: encoded})
+	for _, tool := range spec.Tools() {
+		setup.Tools = append(setup.Tools, wire.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
-	return setup, nil
+	return setup
 }

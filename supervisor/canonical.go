@@ -11,7 +11,7 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 )
 
 // maxArgs is the most bytes in one call's arguments.
@@ -23,7 +23,7 @@ type schemas struct{ resolved sync.Map }
 // canonical puts a call's arguments in the one form that is judged, shown,
 // recorded and run: valid UTF-8, sorted keys that the schema names exactly and
 // once, and no nulls. No two readers can take those bytes differently.
-func (s *schemas) canonical(tool catalog.Tool, written string) (json.RawMessage, error) {
+func (s *schemas) canonical(tool spec.Tool, written string) (json.RawMessage, error) {
 	if len(written) > maxArgs {
 		return nil, fmt.Errorf("they take %d bytes, and the limit is %d", len(written), maxArgs)
 	}
@@ -44,7 +44,7 @@ func (s *schemas) canonical(tool catalog.Tool, written string) (json.RawMessage,
 		return nil, err
 	}
 	if err := schema.Validate(args); err != nil {
-		return nil, errors.New(catalog.Budget{Bytes: 500, Keep: catalog.BothEnds}.Cut(strings.TrimPrefix(err.Error(), "validating root: ")))
+		return nil, errors.New(spec.Budget{Bytes: 500, Keep: spec.BothEnds}.Cut(strings.TrimPrefix(err.Error(), "validating root: ")))
 	}
 	var out bytes.Buffer
 	err = strictjson.MarshalWrite(&out, args, strictjson.Deterministic(true))
@@ -68,12 +68,12 @@ func dropNulls(value any) {
 	}
 }
 
-func (s *schemas) of(tool catalog.Tool) (*jsonschema.Resolved, error) {
+func (s *schemas) of(tool spec.Tool) (*jsonschema.Resolved, error) {
 	if known, ok := s.resolved.Load(tool.Name); ok {
 		return known.(*jsonschema.Resolved), nil
 	}
-	schema, err := tool.Schema()
-	if err != nil {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(tool.Schema, &schema); err != nil {
 		return nil, err
 	}
 	resolved, err := schema.Resolve(nil)

@@ -11,7 +11,7 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -27,10 +27,10 @@ var (
 // call is one request on its way through the gate.
 type call struct {
 	callRecord
-	tool catalog.Tool
+	tool spec.Tool
 	row  policy.Row
 	// shell is set for a call that carries a command.
-	shell catalog.BashArgs
+	shell spec.Args
 }
 
 // gate is the one way from a model's request to a worker. It decides, records
@@ -66,13 +66,13 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	return ended.Outcome, err
 }
 
-var refusalBudget = catalog.Budget{Bytes: 8000, Keep: catalog.Head}
+var refusalBudget = spec.Budget{Bytes: 8000, Keep: spec.Head}
 
 // decide returns nil if the call may run, and otherwise what the model is told.
 func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err error) {
 	decision := policy.DecideTool(t.settings.Profile, request.Tool)
 	var described bool
-	if c.tool, described = catalog.Lookup(request.Tool); decision.Verdict == policy.Deny || !described {
+	if c.tool, described = spec.Lookup(request.Tool); decision.Verdict == policy.Deny || !described {
 		return errors.New(decision.Reason)
 	}
 	c.row, _ = policy.Tool(request.Tool)
@@ -89,7 +89,7 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 	case "job_input": // typing into a shell is a command too
 		c.shell.Command = string(c.Args)
 	case "git_commit": // its hooks may run the project's tests
-		c.shell.Timeout = catalog.BashMaxTimeout
+		c.shell.Timeout = spec.BashMaxTimeout
 	}
 	if ctx.Err() != nil {
 		return errInterrupted
@@ -176,7 +176,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	limit := toolTime
 	if c.row.Worker == policy.Shell().Worker {
 		// The shell keeps the command's own time. This is for a shell that fails to.
-		limit += time.Duration(min(max(c.shell.Timeout, catalog.BashDefaultTimeout), catalog.BashMaxTimeout)) * time.Second
+		limit += time.Duration(min(max(c.shell.Timeout, spec.BashDefaultTimeout), spec.BashMaxTimeout)) * time.Second
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

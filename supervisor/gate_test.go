@@ -14,16 +14,16 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
 
 func TestEveryToolHasARowADescriptionAndASchema(t *testing.T) {
-	for _, tool := range catalog.Tools() {
+	for _, tool := range spec.Tools() {
 		_, known := policy.Tool(tool.Name)
-		description, err := tool.Description()
 		_, schemaErr := new(schemas).of(tool)
-		if !known || description == "" || err != nil || schemaErr != nil {
-			t.Errorf("%s: row %v, %v, %v", tool.Name, known, err, schemaErr)
+		if !known || tool.Description == "" || schemaErr != nil {
+			t.Errorf("%s: row %v, %v", tool.Name, known, schemaErr)
 		}
 	}
 }
@@ -44,7 +44,7 @@ func TestCanonicalArguments(t *testing.T) {
 		{"read", `["a"]`, "!object"},
 		{"read", strings.Repeat(" ", maxArgs+1), "!limit"},
 	} {
-		tool, _ := catalog.Lookup(c.tool)
+		tool, _ := spec.Lookup(c.tool)
 		got, err := new(schemas).canonical(tool, c.written)
 		if part, refused := strings.CutPrefix(c.want, "!"); refused && (err == nil || !strings.Contains(err.Error(), part)) || !refused && string(got) != c.want {
 			t.Errorf("%.80s: got %s, %v; want %s", c.written, got, err, c.want)
@@ -55,7 +55,7 @@ func TestCanonicalArguments(t *testing.T) {
 func FuzzCanonical(f *testing.F) {
 	f.Add(`{"command":"ls \u2028","timeout":1e2}`)
 	f.Add(`{"command":"a","Command":"b"}`)
-	tool, _ := catalog.Lookup("bash")
+	tool, _ := spec.Lookup("bash")
 	var known schemas
 	f.Fuzz(func(t *testing.T, written string) {
 		once, err := known.canonical(tool, written)

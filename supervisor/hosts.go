@@ -17,7 +17,7 @@ import (
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -179,7 +179,7 @@ func (p *passage) fetching(to egress.Host) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.calls != nil && slices.ContainsFunc(p.calls.visits, func(v *visit) bool {
-		var args catalog.WebFetchArgs
+		var args spec.Args
 		if !v.approved || v.Tool != "web_fetch" || json.Unmarshal(v.Args, &args) != nil {
 			return false
 		}

@@ -14,7 +14,7 @@ import (
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/settings"
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 )
 
 // explain says how a tool would be judged, from the very plan that would start its worker.
@@ -24,7 +24,7 @@ func (s *server) explain(ctx context.Context, name string) error {
 		row = policy.Internal()[at]
 	} else if !known {
 		var names []string
-		for _, tool := range catalog.Tools() {
+		for _, tool := range spec.Tools() {
 			names = append(names, tool.Name)
 		}
 		return usage(fmt.Errorf("there is no tool named %.64q, so a call to it is denied\nThe tools are %s; agent is the loop itself.", name, strings.Join(names, ", ")))

@@ -103,7 +103,7 @@ var mayImport = map[string][]string{
 	"policy":                    {},
 	"sandbox":                   {"policy"},
 	"airgap":                    {"policy", "sandbox"},
-	"supervisor":                {"policy", "sandbox", "airgap", "workers/sdk", "workers/catalog"},
+	"supervisor":                {"policy", "sandbox", "airgap", "workers/sdk", "workers/catalog/spec"},
 	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},
 	"workers":                   {"policy", "sandbox"},
 	"workers/sdk":               {},

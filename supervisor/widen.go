@@ -13,12 +13,12 @@ import (
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/rules"
-	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/spec"
 )
 
 // widen answers request_access. Only the user's answer grants anything, under every profile.
 func (t *turn) widen(ctx context.Context, c *call) error {
-	var asked catalog.RequestAccessArgs
+	var asked spec.Args
 	if err := json.Unmarshal(c.Args, &asked); err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (t *turn) widen(ctx context.Context, c *call) error {
 }
 
 // accessFor says exactly what is asked for, and the flag that would give it.
-func (t *turn) accessFor(ctx context.Context, asked catalog.RequestAccessArgs) (access api.Access, flag string, err error) {
+func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Access, flag string, err error) {
 	if (asked.Host == "") == (asked.Path == "") {
 		return access, "", errors.New("ask for one path or for one host")
 	}

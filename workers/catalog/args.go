@@ -1,5 +1,9 @@
 package catalog
 
+import (
+	"bulkhead/workers/catalog/spec"
+)
+
 // ReadArgs are the arguments of read.
 type ReadArgs struct {
 	Path   string `json:"path" jsonschema:"The file, absolute or relative to the workspace."`
@@ -59,6 +63,6 @@ type BashArgs struct {
 
 // The limits on a bash call's time, in seconds.
 const (
-	BashDefaultTimeout = 120
-	BashMaxTimeout     = 3600
+	BashDefaultTimeout = spec.BashDefaultTimeout
+	BashMaxTimeout     = spec.BashMaxTimeout
 )

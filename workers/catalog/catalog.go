@@ -1,6 +1,7 @@
 // Package catalog describes each built-in tool: its arguments, what the model
 // is told of it, and how much of its output is kept. It is data only. What a
-// tool may do is in package policy.
+// tool may do is in package policy. The supervisor links only package spec,
+// which holds a copy that a test keeps equal.
 package catalog
 
 import (
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"bulkhead/workers/catalog/spec"
 )
 
 //go:embed descriptions/*.md
@@ -16,26 +19,26 @@ var descriptions embed.FS
 // Tool is one entry of the catalog.
 type Tool struct {
 	Name   string
-	Budget Budget
+	Budget spec.Budget
 	infer  func(*jsonschema.ForOptions) (*jsonschema.Schema, error)
 }
 
 // Tools lists the tools in the order in which the model sees them.
 func Tools() []Tool {
-	short := Budget{Bytes: 30_000, Keep: BothEnds}
+	short := spec.Budget{Bytes: 30_000, Keep: spec.BothEnds}
 	return []Tool{
-		{"read", Budget{Bytes: 80_000, Keep: Head}, jsonschema.For[ReadArgs]},
+		{"read", spec.Budget{Bytes: 80_000, Keep: spec.Head}, jsonschema.For[ReadArgs]},
 		{"write", short, jsonschema.For[WriteArgs]},
 		{"edit", short, jsonschema.For[EditArgs]},
 		{"multi_edit", short, jsonschema.For[MultiEditArgs]},
 		{"list_dir", short, jsonschema.For[ListDirArgs]},
 		{"glob", short, jsonschema.For[GlobArgs]},
 		{"grep", short, jsonschema.For[GrepArgs]},
-		{"bash", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[BashArgs]},
+		{"bash", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[BashArgs]},
 		{"terminal", short, jsonschema.For[TerminalArgs]},
-		{"job_output", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobOutputArgs]},
-		{"job_input", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobInputArgs]},
-		{"job_stop", Budget{Bytes: 30_000, Keep: Tail}, jsonschema.For[JobStopArgs]},
+		{"job_output", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobOutputArgs]},
+		{"job_input", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobInputArgs]},
+		{"job_stop", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobStopArgs]},
 		{"git_status", short, jsonschema.For[GitStatusArgs]},
 		{"git_diff", short, jsonschema.For[GitDiffArgs]},
 		{"git_log", short, jsonschema.For[GitLogArgs]},

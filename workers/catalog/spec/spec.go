@@ -1,0 +1,57 @@
+// Package spec is what the supervisor knows of the built-in tools: the catalog
+// written out as data, in tools.json. After a change to the catalog, rewrite
+// that with: go test ./workers/catalog -update
+package spec
+
+import (
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"sync"
+)
+
+//go:embed tools.json
+var written []byte
+
+// Tool is one entry of the catalog.
+type Tool struct {
+	Name        string
+	Budget      Budget
+	Description string
+	// Schema is the JSON Schema of its arguments.
+	Schema json.RawMessage
+}
+
+// The limits on a bash call's time, in seconds.
+const (
+	BashDefaultTimeout = 120
+	BashMaxTimeout     = 3600
+)
+
+// Args are the arguments that the gate reads, of whichever tool has them.
+type Args struct {
+	Command string  `json:"command"`
+	Timeout float64 `json:"timeout"`
+	URL     string  `json:"url"`
+	Host    string  `json:"host"`
+	Path    string  `json:"path"`
+	Write   bool    `json:"write"`
+}
+
+var tools = sync.OnceValue(func() (all []Tool) {
+	if json.Unmarshal(written, &all) != nil {
+		return nil // every call is then denied
+	}
+	return all
+})
+
+// Tools lists the tools in the order in which the model sees them. Nothing may change its result.
+func Tools() []Tool { return tools() }
+
+// Lookup finds a tool by name.
+func Lookup(name string) (Tool, bool) {
+	if at := slices.IndexFunc(tools(), func(t Tool) bool { return t.Name == name }); at >= 0 {
+		return tools()[at], true
+	}
+	return Tool{}, false
+}
