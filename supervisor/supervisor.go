@@ -17,6 +17,7 @@ import (
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -102,9 +103,10 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 		if s.programs, s.stackErr = findPrograms(); s.stackErr != nil {
 			return
 		}
-		// It starts while the settings are read.
+		// The launcher and the catalog get ready while the settings are read.
 		s.launcher = launcher.New(s.programs.worker)
 		go s.launcher.Warm(ctx)
+		go spec.Tools()
 		if s.stack, s.stackErr = settings.Load(s.programs.worker, hello.Flags, s.environ); s.stackErr != nil {
 			return
 		}
