@@ -36,6 +36,9 @@ const (
 	EventVerified    EventType = "verified"    // Verified
 	EventProject     EventType = "project"     // Project
 	EventUndo        EventType = "undo"        // Undo
+	EventStatus      EventType = "status"      // Status
+	EventFiles       EventType = "files"       // Files
+	EventRecorded    EventType = "recorded"
 )
 
 // Event comes from the supervisor. A warning may come at any time.
@@ -58,12 +61,15 @@ type Event struct {
 	Verified    []Verification     `json:"verified,omitempty"`
 	Project     *ProjectSettings   `json:"project,omitempty"`
 	Undo        *UndoReport        `json:"undo,omitempty"`
+	Status      *Status            `json:"status,omitempty"`
+	Files       *wire.Listing      `json:"files,omitempty"`
 }
 
 // SessionInfo describes the open session. A console must show a Sandbox that
 // is below full strength, with its gaps, every time.
 type SessionInfo struct {
 	ID        string            `json:"id"`
+	Name      string            `json:"name,omitempty"`
 	Resumed   bool              `json:"resumed,omitempty"`
 	Workspace string            `json:"workspace"`
 	Profile   string            `json:"profile"`
@@ -90,6 +96,8 @@ type Call struct {
 type Approval struct {
 	// Rule says what the choices Session and Always would allow from now on.
 	Rule string `json:"rule"`
+	// Grant is what the call's worker will be able to touch, with no values for its variables.
+	Grant *sandbox.Grant `json:"grant,omitempty"`
 	// Access is set if the answer widens the sandbox.
 	Access *Access `json:"access,omitempty"`
 }

@@ -16,6 +16,8 @@ type Request struct {
 	Open *Open `json:"open,omitempty"`
 	// Prompt starts a turn in the open session. EventDone ends it.
 	Prompt *string `json:"prompt,omitempty"`
+	// Attach may go with Prompt.
+	Attach []Attachment `json:"attach,omitempty"`
 	// Answer replies to an EventApproval.
 	Answer *Answer `json:"answer,omitempty"`
 	// Interrupt ends the turn at once.
@@ -25,6 +27,19 @@ type Request struct {
 	Exec *wire.ExecIn `json:"exec,omitempty"`
 	// Undo lists or restores checkpoints, and needs no Open. EventUndo answers it.
 	Undo *Undo `json:"undo,omitempty"`
+
+	// Configure reads the settings and keys again under these flags, between turns. EventSession answers it.
+	Configure *Flags `json:"configure,omitempty"`
+	// Rename names the open session. EventSession answers it.
+	Rename *string `json:"rename,omitempty"`
+	// Status is answered by EventStatus, also during a turn.
+	Status bool `json:"status,omitempty"`
+	// Forget takes back the rule with this text. EventStatus answers it.
+	Forget *string `json:"forget,omitempty"`
+	// Files asks for the workspace's files and the project's commands. EventFiles answers it, also during a turn.
+	Files bool `json:"files,omitempty"`
+	// Outside is recorded, and answered by EventRecorded.
+	Outside *Outside `json:"outside,omitempty"`
 
 	// Explain names a tool. EventExplanation answers it.
 	Explain *string `json:"explain,omitempty"`
@@ -90,6 +105,10 @@ type Open struct {
 	Resume string `json:"resume,omitempty"`
 	// Continue takes the workspace's latest session.
 	Continue bool `json:"continue,omitempty"`
+	// Recent is Continue if that session is under seven days old and not in use, and otherwise a new one.
+	Recent bool `json:"recent,omitempty"`
+	// Fork makes a new session with the history of the one that Resume names.
+	Fork bool `json:"fork,omitempty"`
 }
 
 // Choice is an answer to an approval.

@@ -59,6 +59,8 @@ type Usage struct {
 	ReasoningTokens  int64 `json:"reasoning_tokens"`
 	// Cost is in US dollars, as the agent works it out.
 	Cost float64 `json:"cost_usd"`
+	// Window is how many tokens the model can take, where that is known. It is not summed.
+	Window int64 `json:"context_window,omitempty"`
 	// Unpriced says that Cost leaves out a model whose price is not known.
 	Unpriced bool `json:"unpriced,omitempty"`
 }

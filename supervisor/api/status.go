@@ -1,0 +1,41 @@
+package api
+
+import "bulkhead/sandbox"
+
+// Status is the session's sandboxes and rules as they are now.
+type Status struct {
+	Workers []WorkerStatus `json:"workers"`
+	Rules   []RuleStatus   `json:"rules"`
+}
+
+// WorkerStatus is one live worker.
+type WorkerStatus struct {
+	Name string `json:"name"`
+	// Grant has names but no values for its variables.
+	Grant sandbox.Grant `json:"grant"`
+	// Connections lists the hosts that it is connected to.
+	Connections []string `json:"connections,omitempty"`
+}
+
+// RuleStatus is one rule in force.
+type RuleStatus struct {
+	// Text is the rule as a person reads it, and as Request.Forget names it.
+	Text string `json:"text"`
+	// Origin is "session", "saved", or the setting that it comes from.
+	Origin string `json:"origin"`
+}
+
+// Attachment goes with a prompt. It has a Path, or else a Name and one of Text and Image.
+type Attachment struct {
+	// Path is a file, image or folder, which a worker reads as the read tool would.
+	Path  string `json:"path,omitempty"`
+	Name  string `json:"name,omitempty"`
+	Text  string `json:"text,omitempty"`
+	Image []byte `json:"image,omitempty"`
+}
+
+// Outside is a command that the user runs with no sandbox. It is recorded before it starts, and again with Exit.
+type Outside struct {
+	Command string `json:"command"`
+	Exit    *int   `json:"exit,omitempty"`
+}
