@@ -24,16 +24,9 @@ func parseFile(file string, content []byte, at place, only []string) (l layer, w
 		return nil, nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
 	}
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, nil, fmt.Errorf("%s is not text, or is UTF-16 with no byte order mark\nSave it as UTF-8.", file)
-	}
-	var document map[string]any
-	if err := toml.Unmarshal(content, &document); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			file = fmt.Sprintf("%s:%d", file, line)
-		}
-		return nil, nil, fmt.Errorf("%s: not valid TOML: %s\nUse straight quotes, plain spaces and LF or CRLF line ends, as in: profile = \"ask\"", file, strings.TrimPrefix(err.Error(), "toml: "))
+	document, err := parseDocument(file, content)
+	if err != nil {
+		return nil, nil, err
 	}
 	found := topKeys(content)
 	for _, k := range found {
@@ -46,13 +39,12 @@ func parseFile(file string, content []byte, at place, only []string) (l layer, w
 	for _, k := range found {
 		name, origin := strings.ToLower(k.name), fmt.Sprintf("%s:%d", file, k.line)
 		_, known := keys[name]
-		isKey := strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token")
 		switch earlier, twice := l[name]; {
 		case name == "version":
-		case only != nil && (known && !slices.Contains(only, name) || isKey):
+		case only != nil && (known && !slices.Contains(only, name) || isKey(name)):
 			warnings = append(warnings, fmt.Sprintf("%s: %.64q is ignored, because a project can never set it\nOnly your own settings, environment and flags can.", origin, name))
-		case isKey:
-			err = fmt.Errorf("%s: unknown setting %.64q\nKeys are not kept in settings. Put it in a variable, and name that with key_env.", origin, k.name)
+		case isKey(name):
+			err = fmt.Errorf("%s: unknown setting %.64q\n%s", origin, k.name, keysStayOut)
 		case !known:
 			err = fmt.Errorf("%s: unknown setting %.64q\nThe nearest is %s.", origin, k.name, nearest(name))
 		case twice:
@@ -65,6 +57,27 @@ func parseFile(file string, content []byte, at place, only []string) (l layer, w
 		}
 	}
 	return l, warnings, nil
+}
+
+func parseDocument(file string, content []byte) (map[string]any, error) {
+	if bytes.IndexByte(content, 0) >= 0 {
+		return nil, fmt.Errorf("%s is not text, or is UTF-16 with no byte order mark\nSave it as UTF-8.", file)
+	}
+	var document map[string]any
+	if err := toml.Unmarshal(content, &document); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			file = fmt.Sprintf("%s:%d", file, line)
+		}
+		return nil, fmt.Errorf("%s: not valid TOML: %s\nUse straight quotes, plain spaces and LF or CRLF line ends, as in: profile = \"ask\"", file, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return document, nil
+}
+
+const keysStayOut = "Keys are not kept in settings. Store one with `bulkhead login`, or put it in a variable and name that with key_env."
+
+func isKey(name string) bool {
+	return strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token")
 }
 
 type keyLine struct {

@@ -41,6 +41,7 @@ var keys = map[string]parser{
 	"base_url":       text(baseURL),
 	"request_path":   text(requestPath),
 	"key_env":        text(variableName),
+	"key_command":    command,
 	"auth_header":    text(headerName),
 	"headers":        table[string](headerName, text(headerValue)),
 	"echo_reasoning": boolean,
@@ -51,6 +52,8 @@ var keys = map[string]parser{
 	"search":         choice("searxng", "brave"),
 	"search_url":     text(baseURL),
 	"proxy":          text(verbatim),
+
+	"theme": text(word),
 }
 
 // Keys lists every setting.

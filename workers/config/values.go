@@ -19,6 +19,11 @@ import (
 // Its errors do not repeat a value that could be a secret.
 type parser func(raw any, at place) (any, error)
 
+var (
+	errNotText = errors.New("it must be text in quotes")
+	errNotList = errors.New(`it must be a list, such as ["one", "two"]`)
+)
+
 // untyped is a variable's text, which may stand for a number or a boolean too.
 type untyped string
 
@@ -33,7 +38,7 @@ func text[T any](parse func(string) (T, error)) parser {
 		case untyped:
 			return parse(string(raw))
 		}
-		return nil, errors.New("it must be text in quotes")
+		return nil, errNotText
 	}
 }
 
@@ -146,7 +151,7 @@ func list(item parser) parser {
 				items = append(items, s)
 			}
 		} else if !ok {
-			return nil, errors.New(`it must be a list, such as ["one", "two"]`)
+			return nil, errNotList
 		}
 		if len(items) > 1000 {
 			return nil, errors.New("a list may have at most 1000 items")
@@ -209,6 +214,36 @@ func price(raw any, at place) (any, error) {
 		return nil, errors.New("it needs both input and output")
 	}
 	return &wire.Price{Input: all["input"], Output: all["output"], CacheRead: all["cache_read"], CacheWrite: all["cache_write"]}, nil
+}
+
+// command is a program and its arguments. No shell reads it, so text is only split at spaces.
+func command(raw any, at place) (any, error) {
+	if line, ok := raw.(untyped); ok {
+		raw = string(line)
+	}
+	if line, ok := raw.(string); ok {
+		if strings.ContainsAny(line, "\"'`$|&;<>") {
+			return nil, errors.New(`no shell reads it, so give it as a list, such as ["sh", "-c", "pass show llm | head -1"]`)
+		}
+		raw = strings.Fields(line)
+	}
+	parsed, err := list(text(verbatim))(raw, at)
+	if err != nil {
+		return nil, err
+	}
+	words := parsed.([]string)
+	if len(words) == 0 || words[0] == "" {
+		return nil, errors.New("it must name a program")
+	}
+	// A relative path would name a file in the workspace, which a worker can write.
+	if strings.ContainsAny(words[0], `/\`) {
+		program, err := path(words[0], place{home: at.home})
+		if err != nil {
+			return nil, err
+		}
+		words[0] = program.(string)
+	}
+	return words, nil
 }
 
 func profile(s string) (string, error) {

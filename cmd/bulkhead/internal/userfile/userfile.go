@@ -1,0 +1,130 @@
+// Package userfile reads and changes the user's file of settings. It decides
+// nothing: the supervisor reads that file for itself.
+package userfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Path is where the file is, or would be.
+func Path() (string, error) {
+	base := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(Home(), ".config")
+	}
+	if !filepath.IsAbs(base) {
+		return "", errors.New("cannot tell where your settings go\nSet HOME or XDG_CONFIG_HOME to an absolute path.")
+	}
+	return filepath.Join(base, "bulkhead", "config.toml"), nil
+}
+
+// Home is what ~ stands for in settings.
+func Home() string {
+	home, _ := os.UserHomeDir() // without one, ~ is refused
+	return home
+}
+
+// Text returns a setting that is text, from its variable or else the file. It is empty if the file is faulty.
+func Text(name string) (value string) {
+	if value = strings.TrimSpace(os.Getenv("BULKHEAD_" + strings.ToUpper(name))); value != "" {
+		return value
+	}
+	file, _ := Path()
+	content, _ := read(file)
+	settings, _ := config.Read(wire.SettingsText{File: file, Content: content, Home: Home()})
+	_ = json.Unmarshal(settings.File[name].Value, &value)
+	return value
+}
+
+// read looks before it opens, because opening a FIFO would wait for ever.
+func read(file string) ([]byte, error) {
+	switch info, err := os.Stat(file); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > wire.MaxSettings:
+		return nil, fmt.Errorf("%s is not a regular file of at most %d KiB", file, wire.MaxSettings>>10)
+	}
+	return os.ReadFile(file)
+}
+
+// Change replaces the file with what edit makes of it, in one step, and one process at a time.
+// A link stays a link, and the file keeps its mode.
+func Change(edit func(file string, content []byte) ([]byte, error)) error {
+	file, err := Path()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return unchanged(file, err)
+	}
+	target, err := follow(file)
+	if err != nil {
+		return unchanged(file, err)
+	}
+	held, err := lock(filepath.Dir(target))
+	if err != nil {
+		return unchanged(file, err)
+	}
+	defer held.Close()
+	old, err := read(target)
+	if err != nil {
+		return unchanged(file, err)
+	}
+	content, err := edit(file, old)
+	if err != nil || bytes.Equal(content, old) {
+		return err
+	}
+	if len(content) > wire.MaxSettings {
+		return unchanged(file, fmt.Errorf("it would be over %d KiB", wire.MaxSettings>>10))
+	}
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(target); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if mode&0o200 == 0 {
+		return unchanged(file, errors.New("it is read-only"))
+	}
+	if err := maybe.WriteFile(target, content, mode); err != nil {
+		return unchanged(file, err)
+	}
+	return nil
+}
+
+func unchanged(file string, cause error) error {
+	return fmt.Errorf("cannot change %s: %w\nIt is as it was.", file, cause)
+}
+
+// follow resolves links, the last of which may name a file that is yet to be made.
+func follow(file string) (string, error) {
+	for range 40 {
+		dir, name := filepath.Split(file)
+		dir, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			return "", err
+		}
+		file = filepath.Join(dir, name)
+		if info, _ := os.Lstat(file); info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			return file, nil
+		}
+		if file, err = os.Readlink(file); err != nil {
+			return "", err
+		} else if !filepath.IsAbs(file) {
+			file = dir + string(filepath.Separator) + file
+		}
+	}
+	return "", errors.New("its links form a loop")
+}
