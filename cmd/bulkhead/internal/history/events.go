@@ -1,0 +1,124 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
+)
+
+// The events that only a ledger has.
+const (
+	// EventPrompt has the user's prompt as its Text.
+	EventPrompt api.EventType = "prompt"
+	// EventNote has a line of Text about something else that was recorded, such as an undo.
+	EventNote api.EventType = "note"
+)
+
+// Moment is an event, and when it was recorded.
+type Moment struct {
+	Time time.Time `json:"time"`
+	api.Event
+}
+
+type prompt struct {
+	Text string `json:"text"`
+}
+
+// message holds what is shown of the agent's own record.
+type message struct {
+	Message struct {
+		Answer struct {
+			Thought string `json:"thought"`
+			Parts   []struct {
+				Text      string `json:"text"`
+				Reasoning string `json:"reasoning"`
+			} `json:"parts"`
+		} `json:"answer"`
+	} `json:"message"`
+	Usage *wire.Usage `json:"usage"`
+}
+
+// reasoning is the readable part of any protocol's signed reasoning.
+type reasoning struct {
+	Thinking string   `json:"thinking"`
+	Summary  []prompt `json:"summary"`
+}
+
+// Read returns all of a session, as the events that its console was sent.
+func Read(id string) (Summary, []Moment, error) {
+	s, file, err := open(id)
+	if err != nil {
+		return s, nil, err
+	}
+	defer file.Close()
+	all, err := moments(file)
+	if err != nil {
+		err = fmt.Errorf("cannot read session %s: %w", s.ID, err)
+	}
+	return s, all, err
+}
+
+func moments(from io.Reader) (all []Moment, err error) {
+	var later error
+	tools := map[string]string{}
+	err = eachLine(from, func(line []byte, _ int64) bool {
+		r := decode[record](line)
+		if later = r.readable(); later != nil {
+			return false
+		}
+		for _, event := range r.events(tools) {
+			all = append(all, Moment{r.Time, event})
+		}
+		return true
+	})
+	return all, cmp.Or(err, later)
+}
+
+// events notes in tools the tool of each call, which its result does not repeat.
+func (r record) events(tools map[string]string) []api.Event {
+	if len(r.Body) == 0 {
+		return nil
+	}
+	switch r.Kind {
+	case "prompt":
+		return []api.Event{{Type: EventPrompt, Text: decode[prompt](r.Body).Text}}
+	case "message":
+		return decode[message](r.Body).events()
+	case "call":
+		call := decode[api.Call](r.Body)
+		tools[r.Call] = call.Tool
+		return []api.Event{{Type: api.EventCall, Call: &call}}
+	case "result":
+		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call]}, Result: new(decode[api.Result](r.Body))}}
+	case "done":
+		return []api.Event{{Type: api.EventDone, Done: new(decode[api.Done](r.Body))}}
+	}
+	return nil
+}
+
+func (m message) events() (events []api.Event) {
+	add := func(kind api.EventType, text string) {
+		if text != "" {
+			events = append(events, api.Event{Type: kind, Text: text})
+		}
+	}
+	add(api.EventReasoning, m.Message.Answer.Thought)
+	for _, part := range m.Message.Answer.Parts {
+		if part.Reasoning != "" {
+			thought := decode[reasoning]([]byte(part.Reasoning))
+			add(api.EventReasoning, thought.Thinking)
+			for _, summary := range thought.Summary {
+				add(api.EventReasoning, summary.Text)
+			}
+		}
+		add(api.EventText, part.Text)
+	}
+	if m.Usage != nil {
+		events = append(events, api.Event{Type: api.EventUsage, Usage: m.Usage})
+	}
+	return events
+}
