@@ -17,13 +17,16 @@ type Surface interface {
 	Say(text string)
 	// SayDiff is Say for a unified diff, or one hunk of it.
 	SayDiff(diff string)
+	// SaySandbox is Say for the report on each live worker.
+	SaySandbox(status api.Status)
 	// Pick returns the index of the choice that the user makes.
 	Pick(ctx context.Context, title string, choices []Choice) (int, error)
 	// Input returns a line that the user types.
 	Input(ctx context.Context, question string) (string, error)
 	// Request returns the supervisor's answer of the given type, or its error.
+	// An EventSession, and the flags of a Configure that succeeded, show in State when it returns.
 	Request(ctx context.Context, request api.Request, answer api.EventType) (api.Event, error)
-	// Prompt sends text to the model as if the user had typed it.
+	// Prompt sends text to the model, or queues it during a turn. It is never read as a command.
 	Prompt(text string)
 	// Reopen leaves this session for another, and shows its history.
 	Reopen(ctx context.Context, which api.Open) error
