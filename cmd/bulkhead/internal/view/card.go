@@ -1,0 +1,128 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/theme"
+	"bulkhead/supervisor/api"
+)
+
+// Card is a question. Nothing is cut from its Body, and all that the model or a
+// file wrote stands behind a gutter. If it is taller than the screen, print Body
+// into the scrollback and keep Title, Above and Keys in the live area.
+type Card struct {
+	// Title is the question, Body what it is about and what follows from a yes, and Keys the answers.
+	Title, Body, Keys []string
+	// Above says that the body has scrolled out of sight. Lines leaves it out.
+	Above []string
+}
+
+// Lines is the whole card.
+func (c Card) Lines() []string { return slices.Concat(c.Title, c.Body, c.Keys) }
+
+// Approval is the card for a call that needs an answer. Its keys are y, s, a, n,
+// and t for no with a note; s and a only if the approval has a rule.
+func (v View) Approval(call api.Call, approval api.Approval) Card {
+	title, lines, diff := show.Question(call, approval, v.Session.Workspace)
+	gutter := v.mark(theme.Caution, "  │ ", "  > ")
+	body := append(v.quoted(lines), v.diff(gutter, withoutHeader(parseDiff(diff)))...)
+	if raw := strings.Join(lines, "\n") + diff; show.Exact(raw) != raw {
+		body = append(body, v.caution(`Invisible characters above are shown as escapes, such as \r or \u202e.`)...)
+	}
+	if weakness, _, _ := strings.Cut(show.Weakness(v.Session.Sandbox), "\n"); weakness != "" {
+		body = append(body, v.caution(weakness)...)
+	}
+	body = append(body, v.fact("Why", show.Line(call.Reason))...)
+	if approval.Grant != nil {
+		for _, fact := range show.Reach(*approval.Grant, v.Session.Sandbox, v.Session.Workspace) {
+			body = append(body, v.fact(fact.Label, fact.Text)...)
+		}
+	}
+	keys := v.keys("y", "yes, once", "n", "no", "t", "no, with a note")
+	if approval.Rule != "" {
+		keys = append(v.fact("Rule", "s and a allow: "+show.Line(approval.Rule)),
+			v.keys("y", "once", "s", "this session", "a", "always", "n", "no", "t", "no, with a note")...)
+	}
+	return v.card(title, body, keys)
+}
+
+// Trust is the card for a project's settings that would run or widen something. Its keys are y and n.
+func (v View) Trust(project api.ProjectSettings) Card {
+	body := slices.Concat(v.quoted(project.Waiting), v.fact("File", show.Line(project.Path)),
+		v.fact("Why", "these take effect only once you trust the file; any change to it asks again"))
+	return v.card("Trust this project's settings?", body, v.keys("y", "trust them", "n", "go on without them"))
+}
+
+func (v View) card(title string, body, keys []string) Card {
+	return Card{
+		Title: v.hang(v.mark(theme.Caution|theme.Strong, "? ", "Question: "), text(theme.Strong, title)),
+		Body:  body, Keys: keys,
+		Above: v.caution(fmt.Sprintf("It takes %s above. Scroll up to read it all.", show.Count(len(body), "row"))),
+	}
+}
+
+// quoted marks a row that only continues its line, since in a command a line end matters.
+func (v View) quoted(lines []string) (out []string) {
+	first, rest := v.mark(theme.Caution, "  │ ", "  > "), v.mark(theme.Caution, "  ↪ ", "  > continued: ")
+	for _, one := range lines {
+		out = append(out, v.exact(first, rest, text(0, strings.ReplaceAll(show.Exact(one), "\n", `\n`)))...)
+	}
+	return out
+}
+
+func (v View) caution(safe string) []string {
+	return v.hang(v.mark(theme.Caution, "  ! ", "Warning: "), text(theme.Caution, safe))
+}
+
+func (v View) fact(label, safe string) []string {
+	if safe == "" {
+		return nil
+	}
+	return v.hang(v.mark(theme.Quiet, fmt.Sprintf("  %-8s", label), label+": "), text(0, safe))
+}
+
+// keys takes pairs of a key and its meaning, and never parts the two.
+func (v View) keys(pairs ...string) (out []string) {
+	var row line
+	for pair := range slices.Chunk(pairs, 2) {
+		key := text(0, "  ").Add(theme.Strong|theme.Accent, v.Theme.Mark("["+pair[0]+"]", pair[0]+":")).Add(0, " "+pair[1]+v.Theme.Mark("", "."))
+		if row != nil && v.Width > 0 && row.Width()+key.Width() > v.Width {
+			out, row = append(out, v.row(row)...), nil
+		}
+		row = row.Join(key)
+	}
+	return append(out, v.row(row)...)
+}
+
+// NoteKeys takes the place of a card's Keys while the user types a note.
+func (v View) NoteKeys() []string {
+	return append(v.hang(text(0, "  "), text(theme.Strong, "No. What should it do instead?")), v.keys("enter", "send", "esc", "back")...)
+}
+
+// Answered is what stays in the transcript of an approval. An empty choice says that it closed unanswered.
+func (v View) Answered(call api.Call, approval api.Approval, answer api.Answer) []string {
+	what := strings.TrimSpace(show.Line(call.Tool) + " " + show.Clip(show.Subject(call, v.Session.Workspace), 300))
+	if a := approval.Access; a != nil {
+		what = show.Line(a.Host + a.Read + a.Write + a.Show)
+	}
+	mark, verb := v.mark(theme.Good, "✓ ", ""), "You allowed once: "
+	switch answer.Choice {
+	case api.Once:
+	case api.Session:
+		verb, what = "You allowed for this session: ", show.Line(approval.Rule)
+	case api.Always:
+		verb, what = "You allowed always: ", show.Line(approval.Rule)
+	case api.No:
+		mark, verb = v.mark(theme.Bad, "✗ ", ""), "You refused: "
+	default:
+		mark, verb = v.mark(theme.Quiet, "- ", ""), "Not answered: "
+	}
+	out := v.hang(mark, text(theme.Quiet, verb).Add(0, what))
+	if answer.Note != "" {
+		out = append(out, v.prose(v.mark(theme.Accent, "  › ", "Your note: "), 0, answer.Note)...)
+	}
+	return out
+}
