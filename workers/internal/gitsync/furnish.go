@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bulkhead/workers/internal/ignore"
 )
 
 // shownConfig is the user's config less its tokens, as the survey wrote it.
@@ -134,7 +136,7 @@ func (p *private) exclude(rest *string) error {
 	var text strings.Builder
 	for _, path := range p.hidden {
 		if rel, ok := strings.CutPrefix(path, p.repo.Tree+string(filepath.Separator)); ok {
-			text.WriteString(pattern(filepath.ToSlash(rel)) + "\n")
+			text.WriteString(ignore.Literal(filepath.ToSlash(rel)) + "\n")
 		}
 	}
 	if text.Len() > 0 {
@@ -144,11 +146,6 @@ func (p *private) exclude(rest *string) error {
 		return nil
 	}
 	return replace(p.at("info", "exclude"), []byte(text.String()))
-}
-
-// pattern is the ignore rule for one path. It has no way to write a line break.
-func pattern(path string) string {
-	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?").Replace(path)
 }
 
 // some lists the first few names.

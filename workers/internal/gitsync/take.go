@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"bulkhead/sandbox/stamp"
+
+	"bulkhead/workers/internal/ignore"
 )
 
 // take brings the private repository to where the user's is. It reports whether
@@ -95,7 +97,7 @@ func (p *private) takeCopies(old, now map[string]string, fresh bool) (err error)
 	for _, name := range copied {
 		switch text := now[name]; {
 		case name == "info/sparse-checkout" && p.repo.Prefix != "":
-			err = errors.Join(err, replace(p.at(name), []byte(pattern(p.repo.Prefix)+"/\n")))
+			err = errors.Join(err, replace(p.at(name), []byte(ignore.Literal(p.repo.Prefix)+"/\n")))
 		case text == old[name] && !fresh:
 		case name == "info/exclude":
 			err = errors.Join(err, p.exclude(&text))

@@ -2,6 +2,8 @@
 // opens no file, and trusts no rule to be quick or well formed.
 package ignore
 
+import "strings"
+
 // MaxFile is the most bytes of an ignore file that are worth reading.
 const MaxFile = 1 << 20
 
@@ -31,4 +33,9 @@ func (r *Rules) Judge(names []string, isDir bool) (excluded, matched bool) {
 		}
 	}
 	return false, false
+}
+
+// Literal is the rule for one path. It has no way to write a line break.
+func Literal(path string) string {
+	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?").Replace(path)
 }

@@ -26,6 +26,7 @@ type shell struct {
 	null    func() (*os.File, error)
 	jobs    jobs
 	hints   hints
+	ignored ignored
 }
 
 func newShell() *shell {
@@ -135,6 +136,7 @@ func (s *shell) start(scope wire.Scope, line string, cmd command) (*process, err
 		line = " " + line
 	}
 	cmd.path, cmd.argv, cmd.dir = program, []string{filepath.Base(program), "-c", line}, scope.Workspace
+	cmd.env = s.ignored.into(cmd.env, scope)
 	p, err := spawn(cmd)
 	if errors.Is(err, syscall.E2BIG) {
 		p, err = startFromFile(cmd, line, scope.Scratch)

@@ -44,7 +44,7 @@ func (s *shell) exec(ctx context.Context, stream *execStream) error {
 	if err != nil {
 		return err
 	}
-	p, err := startProgram(*first.Start, ends, s.hints.known().scope.Scratch)
+	p, err := s.startProgram(*first.Start, ends)
 	closeAll(ends.child[:]...)
 	if err != nil {
 		closeAll(ends.stdin, ends.stdout, ends.stderr, ends.screen, ends.keyboard)
@@ -99,8 +99,9 @@ func (s *shell) await(ctx context.Context, stream *execStream, p *process) {
 	}
 }
 
-func startProgram(start wire.ExecStart, ends *streams, scratch string) (*process, error) {
-	cmd := command{path: start.Argv[0], argv: start.Argv, dir: start.Dir, env: os.Environ(), stdio: ends.child, terminal: ends.terminal}
+func (s *shell) startProgram(start wire.ExecStart, ends *streams) (*process, error) {
+	scope := s.hints.known().scope
+	cmd := command{path: start.Argv[0], argv: start.Argv, dir: start.Dir, env: s.ignored.into(os.Environ(), scope), stdio: ends.child, terminal: ends.terminal}
 	if !strings.Contains(cmd.path, "/") {
 		var err error
 		if cmd.path, err = exec.LookPath(cmd.path); err != nil {
@@ -114,7 +115,7 @@ func startProgram(start wire.ExecStart, ends *streams, scratch string) (*process
 		cmd.env = withVariable(cmd.env, "PWD", start.Dir)
 	}
 	if start.Terminal != nil {
-		cmd.env = withTerminal(cmd.env, *start.Terminal, scratch)
+		cmd.env = withTerminal(cmd.env, *start.Terminal, scope.Scratch)
 	}
 	return spawn(cmd)
 }

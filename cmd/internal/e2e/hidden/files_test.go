@@ -108,3 +108,23 @@ func TestARememberedApprovalShowsOneFile(t *testing.T) {
 		t.Errorf("a hidden file was committed or changed: %s", tracked)
 	}
 }
+
+func TestGitPassesHiddenFilesByInAnyRepository(t *testing.T) {
+	const work = "touch new my.swp; git add -A; git commit -qm all; touch more; git stash -qu; git clean -qfd"
+	for _, backend := range []string{"on", "landlock", "off"} {
+		for name, begin := range map[string]string{"yours": "", "the command's": "git init -q; "} {
+			p := newPerson(t, harness.Ordinary, backend)
+			p.Write(filepath.Join(p.Home, ".config/git/ignore"), "*.swp")
+			p.Write(".env", env)
+			p.Write("my app/.env.local", env)
+			if begin != "" {
+				p.host("rm -rf .git")
+			}
+			r := p.Run("exec", "--sandbox", backend, "--", "sh", "-ec", begin+work)
+			p.session(nil, bash("touch later; git add -A && git commit -qm later; git clean -fd"))
+			if got := p.host("git ls-files; cat .env my*/.env.local"); r.Code != 0 || got != "file\nlater\nnew\n"+env+env {
+				t.Errorf("%s, %s: %q\n%s", backend, name, got, r)
+			}
+		}
+	}
+}
