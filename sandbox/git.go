@@ -31,6 +31,8 @@ type Repo struct {
 	Dir, Common, Pointer string
 	// Hooks and Info are the folders that hold Common's hooks and ignore rules, if there are any.
 	Hooks, Info string
+	// Stubs is a folder of hooks that each install rewrites, and OwnStubs the shell's copy of it.
+	Stubs, OwnStubs string
 	// Private is the shell's git folder. It is empty if the repository stays read-only.
 	Private string
 	// Shown holds copies of the config with no token in them, and Side is where the shell finds that and the objects.
@@ -85,6 +87,9 @@ func (d *draft) privateGit() {
 		d.tree[path] = Mount{Path: path, Source: source, Access: access, Purpose: ForGit}
 	}
 	for _, r := range d.facts.Repos.List {
+		if d.shell && d.facts.Can.Mounts && r.OwnStubs != "" && d.over(r.Stubs).Access == ReadOnly {
+			place(ReadWrite, r.Stubs, r.OwnStubs)
+		}
 		switch {
 		case !d.grant.Exec && !d.row.Extras.Has(policy.Data):
 			// A mask on one file is lost when the host replaces it, so file tools get none of the folder but its ignore rules.

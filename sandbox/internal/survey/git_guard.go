@@ -101,6 +101,10 @@ func (s *repoSurvey) guardHooks(r *sandbox.Repo, config []gitSetting) {
 		return ok
 	}
 	for _, dir := range dirs {
+		stubs := stubsOf(dir)
+		if stubs != "" {
+			s.makeStubs(r.Tree, stubs)
+		}
 		// Husky's stubs in .husky/_ run the scripts beside that folder.
 		if filepath.Base(dir) == "_" {
 			need(s.guard(filepath.Dir(dir), true))
@@ -110,6 +114,9 @@ func (s *repoSurvey) guardHooks(r *sandbox.Repo, config []gitSetting) {
 			continue
 		}
 		shown := need(real)
+		if stubs = s.follow(r.Tree, stubs); shown && isDir(stubs) && sandbox.Within(stubs, real) {
+			r.Stubs = stubs
+		}
 		if shown && dir == own {
 			r.Hooks = real
 		}

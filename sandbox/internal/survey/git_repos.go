@@ -175,6 +175,7 @@ func (s *repoSurvey) standIn(r *sandbox.Repo, config []gitSetting) error {
 	if err := s.showConfig(r, config); err != nil {
 		return err
 	}
+	copyStubs(r, filepath.Join(home, "stubs"))
 	if why := s.unfit(*r, config); why != "" {
 		s.note("git is read-only in %q: %s\nStage and commit with your own git. See docs/git.md.", r.Tree, why)
 		return nil
