@@ -3,6 +3,7 @@ package survey
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,7 +18,8 @@ import (
 func repositories(f *sandbox.Facts, q sandbox.Query) error {
 	g := gitWalk{writable: append([]string{f.Workspace}, f.AllowWrite...)}
 	for _, root := range g.writable {
-		if isDir(root) {
+		// An empty .git, as other tools leave, is no repository, and must not stop `git init`.
+		if entry := filepath.Join(root, ".git"); isDir(root) && (root != f.Workspace || !isEmptyFolder(entry)) {
 			g.visit(root, ".git")
 		}
 	}
@@ -39,6 +41,19 @@ func repositories(f *sandbox.Facts, q sandbox.Query) error {
 		return g.err
 	}
 	return describeRepos(f, q)
+}
+
+func isEmptyFolder(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return false
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	_, err = folder.ReadDir(1)
+	return err == io.EOF
 }
 
 // nestedTrees finds the folders near the top of the workspace that have a .git of their own.

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,8 +14,10 @@ func (s *finder) projectRoot() string {
 	var monorepo string
 	for dir := s.facts.Workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		below := dir != s.facts.Workspace
+		info, err := os.Stat(dir)
 		switch {
-		case sandbox.Within(s.home, dir): // a home kept in git is no project
+		// A home kept in git is no project, and anyone can leave a .git in /tmp.
+		case sandbox.Within(s.home, dir), below && err == nil && info.Mode()&os.ModeSticky != 0:
 			return monorepo
 		case hasAny(dir, ".git", ".hg", ".jj"):
 			if below {

@@ -231,6 +231,7 @@ func TestProjectRoot(t *testing.T) {
 		`echo '{"workspaces":[]}' >r/package.json`: "/r",
 		"echo '{}' >r/package.json":                "",
 		"mkdir r/.git r/a/b/.git":                  "",
+		"mkdir r/.git; chmod 1777 r":               "",
 		"mkdir .git":                               "",
 	} {
 		home, q := homeWith(t, "mkdir -p r/a/b; "+script)

@@ -1,0 +1,37 @@
+//go:build linux
+
+package repos
+
+import (
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+)
+
+// install does what husky's prepare script does.
+const install = `git config core.hooksPath .husky/_; rm -f .husky/_/husky.sh; mkdir -p .husky/_; echo '*' >.husky/_/.gitignore; : >.husky/_/husky.sh
+printf '#!/bin/sh\nsh .husky/pre-commit\n' >.husky/_/pre-commit; chmod +x .husky/_/pre-commit
+`
+
+func TestHuskyInstallsAndItsHooksStayTheUsers(t *testing.T) {
+	const project = "mkdir main; cd main; " + clone + "; mkdir .husky; echo 'echo checked' >.husky/pre-commit; git add .; git commit -qm hook; " +
+		install + "git worktree add -q ../linked"
+	const commit = "git commit -qm x --allow-empty 2>&1"
+	for at, outside := range map[string]string{"main": "checked", "linked": ""} {
+		u := newUser(t, harness.Ordinary, project, at)
+		u.want(u.inside(install+commit).Stdout, "checked")
+		u.want(u.inside(`echo 'echo planted' >>.husky/_/pre-commit; if mv .husky/_ .husky/x; then exit 1; fi; `+commit).Stdout, "planted")
+		if got := u.host(commit); got != outside {
+			t.Errorf("%s: the user's hooks said %q", at, got)
+		}
+		if at == "main" && u.inside(commit).Stdout != "checked\n" {
+			t.Error("the next session did not get the user's hooks")
+		}
+	}
+}
+
+func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
+	u := newUser(t, harness.Ordinary, "mkdir .git", "")
+	u.inside(clone + `; git config core.fsmonitor 'touch ../marker'; printf '#!/bin/sh\ntouch ../marker\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	u.want(u.host("git status -s; git commit -qm second --allow-empty; test ! -e ../marker; git log --oneline"), "first", "second")
+}
