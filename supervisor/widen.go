@@ -69,15 +69,19 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 	if err := t.watchBefore(ctx, &visit{row: policy.Inspector()}); err != nil {
 		return access, "", err
 	}
+	word := path
+	if strings.ContainsAny(path, " \t\n'\"\\$`&|;<>()*?[{!") {
+		word = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
 	switch {
 	case t.isHidden(path):
-		return api.Access{Show: path}, "--allow-env " + path, nil
+		return api.Access{Show: path}, "--allow-env " + word, nil
 	case sandbox.Within(path, facts.Workspace):
 		return access, "", errors.New("that path is in the workspace and not hidden. What is read-only there stays so")
 	case asked.Write:
-		return api.Access{Write: path}, "--allow-write " + path, nil
+		return api.Access{Write: path}, "--allow-write " + word, nil
 	}
-	return api.Access{Read: path}, "--allow-read " + path, nil
+	return api.Access{Read: path}, "--allow-read " + word, nil
 }
 
 // regrant works the facts out again if a rule on a path has come or gone.

@@ -29,6 +29,10 @@ func TestOnlyTheUserGrantsWhatTheModelAsksFor(t *testing.T) {
 	if r.Code != 3 || !strings.Contains(r.Stderr, "--allow-read "+paths["once"]) || u.Read("copied") != "" {
 		t.Fatalf("with nobody to ask: %s", r)
 	}
+	r = u.Launch(run(t, u, "--profile write go", request(u.Root+"/Ann's notes", false), scripted.Say("ok"))).Wait()
+	if !strings.Contains(r.Stderr, "--allow-read '"+u.Root+`/Ann'\''s notes'`) {
+		t.Errorf("the flag cannot be pasted: %s", r)
+	}
 
 	term := openTerminal(t).start(u, run(t, u, "--profile write go",
 		request("../refused", false), request("../once", false), request("../always/file", true),

@@ -38,6 +38,7 @@ func TestExplain(t *testing.T) {
 		{"cat ~/.config/x", "cat: ROOT/home/.config/x: No such file or directory", "--allow-read ~/.config/x "},
 		{"cat ~/.ssh/id", "cat: ROOT/home/.ssh/id: No such file or directory", "--allow-ssh-agent"},
 		{"", "bash: .git/hooks/pre-commit: Read-only file system", "No flag"},
+		{"", "fatal: cannot copy 'ROOT/lib/x' to 'ROOT/work/.git/hooks/x': Read-only file system", "No flag"},
 		{"cd api; cat .env", "cat: .env: Permission denied", "--allow-env api/.env "},
 		{"", "curl: (6) Could not resolve host: example.invalid", "proxy"},
 		{"", "bash: fork: retry: Resource temporarily unavailable", "max_processes"},

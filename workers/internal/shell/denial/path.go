@@ -99,7 +99,11 @@ func (q inquiry) path(l line) Denial {
 	default:
 		return Denial{}
 	}
-	for _, name := range l.names() {
+	names := l.names()
+	if cause == readOnly && len(names) > 1 && l.has("' to '") { // of a copy's two ends, it is the second that is written
+		names[0], names[1] = names[1], names[0]
+	}
+	for _, name := range names {
 		path := q.absolute(name)
 		if !filepath.IsAbs(name) && !strings.HasPrefix(name, "../") && (cause != readOnly || !within(path, q.Protected...)) {
 			continue
