@@ -28,6 +28,10 @@ func (s *finder) java() {
 	// Java takes the home folder from the list of users, not from HOME.
 	home := property("user.home", s.facts.Home)
 	s.setenv("JAVA_OPTS", home)
+	if home == "" {
+		// Only this variable takes quotes. It makes every JVM print a line.
+		s.setenv("JAVA_TOOL_OPTIONS", `-Duser.home="`+s.facts.Home+`"`)
+	}
 	s.maven(home)
 	s.gradle(home)
 }

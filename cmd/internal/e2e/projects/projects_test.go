@@ -143,3 +143,14 @@ func TestCAndProgramsInTheHomeFolder(t *testing.T) {
 		})
 	}
 }
+
+func TestMavenWithASpaceInTheCachePath(t *testing.T) {
+	for _, s := range []setting{{inspected: true}, {landlock: true}} {
+		l := javaProject(t)
+		m := l.on(t, s)
+		m.Env = append(m.Env, "XDG_CACHE_HOME="+m.Home+"/my cache")
+		if r := m.inside(l.test, m.allow...); !strings.Contains(r.Stdout, l.passed) {
+			t.Errorf("%+v: %s", s, r)
+		}
+	}
+}

@@ -46,6 +46,10 @@ func (a *adapter) java(roots []byte) {
 	// Java knows without being told that localhost is direct.
 	plain := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return strings.ContainsAny(option, " \t\n|") })
 	a.add(strings.Join(plain, " "), "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS")
+	// Only this variable takes quotes, and a path with a space is worth its line of noise.
+	if spaced := slices.DeleteFunc(slices.Clone(options), func(option string) bool { return !strings.ContainsAny(option, " \t\n") }); len(spaced) > 0 {
+		a.add(`"`+strings.Join(spaced, `" "`)+`"`, "JAVA_TOOL_OPTIONS")
+	}
 	a.maven()
 	if err == nil {
 		a.wrapJava(program, append(options, "-Duser.home="+os.Getenv("HOME")))
