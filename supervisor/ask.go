@@ -23,6 +23,8 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Cho
 	approval := api.Approval{Rule: rule.String()}
 	if rule.Tool == "" {
 		approval.Access = &rule.Access
+	} else if row, known := policy.Tool(call.Tool); known {
+		approval.Grant = valueless(w.grant(row))
 	}
 	call.Verdict = policy.Ask.String()
 	answer, err := w.console.ask(ctx, call, approval)

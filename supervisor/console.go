@@ -57,6 +57,15 @@ func (c *console) fail(err error) {
 	c.emit(api.Event{Type: api.EventError, Error: &api.Error{Message: err.Error(), Usage: fault != nil && fault.Usage}})
 }
 
+// reply ends a request with its event, unless it failed.
+func (c *console) reply(event api.Event, err error) {
+	if err != nil {
+		c.fail(err)
+	} else {
+		c.emit(event)
+	}
+}
+
 // ask shows a call and waits for its answer. It fails if ctx ends first.
 func (c *console) ask(ctx context.Context, call api.Call, approval api.Approval) (api.Answer, error) {
 	answered := make(chan api.Answer, 1)

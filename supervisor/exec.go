@@ -7,18 +7,21 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
-type execStream = *link.Stream[wire.ExecIn, wire.ExecOut]
+const (
+	kindExec ledger.Kind = "exec" // wire.ExecStart
+	// interruptedStatus is what a shell reports after Ctrl-C.
+	interruptedStatus = 130
+)
 
 // execute relays the user's own command to the shell's worker, and its output
 // back. The sandbox gets bytes, and never the user's terminal.
 func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 	if in.Start == nil {
-		if s.exec != nil {
-			_ = s.exec.Send(in) // a command that has ended takes no more input
+		if s.feed != nil {
+			s.feed(in)
 		}
 		return nil
 	}
@@ -35,42 +38,61 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 			return err
 		}
 	}
-	w.console.warn(w.warnings...)
-	w.console.emit(api.Event{Type: api.EventSandbox, Sandbox: new(w.facts().Isolation)})
-	v := &visit{Call: api.Call{Tool: "exec"}, row: policy.Shell()}
-	err := w.enter(ctx, v)
-	if err == nil {
-		if s.exec, err = v.worker.Exec(ctx); err == nil {
-			err = s.exec.Send(in)
-		}
-		if err != nil {
-			err = v.worker.Fail(err)
+	if s.session == nil {
+		w.console.warn(w.warnings...)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	input := make(chan wire.ExecIn, 64)
+	s.interrupt, s.feed = cancel, func(in wire.ExecIn) {
+		select {
+		case input <- in:
+		case <-ctx.Done(): // a command that has ended takes no more input
 		}
 	}
-	if err != nil {
-		w.leave(ctx, v)
-		s.busy.Store(false)
-		return err
-	}
-	stream := s.exec
+	s.feed(in)
 	s.running.Go(func() {
-		out, err := stream.Recv()
-		for ; err == nil && out.Exit == nil; out, err = stream.Recv() {
+		defer cancel()
+		last, err := w.relay(ctx, in.Start.Argv, input)
+		if err != nil && ctx.Err() != nil {
+			last, err = wire.ExecOut{Exit: new(interruptedStatus)}, nil
+		}
+		s.busy.Store(false)
+		s.console.reply(api.Event{Type: api.EventExec, Exec: &last}, err)
+	})
+	return nil
+}
+
+// relay runs a command, and returns its last message.
+func (w *site) relay(ctx context.Context, argv []string, input <-chan wire.ExecIn) (out wire.ExecOut, err error) {
+	w.console.emit(api.Event{Type: api.EventSandbox, Sandbox: new(w.facts().Isolation)})
+	if w.journal.command == nil {
+		err = record(w, ledger.User, kindExec, "", wire.ExecStart{Argv: argv})
+	}
+	v := &visit{Call: api.Call{Tool: "exec"}, row: policy.Shell()}
+	defer w.leave(ctx, v)
+	if err = errors.Join(err, w.enter(ctx, v)); err != nil {
+		return out, err
+	}
+	stream, err := v.worker.Exec(ctx)
+	if err == nil {
+		go func() {
+			for ctx.Err() == nil {
+				select {
+				case in := <-input:
+					_ = stream.Send(in) // Recv reports a broken stream
+				case <-ctx.Done():
+				}
+			}
+		}()
+		for out, err = stream.Recv(); err == nil && out.Exit == nil; out, err = stream.Recv() {
 			for _, data := range []*[]byte{&out.Stdout, &out.Stderr, &out.Screen} {
 				*data = []byte(w.settings.Vault.Redact(string(*data)))
 			}
-			s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
+			w.console.emit(api.Event{Type: api.EventExec, Exec: &out})
 		}
-		if err != nil && ctx.Err() == nil {
-			err = v.worker.Fail(err)
-		}
-		w.leave(ctx, v)
-		s.busy.Store(false)
-		if err == nil {
-			s.console.emit(api.Event{Type: api.EventExec, Exec: &out})
-		} else if ctx.Err() == nil {
-			s.console.fail(err)
-		}
-	})
-	return nil
+	}
+	if err != nil && ctx.Err() == nil {
+		err = v.worker.Fail(err)
+	}
+	return out, err
 }

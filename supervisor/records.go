@@ -35,7 +35,8 @@ type openRecord struct {
 }
 
 type promptRecord struct {
-	Text string `json:"text"`
+	Text     string          `json:"text"`
+	Attached []wire.Attached `json:"attached,omitempty"`
 }
 
 type messageRecord struct {
@@ -75,7 +76,7 @@ func replay(r ledger.Record, send func(wire.AgentIn) error) error {
 		if err != nil {
 			return err
 		}
-		in.Prompt = &body.Text
+		in.Prompt, in.Attached = &body.Text, body.Attached
 	case kindMessage:
 		body, err := bodyOf[messageRecord](r)
 		if err != nil {

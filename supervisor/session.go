@@ -118,6 +118,12 @@ func (s *session) begin(store ledger.Store, resumed bool) (err error) {
 	s.ledger, setAside, err = store.Open(s.id, s.settings.Vault.RedactJSON, func(r ledger.Record) error {
 		s.journal.epoch = r.Epoch
 		switch r.Kind {
+		case kindPrompt:
+			prompt, err := bodyOf[promptRecord](r)
+			for _, one := range prompt.Attached {
+				s.saw(one.Seen)
+			}
+			return err
 		case kindCall:
 			call, err := bodyOf[callRecord](r)
 			number, _ := strconv.Atoi(strings.TrimPrefix(r.Call, "c"))

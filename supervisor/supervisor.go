@@ -39,12 +39,13 @@ type server struct {
 
 	site    *site
 	session *session
-	exec    execStream
+	// feed takes input for the latest command.
+	feed func(wire.ExecIn)
 
 	// busy is set while a turn or a command runs; running waits for it.
 	busy    atomic.Bool
 	running sync.WaitGroup
-	// interrupt ends the latest turn.
+	// interrupt ends the latest turn or command.
 	interrupt context.CancelFunc
 }
 
@@ -126,7 +127,12 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		serve func() error
 	}{
 		{r.Open != nil, api.Caller, func() error { return s.open(ctx, *r.Open) }},
-		{r.Prompt != nil, api.Caller, func() error { return s.prompt(ctx, *r.Prompt) }},
+		{r.Prompt != nil && r.Attach == nil, api.Caller, func() error { return s.prompt(ctx, *r.Prompt, nil) }},
+		{r.Prompt != nil, api.Approver, func() error { return s.prompt(ctx, *r.Prompt, r.Attach) }},
+		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
+		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
+		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
+		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(*r.Outside) })},
 		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
 		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
 		{r.Diagnose, api.Caller, func() error { s.diagnose(ctx); return nil }},
@@ -148,7 +154,7 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 	return errors.New("the supervisor does not know that request")
 }
 
-func (s *server) prompt(ctx context.Context, text string) error {
+func (s *server) prompt(ctx context.Context, text string, given []api.Attachment) error {
 	switch {
 	case s.session == nil:
 		return errors.New("no session is open")
@@ -161,7 +167,13 @@ func (s *server) prompt(ctx context.Context, text string) error {
 	s.interrupt = cancel
 	s.running.Go(func() {
 		defer cancel()
-		done := s.session.turn(ctx, text)
+		attached, err := s.session.attach(ctx, given)
+		if err != nil {
+			s.busy.Store(false)
+			s.console.fail(err)
+			return
+		}
+		done := s.session.turn(ctx, text, attached)
 		s.busy.Store(false)
 		s.console.emit(api.Event{Type: api.EventDone, Done: &done})
 	})

@@ -38,12 +38,12 @@ type turn struct {
 	mayRequest bool
 }
 
-func (s *session) turn(ctx context.Context, prompt string) api.Done {
+func (s *session) turn(ctx context.Context, prompt string, attached []wire.Attached) api.Done {
 	t := &turn{session: s}
 	s.refused.Store(0)
 	s.beginChanges(prompt)
 	s.gateway.Allow(2*s.settings.MaxTurns + spareRequests)
-	ended, err := t.converse(ctx, s.settings.Vault.Redact(prompt))
+	ended, err := t.converse(ctx, promptRecord{s.settings.Vault.Redact(prompt), attached})
 	s.gateway.Allow(0)
 	s.warden.first.Wait() // its warnings belong to this turn
 	if err != nil {
@@ -64,12 +64,12 @@ func (s *session) turn(ctx context.Context, prompt string) api.Done {
 }
 
 // converse sees the turn through, with as many agents as it takes.
-func (t *turn) converse(ctx context.Context, prompt string) (wire.Done, error) {
-	if err := record(t.site, ledger.User, kindPrompt, "", promptRecord{prompt}); err != nil {
+func (t *turn) converse(ctx context.Context, prompt promptRecord) (wire.Done, error) {
+	if err := record(t.site, ledger.User, kindPrompt, "", prompt); err != nil {
 		return wire.Done{}, err
 	}
 	if t.agent != nil && !t.agent.Dead() {
-		_ = t.agent.send(wire.AgentIn{Prompt: &prompt}) // failing, it is rebuilt from the ledger
+		_ = t.agent.send(wire.AgentIn{Prompt: &prompt.Text, Attached: prompt.Attached}) // failing, it is rebuilt from the ledger
 	}
 	for {
 		done, err := t.attempt(ctx)

@@ -102,11 +102,17 @@ func (w *site) regrant(ctx context.Context, changed rules.Rule) error {
 // lapse takes back what was granted for this turn alone.
 func (t *turn) lapse(ctx context.Context) (err error) {
 	for _, rule := range t.lapsing {
-		err = errors.Join(err, t.rules.Remove(rule, false), t.regrant(ctx, rule))
-		// Its jobs would keep the wider grant until the next command.
-		if shell := t.pool.Live(policy.Shell().Worker); shell != nil && rule.Host == "" {
-			shell.Kill(errors.New("a grant ended"))
-		}
+		err = errors.Join(err, t.revoke(ctx, rule, false))
+	}
+	return err
+}
+
+// revoke takes a rule out of force, and if saved out of the file too.
+func (w *site) revoke(ctx context.Context, rule rules.Rule, saved bool) error {
+	err := errors.Join(w.rules.Remove(rule, saved), w.regrant(ctx, rule))
+	// Its jobs would keep the wider grant until the next command.
+	if shell := w.pool.Live(policy.Shell().Worker); shell != nil && rule.Read+rule.Write+rule.Show != "" {
+		shell.Kill(errors.New("a grant ended"))
 	}
 	return err
 }

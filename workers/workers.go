@@ -29,7 +29,7 @@ func Named(name string) (sdk.Worker, bool) {
 	case "shell":
 		return join(shell.Worker(), forward.Worker(), ports.Worker(), gitsync.Exporter(), git.InShell()), true
 	case "inspect":
-		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project()}}, true
+		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), search.Listing(files.Commands)}}, true
 	case "warden":
 		return warden.Worker(), true
 	case "checkpoint":

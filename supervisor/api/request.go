@@ -16,14 +16,15 @@ type Request struct {
 	Open *Open `json:"open,omitempty"`
 	// Prompt starts a turn in the open session. EventDone ends it.
 	Prompt *string `json:"prompt,omitempty"`
-	// Attach may go with Prompt.
+	// Attach may go with Prompt. If one cannot be read, an EventError answers and no turn starts.
 	Attach []Attachment `json:"attach,omitempty"`
 	// Answer replies to an EventApproval.
 	Answer *Answer `json:"answer,omitempty"`
 	// Interrupt ends the turn at once.
 	Interrupt bool `json:"interrupt,omitempty"`
 	// Exec runs the user's own command in the shell's sandbox, and needs no Open.
-	// An EventSandbox comes first, and then EventExec until one has Exit.
+	// An EventSandbox comes first, and then EventExec until one has Exit. In a session
+	// it is recorded, and runs only between turns. Interrupt kills it, with status 130.
 	Exec *wire.ExecIn `json:"exec,omitempty"`
 	// Undo lists or restores checkpoints, and needs no Open. EventUndo answers it.
 	Undo *Undo `json:"undo,omitempty"`

@@ -1,6 +1,9 @@
 package api
 
-import "bulkhead/sandbox"
+import (
+	"bulkhead/sandbox"
+	"bulkhead/workers/sdk/wire"
+)
 
 // Status is the session's sandboxes and rules as they are now.
 type Status struct {
@@ -25,14 +28,8 @@ type RuleStatus struct {
 	Origin string `json:"origin"`
 }
 
-// Attachment goes with a prompt. It has a Path, or else a Name and one of Text and Image.
-type Attachment struct {
-	// Path is a file, image or folder, which a worker reads as the read tool would.
-	Path  string `json:"path,omitempty"`
-	Name  string `json:"name,omitempty"`
-	Text  string `json:"text,omitempty"`
-	Image []byte `json:"image,omitempty"`
-}
+// Attachment goes with a prompt. docs/permissions.md has the limits.
+type Attachment = wire.Attachment
 
 // Outside is a command that the user runs with no sandbox. It is recorded before it starts, and again with Exit.
 type Outside struct {

@@ -111,7 +111,7 @@ func listen(ctx context.Context, link supervisor, hangUp context.CancelCauseFunc
 func (s *session) absorb(in wire.AgentIn) {
 	switch {
 	case in.Prompt != nil:
-		s.history.addPrompt(*in.Prompt)
+		s.history.addPrompt(*in.Prompt, in.Attached)
 	case in.Outcome != nil:
 		delete(s.awaited, in.Outcome.Ref)
 		s.history.addOutcome(*in.Outcome)

@@ -13,6 +13,7 @@ const neverRan = "The call did not run: the turn was cut short before it could s
 // entry is a prompt, or an answer with the outcomes of its calls.
 type entry struct {
 	prompt   string
+	images   []provider.Image
 	answer   *provider.Answer
 	outcomes map[string]wire.Outcome
 }
@@ -31,7 +32,12 @@ type history struct {
 	encoded    int
 }
 
-func (h *history) addPrompt(text string) { h.entries = append(h.entries, entry{prompt: text}) }
+func (h *history) addPrompt(text string, attached []wire.Attached) {
+	e := promptOf(text, attached)
+	if h.entries = append(h.entries, e); e.images != nil {
+		h.keepImages(maxImages)
+	}
+}
 
 // apply adds a record. Repairing a new answer gives its calls their ids; for a
 // replayed one it notes them, and mends what the ledger's redaction may have broken.
@@ -75,7 +81,7 @@ func (h *history) request(info models.Info) (*provider.Transcript, error) {
 	for ; h.encoded < len(h.entries); h.encoded++ {
 		e := h.entries[h.encoded]
 		if e.answer == nil {
-			h.transcript.AddPrompt(e.prompt)
+			h.transcript.AddPrompt(e.prompt, e.images...)
 			continue
 		}
 		answer := *e.answer

@@ -36,6 +36,8 @@ func (t *turn) stream(ctx context.Context, heartbeat <-chan time.Time) state {
 	switch {
 	case !whole:
 		return t.interrupted()
+	case failure != nil && !reply.Started && t.withoutImages(failure):
+		return streaming
 	case failure != nil:
 		return t.retry(failure, reply.Started)
 	}
@@ -65,6 +67,7 @@ func (t *turn) accept(answer provider.Answer) state {
 	t.spent.Requests++
 	usage := t.unrecorded
 	usage.Requests, t.unrecorded = 1, wire.Usage{}
+	usage.Window = int64(t.info.Context)
 	usage.Unpriced = usage.Unpriced || t.info.Price == nil && usage.Cost == 0
 	if err := t.record(record{Answer: &answer}, &usage); err != nil {
 		return t.finish(wire.StopFailed, err.Error())

@@ -209,6 +209,10 @@ func (o object) parts(name, textType string, otherTypes ...string) string {
 			text.WriteString(part.text("text"))
 		} else if !slices.Contains(otherTypes, kind) {
 			part.fail("type", "%q is not allowed here", kind)
+		} else if kind == "image_url" {
+			part.imageURL(part.child("image_url").text("url"))
+		} else if kind == "input_image" {
+			part.imageURL(part.text("image_url"))
 		}
 	}
 	return text.String()

@@ -97,7 +97,10 @@ func (c *checker) block(role string, b object) {
 	case "user text", "assistant text":
 		c.blockText(b.at, role, c.textBlock(b))
 	case "user image", "user document":
-		b.need("source")
+		if source := b.child("source"); kind == "image" {
+			source.only("type media_type data")
+			source.image(source.text("media_type"), source.text("data"))
+		}
 		c.mark(b)
 	case "assistant thinking":
 		b.only("type thinking signature")

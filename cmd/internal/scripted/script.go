@@ -56,6 +56,8 @@ type Request struct {
 	Prompts []string
 	Answers []string
 	Calls   []Call
+	// Images holds those of every prompt.
+	Images [][]byte
 
 	Path   string
 	Header http.Header

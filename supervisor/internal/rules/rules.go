@@ -40,7 +40,7 @@ func (r Rule) String() string {
 	case r.Show != "":
 		return "showing " + r.Show + " to commands"
 	case r.Command != "":
-		return r.Tool + " with exactly this command"
+		return r.Tool + "(=" + r.Command + ")"
 	}
 	return "every call to " + r.Tool
 }
@@ -89,6 +89,12 @@ func (s *Set) read() ([]Rule, error) {
 // Has reports whether exactly this rule is in force.
 func (s *Set) Has(rule Rule) bool { return slices.Contains(s.All(), rule) }
 
+// Saved reports whether the rule outlasts this session.
+func (s *Set) Saved(rule Rule) bool {
+	saved, _ := s.read() // a file that cannot be read keeps nothing
+	return slices.Contains(saved, rule)
+}
+
 // All lists the rules in force.
 func (s *Set) All() []Rule {
 	s.mu.Lock()
@@ -100,7 +106,7 @@ func (s *Set) All() []Rule {
 func (s *Set) Add(rule Rule) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rules = append(s.rules, rule)
+	s.rules = append(slices.DeleteFunc(s.rules, func(r Rule) bool { return r == rule }), rule)
 }
 
 // Save keeps a rule for later sessions, beside any that others have saved meanwhile.

@@ -9,6 +9,8 @@ import "encoding/json"
 type AgentIn struct {
 	Setup  *Setup  `json:"setup,omitempty"`
 	Prompt *string `json:"prompt,omitempty"`
+	// Attached may go with Prompt.
+	Attached []Attached `json:"attached,omitempty"`
 	// Message is the Body of an earlier Record.
 	Message json.RawMessage `json:"message,omitempty"`
 	// Outcome answers a Request. Those of one batch come in any order. A

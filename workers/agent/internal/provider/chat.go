@@ -86,7 +86,12 @@ func (c chat) say(role, callID, text string) []byte {
 	return encode(message[string]{role, callID, text})
 }
 
-func (c chat) prompt(text string) []byte { return c.say("user", "", text) }
+func (c chat) prompt(text string, images []Image) []byte {
+	if len(images) == 0 {
+		return c.say("user", "", text)
+	}
+	return encode(illustrated(textBlock{Type: "text", Text: text}, images, Image.forChat))
+}
 
 func (c chat) answer(answer Answer) [][]byte {
 	reply := chatAnswer{Role: "assistant"}

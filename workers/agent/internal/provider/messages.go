@@ -45,8 +45,8 @@ func (m messages) head() []byte {
 
 func (messages) marks() bool { return true }
 
-func (messages) prompt(text string) []byte {
-	return encode(message[[]textBlock]{Role: "user", Content: plainText(text)})
+func (messages) prompt(text string, images []Image) []byte {
+	return encode(illustrated(textBlock{Type: "text", Text: text}, images, Image.forMessages))
 }
 
 func (messages) answer(answer Answer) [][]byte {

@@ -96,7 +96,7 @@ func (a Answer) Calls() []*Call {
 type dialect interface {
 	// head is a request before the first prompt. The history is its last member.
 	head() []byte
-	prompt(text string) []byte
+	prompt(text string, images []Image) []byte
 	answer(Answer) [][]byte
 	results([]Result) [][]byte
 	// marks says that prompts and results end in a block that takes a cache mark.

@@ -96,11 +96,11 @@ func (c Config) effort() string {
 
 func (responses) marks() bool { return false }
 
-func (responses) prompt(text string) []byte {
+func (responses) prompt(text string, images []Image) []byte {
 	return encode(struct {
 		Type string `json:"type"`
-		message[[]textBlock]
-	}{"message", message[[]textBlock]{Role: "user", Content: []textBlock{{Type: "input_text", Text: text}}}})
+		message[[]json.RawMessage]
+	}{"message", illustrated(textBlock{Type: "input_text", Text: text}, images, Image.forResponses)})
 }
 
 func (responses) answer(answer Answer) [][]byte {

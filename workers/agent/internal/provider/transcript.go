@@ -41,8 +41,8 @@ func NewTranscript(config Config) (*Transcript, error) {
 }
 
 // AddPrompt adds what the user said.
-func (t *Transcript) AddPrompt(text string) {
-	t.add(t.dialect.prompt(orElse(text, "(empty message)")))
+func (t *Transcript) AddPrompt(text string, images ...Image) {
+	t.add(t.dialect.prompt(orElse(text, "(empty message)"), images))
 	t.asked = len(t.body) - len(blockEnd)
 }
 

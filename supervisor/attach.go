@@ -1,0 +1,34 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
+)
+
+// attach has the inspector read and check what goes with a prompt.
+func (s *session) attach(ctx context.Context, given []api.Attachment) ([]wire.Attached, error) {
+	if len(given) == 0 {
+		return nil, nil
+	}
+	attached, err := consult[[]wire.Attached](ctx, s.site, wire.ToolAttach, given)
+	if err != nil {
+		return nil, fmt.Errorf("the prompt was not sent: %w", err)
+	}
+	for i, one := range attached {
+		attached[i].Name, attached[i].Text = s.settings.Vault.Redact(one.Name), s.settings.Vault.Redact(one.Text)
+		s.saw(one.Seen)
+	}
+	return attached, nil
+}
+
+// consult calls a service of the inspector, once the hidden files are known.
+func consult[R, A any](ctx context.Context, w *site, tool string, args A) (answer R, err error) {
+	if err := w.watchBefore(ctx, &visit{row: policy.Inspector()}); err != nil {
+		return answer, err
+	}
+	return service[R](ctx, w, policy.Inspector(), tool, args)
+}

@@ -1,0 +1,90 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bulkhead/sandbox"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/sdk/wire"
+)
+
+const kindOutside ledger.Kind = "outside" // api.Outside
+
+// aside serves a request about the open session, and holds up no other request meanwhile.
+func (s *server) aside(answer func(*site) (api.Event, error)) func() error {
+	return func() error {
+		if s.session == nil {
+			return errors.New("no session is open")
+		}
+		w := s.site
+		s.running.Go(func() { s.console.reply(answer(w)) })
+		return nil
+	}
+}
+
+func (w *site) status() api.Event {
+	var status api.Status
+	for _, plan := range w.pool.Running() {
+		status.Workers = append(status.Workers, api.WorkerStatus{Name: plan.Name, Grant: *valueless(plan.Grant), Connections: w.connections(plan.Name)})
+	}
+	for _, rule := range w.rules.All() {
+		origin := "session"
+		if w.rules.Saved(rule) {
+			origin = "saved"
+		}
+		status.Rules = append(status.Rules, api.RuleStatus{Text: rule.String(), Origin: origin})
+	}
+	return api.Event{Type: api.EventStatus, Status: &status}
+}
+
+// valueless is a grant as a console may see it.
+func valueless(grant sandbox.Grant) *sandbox.Grant {
+	grant.Env = slices.Clone(grant.Env)
+	for i, variable := range grant.Env {
+		grant.Env[i], _, _ = strings.Cut(variable, "=")
+	}
+	return &grant
+}
+
+// connections lists the hosts that a worker is connected to.
+func (w *site) connections(worker string) (hosts []string) {
+	for _, value := range w.network.open.Range {
+		if open := value.(connectionRecord); open.Worker == worker {
+			hosts = append(hosts, open.Host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+// forget takes back one of the user's answers.
+func (w *site) forget(ctx context.Context, text string) (api.Event, error) {
+	for _, rule := range w.rules.All() {
+		if w.settings.Vault.Redact(rule.String()) == text {
+			err := w.revoke(ctx, rule, w.rules.Saved(rule))
+			return w.status(), err
+		}
+	}
+	return api.Event{}, fmt.Errorf("no answer of yours made the rule %.200q\nA rule from the settings is taken out of the file that has it.", text)
+}
+
+// files lists the workspace. A failure is a warning, as an error would be taken for the turn's.
+func (w *site) files(ctx context.Context) api.Event {
+	listing, err := consult[wire.Listing](ctx, w, wire.ToolListing, struct{}{})
+	if err != nil && ctx.Err() == nil {
+		w.console.warn("cannot list the workspace: " + err.Error())
+	}
+	return api.Event{Type: api.EventFiles, Files: &listing}
+}
+
+func (w *site) outside(command api.Outside) (api.Event, error) {
+	if err := record(w, ledger.User, kindOutside, "", command); err != nil {
+		return api.Event{}, err
+	}
+	return api.Event{Type: api.EventRecorded}, w.journal.ledger.Sync()
+}
