@@ -76,7 +76,7 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	set, id := s.stack.Settings(), ledger.NewID()
 	d.Profile, d.Workspace = set.Profile.String(), set.Workspace
-	model, endpoint, err := set.Model()
+	model, endpoint, err := set.Model(ctx)
 	if err == nil {
 		d.Provider, d.Model, d.Endpoint, d.KeySource = model.Provider, model.ID, endpoint.String(), endpoint.Key.Source()
 		s.console.warn(endpoint.Warnings()...)

@@ -46,7 +46,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return errors.New("a session must be opened first, and only once")
 	}
 	set := s.stack.Settings()
-	model, endpoint, err := set.Model()
+	model, endpoint, gateway, err := s.reach(ctx, set)
 	if err == nil {
 		_, err = set.Credentials() // the user hears of a fault now, and not the model at its first command
 	}
@@ -58,14 +58,17 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	if err != nil {
 		return usage(err)
 	}
-	n := &session{model: model, seen: map[string]string{}}
-	if n.gateway, err = egress.NewGateway(endpoint, model, set.Vault, s.log); err != nil {
-		return err
-	}
+	n := &session{model: model, gateway: gateway, seen: map[string]string{}}
 	if err := s.setUp(ctx, id, true); err != nil {
 		return err
 	}
 	n.site = s.site
+	// A trusted project may choose the model.
+	if set := n.trust.InForce; set["model"].Value != nil || set["reasoning"].Value != nil || set["max_output_tokens"].Value != nil {
+		if n.model, endpoint, n.gateway, err = s.reach(ctx, n.settings); err != nil {
+			return err
+		}
+	}
 	if err := n.begin(store, which != api.Open{}); err != nil {
 		return err
 	}

@@ -141,6 +141,7 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
 		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},
 		{r.Undo != nil, api.Owner, func() error { return s.undo(ctx, *r.Undo) }},
+		{r.Configure != nil, api.Owner, func() error { return s.configure(ctx, *r.Configure) }},
 		{r.Trust != nil, api.Owner, func() error { return s.trust(ctx, *r.Trust) }},
 	} {
 		if !entry.asked {

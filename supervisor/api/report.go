@@ -1,6 +1,9 @@
 package api
 
-import "bulkhead/sandbox"
+import (
+	"bulkhead/sandbox"
+	"bulkhead/workers/sdk/wire"
+)
 
 // Explanation is how a call to one tool would be judged, and what its worker gets.
 type Explanation struct {
@@ -71,4 +74,7 @@ type ProjectSettings struct {
 	Hash string `json:"hash"`
 	// Waiting lists, a line each, what takes effect only once it is trusted.
 	Waiting []string `json:"waiting,omitempty"`
+	// Wanted is what it sets and may set, and InForce what holds on its account.
+	Wanted  map[string]wire.Setting `json:"wanted,omitempty"`
+	InForce map[string]wire.Setting `json:"in_force,omitempty"`
 }

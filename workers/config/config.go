@@ -11,12 +11,16 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-type layer map[string]wire.Setting
+// Layer is the settings of one source.
+type Layer map[string]wire.Setting
 
 // Variables lists the environment's variables that are settings.
 func Variables() (names []string) {
 	for _, name := range Keys() {
 		names = append(names, variableOf(name))
+	}
+	for _, more := range fallbacks {
+		names = append(names, more...)
 	}
 	return names
 }
@@ -36,12 +40,17 @@ func Read(in wire.SettingsText) (out wire.SettingsRead, err error) {
 	if out.Variables, err = envLayer(in.Variables, here); err != nil {
 		return out, err
 	}
-	out.Flags, err = flagLayer(in.Flags, here)
-	return out, err
+	if out.Flags, err = flagLayer(in.Flags, here); err != nil || in.Only != nil {
+		return out, err
+	}
+	for _, p := range Presets() {
+		out.Presets = append(out.Presets, Locate(p, []Layer{out.File, out.Variables, out.Flags}, in.Variables))
+	}
+	return out, nil
 }
 
 // set checks a value and adds it.
-func (l layer) set(name string, raw any, origin string, at place) error {
+func (l Layer) set(name string, raw any, origin string, at place) error {
 	value, err := keys[name](raw, at)
 	if err != nil {
 		return fmt.Errorf("%s: bad %s: %w", origin, name, err)
@@ -51,8 +60,8 @@ func (l layer) set(name string, raw any, origin string, at place) error {
 	return err
 }
 
-func envLayer(variables map[string]string, at place) (layer, error) {
-	l := layer{}
+func envLayer(variables map[string]string, at place) (Layer, error) {
+	l := Layer{}
 	for _, name := range Keys() {
 		if text := variables[variableOf(name)]; text != "" {
 			if err := l.set(name, untyped(text), variableOf(name), at); err != nil {
@@ -63,14 +72,14 @@ func envLayer(variables map[string]string, at place) (layer, error) {
 	return l, nil
 }
 
-func flagLayer(flags json.RawMessage, at place) (layer, error) {
+func flagLayer(flags json.RawMessage, at place) (Layer, error) {
 	var given map[string]any
 	if len(flags) > 0 {
 		if err := json.Unmarshal(flags, &given); err != nil {
 			return nil, err
 		}
 	}
-	l := layer{}
+	l := Layer{}
 	for _, name := range Keys() {
 		if raw, ok := given[name]; ok {
 			if err := l.set(name, raw, "--"+strings.ReplaceAll(name, "_", "-"), at); err != nil {

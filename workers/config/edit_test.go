@@ -76,7 +76,7 @@ func FuzzEditChangesOneSetting(f *testing.F) {
 		if err != nil || after["model"].Value == nil {
 			t.Fatalf("%q: %v", edited, err)
 		}
-		for _, l := range []layer{before, after} {
+		for _, l := range []Layer{before, after} {
 			delete(l, "model")
 		}
 		if !maps.EqualFunc(before, after, sameValue) {

@@ -19,7 +19,7 @@ const fileVersion = 1
 
 // parseFile returns a file's settings. With only, it is a project's, and for
 // each key that is not among those there is a warning instead.
-func parseFile(file string, content []byte, at place, only []string) (l layer, warnings []string, err error) {
+func parseFile(file string, content []byte, at place, only []string) (l Layer, warnings []string, err error) {
 	if len(content) > wire.MaxSettings {
 		return nil, nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
 	}
@@ -35,7 +35,7 @@ func parseFile(file string, content []byte, at place, only []string) (l layer, w
 			return nil, nil, fmt.Errorf("%s:%d: this Bulkhead reads only settings of version = %d, with no quotes\nUpgrade Bulkhead if a later one wrote this file.", file, k.line, fileVersion)
 		}
 	}
-	l = layer{}
+	l = Layer{}
 	for _, k := range found {
 		name, origin := strings.ToLower(k.name), fmt.Sprintf("%s:%d", file, k.line)
 		_, known := keys[name]

@@ -7,11 +7,6 @@ import (
 	"bulkhead/sandbox/launcher"
 )
 
-// Providers lists the values of the setting provider.
-func Providers() []string {
-	return []string{"anthropic", "openai", "gemini", "openrouter", "deepseek", "groq", "cerebras", "together", "ollama", "compatible"}
-}
-
 // keys is every setting there is.
 var keys = map[string]parser{
 	"profile":   text(profile),
@@ -40,6 +35,9 @@ var keys = map[string]parser{
 	"provider":       choice(Providers()...),
 	"base_url":       text(baseURL),
 	"request_path":   text(requestPath),
+	"region":         text(label),
+	"project_id":     text(label),
+	"resource":       text(label),
 	"key_env":        text(variableName),
 	"key_command":    command,
 	"auth_header":    text(headerName),

@@ -58,6 +58,14 @@ func word(s string) (string, error) {
 	return s, nil
 }
 
+// label is a part of a cloud's address.
+func label(s string) (string, error) {
+	if s = strings.ToLower(s); s == "" || len(s) > 63 || strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return "", errors.New("it must be a name of letters, digits and hyphens, such as eu-west-1\nA whole address goes in base_url.")
+	}
+	return s, nil
+}
+
 func pattern(s string) (string, error) {
 	if s == "" || len(s) > 2048 || strings.ContainsFunc(s, unicode.IsControl) {
 		return "", errors.New("it must be a pattern, as on one line of a .gitignore")

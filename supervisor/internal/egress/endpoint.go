@@ -3,10 +3,12 @@
 package egress
 
 import (
+	"context"
 	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 
 	"bulkhead/supervisor/internal/vault"
 )
@@ -17,6 +19,11 @@ type Endpoint struct {
 	URL url.URL
 	// Key may be empty; its Source then says where one would be set.
 	Key vault.Secret
+	// Renew, if set, gets the key again: before Expires, unless that is zero, and once it is rejected as stale.
+	Renew   func(ctx context.Context, stale bool) (vault.Secret, time.Time, error)
+	Expires time.Time
+	// AWSScope is the REGION/SERVICE for which an AWSKey signs.
+	AWSScope string
 	// AuthHeader carries the key: as a bearer token if it is Authorization, and otherwise bare.
 	AuthHeader string
 	// Headers go with every request.

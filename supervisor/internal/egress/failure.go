@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -80,8 +81,8 @@ func is[E error](err error) bool {
 }
 
 // rejected returns the failure, if any, that an error answer amounts to. Its body is already redacted.
-func (g *Gateway) rejected(answer *http.Response, body []byte) *failure {
-	status, host, key := answer.StatusCode, g.endpoint.URL.Host, g.endpoint.Key
+func (g *Gateway) rejected(answer *http.Response, body []byte, key vault.Secret) *failure {
+	status, host := answer.StatusCode, g.endpoint.URL.Host
 	// Gemini answers a bad key with 400.
 	badKey := status == http.StatusBadRequest && (bytes.Contains(body, []byte("API_KEY_INVALID")) || bytes.Contains(body, []byte("pass a valid API key")))
 	said := fmt.Sprintf("\nIt said: %.400s", strings.Join(strings.Fields(string(body)), " "))

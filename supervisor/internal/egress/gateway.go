@@ -44,6 +44,11 @@ type Gateway struct {
 	log       *slog.Logger
 	slots     chan struct{}
 	allowed   atomic.Int64
+
+	// renewing guards the key that is sent now, and when it expires.
+	renewing sync.Mutex
+	key      vault.Secret
+	expires  time.Time
 }
 
 // NewGateway connects to nothing. No request passes until Allow is called.
@@ -56,12 +61,13 @@ func NewGateway(endpoint Endpoint, model wire.Model, v *vault.Vault, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	v.Add(endpoint.Key.Reveal(), endpoint.Key.Source())
-	return &Gateway{
+	g := &Gateway{
 		endpoint: endpoint, path: "/" + string(model.Protocol), request: request, proxy: proxy, vault: v, log: log,
 		transport: sync.OnceValue(func() *http.Transport { return endpoint.Route.transport(proxy) }),
 		slots:     make(chan struct{}, maxRequests),
-	}, nil
+	}
+	g.hold(endpoint.Key, endpoint.Expires)
+	return g, nil
 }
 
 // Allow sets how many more requests may pass. Retries count.
@@ -139,25 +145,13 @@ func (g *Gateway) headers(from http.Header) http.Header {
 	for name, value := range g.endpoint.Headers {
 		to.Set(name, value.Reveal())
 	}
-	if key := g.endpoint.Key.Reveal(); key != "" {
-		if strings.EqualFold(g.endpoint.AuthHeader, "Authorization") {
-			key = "Bearer " + key
-		}
-		to.Set(g.endpoint.AuthHeader, key)
-	}
 	return to
 }
 
 func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, body []byte) *failure {
-	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, g.endpoint.URL.String(), bytes.NewReader(body))
-	if err != nil {
-		return fatal(http.StatusBadGateway, "cannot ask %s\nCheck base_url.", g.endpoint)
-	}
-	request.Header = g.headers(r.Header)
-	// A transport, unlike a client, follows no redirect.
-	answer, err := g.transport().RoundTrip(request)
-	if err != nil {
-		return g.unreachable(err)
+	answer, key, failed := g.exchange(r, body)
+	if failed != nil {
+		return failed
 	}
 	defer answer.Body.Close()
 	g.log.Debug("model request", "to", g.endpoint.String(), "bytes", len(body), "status", answer.StatusCode, "protocol", answer.Proto)
@@ -167,7 +161,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, body []byte) *
 		// Far more is read than is kept, so that the cut cannot leave half a key.
 		text, _ := io.ReadAll(io.LimitReader(answer.Body, 1<<20))
 		text = []byte(g.vault.Redact(string(g.vault.RedactJSON(text))))
-		if failed := g.rejected(answer, text); failed != nil {
+		if failed := g.rejected(answer, text, key); failed != nil {
 			return failed
 		}
 		reply = bytes.NewReader(text[:min(len(text), 32<<10)])

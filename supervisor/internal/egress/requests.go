@@ -12,7 +12,11 @@ import (
 func requestShape(model wire.Model) (shape, error) {
 	switch model.Protocol {
 	case wire.Messages:
-		return messagesShape(oneOf(model.ID)), nil
+		if model.Provider == "vertex" {
+			// The model is in the path, which is the gateway's own, and the body may name none.
+			return messagesShape("anthropic_version", scalar), nil
+		}
+		return messagesShape("model", oneOf(model.ID)), nil
 	case wire.Responses:
 		return responsesShape(oneOf(model.ID)), nil
 	case wire.ChatCompletions:
@@ -28,7 +32,7 @@ func inline() shape {
 
 func cacheControl() shape { return object("type ttl", nil) }
 
-func messagesShape(model shape) shape {
+func messagesShape(needed string, value shape) shape {
 	cache := cacheControl()
 	source := object("media_type data", fields{"type": oneOf("base64", "text")}, "type")
 	part := object("text title", fields{"type": oneOf("text", "image", "document"), "source": source, "cache_control": cache}, "type")
@@ -42,7 +46,7 @@ func messagesShape(model shape) shape {
 		"cache_control": cache,
 	}, "type")
 	return object("max_tokens stream temperature", fields{
-		"model":    model,
+		needed:     value,
 		"system":   parts,
 		"messages": list(object("role", fields{"content": textOr(scalar, list(block))})),
 		"tools": list(object("name description strict eager_input_streaming",
@@ -51,7 +55,7 @@ func messagesShape(model shape) shape {
 		"thinking":      object("type budget_tokens display", nil),
 		"output_config": object("effort", fields{"format": object("type", fields{"schema": data})}),
 		"cache_control": cache,
-	}, "model")
+	}, needed)
 }
 
 func responsesShape(model shape) shape {

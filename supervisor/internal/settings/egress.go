@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"context"
 	"encoding/pem"
 	"errors"
 	"maps"
@@ -38,10 +39,9 @@ func (s Settings) Proxy() (*egress.Proxy, []byte, error) {
 
 // toolchainCAs reads the files that the user's own tools are told to trust, but none that a worker could write.
 func (s Settings) toolchainCAs() (all []byte) {
-	writable := append([]string{s.Workspace, s.Dirs.Cache}, s.AllowWrite...)
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"} {
 		named := s.stack.env.get(name)
-		if file, err := filepath.EvalSymlinks(named); err == nil && filepath.IsAbs(named) && !sandbox.Within(named, writable...) && !sandbox.Within(file, writable...) {
+		if file, err := filepath.EvalSymlinks(named); err == nil && filepath.IsAbs(named) && !sandbox.Within(named, s.writable()...) && !sandbox.Within(file, s.writable()...) {
 			content, _ := readFile(file, 1<<20) // it is another program's setting, and that program's to report
 			all = slices.Concat(all, decode(content), []byte("\n"))
 		}
@@ -67,11 +67,11 @@ func (s Settings) Credentials() (granted []egress.Credential, err error) {
 		var c egress.Credential
 		if fields, ok := defined[strings.ToLower(name)]; ok {
 			c, err = s.credential(name, fields)
-		} else if i := slices.Index(presetNames(), strings.ToLower(name)); i >= 0 {
-			c, err = s.providerCredential(presets[i])
+		} else if i := slices.Index(s.presetNames(), strings.ToLower(name)); i >= 0 && !s.stack.presets[i].Cloud {
+			c, err = s.providerCredential(s.stack.presets[i])
 		} else {
-			err = usage("there is no credential named %.64q\nDefine it under [credentials.NAME] in %s, or use one of: %s.",
-				name, s.Dirs.File(), strings.Join(append(slices.Sorted(maps.Keys(defined)), presetNames()...), ", "))
+			err = usage("there is no credential named %.64q\nDefine it under [credentials.NAME] in %s, or use a provider that is not a cloud: %s.",
+				name, s.Dirs.File(), strings.Join(append(slices.Sorted(maps.Keys(defined)), s.presetNames()...), ", "))
 		}
 		if err != nil {
 			return nil, err
@@ -93,21 +93,21 @@ func (s Settings) credential(name string, fields map[string]string) (egress.Cred
 }
 
 // providerCredential goes where Bulkhead's own requests with that key would go.
-func (s Settings) providerCredential(p preset) (egress.Credential, error) {
+func (s Settings) providerCredential(p wire.Preset) (egress.Credential, error) {
 	var own layers
-	if get[string](*s.layers, "provider") == p.name {
-		own = s.layers.meantFor("provider", p.name)
+	if get[string](*s.layers, "provider") == p.Name {
+		own = s.layers.meantFor("provider", p.Name)
 	}
-	e, err := s.endpoint(p, own)
+	e, err := s.endpoint(context.Background(), p, own)
 	if err != nil {
 		return egress.Credential{}, err
 	}
-	base := url.URL{Scheme: e.URL.Scheme, Host: e.URL.Host, Path: strings.TrimSuffix(e.URL.Path, "/"+string(p.protocol))}
-	c := egress.NewCredential(p.name, new(base), e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
-	if p.protocol == wire.Messages {
+	base := url.URL{Scheme: e.URL.Scheme, Host: e.URL.Host, Path: strings.TrimSuffix(e.URL.Path, "/"+string(p.Protocol))}
+	c := egress.NewCredential(p.Name, new(base), e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
+	if p.Protocol == wire.Messages {
 		base.Path = strings.TrimSuffix(base.Path, "/v1")
 	}
-	c.Env = []string{p.keyEnv + placeholder, strings.ToUpper(p.name) + "_BASE_URL=" + base.String()}
+	c.Env = []string{p.KeyEnv + placeholder, strings.ToUpper(p.Name) + "_BASE_URL=" + base.String()}
 	return c, nil
 }
 

@@ -57,6 +57,7 @@ func (s *Stack) WithProject(content []byte) (Settings, api.ProjectSettings, []st
 	if len(info.Waiting) > 0 {
 		warnings = append(warnings, fmt.Sprintf("changes in %s wait for your trust\n%s\nRun `bulkhead trust` to accept them.", info.Path, strings.Join(info.Waiting, "\n")))
 	}
+	info.InForce = project
 	settings, err := s.resolve(project)
 	return settings, info, warnings, err
 }
@@ -88,6 +89,7 @@ func (s *Stack) parseProject(content []byte) (layer, api.ProjectSettings, []stri
 	maps.DeleteFunc(project.File, func(name string, set wire.Setting) bool {
 		return projectMay[name] == never || projectMay[name] == tightens && !isLimit(name, set)
 	})
+	info.Wanted = project.File
 	return project.File, info, project.Warnings, err
 }
 

@@ -90,12 +90,12 @@ func TestProjectNeverChoosesWhereAKeyGoes(t *testing.T) {
 	content := append(must(os.ReadFile("../../../workers/config/testdata/config-v1.toml")), "[api_key]"...)
 	accept(t, stack, content)
 	s, warnings := with(t, stack, content)
-	model, e, err := s.Model()
+	model, e, err := s.Model(t.Context())
 	if err != nil || e.String() != "https://api.anthropic.com/v1/messages" || e.AuthHeader != "X-Api-Key" || len(e.Headers) > 0 ||
 		!e.Route.Proxy.Empty() || e.Route.Pins != nil || model.Price != nil || s.Sandbox != "auto" || model.ID != "big-1" {
 		t.Fatalf("got %v %+v %v", e, model, err)
 	}
-	for _, want := range []string{`:3: "sandbox" is ignored`, `:21: "provider"`, `:26: "base_url"`, `"key_env"`, `"ca_file"`, `:43: "pins"`, `"api_key"`} {
+	for _, want := range []string{`:3: "sandbox" is ignored`, `"provider"`, `"base_url"`, `"key_env"`, `"key_command"`, `"region"`, `"ca_file"`, `"pins"`, `"api_key"`} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("%q lacks %q", warnings, want)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 
 // readPatience is how long the reader may take.
 const readPatience = 30 * time.Second
+
+// placeEndings end the names of the providers' own variables for an address. No key's has one.
+var placeEndings = []string{"_BASE_URL", "_ENDPOINT", "_REGION", "_LOCATION", "_PROJECT", "_PROJECT_ID"}
 
 // read has a process of the worker program parse the text, and returns once that has ended.
 // Of env it is given only the variables that are settings.
@@ -47,7 +51,7 @@ func converse(in io.Writer, out io.Reader, text wire.SettingsText, env environme
 	}
 	text.Variables = map[string]string{}
 	for _, name := range names {
-		if strings.HasPrefix(name, "BULKHEAD_") {
+		if strings.HasPrefix(name, "BULKHEAD_") || slices.ContainsFunc(placeEndings, func(end string) bool { return strings.HasSuffix(name, end) }) {
 			text.Variables[name] = env.get(name)
 		}
 	}

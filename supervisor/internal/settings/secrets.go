@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/wire"
 )
+
+const awsSecret, awsToken = "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"
 
 // secrets are all the keys and passwords in sight, whether or not this session uses them.
 type secrets struct {
@@ -16,11 +19,11 @@ type secrets struct {
 	variables []string
 }
 
-func findSecrets(env environment, all layers) secrets {
+func findSecrets(into *vault.Vault, env environment, all layers, presets []wire.Preset) secrets {
 	// Other programs keep keys for the same providers in these two.
-	s := secrets{new(vault.Vault), []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", braveKey}}
+	s := secrets{into, []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", braveKey, awsSecret, awsToken}}
 	for _, p := range presets {
-		s.variables = append(s.variables, p.keyEnv)
+		s.variables = append(s.variables, p.KeyEnv)
 	}
 	for _, l := range all {
 		if name := as[string](l["key_env"]); name != "" {

@@ -58,7 +58,9 @@ type Stack struct {
 	// The project's layer goes between these.
 	below, above layers
 	env          environment
+	environ      []string
 	program      string
+	presets      []wire.Preset
 	secrets      secrets
 	ca           []byte
 	caErr        error
@@ -68,6 +70,10 @@ type Stack struct {
 // Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
 // They are parsed by program, which is bulkhead-worker.
 func Load(program string, flags api.Flags, environ []string) (*Stack, error) {
+	return loadInto(new(vault.Vault), program, flags, environ)
+}
+
+func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []string) (*Stack, error) {
 	dirs, err := Locate(environ)
 	if err != nil {
 		return nil, err
@@ -94,9 +100,9 @@ func Load(program string, flags api.Flags, environ []string) (*Stack, error) {
 		return nil, err
 	}
 
-	s := &Stack{below: layers{defaults(), own.File}, above: layers{own.Variables, own.Flags}, env: env, program: program}
+	s := &Stack{below: layers{defaults(), own.File}, above: layers{own.Variables, own.Flags}, env: env, environ: environ, program: program, presets: own.Presets}
 	all := slices.Concat(s.below, s.above)
-	s.secrets = findSecrets(env, all)
+	s.secrets = findSecrets(secrets, env, all, s.presets)
 	s.settings = Settings{
 		Workspace: workspace, Dirs: dirs, Vault: s.secrets.vault, Environ: s.secrets.strip(environ),
 		AuthorityFiles: []string{dirs.File()}, stack: s,

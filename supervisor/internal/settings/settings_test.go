@@ -22,10 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestTheReaderKnowsTheSameProvidersAndKeys(t *testing.T) {
-	if !slices.Equal(presetNames(), config.Providers()) {
-		t.Errorf("the presets are %q, and the reader takes %q", presetNames(), config.Providers())
-	}
+func TestTheReaderKnowsTheSameKeys(t *testing.T) {
 	for _, name := range projectKeys() {
 		if !slices.Contains(config.Keys(), name) {
 			t.Errorf("%s is not a setting", name)

@@ -32,8 +32,21 @@ type SettingsRead struct {
 	File      map[string]Setting `json:"file"`
 	Variables map[string]Setting `json:"variables"`
 	Flags     map[string]Setting `json:"flags"`
+	Presets   []Preset           `json:"presets,omitempty"`
 	Warnings  []string           `json:"warnings,omitempty"`
 	Fault     string             `json:"fault,omitempty"`
+}
+
+// Preset is a provider, with the user's region and the like filled in. One with no Model is never guessed, nor
+// is a Cloud's. One that is neither is for a server of the user's own, whose key is optional.
+type Preset struct {
+	Name, KeyEnv, Model, AuthHeader string
+	Protocol                        Protocol
+	Cloud                           bool
+	// Path follows BaseURL, and may hold {model}. ChatPath, if set, serves every model but Claude.
+	BaseURL, Path, ChatPath string
+	// AWSScope is the REGION/SERVICE of a signature. Fault says why there is no address.
+	AWSScope, Fault string
 }
 
 // Setting is a checked value, in its key's one type and spelling.

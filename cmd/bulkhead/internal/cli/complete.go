@@ -8,6 +8,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/workers/config"
 )
 
 func formats() []string {
@@ -30,7 +31,7 @@ func completeSettings(root *cobra.Command) {
 	register(root, map[string]cobra.CompletionFunc{
 		"workspace": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"profile":   oneOf("write\tnothing asks", "ask\tedits and commands ask", "minimal\treading asks too"),
-		"provider":  oneOf("anthropic", "openai", "compatible", "cerebras", "deepseek", "gemini", "groq", "ollama", "openrouter", "together"),
+		"provider":  oneOf(config.Providers()...),
 		"reasoning": oneOf("off", "low", "medium", "high"),
 		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "namespaces", "landlock"),
 		"model":     oneOf(), "base-url": oneOf(), "allow-env": oneOf(), "allow-host": oneOf("@packages"),

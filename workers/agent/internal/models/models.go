@@ -31,7 +31,7 @@ type Info struct {
 
 // Lookup describes a model. The user's own price wins over the table's.
 func Lookup(model wire.Model) Info {
-	info := find(model.Provider, model.ID)
+	info := find(maker(model))
 	switch {
 	case model.Price != nil:
 		info.Price = model.Price
@@ -39,6 +39,20 @@ func Lookup(model wire.Model) Info {
 		info.Price = &wire.Price{}
 	}
 	return info
+}
+
+// maker names a model on a cloud as its maker does, whose list price is then the estimate.
+func maker(model wire.Model) (provider, id string) {
+	switch at := strings.Index(model.ID, "claude-"); {
+	case model.Provider == "azure":
+		return "openai", model.ID
+	case model.Provider != "bedrock" && model.Provider != "vertex":
+		return model.Provider, model.ID
+	case at >= 0:
+		id, _, _ = strings.Cut(model.ID[at:], "-v")
+		return "anthropic", strings.Replace(id, "@", "-", 1)
+	}
+	return "gemini", strings.TrimPrefix(model.ID, "google/")
 }
 
 func find(provider, id string) Info {

@@ -96,7 +96,7 @@ func newRequest(ctx context.Context, transcript *Transcript) *http.Request {
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(open()), nil }
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "text/event-stream")
-	if protocol == wire.Messages {
+	if protocol == wire.Messages && transcript.config.Model.Provider != "vertex" {
 		request.Header.Set("Anthropic-Version", "2023-06-01")
 	}
 	return request

@@ -27,7 +27,8 @@ type toolResult struct {
 
 func (m messages) head() []byte {
 	request := struct {
-		Model     string         `json:"model"`
+		Model     string         `json:"model,omitempty"`
+		Version   string         `json:"anthropic_version,omitempty"`
 		MaxTokens int            `json:"max_tokens"`
 		Stream    bool           `json:"stream"`
 		Thinking  *thinking      `json:"thinking,omitempty"`
@@ -36,6 +37,9 @@ func (m messages) head() []byte {
 		System    []textBlock    `json:"system"`
 		Messages  [0]struct{}    `json:"messages"`
 	}{Model: m.Model.ID, MaxTokens: claudeMaxTokens(m.Config), Stream: true, System: cachedText(m.System)}
+	if m.Model.Provider == "vertex" { // which has the model in its path
+		request.Model, request.Version = "", "vertex-2023-10-16"
+	}
 	request.Thinking, request.Output = claudeThinking(m.Model.ID, m.Model.Reasoning, request.MaxTokens)
 	for _, tool := range m.Tools {
 		request.Tools = append(request.Tools, messagesTool(tool))
