@@ -100,6 +100,9 @@ func (s Scope) outside(want access, path string) error {
 }
 
 func (s Scope) hidden(want access, path string) error {
+	if slices.ContainsFunc(strings.Split(s.Show(path), separator), IsGit) {
+		return fmt.Errorf("cannot %s %s: the path is hidden\nA git folder may hold tokens, so file tools never see it. Use git commands.", want, s.Show(path))
+	}
 	if _, ours := Within(s.Workspace, path); !ours {
 		return fmt.Errorf("cannot %s %s: the path is hidden\nIt holds keys or Bulkhead's own files, and no flag shows it.", want, s.Show(path))
 	}

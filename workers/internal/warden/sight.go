@@ -76,6 +76,24 @@ func (w *warden) describe(sight *wire.Sight, show []string) {
 	w.told.files, w.told.show, w.told.hidden, w.told.masked = files, show, hidden, masked
 }
 
+// deleted names the hidden files that a call removed, which no turn's summary lists.
+func (w *warden) deleted(before []hiddenFile) []string {
+	left := map[identity]bool{}
+	for _, f := range w.finder.hidden {
+		left[f.status.identity()] = true
+	}
+	var names []string
+	for _, f := range before {
+		if !left[f.status.identity()] && !lstat(f.Path).found {
+			names = append(names, w.keeper.show(f.Path))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("a command removed %s, which may have held secrets\nHidden files are in no checkpoint, so undo cannot bring one back.", some(names))}
+}
+
 // takenOver reports whether a file has been moved to where another was found, whose approval is not its own.
 func (w *warden) takenOver(f hiddenFile) bool {
 	return slices.ContainsFunc(w.keeper.state.Secrets, func(other secret) bool { return other.Origin == f.Path && other.Origin != f.Origin })

@@ -158,7 +158,7 @@ func (w *warden) filesHold() bool { return w.tree.notifier != nil || w.finder.st
 
 // review looks closely at all that the tree has found.
 func (w *warden) review(s *state, by blame, look wire.Look, sight *wire.Sight) {
-	first := w.keeper.surveys == nil
+	first, before := w.keeper.surveys == nil, w.finder.hidden
 	byCall := func(path string) bool { return !first && look.After && (look.Only == "" || look.Only == path) }
 	w.tree.by, w.tree.mayOpen = by, by != user || look.Before
 	for again := true; again; {
@@ -176,6 +176,9 @@ func (w *warden) review(s *state, by blame, look wire.Look, sight *wire.Sight) {
 	}
 	for _, f := range w.finder.hidden {
 		w.tree.inodes[f.inode] = f.inode != 0
+	}
+	if look.After {
+		sight.Notes = append(sight.Notes, w.deleted(before)...)
 	}
 	w.tree.stirred, w.refusal = false, w.finder.refusal(s)
 }

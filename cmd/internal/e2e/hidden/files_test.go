@@ -128,3 +128,12 @@ func TestGitPassesHiddenFilesByInAnyRepository(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLossOfAHiddenFileIsReported(t *testing.T) {
+	for _, backend := range []string{"on", "landlock"} {
+		p := newPerson(t, harness.Ordinary, backend)
+		p.Write(".env", env)
+		p.session([]string{"--allow-env", ".env"}, bash("mv .env moved").without("removed"), bash("mv moved .env").without("removed"),
+			bash("git clean -qxf").gives("a command removed .env"), read(".git/HEAD").gives("Use git commands").without("--allow-env"))
+	}
+}
