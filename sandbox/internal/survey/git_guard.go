@@ -19,6 +19,10 @@ func (s *repoSurvey) guard(path string, folder bool) string {
 		// Git does not list an empty folder, and a mount needs one.
 		real, err = s.pastLinks(path)
 	}
+	if err != nil && s.open(real) && !sandbox.Within(real, s.f.Repos.Frozen...) {
+		s.note("all of %q is read-only: your git would trust %q, which leads to a missing file there\n"+
+			"Make that file, or remove the setting or link that names it.", real, filepath.Clean(path))
+	}
 	s.freeze(real, path)
 	if err != nil {
 		return ""

@@ -35,3 +35,18 @@ func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
 	u.inside(clone + `; git config core.fsmonitor 'touch ../marker'; printf '#!/bin/sh\ntouch ../marker\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
 	u.want(u.host("git status -s; git commit -qm second --allow-empty; test ! -e ../marker; git log --oneline"), "first", "second")
 }
+
+func TestGuardsThatGetInTheWaySayWhatToDo(t *testing.T) {
+	u := newUser(t, harness.Ordinary, clone+"; mkdir hooks; echo 1 >hooks/x; git add .; git commit -qm one; git branch old; echo 2 >hooks/x; git commit -qam two; git config core.hooksPath hooks", "")
+	u.want(u.inside("git switch -q old || :").Stderr, "git restore hooks/x")
+	if got := u.host("git restore hooks/x; git status -s; cat hooks/x"); got != "1" {
+		t.Errorf("after the advice: %q", got)
+	}
+
+	u = newUser(t, harness.Ordinary, clone+"; mkdir src; ln -s ../../src/check .git/hooks/pre-commit", "")
+	u.want(u.inside("if touch src/new; then exit 1; fi").Stderr, "leads to a missing file")
+	u.host("touch src/check")
+	if r := u.inside("touch src/new"); r.Stderr != "" {
+		t.Errorf("with the file made: %s", r)
+	}
+}

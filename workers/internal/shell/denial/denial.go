@@ -4,6 +4,7 @@
 package denial
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ type inquiry struct {
 
 // Explain lists the denials that an outcome shows. Messages are matched in English.
 func Explain(walls wire.Walls, granted wire.Scope, outcome Outcome) (all []Denial) {
-	if !walls.Sandboxed || !outcome.Failed && len(granted.Hidden) == 0 {
+	if !walls.Sandboxed || !outcome.Failed && len(granted.Hidden)+len(granted.Protected) == 0 {
 		return nil
 	}
 	q := inquiry{scope.Scope(granted), outcome}
@@ -72,7 +73,7 @@ func Explain(walls wire.Walls, granted wire.Scope, outcome Outcome) (all []Denia
 	}
 	for text := range strings.Lines(string(outcome.Output[max(0, len(outcome.Output)-Window):])) {
 		l := line{text, strings.ToLower(text)}
-		if d := q.hidden(l); d.Text != "" || !q.Failed {
+		if d := cmp.Or(q.hidden(l), q.halfSwitched(l)); d.Text != "" || !q.Failed {
 			add(d) // a later command in the line may have covered the failure
 		} else if d = q.wall(l); d.Text != "" {
 			add(d)

@@ -78,6 +78,20 @@ func (q inquiry) hidden(l line) Denial {
 	return Denial{}
 }
 
+// halfSwitched explains a protected file that git could not update. Git goes on without it, and may exit 0.
+func (q inquiry) halfSwitched(l line) Denial {
+	if !l.has("unable to unlink", "unable to create file") || !l.has(readOnly, "device or resource busy") {
+		return Denial{}
+	}
+	for _, name := range l.names() {
+		if path := q.absolute(name); within(path, q.Protected...) {
+			return say(fmt.Sprintf("git could not update %s, which is read-only in the sandbox because programs outside trust it. "+
+				"Do not commit it as it stands. The user can finish outside with `git restore %s`.", q.Show(path), scope.ShellWord(q.Show(path))))
+		}
+	}
+	return Denial{}
+}
+
 func opens(path string) bool {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err == nil {
