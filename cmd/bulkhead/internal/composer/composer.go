@@ -3,33 +3,15 @@
 package composer
 
 import (
+	"slices"
+	"strings"
+
 	tea "charm.land/bubbletea/v2"
 
 	"bulkhead/cmd/bulkhead/internal/edit"
 	"bulkhead/cmd/bulkhead/internal/picker"
-	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
-
-// Kind says what a submission is.
-type Kind uint8
-
-// The kinds.
-const (
-	Prompt  Kind = iota // Text goes to the model, with Attach.
-	Slash               // Text, with its slash, is for slash.Run.
-	Shell               // Text, less its !, runs in the sandbox.
-	Outside             // Text, less its !!, runs with no sandbox.
-)
-
-// Submission is the message for what the user has sent. They arrive in order.
-type Submission struct {
-	Kind   Kind
-	Text   string
-	Attach []api.Attachment
-	// Shown is the text as the user saw it, with its ! and with pastes folded. It is not yet safe to show.
-	Shown string
-}
 
 // WantFiles is the message that asks for Request.Files, whose answer goes to SetListing.
 type WantFiles struct{}
@@ -40,46 +22,168 @@ type Model struct {
 	Styles      picker.Styles
 	Placeholder string
 
-	buffer edit.Buffer
-	width  int
+	draft
+	workspace     string
+	width, height int
+	// column is where Up and Down aim, or negative.
+	column int
+	// notice is shown until the next key.
+	notice string
+	// previous is the key before this one, unless a paste came between.
+	previous tea.KeyPressMsg
+
+	imagesAdded int
+
+	offer   offer
+	history history
+	search  *search
+	// waiting is set while something is fetched for the draft. Keys and pastes are held meanwhile, to keep their order.
+	waiting *fetch
+	held    []tea.Msg
+	// sent is closed when the latest submission has been delivered.
+	sent chan struct{}
 }
 
 // New returns an empty composer.
-func New() *Model { return &Model{width: 80} }
+func New() *Model { return &Model{width: 80, height: 20, column: -1, offer: newOffer()} }
 
 // Open names the workspace, and returns the command that loads its history. The user may type before it.
-func (m *Model) Open(string) tea.Cmd { return nil }
+func (m *Model) Open(workspace string) tea.Cmd {
+	if workspace == m.workspace {
+		return nil
+	}
+	m.workspace = workspace
+	return func() tea.Msg {
+		entries, err := loadHistory(workspace)
+		return loaded{entries, err}
+	}
+}
 
 // SetListing takes the answer to WantFiles.
-func (m *Model) SetListing(wire.Listing) tea.Cmd { return nil }
+func (m *Model) SetListing(listing wire.Listing) tea.Cmd {
+	return func() tea.Msg { return newListed(listing) }
+}
 
 // SetSize gives the width, and the most rows that the composer may take.
-func (m *Model) SetSize(width, _ int) { m.width = width }
+func (m *Model) SetSize(width, height int) { m.width, m.height = max(width, 6), max(height, 1) }
 
 // Empty reports whether nothing is written.
-func (m *Model) Empty() bool { return m.buffer.Text() == "" }
+func (m *Model) Empty() bool { return m.buffer.Text() == "" && m.search == nil && m.waiting == nil }
 
 // Clear drops what is written. The undo key brings it back.
-func (m *Model) Clear() { m.buffer.Set("", 0) }
-
-// Restore puts a submission back, before anything that is written, as when a queued one is taken back.
-func (m *Model) Restore(s Submission) { m.buffer.Replace(0, 0, s.Text, false) }
+func (m *Model) Clear() {
+	m.buffer.Set("", 0)
+	m.search, m.waiting, m.held, m.notice = nil, nil, nil, ""
+	m.history.back = 0
+	m.offer.close()
+}
 
 // Modal reports whether a list or a search is open, which Esc closes.
-func (m *Model) Modal() bool { return false }
+func (m *Model) Modal() bool { return m.search != nil || len(m.offer.choices) > 0 }
 
 // Update takes keys, pastes and the composer's own messages.
 func (m *Model) Update(msg tea.Msg) tea.Cmd {
-	if key, ok := msg.(tea.KeyPressMsg); ok && !m.buffer.Key(key) && key.Keystroke() == "enter" && !m.Empty() {
-		s := Submission{Text: m.buffer.Text(), Shown: m.buffer.Text()}
-		m.Clear()
-		return func() tea.Msg { return s }
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg, tea.PasteMsg:
+		return m.input(msg)
+	case fetched:
+		if msg.of != m.waiting {
+			return nil
+		}
+		held := m.held
+		m.waiting, m.held = nil, nil
+		m.take(msg)
+		var cmds []tea.Cmd
+		for _, msg := range held {
+			cmds = append(cmds, m.input(msg))
+		}
+		return tea.Batch(cmds...)
+	case edited:
+		m.takeEdited(msg)
+	case loaded:
+		m.history.entries = slices.Concat(msg.entries, m.history.entries)
+		if m.search != nil {
+			m.search.at += len(msg.entries)
+			m.find(m.search.at)
+		}
+		m.tell(msg.err)
+	case listed, userCommands:
+		m.offer.learn(msg)
+		return m.suggest()
+	case refused:
+		m.Restore(msg.submission)
+		m.tell(msg.err)
+	case unsaved:
+		m.tell(msg.err)
 	}
 	return nil
 }
 
-// View returns the lines, and the cursor's place in them.
-func (m *Model) View() (string, *tea.Cursor) {
-	layout := m.buffer.Layout(m.width-2, nil)
-	return "> " + layout.Row(layout.Y), tea.NewCursor(2+layout.X, 0)
+func (m *Model) tell(err error) {
+	if err != nil {
+		m.notice = err.Error()
+	}
+}
+
+func (m *Model) input(msg tea.Msg) tea.Cmd {
+	if m.waiting != nil {
+		m.held = append(m.held, msg)
+		return nil
+	}
+	m.notice = ""
+	key, isKey := msg.(tea.KeyPressMsg)
+	defer func() { m.previous = key }()
+	if m.search != nil && m.searchInput(msg) {
+		return nil
+	}
+	var cmd tea.Cmd
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		cmd = m.paste(paste.Content)
+	} else if isKey && !m.offerKey(key) {
+		cmd = m.key(key)
+	}
+	return tea.Batch(cmd, m.suggest())
+}
+
+func (m *Model) key(key tea.KeyPressMsg) tea.Cmd {
+	at, column := m.buffer.Cursor(), m.column
+	m.column = -1
+	switch stroke := key.Keystroke(); {
+	case stroke == "enter" && strings.HasSuffix(m.previous.Text, `\`) && strings.HasSuffix(m.buffer.Text()[:at], `\`):
+		m.buffer.Replace(at-1, at, "\n", true)
+	case stroke == "enter":
+		return m.submit()
+	case stroke == "shift+enter", stroke == "alt+enter", stroke == "ctrl+j":
+		m.buffer.Replace(at, at, "\n", true)
+	case stroke == "up", stroke == "ctrl+p":
+		m.vertical(-1, column)
+	case stroke == "down", stroke == "ctrl+n":
+		m.vertical(1, column)
+	case stroke == "ctrl+r":
+		m.search = &search{at: len(m.history.entries)}
+	case stroke == "ctrl+g", stroke == "ctrl+e" && m.previous.Keystroke() == "ctrl+x":
+		return m.openEditor()
+	case stroke == "ctrl+v", stroke == "alt+v":
+		return m.fetchClipboard()
+	case stroke == "tab":
+		m.offer.quiet = nil
+	case strings.ContainsFunc(edit.Printed(key), isFold):
+		m.insert(key.Text)
+	default:
+		m.buffer.Key(key)
+	}
+	return nil
+}
+
+// vertical moves by a row, and past the first or the last into the history.
+func (m *Model) vertical(step, column int) {
+	layout := m.layout()
+	if y := layout.Y + step; y < 0 || y >= layout.Height() || m.history.browsing(&m.buffer) {
+		m.recall(m.history.back - step)
+		return
+	}
+	if m.column = column; column < 0 {
+		m.column = layout.X
+	}
+	m.buffer.Move(layout.Offset(m.column, layout.Y+step))
 }

@@ -1,0 +1,136 @@
+package composer
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"bulkhead/cmd/bulkhead/internal/desktop"
+)
+
+const (
+	historyVersion = 1
+	maxEntries     = 1000
+	// A longer entry is remembered only until Bulkhead exits.
+	maxEntry = 64 << 10
+	// A file that passes this is cut to its latest entries, in at most half of it.
+	maxHistoryFile = 1 << 20
+)
+
+// entry is one line of a history file.
+type entry struct {
+	Version int    `json:"v"`
+	Text    string `json:"text"`
+	// Command says that the user typed its leading /, ! or !!.
+	Command bool `json:"command,omitempty"`
+}
+
+// marker is how many of its first bytes count as typed.
+func (e entry) marker() int {
+	switch {
+	case !e.Command || !strings.HasPrefix(e.Text, "!") && !strings.HasPrefix(e.Text, "/"):
+		return 0
+	case strings.HasPrefix(e.Text, "!!"):
+		return 2
+	}
+	return 1
+}
+
+func historyPath(workspace string) (string, error) {
+	state, err := desktop.StateDir()
+	sum := sha256.Sum256([]byte(workspace))
+	return filepath.Join(state, "prompts", hex.EncodeToString(sum[:16])+".jsonl"), err
+}
+
+func loadHistory(workspace string) ([]entry, error) {
+	path, err := historyPath(workspace)
+	var data []byte
+	if err == nil {
+		data, err = desktop.ReadFile(path, 16*maxHistoryFile)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the history of prompts: %w", err)
+	}
+	return parseHistory(data), nil
+}
+
+// parseHistory skips lines that are torn, or of a later version.
+func parseHistory(data []byte) (entries []entry) {
+	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		var e entry
+		if json.Unmarshal(line, &e) == nil && e.Version == historyVersion && e.Text != "" {
+			entries = append(entries, e)
+		}
+	}
+	return entries[max(0, len(entries)-maxEntries):]
+}
+
+func saveHistory(workspace string, e entry) error {
+	line, err := json.Marshal(e)
+	if err != nil || len(line) > maxEntry {
+		return err
+	}
+	path, err := historyPath(workspace)
+	if err == nil {
+		err = appendLine(path, line)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the history of prompts: %w", err)
+	}
+	return nil
+}
+
+func appendLine(path string, line []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	defer lock.Close()
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	last := []byte{'\n'}
+	if _, _ = file.ReadAt(last, info.Size()-1); last[0] != '\n' { // an empty file has no last byte
+		line = slices.Concat([]byte{'\n'}, line)
+	}
+	if _, err := file.Write(append(line, '\n')); err != nil || info.Size() < maxHistoryFile {
+		return err
+	}
+	return errors.Join(file.Close(), shorten(path))
+}
+
+// shorten is called with the lock held, so the spare file's name needs no care.
+func shorten(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	_, data, _ = bytes.Cut(data[max(0, len(data)-maxHistoryFile/2):], []byte{'\n'})
+	if err := os.WriteFile(path+".spare", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".spare", path)
+}
