@@ -40,9 +40,23 @@ func Reach(grant sandbox.Grant, isolation sandbox.Isolation, workspace string) (
 	return append(facts, Fact{"Network", choose(grant.Egress, "only hosts that you allow", "none")})
 }
 
+// mountName is empty for a mount that only keeps another in its place.
 func mountName(mount sandbox.Mount, workspace string) string {
-	if mount.Path == workspace {
+	switch {
+	case mount.Purpose == sandbox.ForPin, mount.Purpose == sandbox.ForOwn && mount.Access != sandbox.ReadWrite:
+		return ""
+	case mount.Path == workspace:
 		return "the workspace"
+	case mount.Purpose == sandbox.ForSystem && mount.Access == sandbox.ReadOnly:
+		return "system files"
+	case mount.Purpose == sandbox.ForToolchain && mount.Access == sandbox.ReadOnly:
+		return "toolchains"
+	case mount.Purpose == sandbox.ForPrivate, mount.Upper != "":
+		return "a private home and caches"
+	case mount.Purpose == sandbox.ForGit && mount.Access != sandbox.Hidden:
+		return choose(mount.Access == sandbox.ReadWrite && mount.Source != "", "a private git folder", "git's files")
+	case mount.Purpose == sandbox.ForScratch, mount.Purpose == sandbox.ForData:
+		return string(mount.Purpose)
 	}
 	return relative(mount.Path, workspace)
 }
