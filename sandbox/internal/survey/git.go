@@ -53,7 +53,7 @@ func isEmptyFolder(path string) bool {
 	}
 	defer folder.Close()
 	_, err = folder.ReadDir(1)
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }
 
 // nestedTrees finds the folders near the top of the workspace that have a .git of their own.

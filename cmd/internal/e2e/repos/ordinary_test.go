@@ -3,6 +3,7 @@
 package repos
 
 import (
+	"strings"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
@@ -48,5 +49,18 @@ func TestGuardsThatGetInTheWaySayWhatToDo(t *testing.T) {
 	u.host("touch src/check")
 	if r := u.inside("touch src/new"); r.Stderr != "" {
 		t.Errorf("with the file made: %s", r)
+	}
+}
+
+func TestRootLearnsWhyItCannotWriteAnothersWorkspace(t *testing.T) {
+	u := newUser(t, harness.AsRoot, ":", "")
+	for _, backend := range []string{"on", "landlock"} {
+		for owner, want := range map[string]bool{"4242": true, "0": false} {
+			u.host("chmod 755 .; chown " + owner + " .")
+			r := u.Run("exec", "--sandbox", backend, "--", "touch", "new"+owner)
+			if strings.Contains(r.Stderr, "as the folder's owner") != want || (r.Code != 0) != want {
+				t.Errorf("%s, owned by %s: %s", backend, owner, r)
+			}
+		}
 	}
 }

@@ -29,6 +29,8 @@ const Processes = "the sandbox's limit on processes and threads was reached. Run
 const (
 	noRoot = "sandboxed commands cannot gain privileges, and no flag changes that. " +
 		"Install into the workspace or $HOME, or have the user install it outside."
+	notOwner = "the workspace is not root's to write, and in the sandbox root cannot override permissions. " +
+		"Start Bulkhead as the folder's owner; in a container, use `docker run --user`."
 	noDocker = "the sandbox cannot reach Docker, whose socket gives the whole machine. " +
 		"Start the container outside, and open its port with --allow-port PORT."
 )
@@ -97,6 +99,8 @@ func (l line) has(phrases ...string) bool {
 // wall explains the denials that are about no path.
 func (q inquiry) wall(l line) Denial {
 	switch {
+	case l.has(refused, "eacces", "insufficient permission") && os.Geteuid() == 0 && !permitted(q.Workspace, true):
+		return say(notOwner)
 	case l.has(`"no new privileges"`, "sudo: command not found", "sudo: not found", "sudo must be owned by uid 0", "sudo.conf is owned by uid",
 		"sudo: perm_", "sudo: unable to open /etc/sudoers", "sudo: setresuid", "sudo: unable to change to", "sudo: you do not exist",
 		"su: cannot set groups", "are you root?", "with superuser privileges", "requires superuser privilege"):
