@@ -47,6 +47,7 @@ func New(t testing.TB) *User {
 		must(t, os.Mkdir(dir, 0o755))
 	}
 	u.Env = []string{"HOME=" + u.Home, "TMPDIR=" + tmp, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	u.Env = append(u.Env, "BULKHEAD_LOCAL_SERVERS=none") // or the wizard would try this machine's ports
 	for _, p := range scripted.Protocols() {
 		u.Env = append(u.Env, p.KeyVariable()+"="+Key)
 	}

@@ -34,12 +34,15 @@ type Client struct {
 
 // Start starts the supervisor that lies beside this program, and says hello.
 // It gets a process group of its own, so that a Ctrl-C reaches only the console.
-func Start(hello api.Hello, stderr io.Writer) (*Client, error) {
+// Its environment is this program's, and then env.
+func Start(hello api.Hello, stderr io.Writer, env ...string) (*Client, error) {
 	path, err := api.Program("bulkhead-supervisor")
 	if err != nil {
 		return nil, err
 	}
-	return start(exec.Command(path), hello, stderr)
+	cmd := exec.Command(path)
+	cmd.Env = append(os.Environ(), env...)
+	return start(cmd, hello, stderr)
 }
 
 func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
