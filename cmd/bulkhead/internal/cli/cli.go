@@ -24,6 +24,7 @@ import (
 type console struct {
 	stdin, stdout, stderr *os.File
 	flags                 flags
+	envFile               envFile
 	// terminal is nil unless questions can be asked.
 	terminal *tty.Terminal
 	// status is the exit status of a command that reported its own outcome.
@@ -76,6 +77,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
+	c.addKeyCommands(root)
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {
@@ -87,7 +89,11 @@ func (c *console) rootCommand() *cobra.Command {
 
 // connect starts the supervisor.
 func (c *console) connect(role api.Role) (*client.Client, error) {
-	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr)
+	env, err := c.supervisorEnv()
+	if err != nil {
+		return nil, err
+	}
+	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, env...)
 }
 
 // openTerminal prepares for questions, if a person seems to be there.
