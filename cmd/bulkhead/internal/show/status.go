@@ -21,7 +21,11 @@ func Reach(grant sandbox.Grant, isolation sandbox.Isolation, workspace string) (
 	names := map[sandbox.Access][]string{}
 	for _, mount := range grant.Mounts {
 		if name := mountName(mount, workspace); name != "" && !slices.Contains(names[mount.Access], name) {
-			names[mount.Access] = append(names[mount.Access], name)
+			at := len(names[mount.Access])
+			if mount.Path == workspace {
+				at = 0
+			}
+			names[mount.Access] = slices.Insert(names[mount.Access], at, name)
 		}
 	}
 	if grant.PrivateTmp {
@@ -93,7 +97,7 @@ func (s Style) Sandboxes(status api.Status, session api.SessionInfo) string {
 // Permissions is the report of /permissions: the profile, and the rules in force by their origin.
 func (s Style) Permissions(status api.Status, session api.SessionInfo) string {
 	var out strings.Builder
-	out.WriteString(s.paint(strong, "Profile:") + " " + joinSet(": ", Line(session.Profile), map[string]string{
+	out.WriteString(joinSet(": ", s.paint(strong, "Profile "+Line(session.Profile)), map[string]string{
 		"write":   "edits, commands and network calls run without asking",
 		"ask":     "reads run; edits, commands and network calls ask",
 		"minimal": "reads, edits, commands and network calls all ask",

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/cmd/bulkhead/internal/layout"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/supervisor/api"
@@ -29,11 +30,15 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 	title, lines, diff := show.Question(call, approval, v.Session.Workspace)
 	gutter := v.mark(theme.Caution, "  │ ", "  > ")
 	body := append(v.quoted(lines), v.diff(gutter, withoutHeader(parseDiff(diff)))...)
-	if raw := strings.Join(lines, "\n") + diff; show.Exact(raw) != raw {
+	if strings.Contains(diff, "\n\\ The diff is cut here") {
+		body = append(body, v.caution("The change is too large to show whole. A yes also allows the rest.")...)
+	}
+	diff, _ = withoutCRLF(diff)
+	if show.Exact(diff) != diff || slices.ContainsFunc(lines, func(one string) bool { return visible(one) != one }) {
 		body = append(body, v.caution(`Invisible characters above are shown as escapes, such as \r or \u202e.`)...)
 	}
 	if weakness, _, _ := strings.Cut(show.Weakness(v.Session.Sandbox), "\n"); weakness != "" {
-		body = append(body, v.caution(weakness)...)
+		body = append(body, v.caution(weakness+"; see /sandbox")...)
 	}
 	body = append(body, v.fact("Why", show.Line(call.Reason))...)
 	if approval.Grant != nil {
@@ -57,10 +62,12 @@ func (v View) Trust(project api.ProjectSettings) Card {
 }
 
 func (v View) card(title string, body, keys []string) Card {
+	// A title may hold a path, so its later rows are marked too.
+	first, rest := v.mark(theme.Caution|theme.Strong, "? ", "Question: "), v.mark(theme.Caution, "↪ ", "> ")
 	return Card{
-		Title: v.hang(v.mark(theme.Caution|theme.Strong, "? ", "Question: "), text(theme.Strong, title)),
+		Title: v.behind(first, rest, text(theme.Strong, title).Wrap(layout.Room(v.Width, first.Width()))),
 		Body:  body, Keys: keys,
-		Above: v.caution(fmt.Sprintf("It takes %s above. Scroll up to read it all.", show.Count(len(body), "row"))),
+		Above: v.caution(fmt.Sprintf("This is %s long. Scroll up to read all of it.", show.Count(len(body), "row"))),
 	}
 }
 
@@ -68,9 +75,16 @@ func (v View) card(title string, body, keys []string) Card {
 func (v View) quoted(lines []string) (out []string) {
 	first, rest := v.mark(theme.Caution, "  │ ", "  > "), v.mark(theme.Caution, "  ↪ ", "  > continued: ")
 	for _, one := range lines {
-		out = append(out, v.exact(first, rest, text(0, strings.ReplaceAll(show.Exact(one), "\n", `\n`)))...)
+		out = append(out, v.exact(first, rest, text(0, visible(one)))...)
 	}
 	return out
+}
+
+// visible also shows a space at the end, which after a backslash changes what a shell does.
+func visible(one string) string {
+	bare := strings.TrimRight(one, " \t")
+	end := strings.ReplaceAll(show.Line(one[len(bare):]), " ", `\x20`)
+	return strings.ReplaceAll(show.Exact(bare), "\n", `\n`) + end
 }
 
 func (v View) caution(safe string) []string {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ type diffRow struct {
 // parseDiff drops no line. Within a hunk's counted lines, "--- x" is a removed line and not a header.
 func parseDiff(diff string) (rows []diffRow) {
 	var before, after, beforeLeft, afterLeft int
+	diff, crlf := withoutCRLF(diff)
 	for raw := range strings.Lines(diff) {
 		safe := show.Exact(strings.TrimSuffix(raw, "\n"))
 		row := diffRow{text: safe}
@@ -43,7 +45,22 @@ func parseDiff(diff string) (rows []diffRow) {
 		}
 		rows = append(rows, row)
 	}
+	if crlf {
+		rows = append(rows, diffRow{text: `\ Lines end in CRLF`})
+	}
 	return rows
+}
+
+// withoutCRLF takes the carriage returns off a diff's lines if every one of the file's has
+// one. If only some do, that may be the change, so they all stay to be shown.
+func withoutCRLF(diff string) (_ string, crlf bool) {
+	inHunk := false
+	for raw := range strings.Lines(diff) {
+		if inHunk = inHunk || raw[0] == '@'; inHunk && raw[0] != '@' && raw[0] != '\\' && !strings.HasSuffix(raw, "\r\n") {
+			return diff, false
+		}
+	}
+	return strings.ReplaceAll(diff, "\r\n", "\n"), strings.Contains(diff, "\r\n")
 }
 
 func hunkRange(written string) (start, length int) {
@@ -89,7 +106,7 @@ func (v View) diff(gutter line, rows []diffRow) (out []string) {
 		default:
 			role := map[byte]theme.Role{'+': theme.Added, '-': theme.Removed}[row.kind]
 			first = text(theme.Quiet, fmt.Sprintf("%*d ", digits, row.number)).Add(role, string(row.kind)+" ")
-			rest = text(theme.Quiet, strings.Repeat(" ", digits-1)+"↪ ").Add(role, string(row.kind)+" ")
+			rest = text(theme.Quiet, strings.Repeat(" ", digits)+" ").Add(cmp.Or(role, theme.Quiet), "↪ ")
 		}
 		out = append(out, v.exact(gutter.Join(first), gutter.Join(rest), bodies[i])...)
 	}

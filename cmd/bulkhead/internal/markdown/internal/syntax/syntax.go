@@ -104,7 +104,7 @@ func (s *Scanner) token(text string, at int) (role theme.Role, end int) {
 		return theme.Name, end
 	case isDigit(word[0]), has(constants, word):
 		return theme.Number, end
-	case has(l.keywords, word) && !strings.HasSuffix(before, "."):
+	case has(l.keywords, word) && !strings.HasSuffix(before, ".") && !strings.HasSuffix(before, "-"):
 		return theme.Keyword, end
 	case strings.HasPrefix(text[end:], "("), word[0] == '$':
 		return theme.Name, end
