@@ -28,6 +28,9 @@ type loaded struct {
 // add reports whether the entry is worth keeping.
 func (h *history) add(e entry) bool {
 	h.back = 0
+	if strings.HasPrefix(strings.ToLower(e.Text), "/login ") {
+		return false // people put keys there
+	}
 	if n := len(h.entries); strings.TrimSpace(e.Text) == "" || n > 0 && h.entries[n-1] == e {
 		return false
 	}

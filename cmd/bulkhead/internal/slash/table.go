@@ -37,7 +37,31 @@ type Table []Command
 
 func builtIn() Table {
 	return Table{
-		{Name: "exit", Alias: "quit", Summary: "Leave Bulkhead", anytime: true, run: func(_ context.Context, s Surface, _ string) error { s.Exit(); return nil }},
+		{Name: "help", Summary: "List the commands and keys", anytime: true, run: help},
+		{Name: "new", Summary: "Start a new session", run: newSession},
+		{Name: "clear", Summary: "Empty the screen and start a new session", run: clearSession},
+		{Name: "model", Args: "[PROVIDER] [ID]", Summary: "Change the model", run: model},
+		{Name: "profile", Alias: "autonomy", Args: "[write|ask|minimal]", Summary: "Change what needs your approval", run: profile},
+		{Name: "stats", Summary: "Show this session's turns, tokens and tool calls", anytime: true, run: stats},
+		{Name: "sessions", Summary: "List this workspace's sessions", anytime: true, run: sessions},
+		{Name: "resume", Args: "[ID|NAME]", Summary: "Go on with another session", run: resume},
+		{Name: "fork", Args: "[NAME]", Summary: "Go on in a copy of this session", run: fork},
+		{Name: "rename", Args: "[NAME]", Summary: "Name this session", run: rename},
+		{Name: "diff", Args: "[CHECKPOINT|PATH]", Summary: "Review the latest turn's changes, and keep or revert each", run: review},
+		{Name: "undo", Args: "[CHECKPOINT|PATH]", Summary: "Take back the latest turn, or a file's latest edit", run: undo},
+		{Name: "redo", Summary: "Take back the latest undo", run: redo},
+		{Name: "checkpoints", Summary: "List the steps that can be taken back", run: checkpoints},
+		{Name: "cost", Summary: "Show what this session has cost", anytime: true, run: cost},
+		{Name: "copy", Args: "[code]", Summary: "Copy the latest answer, or a code block of it", anytime: true, run: copyAnswer},
+		{Name: "export", Args: "[FILE.md|FILE.json]", Summary: "Write this session to a file", anytime: true, run: export},
+		{Name: "login", Args: "[PROVIDER] [FLAGS]", Summary: "Store a key, or sign in", run: login},
+		{Name: "logout", Args: "[PROVIDER|--all]", Summary: "Forget a stored key", run: logout},
+		{Name: "permissions", Args: "[list|forget [RULE]]", Summary: "List the rules in force, or forget one", anytime: true, run: permissions},
+		{Name: "sandbox", Summary: "Show each live worker, its grant and its connections", anytime: true, run: sandboxes},
+		{Name: "health", Alias: "doctor", Summary: "Check the sandbox, the settings and the key", run: health},
+		{Name: "theme", Args: "[NAME]", Summary: "Change the colours", anytime: true, run: theme},
+		{Name: "init", Args: "[WISHES]", Summary: "Have the model write AGENTS.md", anytime: true, run: writeGuide},
+		{Name: "exit", Alias: "quit", Summary: "Leave Bulkhead", anytime: true, run: exit},
 	}
 }
 
