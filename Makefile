@@ -5,6 +5,8 @@ GOLANGCI_LINT ?= golangci-lint
 FUZZTIME ?= 10s
 
 export CGO_ENABLED := 0
+# gRPC's debug pages use templates, which keep the linker from dropping unused methods.
+export GOFLAGS += -tags=grpcnotrace
 
 PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker
 

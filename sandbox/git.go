@@ -18,8 +18,8 @@ type RepoFacts struct {
 	Needed []string
 	// Notes are for the user, before the first command.
 	Notes []string
-	// Quiet says that no repository has changed since it was last synchronised.
-	Quiet bool
+	// Stamps, each in JSON, hold until a repository changes from how it was last synchronised.
+	Stamps [][]byte
 }
 
 // Repo is one work tree and its git folders, whose links have been verified.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"bulkhead/policy"
@@ -29,6 +30,10 @@ type call struct {
 	callRecord
 	tool spec.Tool
 	row  policy.Row
+	// synced returns once the decision is as safe on disk as it has to be.
+	synced func() error
+	// retried is set once a shell has declined the call, and been replaced.
+	retried bool
 	// shell is set for a call that carries a command.
 	shell spec.Args
 }
@@ -46,10 +51,11 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	if err := record(t.site, ledger.Supervisor, kindCall, id, c.callRecord); err != nil {
 		return wire.Outcome{}, err
 	}
+	c.synced = func() error { return nil }
 	if refusal == nil && c.row.Effects&^policy.ReadFs != policy.Pure {
-		if err := t.ledger.Sync(); err != nil {
-			return wire.Outcome{}, err
-		}
+		// The disk works while the call's worker is readied.
+		c.synced = sync.OnceValue(t.ledger.Sync)
+		go func() { _ = c.synced() }()
 	}
 	t.console.emit(api.Event{Type: api.EventCall, Call: &c.Call})
 
@@ -63,7 +69,7 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	err := record(t.site, author, kindResult, id, ended)
 	t.console.emit(api.Event{Type: api.EventResult, Call: &api.Call{ID: id, Tool: c.Tool},
 		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis}})
-	return ended.Outcome, err
+	return ended.Outcome, errors.Join(err, c.synced())
 }
 
 var refusalBudget = spec.Budget{Bytes: 8000, Keep: spec.Head}
@@ -160,13 +166,19 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if err == nil && c.row.Effects.Has(policy.WriteFs) {
 		err = t.beforeChange(ctx, v)
 	}
-	if err != nil {
+	if err = errors.Join(err, c.synced()); err != nil {
 		result.Text = err.Error() + ". The call did not run."
 	} else {
 		author, result = t.send(ctx, c, v)
 	}
 	// A call may have made a file whose values are secret, so redaction comes after leave.
 	notes := t.leave(ctx, v)
+	if v.again && !c.retried {
+		c.retried = true
+		author, result = t.run(ctx, c)
+		result.Text += notes
+		return author, result
+	}
 	result.Text = c.tool.Budget.Cut(t.settings.Vault.Redact(result.Text)) + notes
 	return author, result
 }
@@ -194,6 +206,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 		}
 		return ledger.Supervisor, wire.Result{Text: text, IsError: true}
 	}
+	v.found = result.Data
 	// The shell is in the hands of the commands that it runs, so it vouches for no file.
 	if seen := result.Seen; seen != nil && (c.row.Worker == policy.Shell().Worker || len(seen.Path)+len(seen.Hash) > 8<<10) {
 		result.Seen = nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"bulkhead/policy"
@@ -33,6 +34,8 @@ type repos struct {
 	briefed sync.Map
 	// stop ends the syncing that goes on during the user's own command.
 	stop func()
+	// stamps is the latest from the survey or the applier, until the warden has been told of them.
+	stamps atomic.Pointer[[][]byte]
 }
 
 // gitBrief is what a worker is to look at.
@@ -49,6 +52,9 @@ type gitState struct {
 	// Rewired says that the user's config or hooks have changed, and Breached that the host has replaced a guarded path.
 	Rewired, Breached bool
 	Notes             []string
+	Stamps            [][]byte
+	// Skipped says that the shell found the breach before a command, and did not run it.
+	Skipped bool
 }
 
 // lookAtGit has a worker compare the repositories with what it last saw. It starts no process.
@@ -63,6 +69,9 @@ func (w *site) lookAtGit(ctx context.Context, v *visit, row policy.Row, worker *
 	state, err := serviceOn[gitState](ctx, w, worker, wire.Scope{}, "git_look", brief)
 	for _, note := range state.Notes {
 		v.note(refusalBudget.Cut(note))
+	}
+	if row == policy.Applier() && err == nil {
+		w.repos.stamps.Store(&state.Stamps)
 	}
 	return state, err
 }
@@ -84,8 +93,7 @@ func (w *site) syncBefore(ctx context.Context, v *visit) error {
 	}
 	w.repos.mu.Lock()
 	defer w.repos.mu.Unlock()
-	first := shell && !w.repos.begun
-	if first {
+	if shell && !w.repos.begun {
 		w.repos.begun = true
 		for _, note := range facts.Repos.Notes {
 			v.note(note)
@@ -94,8 +102,11 @@ func (w *site) syncBefore(ctx context.Context, v *visit) error {
 	if len(facts.Repos.List) == 0 {
 		return nil
 	}
-	// The survey has only just looked for a lone command, which then needs no applier.
-	ours, theirs, err := w.lookBoth(ctx, v, shell && (!first || v.Tool != "exec" || !facts.Repos.Quiet))
+	// bash checks its own guards, before and after the command.
+	if told, _ := w.repos.briefed.Load(v.row.Worker); v.settled && v.Tool == "bash" && told == [2]any{v.worker, w.known.Load()} {
+		return nil
+	}
+	ours, theirs, err := w.lookBoth(ctx, v, shell && !v.settled)
 	if err == nil && (ours.Breached || theirs.Rewired) {
 		ours.Changed, err = true, w.resurvey(ctx, v, ours.Breached)
 	}
@@ -142,6 +153,7 @@ func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
 		return err
 	}
 	w.learn(func(known *sandbox.Facts) { known.Git, known.Repos = facts.Git, facts.Repos })
+	w.repos.stamps.Store(&facts.Repos.Stamps)
 	plan, old := w.plan(v.row), v.worker
 	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
 		return err
@@ -184,7 +196,12 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 		stop()
 	}
 	after := &visit{row: policy.Shell(), worker: v.worker}
-	state, err := w.lookAtGit(ctx, v, after.row, v.worker)
+	var state gitState
+	err := json.Unmarshal(v.found, &state)
+	if err != nil {
+		state, err = w.lookAtGit(ctx, v, after.row, v.worker)
+	}
+	v.again = state.Skipped
 	if err != nil || state.Breached {
 		state.Changed, err = true, w.resurvey(ctx, after, true)
 	}

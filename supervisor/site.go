@@ -220,6 +220,7 @@ func (w *site) choose(ctx context.Context, q sandbox.Query) error {
 		return usage(err)
 	} else if err == nil {
 		w.learn(func(known *sandbox.Facts) { facts.Watch = known.Watch; *known = facts })
+		w.repos.stamps.Store(&facts.Repos.Stamps)
 	}
 	return err
 }

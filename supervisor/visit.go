@@ -22,6 +22,11 @@ type visit struct {
 
 	worker *pool.Worker
 	scope  wire.Scope
+	// settled says that the user's repositories had not changed when it began.
+	settled bool
+	// found is what the worker said of git with its result, and again that the call has yet to run.
+	found []byte
+	again bool
 
 	mu    sync.Mutex
 	notes []string

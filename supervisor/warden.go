@@ -91,6 +91,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 			return fmt.Errorf("cannot check the workspace for hidden files and repositories: %w", err)
 		}
 		w.heed(sight, tell)
+		v.settled = sight.Settled
 		// Its jobs may have moved files since the look, so another follows their end.
 		if sight.Restart != "" && w.pool.Stop(policy.Shell().Worker) {
 			tell(fmt.Sprintf("the shell was restarted, which ended its jobs: %.500s", sight.Restart))
@@ -124,6 +125,9 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 	}
 	if err != nil {
 		return sight, err
+	}
+	if stamps := w.repos.stamps.Swap(nil); stamps != nil {
+		look.Stamps = *stamps
 	}
 	w.warden.worker = worker
 	if sight, err = w.warden.talk.Ask(ctx, look); err == nil && len(sight.Secrets) > maxSecrets {

@@ -27,7 +27,7 @@ func Named(name string) (sdk.Worker, bool) {
 	}
 	switch name {
 	case "shell":
-		return join(shell.Worker(), forward.Worker(), ports.Worker(), gitsync.Exporter(), git.InShell()), true
+		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell()), true
 	case "inspect":
 		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), search.Listing(files.Commands)}}, true
 	case "warden":

@@ -35,7 +35,6 @@ func describeRepos(f *sandbox.Facts, q sandbox.Query) error {
 	for _, path := range s.globalConfigs() {
 		s.global = append(s.global, s.readConfig(path, true, 0)...)
 	}
-	f.Repos.Quiet = true
 	for _, tree := range s.trees() {
 		if r, ok := s.locate(tree); ok {
 			s.describe(r)
@@ -181,9 +180,8 @@ func (s *repoSurvey) standIn(r *sandbox.Repo, config []gitSetting) error {
 		return nil
 	}
 	r.Private = filepath.Join(home, "private")
-	if !stamp.Load(filepath.Join(s.f.DataOf(policy.Applier()), r.ID+".seen")).Holds() {
-		s.f.Repos.Quiet = false
-	}
+	seen, _ := json.Marshal(stamp.Load(filepath.Join(s.f.DataOf(policy.Applier()), r.ID+".seen"))) // it cannot fail
+	s.f.Repos.Stamps = append(s.f.Repos.Stamps, seen, r.Wiring)
 	return os.MkdirAll(r.Private, 0o700)
 }
 

@@ -76,6 +76,8 @@ func (a *applier) look(_ context.Context, _ sdk.Call, b *brief) (found finding, 
 	for _, u := range a.repos {
 		found.Changed = found.Changed || !holds(&u.seen, a.own(u, ".seen"))
 		found.Rewired = found.Rewired || !u.wiring.Holds()
+		seen, _ := json.Marshal(u.seen) // it cannot fail
+		found.Stamps = append(found.Stamps, seen, u.repo.Wiring)
 	}
 	found.Notes, a.notes = a.notes, nil
 	return found, nil

@@ -17,12 +17,36 @@ import (
 	"bulkhead/sandbox/stamp"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/link"
+	sdkwire "bulkhead/workers/sdk/wire"
 )
 
-// Exporter is the part in the shell's worker.
-func Exporter() sdk.Worker {
+// Exporter adds its part to the shell's worker.
+func Exporter(shell sdk.Worker) sdk.Worker {
 	e := &exporter{}
-	return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(lookTool, e.look)}, Pipes: pipes{syncPipe: e.sync}}
+	for i, tool := range shell.Tools {
+		if tool.Name() == "bash" {
+			shell.Tools[i] = e.around(tool)
+		}
+	}
+	shell.Tools, shell.Pipes = append(shell.Tools, sdk.NewService(lookTool, e.look)), pipes{syncPipe: e.sync}
+	return shell
+}
+
+// around looks before and after a tool runs, which saves the supervisor two calls.
+func (e *exporter) around(tool sdk.Tool) sdk.Tool {
+	return sdk.NewTool(tool.Name(), func(ctx context.Context, call sdk.Call, _ struct{}) (result sdkwire.Result, err error) {
+		found := finding{Breached: true, Skipped: true}
+		if e.guard.breached(nil) {
+			result = sdkwire.Result{Text: "The command did not run: git's files were replaced outside the sandbox.", IsError: true}
+		} else {
+			result = tool.Run(ctx, call)
+			if found, err = e.look(ctx, call, nil); err != nil {
+				return result, err
+			}
+		}
+		result.Data, err = json.Marshal(found)
+		return result, err
+	})
 }
 
 type pipes = map[string]func(context.Context, json.RawMessage, *link.Pipe) error

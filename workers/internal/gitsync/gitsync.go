@@ -33,6 +33,10 @@ type finding struct {
 	Rewired  bool     `json:",omitempty"`
 	Breached bool     `json:",omitempty"`
 	Notes    []string `json:",omitempty"`
+	// Stamps, from the applier, hold until it has something to do.
+	Stamps [][]byte `json:",omitempty"`
+	// Skipped, with Breached, says that the command did not run.
+	Skipped bool `json:",omitempty"`
 }
 
 // Guard is the part in a worker that only reads repositories.

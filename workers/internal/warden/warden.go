@@ -42,6 +42,7 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 	// mu keeps a notice from overtaking the answer that it outdates.
 	var mu sync.Mutex
 	promised := false
+	var repos repoStamps
 	if n := w.tree.notifier; n != nil {
 		go n.listen(func() {
 			mu.Lock()
@@ -71,6 +72,7 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 		// While a call writes, the look after it is sure to come.
 		sight.Watching = sight.Watching && !look.Before
 		promised = sight.Watching
+		sight.Settled = repos.replace(look.Stamps) && look.Before && repos.hold()
 		err := out.Encode(sight)
 		mu.Unlock()
 		if err != nil {

@@ -34,6 +34,8 @@ type Look struct {
 	Last bool `json:"last,omitempty"`
 	// Show has the patterns and absolute paths of the hidden files that commands may read.
 	Show []string `json:"show,omitempty"`
+	// Stamps replaces those that Sight.Settled is about.
+	Stamps [][]byte `json:"stamps,omitempty"`
 }
 
 // Sight answers a Look, unless it is Stale.
@@ -42,6 +44,8 @@ type Sight struct {
 	Stale bool `json:"stale,omitempty"`
 	// Watching promises that notice.
 	Watching bool `json:"watching,omitempty"`
+	// Settled says, before a call, that the user's repositories are as the stamps have them.
+	Settled bool `json:"settled,omitempty"`
 	// Hidden is set if it differs from the latest one.
 	Hidden *HiddenFiles `json:"hidden,omitempty"`
 	// Restart says why a shell that is running has the wrong masks.

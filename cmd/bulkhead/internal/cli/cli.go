@@ -70,7 +70,6 @@ func (c *console) rootCommand() *cobra.Command {
 	}
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
-	root.SetVersionTemplate("bulkhead {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 	c.flags.addSettings(root)
 	c.flags.addRun(root)

@@ -86,7 +86,7 @@ func TestVersionAndCompletions(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]string{
-		"--version":                        "bulkhead dev\n",
+		"--version":                        "bulkhead version dev\n",
 		"completion zsh":                   "#compdef bulkhead",
 		"__complete run --profile m":       "minimal",
 		"__complete exec --sandbox l":      "landlock",
