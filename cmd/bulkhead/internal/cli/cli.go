@@ -57,11 +57,12 @@ func (c *console) rootCommand() *cobra.Command {
 		Use:   "bulkhead [PROMPT]",
 		Short: "A coding agent whose model and tools run in sandboxes",
 		Long: "Bulkhead is a coding agent whose model and tools run in sandboxes, with the keys kept outside.\n" +
-			"Given a prompt and no command, it acts like `bulkhead run`.",
-		Example: "  bulkhead demo\n  bulkhead \"why does the parser test fail?\"\n  bulkhead run --profile write \"fix it\" --continue",
+			"With no command it opens the terminal interface, and goes on with the folder's session of the last seven days.\n" +
+			"With piped input or output, or with --output, it acts like `bulkhead run`.",
+		Example: "  bulkhead\n  bulkhead demo\n  bulkhead \"why does the parser test fail?\"\n  bulkhead run --profile write \"fix it\" --continue",
 		Version: wire.Build(),
 		Args:    notMistyped,
-		RunE:    c.run,
+		RunE:    c.converse,
 
 		PersistentPreRunE: c.flags.check,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -73,6 +74,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	c.flags.addSettings(root)
 	c.flags.addRun(root)
+	c.flags.addLook(root)
 	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/tui"
 	"bulkhead/supervisor/api"
 )
 
@@ -21,6 +22,7 @@ type flags struct {
 	fresh  bool
 	output headless.Format
 	debug  bool
+	look   tui.Look
 }
 
 // addSettings adds the flags that every command takes.
@@ -65,7 +67,7 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	})
 	set.StringVar(&f.open.Resume, "resume", "", "go on with the session `ID`")
 	set.BoolVar(&f.open.Continue, "continue", false, "go on with the workspace's latest session")
-	set.BoolVar(&f.fresh, "new", false, "start a new session (the default)")
+	set.BoolVar(&f.fresh, "new", false, "start a new session (the default of run)")
 	set.Func("max-turns", "stop after `N` model requests", func(value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil {

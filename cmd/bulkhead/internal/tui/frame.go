@@ -1,0 +1,246 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/theme"
+	"bulkhead/cmd/bulkhead/internal/view"
+	"bulkhead/sandbox"
+)
+
+const (
+	// draftRows is what the composer gets under a card.
+	draftRows = 2
+	// unwrapped is the width of input where the terminal does the wrapping.
+	unwrapped = 4000
+)
+
+// frame is the live area: what is going on, a card or the composer, and the status bar.
+func (m *model) frame() frame {
+	switch {
+	case m.ended || m.away:
+		return frame{}
+	case m.look.plain():
+		return m.plainFrame()
+	}
+	var f frame
+	f.add("")
+	switch c := m.card(); {
+	case m.dialog != nil:
+		f.place(m.dialogView(m.cols))
+	case c != nil:
+		m.drawCard(&f, c)
+	default:
+		f.place(m.composer.View())
+	}
+	f.add(m.quiet(m.hint())...)
+	f.add(m.statusBar())
+
+	above := m.activity()
+	above = above[max(0, min(len(above), len(above)+len(f.rows)-m.rows+1)):]
+	f.rows, f.y = append(above, f.rows...), f.y+len(above)
+	if over := len(f.rows) - m.rows; over > 0 {
+		f.rows, f.y, f.cursor = f.rows[over:], f.y-over, f.cursor && f.y >= over
+	}
+	return f
+}
+
+// place adds a part that may have the cursor.
+func (f *frame) place(text string, cursor *tea.Cursor) {
+	if cursor != nil {
+		f.x, f.y, f.cursor = cursor.X, len(f.rows)+cursor.Y, true
+	}
+	f.add(strings.Split(text, "\n")...)
+}
+
+func (m *model) fitComposer() {
+	m.composer.Placeholder = "Ask for anything"
+	switch {
+	case m.look.plain():
+		m.composer.Placeholder = ""
+		m.composer.SetSize(unwrapped, 100)
+	case m.card() != nil:
+		m.composer.SetSize(m.cols, draftRows)
+	default:
+		if m.busy() {
+			m.composer.Placeholder = "Type to queue a message"
+		}
+		m.composer.SetSize(m.cols, max(1, m.rows/2))
+	}
+}
+
+func (m *model) dialogView(width int) (string, *tea.Cursor) {
+	if p := m.dialog.picker; p != nil {
+		return p.View(width, m.rows-4, m.styles())
+	}
+	return m.dialog.input.View(width, m.styles())
+}
+
+func (m *model) quiet(safe string) []string {
+	if safe == "" {
+		return nil
+	}
+	return []string{m.view.Theme.Paint(theme.Quiet, ansi.Truncate("  "+safe, m.cols, "…"))}
+}
+
+// hint is the one thing most worth knowing about the keys, if there is any.
+func (m *model) hint() string {
+	switch {
+	case m.leaving != "":
+		return "Press Ctrl-" + strings.ToUpper(strings.TrimPrefix(m.leaving, "ctrl+")) + " again to leave."
+	case m.dialog != nil:
+	case len(m.cards) > 1:
+		return show.Count(len(m.cards)-1, "more question") + " after this one."
+	case len(m.cards) > 0:
+	case len(m.queue) > 0 && m.composer.Empty():
+		return "Up takes the last queued message back."
+	case m.offered != nil && m.composer.Empty():
+		return "Tab attaches the output to your next message."
+	case len(m.attached) > 0:
+		return show.Count(len(m.attached), "output") + " attached. Esc drops it."
+	}
+	return ""
+}
+
+func (m *model) statusBar() string {
+	switch m.session.phase {
+	case opening:
+		return m.view.Theme.Paint(theme.Quiet, "starting the sandbox…")
+	case dead:
+		return m.view.Theme.Paint(theme.Bad, "no supervisor: Enter starts it again")
+	}
+	return m.view.StatusBar(m.status())
+}
+
+// activity is what is unfinished. If it is too tall, its top is left out.
+func (m *model) activity() (rows []string) {
+	block := func(lines []string) {
+		if len(lines) > 0 {
+			rows = append(append(rows, ""), lines...)
+		}
+	}
+	var working []string
+	if t := m.turn; t != nil {
+		reads, others := slices.Clone(t.reads), []string(nil)
+		for _, r := range t.running {
+			if r.Elapsed = m.now.Sub(r.began); view.IsRead(r.Call) {
+				reads = append(reads, r.Call)
+			} else {
+				others = append(others, m.view.Call(r.Call, false)...)
+			}
+		}
+		block(m.view.Reads(reads))
+		block(others)
+		if answer := slices.Concat(t.held, t.stream.Tail()); t.printed && !t.broken {
+			rows = append(rows, answer...)
+		} else {
+			block(answer)
+		}
+		if t.reasoning.Len() > 0 {
+			block(m.view.Thinking(t.reasoning.String()))
+		}
+		working = m.view.Working(doing("Working", t.stopping), m.now.Sub(t.began))
+	}
+	if s := m.shell; s != nil {
+		if len(s.partial) > 0 {
+			rows = m.view.Text("  " + strings.ToValidUTF8(string(s.partial[max(0, len(s.partial)-m.cols):]), ""))
+		}
+		working = m.view.Working(doing("Running", s.stopping), m.now.Sub(s.began))
+	}
+	if m.card() != nil {
+		working = nil
+	}
+	var queued []string
+	for _, s := range m.queue {
+		queued = append(queued, s.Shown)
+	}
+	block(append(working, m.view.Queued(queued)...))
+	return rows
+}
+
+func doing(what string, stopping bool) string {
+	if stopping {
+		return "Stopping"
+	}
+	return what
+}
+
+// cardRoom is how many rows of a card's body are shown at once. It does not change as the user types.
+func (m *model) cardRoom(c *card) int {
+	const others = 5 // a blank row, the row about paging, a hint, the status bar, and one to spare
+	return m.rows - others - draftRows - len(c.drawn.Title) - max(2, len(c.drawn.Keys))
+}
+
+func (m *model) drawCard(f *frame, c *card) {
+	body, room := c.drawn.Body, m.cardRoom(c)
+	f.add(c.drawn.Title...)
+	switch {
+	case c.printed:
+		f.add(c.drawn.Above...)
+	case len(body) > room:
+		f.add(body[c.top : c.top+room]...)
+		paging := fmt.Sprintf("  Rows %d-%d of %d. Space, Up, Down; Ctrl-O prints all.", c.top+1, c.top+room, len(body))
+		f.add(m.view.Theme.Paint(theme.Caution, ansi.Truncate(paging, m.cols, "…")))
+	default:
+		f.add(body...)
+	}
+	if c.note != nil {
+		f.place(c.note.View(m.cols, m.styles()))
+		return
+	}
+	keys := make([]string, len(c.drawn.Keys))
+	switch {
+	case m.armed() && c.read:
+		copy(keys, c.drawn.Keys)
+	case m.armed():
+		copy(keys, m.quiet("Read to the end to allow it. [n] no"))
+	case !m.composer.Empty():
+		copy(keys, m.quiet("Pause your typing to answer."))
+	}
+	if f.add(keys...); !m.composer.Empty() {
+		draft, cursor := m.composer.View()
+		rows := strings.Split(draft, "\n")
+		f.place(strings.Join(rows[:min(len(rows), draftRows)], "\n"), nil)
+		if cursor != nil && cursor.Y < draftRows {
+			f.x, f.y, f.cursor = cursor.X, len(f.rows)-min(len(rows), draftRows)+cursor.Y, true
+		}
+	}
+}
+
+// plainFrame is only what is being typed, behind a prompt that names a weak sandbox.
+func (m *model) plainFrame() frame {
+	text, cursor := m.composer.View()
+	switch c := m.card(); {
+	case m.dialog != nil:
+		text, cursor = m.dialogView(unwrapped)
+	case c != nil && c.note != nil:
+		text, cursor = c.note.View(unwrapped, m.styles())
+	case c != nil && m.composer.Empty():
+		if m.armed() {
+			return frame{rows: []string{"Your answer: "}}
+		}
+		return frame{}
+	case m.composer.Empty() && !m.composer.Modal() && !m.idle() && m.session.phase != dead:
+		return frame{}
+	}
+	rows := strings.Split(text, "\n")
+	for i := range rows {
+		rows[i] = strings.TrimRight(rows[i], " ")
+	}
+	if cursor != nil && cursor.Y < len(rows) {
+		rows[cursor.Y] += strings.Repeat(" ", max(0, cursor.X-ansi.StringWidth(rows[cursor.Y])))
+	}
+	switch strength := m.session.info.Sandbox.Strength; {
+	case strength == sandbox.Reduced:
+		rows[0] = "(weak sandbox) " + rows[0]
+	case strength != sandbox.Full && strength != "":
+		rows[0] = "(no sandbox) " + rows[0]
+	}
+	return frame{rows: rows}
+}

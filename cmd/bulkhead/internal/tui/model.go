@@ -1,0 +1,176 @@
+package tui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"bulkhead/cmd/bulkhead/internal/composer"
+	"bulkhead/cmd/bulkhead/internal/view"
+	"bulkhead/supervisor/api"
+)
+
+// model is all of the interface's state.
+type model struct {
+	version    string
+	needsSetup func(error) bool
+	look       Look
+	// dark is nil until the terminal has named its background.
+	dark       *bool
+	view       view.View
+	cols, rows int
+	// now is when the message in hand arrived, and alarm when a wakeMsg is due, if one is.
+	now, alarm time.Time
+
+	session    session
+	transcript transcript
+	// turn, shell and dialog are nil unless one is under way.
+	turn   *turn
+	shell  *shell
+	dialog *dialog
+	cards  []*card
+	guard  guard
+
+	composer *composer.Model
+	// queue holds what was sent and has not begun.
+	queue []composer.Submission
+	// offered is a command's output, and attached those that go with the next prompt.
+	offered  *api.Attachment
+	attached []api.Attachment
+	// slashes counts the slash commands that are running.
+	slashes int
+	// away is set while something else has the terminal, or is about to.
+	away bool
+	// leaving is the key that ends the interface if it is pressed again.
+	leaving string
+	ended   bool
+	failure error
+
+	effects []effect
+}
+
+type (
+	startMsg struct{}
+	wakeMsg  struct{}
+	endMsg   struct{ err error }
+	// returnedMsg says that the terminal is ours again.
+	returnedMsg struct{}
+)
+
+func newModel(o Options) (*model, error) {
+	m := &model{version: o.Version, needsSetup: o.NeedsSetup, composer: composer.New()}
+	m.session.flags, m.session.wanted = o.Flags, o.Open
+	if o.Prompt != "" {
+		m.queue = []composer.Submission{{Kind: composer.Prompt, Text: o.Prompt, Shown: o.Prompt}}
+	}
+	return m, m.setLook(o.Look)
+}
+
+// step takes one message, and returns the transcript's new lines and what is to be done.
+func (m *model) step(msg tea.Msg, now time.Time, cols, rows int) ([]string, []effect) {
+	if m.ended {
+		return nil, nil
+	}
+	m.now = now
+	if cols != m.cols || rows != m.rows {
+		m.cols, m.rows = cols, rows
+		m.restyle()
+	}
+	m.update(msg)
+	m.advance()
+	m.presentCard()
+	m.fitComposer()
+	m.setAlarm()
+	lines, effects := m.transcript.fresh, m.effects
+	m.transcript.fresh, m.effects = nil, nil
+	return lines, effects
+}
+
+func (m *model) update(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case startMsg:
+		m.open(m.session.wanted)
+	case endMsg:
+		m.end(msg.err)
+	case wakeMsg:
+		m.alarm = time.Time{}
+		m.releaseKey()
+	case returnedMsg:
+		m.returned()
+	case tea.BackgroundColorMsg:
+		m.dark = new(msg.IsDark())
+		_ = m.setLook(m.look) // it was taken before
+
+	case tea.KeyPressMsg:
+		m.key(msg)
+	case tea.PasteMsg:
+		m.paste(msg)
+	case composer.Submission:
+		m.submit(msg)
+	case composer.WantFiles:
+		m.listFiles()
+	case outsideMsg:
+		m.ranOutside(msg)
+
+	case eventsMsg:
+		for _, event := range msg.events {
+			if msg.link == m.session.link {
+				m.event(event)
+			}
+		}
+	case diedMsg:
+		m.died(msg)
+	case logMsg:
+		m.transcript.add(m.view.Note(string(msg)))
+	case pastMsg:
+		m.showPast(msg)
+	case setupMsg:
+		m.setUp(msg.err)
+
+	case surfaceMsg:
+		msg(m)
+	case slashDoneMsg:
+		m.slashDone(msg.err)
+	default:
+		m.compose(msg)
+	}
+}
+
+func (m *model) do(e effect) { m.effects = append(m.effects, e) }
+
+func (m *model) run(cmd tea.Cmd) {
+	if cmd != nil {
+		m.do(command(cmd))
+	}
+}
+
+// lend asks for an effect that takes the terminal.
+func (m *model) lend(e effect) {
+	m.away = true
+	m.do(e)
+}
+
+func (m *model) returned() { m.away = false }
+
+func (m *model) busy() bool { return m.turn != nil || m.shell != nil }
+
+// setAlarm asks to be woken when something is next due. While nothing is, nothing ticks.
+func (m *model) setAlarm() {
+	due := m.guardDue()
+	if m.busy() && m.card() == nil && !m.look.plain() {
+		due = m.now.Add(m.look.beat())
+	}
+	if !due.IsZero() && (m.alarm.IsZero() || due.Before(m.alarm)) {
+		m.alarm = due
+		m.do(wake(due.Sub(m.now)))
+	}
+}
+
+func (m *model) end(failure error) {
+	m.abandon()
+	if s := m.session; s.turns > 0 && failure == nil {
+		m.transcript.block(m.view.Note("To go on later: bulkhead --resume " + s.info.ID))
+	}
+	m.ended, m.failure = true, failure
+	m.do(quit{})
+}

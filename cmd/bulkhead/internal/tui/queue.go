@@ -1,0 +1,94 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	"bulkhead/cmd/bulkhead/internal/composer"
+	"bulkhead/cmd/bulkhead/internal/slash"
+	"bulkhead/supervisor/api"
+)
+
+func (m *model) submit(s composer.Submission) {
+	switch phase := m.session.phase; {
+	case s.Kind == composer.Outside:
+		m.submitOutside(s, m.look.Dumb) // such a terminal does not mark pastes
+	case s.Kind == composer.Slash && m.slashes == 0 && (phase == dead || m.busy() && slash.Anytime(s.Text)):
+		m.begin(s)
+	default:
+		if s.Kind == composer.Prompt {
+			s.Attach, m.attached = append(s.Attach, m.attached...), nil
+		}
+		if m.queue = append(m.queue, s); phase == dead {
+			m.reopen()
+		}
+		if m.look.plain() && (m.busy() || len(m.queue) > 1) {
+			m.say(m.view.Queued([]string{s.Shown}))
+		}
+	}
+}
+
+func (m *model) idle() bool {
+	return m.session.phase == ready && !m.busy() && m.slashes == 0 && !m.away && !m.ended
+}
+
+// advance begins what is next in the queue, if nothing else is going on.
+func (m *model) advance() {
+	if len(m.queue) > 0 && m.idle() {
+		next := m.queue[0]
+		m.queue = m.queue[1:]
+		m.begin(next)
+	}
+}
+
+func (m *model) begin(s composer.Submission) {
+	var names []string
+	for _, a := range s.Attach {
+		names = append(names, cmp.Or(a.Path, a.Name))
+	}
+	m.say(m.view.Prompt(s.Shown, names...))
+	switch s.Kind {
+	case composer.Prompt:
+		m.beginTurn()
+		m.turn.sent, m.offered = s, nil
+		m.session.turns++
+		m.do(send{Prompt: &s.Text, Attach: s.Attach})
+	case composer.Slash:
+		m.slashes++
+		m.do(runSlash(s.Text))
+	case composer.Shell:
+		m.beginShell(s.Text)
+	}
+}
+
+// takeBack moves the latest queued message to the composer.
+func (m *model) takeBack() {
+	last := len(m.queue) - 1
+	m.restore(m.queue[last])
+	m.queue = m.queue[:last]
+}
+
+func (m *model) takeBackAll() {
+	for len(m.queue) > 0 {
+		m.takeBack()
+	}
+}
+
+func (m *model) restore(s composer.Submission) {
+	s.Attach = slices.DeleteFunc(slices.Clone(s.Attach), func(a api.Attachment) bool {
+		output := isOutput(a)
+		if output {
+			m.attached = append(m.attached, a)
+		}
+		return output
+	})
+	m.composer.Restore(s)
+}
+
+func (m *model) listFiles() {
+	m.request(api.Request{Files: true}, api.EventFiles, func(e api.Event, err error) {
+		if err == nil && e.Files != nil { // without them a path can still be typed
+			m.run(m.composer.SetListing(*e.Files))
+		}
+	})
+}

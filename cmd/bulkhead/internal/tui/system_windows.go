@@ -1,0 +1,27 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+)
+
+func hangUp(process *os.Process) error { return process.Kill() }
+
+// redrawSignals is empty: a resize arrives as input.
+func redrawSignals() []os.Signal { return nil }
+
+func stopJob() {}
+
+// runOutside runs the user's command with no sandbox. Its output is a pipe.
+func runOutside(ctx context.Context, command, dir string, in, out *os.File, keep io.Writer) (int, error) {
+	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/c", command)
+	both := io.MultiWriter(out, keep)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, in, both, both
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return 0, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
