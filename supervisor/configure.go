@@ -31,7 +31,9 @@ func (s *server) reach(ctx context.Context, set settings.Settings) (model wire.M
 
 // configure changes nothing until all that can fail is done. Only the agent is restarted.
 func (s *server) configure(ctx context.Context, flags api.Flags) error {
-	if s.session == nil || s.busy.Load() {
+	if s.stackErr != nil {
+		return s.stackErr
+	} else if s.session == nil || s.busy.Load() {
 		return errors.New("settings can change only in an open session, between turns")
 	}
 	n := s.session

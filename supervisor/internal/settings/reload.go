@@ -28,7 +28,7 @@ func (s Settings) Reload(flags api.Flags, project []byte) (stack *Stack, next Se
 		for name, set := range l {
 			same := bytes.Equal(s.layers.top(name).Value, next.layers.top(name).Value) && slices.Equal(s.layers.union(name), next.layers.union(name))
 			if !same && !slices.Contains(strings.Fields(live), name) {
-				return nil, next, usage("%s: %s has changed, and this session's sandboxes were made with the old value\nStart Bulkhead again, with --continue.", set.Origin, name)
+				return nil, next, usage("%s: %s has changed, and the old value holds for as long as this session runs\nStart Bulkhead again, with --continue.", set.Origin, name)
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
 )
@@ -46,6 +47,25 @@ func Text(name string) (value string) {
 	settings, _ := config.Read(wire.SettingsText{File: file, Content: content, Home: Home()})
 	_ = json.Unmarshal(settings.File[name].Value, &value)
 	return value
+}
+
+// Read checks the user's own layers: the file, the variables and these flags.
+func Read(flags api.Flags) (_ wire.SettingsRead, err error) {
+	text := wire.SettingsText{Home: Home(), Variables: map[string]string{}}
+	if text.File, err = Path(); err == nil {
+		text.Content, err = read(text.File)
+	}
+	if err == nil {
+		text.Flags, err = json.Marshal(flags)
+	}
+	if err != nil {
+		return wire.SettingsRead{}, err
+	}
+	text.Base, _ = os.Getwd() // without it, a relative path is refused
+	for _, name := range config.Variables() {
+		text.Variables[name] = strings.TrimSpace(os.Getenv(name))
+	}
+	return config.Read(text)
 }
 
 // read looks before it opens, because opening a FIFO would wait for ever.

@@ -1,0 +1,62 @@
+package origins
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+const hidden = "[hidden]"
+
+// hide takes out every part of a value in which people put secrets, whether or not this one is.
+func hide(name string, value json.RawMessage) json.RawMessage {
+	var text string
+	_ = json.Unmarshal(value, &text) // a value of another type has its own case
+	switch name {
+	case "headers":
+		var headers map[string]string
+		_ = json.Unmarshal(value, &headers)
+		for name := range headers {
+			headers[name] = hidden
+		}
+		return encode(headers)
+	case "credentials":
+		var credentials map[string]map[string]string
+		_ = json.Unmarshal(value, &credentials)
+		for _, fields := range credentials {
+			fields["url"], fields["env"] = hideInAddress(fields["url"]), hideUnlessName(fields["env"])
+		}
+		return encode(credentials)
+	case "key_command":
+		var words []string
+		if _ = json.Unmarshal(value, &words); len(words) > 1 {
+			return encode([]string{words[0], hidden})
+		}
+	case "key_env":
+		return encode(hideUnlessName(text))
+	case "proxy", "base_url", "search_url", "request_path":
+		return encode(hideInAddress(text))
+	}
+	return value
+}
+
+// hideUnlessName hides a key that was pasted where a variable's name goes.
+func hideUnlessName(variable string) string {
+	if variable != strings.ToUpper(variable) {
+		return hidden
+	}
+	return variable
+}
+
+// hideInAddress cuts by hand, for a malformed address may hold a password too.
+func hideInAddress(address string) string {
+	if at := strings.LastIndexByte(address, '@'); at >= 0 {
+		scheme, _, ok := strings.Cut(address[:at], "://")
+		if address = hidden + address[at:]; ok {
+			address = scheme + "://" + address
+		}
+	}
+	if before, _, ok := strings.Cut(address, "?"); ok {
+		return before + "?" + hidden
+	}
+	return address
+}
