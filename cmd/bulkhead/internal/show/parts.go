@@ -30,7 +30,7 @@ func Weakness(isolation sandbox.Isolation) string {
 	return Line(weakness(isolation)) + Prose(gaps(isolation))
 }
 
-// Output parts a command's result into what it printed and how it ended. It is
+// Output parts a command's result into what it printed and how it failed. It is
 // the one function here whose results are not yet safe. Both are empty for other tools.
 func Output(call api.Call, result api.Result) (printed, ending string) {
 	if !runsCommand(call.Tool) {
@@ -39,7 +39,7 @@ func Output(call api.Call, result api.Result) (printed, ending string) {
 	printed, _, _ = strings.Cut(result.Text, supervisorNote)
 	printed, _, _ = strings.Cut(printed, "\n[hint: ")
 	printed = "\n" + strings.TrimRight(printed, "\n")
-	if at := strings.LastIndexByte(printed, '\n'); strings.HasPrefix(printed[at:], "\n[") && strings.HasSuffix(printed, "]") {
+	if at := strings.LastIndexByte(printed, '\n'); result.IsError && strings.HasPrefix(printed[at:], "\n[") && strings.HasSuffix(printed, "]") {
 		ending, _, _ = strings.Cut(printed[at+len("\n["):len(printed)-1], ";")
 		printed = printed[:at]
 	}

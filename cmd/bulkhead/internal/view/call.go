@@ -136,7 +136,7 @@ func (v View) hints(call api.Call, result api.Result) (out []string) {
 // IsRead reports whether a call only looks at files and has not gone wrong, so that it belongs in Reads.
 func IsRead(c Call) bool {
 	return c.Verdict != "deny" && (c.Result == nil || !c.Result.IsError) &&
-		slices.Contains([]string{"read", "ls", "glob", "grep"}, c.Tool)
+		slices.Contains([]string{"read", "list_dir", "glob", "grep"}, c.Tool)
 }
 
 // Reads is a run of reads, with one line for each tool.

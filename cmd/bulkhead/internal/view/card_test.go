@@ -56,6 +56,22 @@ func TestANewFileCanBeReadBackFromItsCard(t *testing.T) {
 	})
 }
 
+func TestOutputInBracketsIsNotTakenForAnEnding(t *testing.T) {
+	got := View{}.Call(Call{Call: call("bash", "command", "jq -c ."), Result: &api.Result{Text: "[1,2]"}}, false)
+	if want := []string{"• bash jq -c .", "  │ [1,2]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNothingActsOrSpills(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		extra := strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(golden.Hostile(), "\n", " ", "x")), 1, 6).Draw(r, "text"), "")
+		look := rapid.SampledFrom([]theme.Theme{theme.ForBackground(true), {}, theme.Accessible()}).Draw(r, "theme")
+		width := rapid.IntRange(4, 100).Draw(r, "width")
+		golden.Safe(t, gallery(View{Theme: look, Width: width}, extra), width)
+	})
+}
+
 func TestLineEnds(t *testing.T) {
 	for diff, want := range map[string]string{
 		"@@ -1 +1 @@\n-a\r\n+b\r\n":  "1 - a|1 + b|\\ Lines end in CRLF",
