@@ -25,7 +25,9 @@ func (p *program) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		p.haveReplies()
 	}
 	if _, redraw := msg.(redrawMsg); redraw || isLoan(msg) { // a shell changes the mode of a stopped job
-		p.lent.Store(false)
+		if p.lent.Swap(false) {
+			msg = reclaimedMsg{}
+		}
 		if err := p.terminal.take(); err != nil {
 			msg = endMsg{err}
 		}
@@ -42,6 +44,7 @@ func (p *program) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if p.terminal.paint(lines, p.model.frame(), cols) != nil {
 		return p, tea.Quit // the terminal is gone
 	}
+	p.model.painted(time.Now())
 	return p, tea.Batch(cmds...)
 }
 

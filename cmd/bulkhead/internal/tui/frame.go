@@ -11,7 +11,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/cmd/bulkhead/internal/view"
-	"bulkhead/sandbox"
 )
 
 const (
@@ -211,36 +210,4 @@ func (m *model) drawCard(f *frame, c *card) {
 			f.x, f.y, f.cursor = cursor.X, len(f.rows)-min(len(rows), draftRows)+cursor.Y, true
 		}
 	}
-}
-
-// plainFrame is only what is being typed, behind a prompt that names a weak sandbox.
-func (m *model) plainFrame() frame {
-	text, cursor := m.composer.View()
-	switch c := m.card(); {
-	case m.dialog != nil:
-		text, cursor = m.dialogView(unwrapped)
-	case c != nil && c.note != nil:
-		text, cursor = c.note.View(unwrapped, m.styles())
-	case c != nil && m.composer.Empty():
-		if m.armed() {
-			return frame{rows: []string{"Your answer: "}}
-		}
-		return frame{}
-	case m.composer.Empty() && !m.composer.Modal() && !m.idle() && m.session.phase != dead:
-		return frame{}
-	}
-	rows := strings.Split(text, "\n")
-	for i := range rows {
-		rows[i] = strings.TrimRight(rows[i], " ")
-	}
-	if cursor != nil && cursor.Y < len(rows) {
-		rows[cursor.Y] += strings.Repeat(" ", max(0, cursor.X-ansi.StringWidth(rows[cursor.Y])))
-	}
-	switch strength := m.session.info.Sandbox.Strength; {
-	case strength == sandbox.Reduced:
-		rows[0] = "(weak sandbox) " + rows[0]
-	case strength != sandbox.Full && strength != "":
-		rows[0] = "(no sandbox) " + rows[0]
-	}
-	return frame{rows: rows}
 }

@@ -35,6 +35,13 @@ func (g guard) armedAt() time.Time {
 	return seen
 }
 
+// painted starts a card's time on the screen when it has got there, which on a slow link is later.
+func (m *model) painted(now time.Time) {
+	if m.guard.shown.Equal(m.now) {
+		m.guard.shown = now
+	}
+}
+
 func (m *model) armed() bool { return m.guard.card != nil && !m.now.Before(m.guard.armedAt()) }
 
 // guardDue is when the guard next changes by itself, or zero.

@@ -84,13 +84,18 @@ func (m *model) clear() {
 }
 
 func (m *model) typeKey(key tea.KeyPressMsg) {
+	drafted := !m.composer.Empty()
 	m.compose(key)
+	m.sending = drafted && key.Keystroke() == "enter" && m.composer.Empty()
 	if m.guard.typed = m.now; key.Keystroke() == "enter" && m.composer.Empty() {
-		m.guard.typed = m.now.Add(-pauseTime) // the message is whole
+		m.guard.typed = m.now.Add(sightTime - pauseTime) // the message is whole
 	}
 }
 
-func (m *model) compose(msg tea.Msg) { m.run(m.composer.Update(msg)) }
+func (m *model) compose(msg tea.Msg) {
+	m.sending = false
+	m.run(m.composer.Update(msg))
+}
 
 func (m *model) paste(paste tea.PasteMsg) {
 	m.dropKey()
@@ -121,4 +126,3 @@ func (m *model) noteInput(c *card, msg tea.Msg) {
 		c.note = nil
 	}
 }
-

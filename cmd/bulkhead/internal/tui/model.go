@@ -32,6 +32,10 @@ type model struct {
 	guard  guard
 
 	composer *composer.Model
+	// sending is set from Enter until the composer is heard from.
+	sending bool
+	// announced is what stood under the draft when that was last read out.
+	announced string
 	// queue holds what was sent and has not begun.
 	queue []composer.Submission
 	// offered is a command's output, and attached those that go with the next prompt.
@@ -53,8 +57,9 @@ type (
 	startMsg struct{}
 	wakeMsg  struct{}
 	endMsg   struct{ err error }
-	// returnedMsg says that the terminal is ours again.
-	returnedMsg struct{}
+	// reclaimedMsg says that the terminal is ours again, and returnedMsg that what the model lent it to is over.
+	reclaimedMsg struct{}
+	returnedMsg  struct{}
 )
 
 func newModel(o Options) (*model, error) {
@@ -80,6 +85,7 @@ func (m *model) step(msg tea.Msg, now time.Time, cols, rows int) ([]string, []ef
 	m.advance()
 	m.presentCard()
 	m.fitComposer()
+	m.announceRemarks()
 	m.setAlarm()
 	lines, effects := m.transcript.fresh, m.effects
 	m.transcript.fresh, m.effects = nil, nil
@@ -93,8 +99,12 @@ func (m *model) update(msg tea.Msg) {
 	case endMsg:
 		m.end(msg.err)
 	case wakeMsg:
-		m.alarm = time.Time{}
+		if !m.now.Before(m.alarm) { // an earlier alarm may have taken this one's place
+			m.alarm = time.Time{}
+		}
 		m.releaseKey()
+	case reclaimedMsg:
+		m.guard.shown = m.now
 	case returnedMsg:
 		m.returned()
 	case tea.BackgroundColorMsg:
@@ -160,6 +170,10 @@ func (m *model) setAlarm() {
 	if m.busy() && m.card() == nil && !m.look.plain() {
 		due = m.now.Add(m.look.beat())
 	}
+	m.wakeAt(due)
+}
+
+func (m *model) wakeAt(due time.Time) {
 	if !due.IsZero() && (m.alarm.IsZero() || due.Before(m.alarm)) {
 		m.alarm = due
 		m.do(wake(due.Sub(m.now)))

@@ -6,17 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
-)
-
-// How much of a resumed session is shown.
-const (
-	pastTurns  = 5
-	pastEvents = 200
-	pastLines  = 500
 )
 
 var errNoSupervisor = errors.New("the supervisor is not running\nPress Enter to start it again.")
@@ -63,14 +55,7 @@ type awaited struct {
 	then   func(api.Event, error)
 }
 
-type (
-	pastMsg struct {
-		link int
-		past history.Past
-		err  error
-	}
-	setupMsg struct{ err error }
-)
+type setupMsg struct{ err error }
 
 // request sends a request. then gets its answer or its failure, exactly once.
 func (m *model) request(request api.Request, answer api.EventType, then func(api.Event, error)) {
@@ -98,12 +83,18 @@ func (m *model) event(e api.Event) {
 	case e.Type == api.EventCall || e.Type == api.EventSettled:
 		m.withdraw(e.Call.ID)
 	}
+	if m.turn == nil && (e.Type == api.EventText || e.Type == api.EventCall || e.Type == api.EventDone) {
+		m.beginTurn() // the error that seemed to refuse it was another request's
+	}
 	if m.turn != nil {
 		m.turnEvent(e)
 	}
-	// An error does not name its request, but the supervisor takes them in order.
+	// An error does not name its request. It is for a prompt or command that has not begun, or else for the oldest.
 	at := slices.IndexFunc(s.awaited, func(a awaited) bool { return e.Error != nil || a.answer == e.Type })
 	switch {
+	case e.Error != nil && (m.shell != nil || m.turn != nil && !m.turn.heard):
+		m.refused()
+		m.say(m.view.Error(e.Error.Message))
 	case at >= 0:
 		then := s.awaited[at].then
 		if s.awaited = slices.Delete(s.awaited, at, at+1); e.Error != nil {
@@ -112,9 +103,6 @@ func (m *model) event(e api.Event) {
 			then(e, nil)
 		}
 	case e.Error != nil:
-		if m.shell != nil || m.turn != nil && !m.turn.heard {
-			m.refused()
-		}
 		m.say(m.view.Error(e.Error.Message))
 	}
 }
@@ -213,56 +201,6 @@ func (m *model) status() view.Status {
 		status.Elapsed += m.now.Sub(m.turn.began)
 	}
 	return status
-}
-
-// announceStatus stands in for the status bar where there is none.
-func (m *model) announceStatus() {
-	if m.look.plain() {
-		m.transcript.add([]string{"Status: " + m.view.StatusBar(m.status())})
-	}
-}
-
-func (m *model) showPast(msg pastMsg) {
-	s := &m.session
-	if msg.link != s.link || s.phase != preparing {
-		return
-	}
-	if msg.err != nil {
-		m.say(m.view.Warning("the session's history cannot be shown: " + msg.err.Error()))
-	}
-	past, before := msg.past, len(m.transcript.fresh)
-	events := past.Events[max(0, len(past.Events)-pastEvents):]
-	m.replay(events)
-	lines := slices.Clone(m.transcript.fresh[before:])
-	m.transcript.fresh = m.transcript.fresh[:before]
-	if past.Turns > pastTurns || len(events) < len(past.Events) || len(lines) > pastLines {
-		m.say(m.view.Note("Only the end is shown. `bulkhead sessions show " + s.info.ID + "` has all of it."))
-	}
-	m.transcript.add(lines[max(0, len(lines)-pastLines):])
-	s.usage, s.latest, s.turns, s.calls = past.Usage, past.Latest, past.Turns, map[string]int{}
-	for tool, n := range past.Calls {
-		s.calls[tool] = n
-	}
-	m.checkTrust()
-}
-
-func (m *model) replay(events []api.Event) {
-	for _, e := range events {
-		if e.Type == history.EventPrompt {
-			m.closeTurn()
-			m.say(m.view.Prompt(e.Text))
-		}
-		if e.Type == history.EventNote {
-			m.say(m.view.Note(e.Text))
-			continue
-		}
-		if m.turn == nil {
-			m.beginTurn()
-			m.turn.past = true
-		}
-		m.turnEvent(e)
-	}
-	m.closeTurn()
 }
 
 func (m *model) died(msg diedMsg) {
