@@ -190,7 +190,7 @@ func TestTrustAsks(t *testing.T) {
 func TestAPastedPromptArrivesWhole(t *testing.T) {
 	u := newUser(t)
 	model := harness.Model(t, scripted.Steps(scripted.Say("ok")))
-	term := openTerminal(t).start(u, u.Command(scripted.Chat.Flags(model.URL)...))
+	term := openTerminal(t).start(u, u.Command(append([]string{"run"}, scripted.Chat.Flags(model.URL)...)...))
 	term.await("> ")
 	term.press("explain this:\nrm -rf build\nmake")
 	term.ends(0)
