@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 
 export CGO_ENABLED := 0
 # gRPC's debug pages use templates, which keep the linker from dropping unused methods.
-export GOFLAGS += -tags=grpcnotrace
+export GOFLAGS := $(filter-out -tags=grpcnotrace,$(GOFLAGS)) -tags=grpcnotrace
 
 PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker
 

@@ -138,7 +138,10 @@ func (t *turn) judge(done api.Done) (status int, message string) {
 	}
 	if t.Asker == nil {
 		message += " for want of an approval, with no terminal to ask on\n" +
-			"Run this on a terminal, or add `--profile write` to allow edits and commands unasked."
+			"Run this on a terminal, or allow it as its refusal says."
+		if t.session.Profile != "write" {
+			message += " `--profile write` allows edits and commands unasked."
+		}
 	}
 	return ExitRefused, message
 }

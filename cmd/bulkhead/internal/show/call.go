@@ -65,7 +65,7 @@ func (s Style) Call(call api.Call, workspace string) string {
 	if call.Verdict == "allow" {
 		return s.paint(accent, "•") + " " + line + s.paint(quiet, size) + "\n"
 	}
-	return s.paint(bad, "✗") + " " + line + "\n  " + s.paint(bad, "refused: "+Clip(Line(firstLine(call.Reason)), 300)) + "\n" + s.remedy(call.Reason)
+	return s.paint(bad, "✗") + " " + line + "\n  " + s.paint(bad, "refused: "+Clip(Line(strings.TrimPrefix(firstLine(call.Reason), "refused: ")), 300)) + "\n" + s.remedy(call.Reason)
 }
 
 // subject is what a call is about, as one safe line.

@@ -44,7 +44,7 @@ func (s Style) Explanation(e api.Explanation) string {
 		rows("starts in", e.Grant.Dir)
 	}
 	rows("programs", choose(e.Grant.Exec, "may start others", "may start none"))
-	rows("network", choose(e.Sandbox.Strength == sandbox.None, "not restricted", "none"))
+	rows("network", choose(e.Sandbox.Strength == sandbox.None, "not restricted", choose(e.Grant.Egress, "only hosts that you allow, through the proxy", "none")))
 	rows("environment", "empty", e.Grant.Env...)
 	return out.String()
 }
