@@ -26,7 +26,7 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 
 // inline styles the text of a block. There is always a line.
 func (b *blocks) inline(source string, role theme.Role) []layout.Line {
-	w := inliner{theme: b.theme, source: []byte(source), lines: []layout.Line{nil}}
+	w := inliner{theme: b.theme, source: []byte(strings.TrimLeft(source, " \t")), lines: []layout.Line{nil}}
 	w.children(inlineParser().Parse(w.source), role)
 	return w.lines
 }

@@ -133,3 +133,14 @@ func BenchmarkRender(b *testing.B) {
 		}
 	}
 }
+
+func TestNoWordIsLostWhereALongLineIsCut(t *testing.T) {
+	for _, start := range []string{"", "- ", "# ", "> ", "    ", "```\n", "a|b\n-|-\nc|"} {
+		for pad := range 12 {
+			text := start + strings.Repeat("y", pad) + strings.Repeat("x"+strings.Repeat(" ", 9), 500)
+			if got := strings.Count(strings.Join(Render(text, theme.Theme{}, 60), ""), "x"); got != 500 {
+				t.Errorf("after %q and %d: %d words of 500", start, pad, got)
+			}
+		}
+	}
+}

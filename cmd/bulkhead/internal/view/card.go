@@ -75,7 +75,7 @@ func (v View) card(title string, body, keys []string) Card {
 func (v View) quoted(lines []string) (out []string) {
 	first, rest := v.mark(theme.Caution, "  │ ", "  > "), v.mark(theme.Caution, "  ↪ ", "  > continued: ")
 	for _, one := range lines {
-		out = append(out, v.exact(first, rest, text(0, visible(one)))...)
+		out = append(out, v.exact(first, rest, text(theme.Strong, visible(one)))...)
 	}
 	return out
 }
@@ -95,7 +95,7 @@ func (v View) fact(label, safe string) []string {
 	if safe == "" {
 		return nil
 	}
-	return v.hang(v.mark(theme.Quiet, fmt.Sprintf("  %-8s", label), label+": "), text(0, safe))
+	return v.hang(v.mark(theme.Quiet, fmt.Sprintf("  %-9s", label), label+": "), text(0, safe))
 }
 
 // keys takes pairs of a key and its meaning, and never parts the two.

@@ -95,7 +95,7 @@ func (v View) diff(gutter line, rows []diffRow) (out []string) {
 		switch {
 		case row.kind == '@':
 			if i > 0 && rows[i-1].kind != 0 {
-				out = append(out, v.row(gutter.Add(theme.Quiet, v.Theme.Mark(strings.Repeat(" ", digits-1)+"⋮", "further on")))...)
+				out = append(out, v.row(gutter.Add(theme.Quiet, v.Theme.Mark(strings.Repeat(" ", digits-1)+"┆", "further on")))...)
 			}
 			continue
 		case row.kind == 0:
