@@ -13,7 +13,7 @@ import (
 var errUnattended = errors.New("nobody is there to approve it")
 
 // ask puts a question to the user, and puts its rule in force if the answer
-// says so. The error is nil only for a yes. The caller closes the question,
+// says so. The zero rule offers none. The error is nil only for a yes. The caller closes the question,
 // with an EventCall or an EventSettled.
 func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Choice, error) {
 	if !w.attended {
@@ -21,7 +21,7 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Cho
 		return "", errUnattended
 	}
 	approval := api.Approval{Rule: rule.String()}
-	if rule.Tool == "" {
+	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
 	} else if row, known := policy.Tool(call.Tool); known {
 		approval.Grant = valueless(w.grant(row))
@@ -30,6 +30,9 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Cho
 	answer, err := w.console.ask(ctx, call, approval)
 	if err != nil {
 		return "", errInterrupted
+	}
+	if approval.Rule == "" && answer.Choice != api.No {
+		answer.Choice = api.Once
 	}
 	switch answer.Choice {
 	case api.Always:

@@ -14,7 +14,7 @@ func (s *session) attach(ctx context.Context, given []api.Attachment) ([]wire.At
 	if len(given) == 0 {
 		return nil, nil
 	}
-	attached, err := consult[[]wire.Attached](ctx, s.site, wire.ToolAttach, given)
+	attached, err := consult[[]wire.Attached](ctx, s.site, wire.ToolAttach, wire.AttachArgs{Given: given, Barred: s.barred(true)})
 	if err != nil {
 		return nil, fmt.Errorf("the prompt was not sent: %w", err)
 	}

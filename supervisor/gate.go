@@ -11,7 +11,6 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
@@ -34,8 +33,10 @@ type call struct {
 	synced func() error
 	// retried is set once a shell has declined the call, and been replaced.
 	retried bool
-	// shell is set for a call that carries a command.
+	// shell is set for a call that carries a command or a URL.
 	shell spec.Args
+	// approved says that the user agreed to it, by an answer or a rule.
+	approved bool
 }
 
 // gate is the one way from a model's request to a worker. It decides, records
@@ -92,6 +93,8 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		if err := json.Unmarshal(c.Args, &c.shell); err != nil || c.shell.Command == "" {
 			return errors.New(c.Tool + " needs a command")
 		}
+	case "web_fetch":
+		_ = json.Unmarshal(c.Args, &c.shell) // its schema was checked
 	case "job_input": // typing into a shell is a command too
 		c.shell.Command = string(c.Args)
 	case "git_commit": // its hooks may run the project's tests
@@ -108,10 +111,7 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 			return err
 		}
 	}
-	if decision.Verdict == policy.Allow {
-		return nil
-	}
-	return t.approve(ctx, c)
+	return t.judge(ctx, c, decision)
 }
 
 // preview has a read-only worker say what a write would do, and holds the call to that.
@@ -140,27 +140,12 @@ func (t *turn) preview(ctx context.Context, c *call) error {
 	return nil
 }
 
-// approve settles a call for which the matrix says ask.
-func (t *turn) approve(ctx context.Context, c *call) error {
-	rule := rules.Rule{Tool: c.Tool, Command: c.shell.Command}
-	if t.rules.Has(rule) {
-		c.Reason = "you have allowed " + rule.String()
-		return nil
-	}
-	var err error
-	if c.Answer, err = t.ask(ctx, c.Call, rule); errors.Is(err, errUnattended) {
-		return fmt.Errorf("refused: %s, and %w. The user can allow it with --profile write.", c.Reason, err)
-	}
-	c.Reason = "you approved it"
-	return err
-}
-
 // run does all that belongs to an allowed call.
 func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if c.row.Worker == "" {
 		return ledger.Supervisor, wire.Result{Text: c.Reason}
 	}
-	v := &visit{Call: c.Call, row: c.row, approved: c.Answer != ""}
+	v := &visit{Call: c.Call, row: c.row, approved: c.approved}
 	author, result := ledger.Supervisor, wire.Result{IsError: true}
 	err := t.enter(ctx, v)
 	if err == nil && c.row.Effects.Has(policy.WriteFs) {
@@ -193,6 +178,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope}
+	sent.Scope.Barred = t.barred(c.Answer != "")
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
@@ -154,6 +155,10 @@ func (p *passage) refuse(w http.ResponseWriter, to egress.Host, text string) {
 }
 
 func (p *passage) Permit(to egress.Host, why string) error {
+	// A redirect, too, is a fetch.
+	if d, _ := policy.Judge(policy.Decision{Verdict: policy.Allow}, p.rulesFor(p.name), "", hostFacts(to).Acts); d.Verdict == policy.Deny {
+		return errors.New("refused a connection to " + to.String() + ": " + d.Reason)
+	}
 	if p.Listed(to) {
 		p.reason = cmp.Or(p.reason, "a host rule")
 		return nil

@@ -45,10 +45,8 @@ func (s *server) explain(ctx context.Context, name string) error {
 		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),
 		Sandbox: s.site.facts().Isolation, Grant: s.site.plan(row).Grant,
 	}
-	for _, rule := range s.site.rules.All() {
-		if rule.Tool == name {
-			report.Rules = append(report.Rules, strings.TrimSuffix(rule.String()+": "+rule.Command, ": "))
-		}
+	for _, rule := range s.site.rulesFor(name) {
+		report.Rules = append(report.Rules, fmt.Sprint(rule.Verdict, " ", rule))
 	}
 	report.Grant.Env = slices.Clone(report.Grant.Env)
 	for i, variable := range report.Grant.Env {

@@ -32,6 +32,9 @@ func (w *site) status() api.Event {
 	for _, plan := range w.pool.Running() {
 		status.Workers = append(status.Workers, api.WorkerStatus{Name: plan.Name, Grant: *valueless(plan.Grant), Connections: w.connections(plan.Name)})
 	}
+	for _, rule := range w.settings.Rules {
+		status.Rules = append(status.Rules, api.RuleStatus{Text: rule.String(), Origin: rule.Verdict.String()})
+	}
 	for _, rule := range w.rules.All() {
 		origin := "session"
 		if w.rules.Saved(rule) {

@@ -17,7 +17,7 @@ type visit struct {
 	// Call has only a Tool, "exec", for the user's command.
 	api.Call
 	row policy.Row
-	// approved says that the user was shown this very call, and agreed.
+	// approved says that the user agreed to this very call, by an answer or a rule.
 	approved bool
 
 	worker *pool.Worker

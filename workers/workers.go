@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"bulkhead/workers/internal/checkpoint"
+	"bulkhead/workers/internal/facts"
 	"bulkhead/workers/internal/files"
 	"bulkhead/workers/internal/forward"
 	"bulkhead/workers/internal/git"
@@ -29,7 +30,7 @@ func Named(name string) (sdk.Worker, bool) {
 	case "shell":
 		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell()), true
 	case "inspect":
-		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), search.Listing(files.Commands)}}, true
+		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}, true
 	case "warden":
 		return warden.Worker(), true
 	case "checkpoint":

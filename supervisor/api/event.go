@@ -95,6 +95,7 @@ type Call struct {
 // EventCall or EventSettled for the same call closes it, answered or not.
 type Approval struct {
 	// Rule says what the choices Session and Always would allow from now on.
+	// It is empty where a rule of the settings asks every time. Both then count as Once.
 	Rule string `json:"rule"`
 	// Grant is what the call's worker will be able to touch, with no values for its variables.
 	Grant *sandbox.Grant `json:"grant,omitempty"`

@@ -13,7 +13,7 @@ type Explanation struct {
 	Profile string   `json:"profile"`
 	Verdict string   `json:"verdict"`
 	Reason  string   `json:"reason"`
-	// Rules lists the saved approvals that let some of its calls run unasked.
+	// Rules lists the rules that concern it, each after its verdict.
 	Rules []string `json:"rules,omitempty"`
 	// Together reports whether it runs beside other calls.
 	Together bool              `json:"together"`

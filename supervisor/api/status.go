@@ -24,7 +24,7 @@ type WorkerStatus struct {
 type RuleStatus struct {
 	// Text is the rule as a person reads it, and as Request.Forget names it.
 	Text string `json:"text"`
-	// Origin is "session", "saved", or the setting that it comes from.
+	// Origin is "session", "saved", or the setting that it comes from: "allow", "ask" or "deny".
 	Origin string `json:"origin"`
 }
 

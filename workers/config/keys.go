@@ -13,6 +13,10 @@ var keys = map[string]parser{
 	"max_turns": count,
 	"max_cost":  dollars,
 
+	"allow": list(rule),
+	"ask":   list(rule),
+	"deny":  list(rule),
+
 	"allow_read":        list(path),
 	"allow_write":       list(path),
 	"allow_env":         list(text(variableOrFile)),

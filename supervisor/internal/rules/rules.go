@@ -16,16 +16,18 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 )
 
 const version = 1
 
-// Rule allows every call to Tool, or, with a Command, only that exact one.
+// Rule allows every call to Tool, or only the exact Command, or those that Pattern covers.
 // With no Tool it grants its Access.
 type Rule struct {
 	Tool    string `json:"tool,omitempty"`
 	Command string `json:"command,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
 	api.Access
 }
 
@@ -39,10 +41,16 @@ func (r Rule) String() string {
 		return "reading " + r.Read
 	case r.Show != "":
 		return "showing " + r.Show + " to commands"
-	case r.Command != "":
-		return r.Tool + "(=" + r.Command + ")"
 	}
-	return "every call to " + r.Tool
+	return r.Allows().String()
+}
+
+// Allows is the rule as policy matches it.
+func (r Rule) Allows() policy.Rule {
+	if r.Command != "" {
+		r.Pattern = "=" + r.Command
+	}
+	return policy.Rule{Verdict: policy.Allow, Tool: r.Tool, Pattern: r.Pattern}
 }
 
 type file struct {

@@ -15,6 +15,8 @@ const (
 	onceTrusted
 	// tightens: a stricter value holds at once, and a looser one waits for the user.
 	tightens
+	// restricts: a list whose items hold at once. Taking one out waits for the user.
+	restricts
 )
 
 // projectMay has the keys that a project can set. Any other is never.
@@ -22,6 +24,9 @@ var projectMay = map[string]reach{
 	"profile":           tightens,
 	"max_turns":         tightens,
 	"max_cost":          tightens,
+	"deny":              restricts,
+	"ask":               restricts,
+	"allow":             onceTrusted,
 	"allow_read":        onceTrusted,
 	"allow_write":       onceTrusted,
 	"allow_env":         onceTrusted,

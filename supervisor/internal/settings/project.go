@@ -103,6 +103,10 @@ func (s *Stack) untrusted(project, held layer) (safe layer, waiting []string) {
 		}
 		wanted, set := project[name]
 		switch {
+		case projectMay[name] == restricts:
+			if safe[name] = held[name]; len(as[[]string](held[name])) > len(layers{project}.union(name)) {
+				waiting = append(waiting, fmt.Sprintf("rules were taken out of %s, and all of %s still hold", name, shown(held[name])))
+			}
 		case projectMay[name] == onceTrusted && set:
 			if items := as[[]string](wanted); items == nil {
 				waiting = append(waiting, fmt.Sprintf("%s = %v", name, shown(wanted)))
@@ -123,6 +127,8 @@ func tighten(held, project layer) (changed bool) {
 	for name, limit := range project {
 		if old, ok := held[name]; projectMay[name] == tightens && (!ok || looseness(limit) < looseness(old)) {
 			held[name], changed = limit, true
+		} else if all := (layers{held, project}).union(name); projectMay[name] == restricts && len(all) > len(as[[]string](old)) {
+			held[name], changed = settingOf(all, "held"), true
 		}
 	}
 	return changed
@@ -134,6 +140,8 @@ func isLimit(name string, s wire.Setting) bool {
 	case "profile":
 		_, err := policy.ParseProfile(as[string](s))
 		return err == nil
+	case "deny", "ask":
+		return as[[]string](s) != nil
 	case "max_turns":
 		return as[int](s) > 0
 	}
@@ -169,6 +177,8 @@ func (s *Stack) loadTrust() (record trust, held layer, err error) {
 		held[name] = settingOf(value, "held")
 		if number, bad := strconv.ParseFloat(value, 64); bad == nil {
 			held[name] = settingOf(number, "held")
+		} else if projectMay[name] == restricts {
+			held[name] = wire.Setting{Value: []byte(value), Origin: "held"}
 		}
 		if err == nil && !isLimit(name, held[name]) {
 			err = fmt.Errorf("%q is not a limit", name+" = "+value)

@@ -33,6 +33,8 @@ type Settings struct {
 	// AllowEnv names variables, none of which holds a key.
 	AllowEnv  []string
 	AllowHost []string
+	// Rules are those of deny, ask and allow, in that order.
+	Rules []policy.Rule
 	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
 	Hide, Show                              []string
 	WarmCaches, AllowSigning, AllowSSHAgent bool
@@ -131,7 +133,7 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 		}
 	}
 	out := s.settings
-	out.layers = &all
+	out.layers, out.Rules = &all, nil
 	out.Profile, _ = policy.ParseProfile(get[string](all, "profile")) // a fault gives the strictest
 	out.Sandbox = get[string](all, "sandbox")
 	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
@@ -140,6 +142,12 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 	out.AllowEnv = slices.DeleteFunc(all.union("allow_env"), isFileName)
 	out.Show = slices.DeleteFunc(all.union("allow_env"), func(name string) bool { return !isFileName(name) })
 	out.WarmCaches, out.AllowSigning, out.AllowSSHAgent = get[bool](all, "warm_caches"), get[bool](all, "allow_signing"), get[bool](all, "allow_ssh_agent")
+	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {
+		for _, text := range all.union(verdict.String()) {
+			tool, pattern, _ := strings.Cut(text, "(")
+			out.Rules = append(out.Rules, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
+		}
+	}
 	out.Limits = sandbox.Limits{Processes: get[int](all, "max_processes"), MemoryMiB: get[int](all, "max_memory_mib"), TempMiB: get[int](all, "max_temp_mib")}
 	return out, nil
 }

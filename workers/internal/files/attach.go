@@ -25,7 +25,9 @@ const (
 // Attach is the inspector's tool that reads and checks what goes with a prompt.
 func Attach() sdk.Tool { return sdk.NewService(wire.ToolAttach, attach) }
 
-func attach(ctx context.Context, call sdk.Call, given []wire.Attachment) (all []wire.Attached, err error) {
+func attach(ctx context.Context, call sdk.Call, args wire.AttachArgs) (all []wire.Attached, err error) {
+	given := args.Given
+	call.Scope.Barred = args.Barred
 	if len(given) > maxAttachments {
 		return nil, fmt.Errorf("it has %d attachments, and the limit is %d", len(given), maxAttachments)
 	}

@@ -18,7 +18,15 @@ const (
 // ForRead finds a path that may be read. The caller closes the Place.
 func (s Scope) ForRead(path string) (*Place, error) {
 	r := resolver{scope: s, want: reading}
-	return r.resolve(path)
+	place, err := r.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Bars()(place.Path); err != nil {
+		place.Close()
+		return nil, err
+	}
+	return place, nil
 }
 
 // ForWrite finds a path that may be changed, whether or not it exists yet.

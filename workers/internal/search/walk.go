@@ -20,6 +20,8 @@ const (
 	maxFolder = 500_000
 )
 
+var errBarred = errors.New("a read rule covers it")
+
 // found is a file or link that no rule excludes.
 type found struct {
 	dir     *folder.Folder
@@ -40,6 +42,7 @@ type walker struct {
 	leave func(*folder.Folder)
 
 	top     string
+	bars    func(path string) error
 	skipped tally
 }
 
@@ -61,7 +64,7 @@ func (w *walker) walk(ctx context.Context, place *scope.Place) error {
 			top.prefix, top.ignores = filepath.ToSlash(rel)+"/", w.inherited(rel)
 		}
 	}
-	w.top = top.prefix
+	w.top, w.bars = top.prefix, w.granted.Bars()
 	w.descend(ctx, dir, top)
 	return nil
 }
@@ -95,6 +98,8 @@ func (w *walker) descend(ctx context.Context, dir *folder.Folder, at level) {
 		case strings.EqualFold(name, ".git"),
 			hidesHere && w.granted.Hides(filepath.Join(at.path, name)),
 			names != nil && at.excludes(names, kind.IsDir()):
+		case w.granted.Barred != nil && w.bars(filepath.Join(at.path, name)) != nil:
+			w.skipped.addError(at.prefix+name, errBarred)
 		case kind.IsDir():
 			w.enter(ctx, dir, name, at)
 		case kind.IsRegular() || kind&fs.ModeSymlink != 0:

@@ -2,11 +2,19 @@ package wire
 
 // More of the inspector's tools.
 const (
-	// ToolAttach takes a list of Attachment, and answers with a list of Attached.
+	// ToolAttach takes AttachArgs, and answers with a list of Attached.
 	ToolAttach = "attach"
 	// ToolListing takes an empty object, and answers with a Listing.
 	ToolListing = "listing"
+	// ToolFacts takes a call's tool, and its args or its change. It answers with policy.Facts.
+	ToolFacts = "facts"
 )
+
+// AttachArgs is what goes with one prompt. Barred is as in Scope.
+type AttachArgs struct {
+	Given  []Attachment `json:"given"`
+	Barred []string     `json:"barred,omitempty"`
+}
 
 // Attachment goes with a prompt. It has a Path, or else a Name and one of Text and Image.
 type Attachment struct {

@@ -42,6 +42,8 @@ type Scope struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// HiddenIDs are files that are hidden under any name.
 	HiddenIDs []FileID `json:"hidden_ids,omitempty"`
+	// Barred has the patterns of the read rules whose paths may not be read. An empty one covers all.
+	Barred []string `json:"barred,omitempty"`
 	// Scratch is the folder for output that is over its budget.
 	Scratch string `json:"scratch,omitempty"`
 	// Data is the worker's own folder, if it has one.

@@ -26,7 +26,7 @@ func (s Style) Explanation(e api.Explanation) string {
 	rows("reason", e.Reason)
 	rows("effects", cmp.Or(strings.Join(e.Effects, ", "), "none"))
 	if len(e.Rules) > 0 {
-		rows("allowed by", "", e.Rules...)
+		rows("rules", "", e.Rules...)
 	}
 	rows("runs", choose(e.Together, "beside other calls", "alone"))
 

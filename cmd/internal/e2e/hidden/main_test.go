@@ -34,6 +34,7 @@ func newPerson(t *testing.T, user func(testing.TB) *harness.User, backend string
 		p.NeedSandbox(backend)
 	}
 	p.Write(filepath.Join(p.Home, ".gitconfig"), "[user]\nname = A\nemail = a@example.org\n[init]\ndefaultBranch = main\n")
+	p.Env = append(p.Env, "BULKHEAD_ALLOW=bash(git clean *)")
 	p.host("git init -q && echo text > file && git add file && git commit -qm first")
 	return p
 }

@@ -1,0 +1,74 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/internal/egress"
+	"bulkhead/supervisor/internal/rules"
+	"bulkhead/workers/sdk/wire"
+)
+
+// rulesFor lists the rules that concern a tool: the settings', and the user's answers.
+func (w *site) rulesFor(tool string) []policy.Rule {
+	all := slices.Clone(w.settings.Rules)
+	for _, answer := range w.rules.All() {
+		all = append(all, answer.Allows())
+	}
+	return slices.DeleteFunc(all, func(r policy.Rule) bool { return r.Tool == "" || !r.Concerns(tool) })
+}
+
+// barred lists the patterns of what a reading tool must pass over, under any name.
+func (w *site) barred(approved bool) (patterns []string) {
+	for _, r := range w.settings.Rules {
+		if r.Tool == "read" && (r.Verdict == policy.Deny || r.Verdict == policy.Ask && !approved) {
+			patterns = append(patterns, r.Pattern)
+		}
+	}
+	return patterns
+}
+
+func hostFacts(to egress.Host) policy.Facts {
+	return policy.Facts{Acts: []policy.Act{{Names: []string{to.String()}}}, Narrowest: policy.Rule{Tool: "web_fetch", Pattern: to.String()}}
+}
+
+// judge refines the matrix's answer by the rules, and asks the user if it comes to that.
+func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err error) {
+	inForce, facts := t.rulesFor(c.Tool), policy.Facts{Acts: make([]policy.Act, 1)}
+	restricted := slices.ContainsFunc(inForce, func(r policy.Rule) bool { return r.Verdict != policy.Allow })
+	if to, bad := hostOfURL(c.shell.URL); bad == nil {
+		facts = hostFacts(to)
+	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || policy.MayDestroy(c.shell.Command) {
+		asked := c.Call
+		if c.Change != nil {
+			asked.Args = nil // they may be large, and the change has the path
+		}
+		if facts, err = consult[policy.Facts](ctx, t.site, wire.ToolFacts, asked); err != nil {
+			return fmt.Errorf("the call could not be judged, and did not run: %w", err)
+		}
+	}
+	decision, firm := policy.Judge(matrix, inForce, c.shell.Command, facts.Acts)
+	if c.Reason, c.approved = decision.Reason, decision != matrix; decision.Verdict == policy.Deny {
+		return errors.New("refused: " + c.Reason)
+	} else if decision.Verdict == policy.Allow {
+		return nil
+	}
+	offer := rules.Rule{Tool: c.Tool, Command: c.shell.Command}
+	if narrow := facts.Narrowest; narrow.Concerns(c.Tool) && narrow.Tool != "" && len(narrow.Pattern) < 1<<10 {
+		offer = rules.Rule{Tool: narrow.Tool, Pattern: narrow.Pattern}
+	}
+	hint := fmt.Sprintf("The user can allow it with allow = [%q] in the settings", offer.Allows())
+	if firm {
+		offer, hint = rules.Rule{}, "The user can change that rule in the settings"
+	} else if decision == matrix {
+		hint += ", or with --profile write"
+	}
+	if c.Answer, err = t.ask(ctx, c.Call, offer); errors.Is(err, errUnattended) {
+		return fmt.Errorf("refused: %s, and %w. %s.", c.Reason, err, hint)
+	}
+	c.Reason, c.approved = "you approved it", true
+	return err
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+
+	"bulkhead/policy"
+)
+
+const maxPattern = 1000
+
+// rule checks TOOL or TOOL(PATTERN), and gives it the spelling that policy matches.
+func rule(raw any, at place) (any, error) {
+	return text(func(written string) (string, error) {
+		tool, pattern, err := splitRule(strings.TrimSpace(written))
+		if err == nil && pattern != "" {
+			pattern, err = rulePattern(tool, pattern, at)
+		}
+		if err != nil {
+			return "", fmt.Errorf("in %.80q: %w\nA rule looks like bash(go test *), edit(src/**), web_fetch(example.com) or git_commit.", written, err)
+		}
+		return policy.Rule{Tool: tool, Pattern: pattern}.String(), nil
+	})(raw, at)
+}
+
+func splitRule(written string) (tool, pattern string, err error) {
+	tool, rest, has := strings.Cut(written, "(")
+	tool = strings.ToLower(strings.TrimSpace(tool))
+	pattern, closed := strings.CutSuffix(rest, ")")
+	switch row, known := policy.Tool(tool); {
+	case !known || row.Worker == "":
+		return "", "", errors.New("there is no such tool for a rule")
+	case has && (!closed || strings.TrimSpace(pattern) == ""):
+		return "", "", errors.New("a pattern goes between ( and )")
+	}
+	return tool, pattern, nil
+}
+
+func rulePattern(tool, pattern string, at place) (string, error) {
+	switch {
+	case pattern[0] == '=' && (policy.Rule{Tool: "bash"}).Concerns(tool):
+		return pattern, nil
+	case len(pattern) > maxPattern:
+		return "", fmt.Errorf("a pattern may have at most %d bytes", maxPattern)
+	case tool == "bash":
+		return commandPattern(pattern)
+	case tool == "read" || tool == "edit":
+		return pathPattern(strings.TrimSpace(pattern), at)
+	case tool == "web_fetch":
+		return hostPattern(strings.TrimSpace(pattern))
+	}
+	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin")
+}
+
+func commandPattern(pattern string) (string, error) {
+	words := strings.Fields(pattern)
+	switch {
+	case slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"&&", "||", "|", ";", ">", ">>", "<"}, word) }):
+		return "", errors.New("a pattern is for one simple command: give each its own rule, or put = before the exact line")
+	case strings.HasSuffix(pattern, ":*") && !strings.Contains(pattern, " run "):
+		return "", errors.New("for any arguments, end with a space and *")
+	case words[0][0] == '=':
+		return "", errors.New("= goes directly after (")
+	case !strings.Contains(pattern, "'"):
+		return strings.ReplaceAll(strings.Join(words, " "), `"`, "'"), nil
+	}
+	return strings.Join(words, " "), nil
+}
+
+func pathPattern(pattern string, at place) (string, error) {
+	if rest, ok := strings.CutPrefix(pattern, "~/"); ok && at.home != "" {
+		pattern = at.home + "/" + rest
+	}
+	if strings.HasSuffix(pattern, "/") || pattern == "." {
+		pattern += "/**"
+	}
+	pattern = filepath.ToSlash(filepath.Clean(pattern))
+	switch {
+	case pattern == ".." || strings.HasPrefix(pattern, "../"):
+		return "", errors.New("a path outside the workspace must be absolute")
+	case strings.Contains(pattern, "{") && strings.Contains(pattern, ","), strings.Contains(pattern, "?"):
+		return "", errors.New("only * and ** are wildcards: give each choice its own rule")
+	}
+	return pattern, nil
+}
+
+func hostPattern(pattern string) (string, error) {
+	name, port, err := net.SplitHostPort(pattern)
+	if err != nil {
+		name, port = strings.Trim(pattern, "[]"), ""
+	}
+	rest, wild := strings.CutPrefix(name, "*.")
+	if address := net.ParseIP(name); address != nil {
+		name = address.String()
+	} else if name != "*" {
+		name, err = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(strings.TrimSuffix(rest, "."))
+		if err != nil || name == "" || strings.ContainsAny(name, "/*:@ ") {
+			return "", errHostPattern
+		} else if wild {
+			name = "*." + name
+		}
+	}
+	if strings.Trim(port, "0123456789") != "" {
+		return "", errHostPattern
+	}
+	return strings.TrimSuffix(net.JoinHostPort(name, port), ":"), nil
+}
+
+var errHostPattern = errors.New("a host is NAME, *.NAME or an address, perhaps with :PORT, and has no scheme or path")

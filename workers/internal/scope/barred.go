@@ -1,0 +1,39 @@
+package scope
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"bulkhead/policy"
+)
+
+// Names spells a path, absolute and free of links, as rules see it.
+func (s Scope) Names(path string) []string {
+	names := []string{filepath.ToSlash(path)}
+	if rel, ok := Within(s.Workspace, path); ok && rel == "." {
+		return append(names, "./")
+	} else if ok {
+		return append(names, "./"+filepath.ToSlash(rel))
+	}
+	return names
+}
+
+// Bars returns what gives the error for a path that a rule keeps from being read, and nil for any other.
+func (s Scope) Bars() func(path string) error {
+	rules := make([]policy.Rule, len(s.Barred))
+	matchers := make([]*regexp.Regexp, len(s.Barred))
+	for i, pattern := range s.Barred {
+		rules[i] = policy.Rule{Tool: "read", Pattern: pattern}
+		matchers[i] = rules[i].Matcher()
+	}
+	return func(path string) error {
+		for i, rule := range rules {
+			if rule.Pattern == "" || slices.ContainsFunc(s.Names(path), matchers[i].MatchString) {
+				return fmt.Errorf("cannot read %s: the rule %s covers it", s.Show(path), rule)
+			}
+		}
+		return nil
+	}
+}
