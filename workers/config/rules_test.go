@@ -1,0 +1,32 @@
+package config
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRulesAsPeopleWriteThem(t *testing.T) {
+	for written, want := range map[string]string{
+		" Bash(go  test *) ": "bash(go test *)", `bash(git commit -m "a b")`: "bash(git commit -m 'a b')", "bash(=a  && b())": "bash(=a  && b())", "web_search": "web_search",
+		"edit(./src/)": "edit(src/**)", "read(~/notes/*.md)": "read(/home/ada/notes/*.md)", "edit(.)": "edit(**)",
+		"web_fetch(*.Bücher.example.)": "web_fetch(*.xn--bcher-kva.example)", "web_fetch(::1)": "web_fetch([::1])", "web_fetch(a.example:8443)": "web_fetch(a.example:8443)",
+		"shell(ls)": "!no such tool", "bash(ls": "!between", "bash()": "!between", "bash(a && b)": "!one simple command", "bash(go test:*)": "!a space and *",
+		"write(x)": "!only bash", "read(../x)": "!absolute", "read(*.{a,b})": "!wildcards", "web_fetch(https://a.example/x)": "!no scheme", "request_access": "!no such tool",
+	} {
+		got, err := rule(written, place{home: "/home/ada"})
+		if part, refused := strings.CutPrefix(want, "!"); refused && (err == nil || !strings.Contains(err.Error(), part)) || !refused && got != want {
+			t.Errorf("%s: got %v, %v; want %s", written, got, err, want)
+		}
+	}
+}
+
+func FuzzRule(f *testing.F) {
+	for _, seed := range []string{"bash(go test *)", "edit(src/**)", "web_fetch(*.example.com:443)"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, written string) {
+		if got, err := rule(written, place{}); err == nil && strings.Contains(written, "(") && !strings.HasSuffix(got.(string), ")") {
+			t.Fatalf("it became %q, which covers every call", got)
+		}
+	})
+}
