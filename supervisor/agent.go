@@ -18,6 +18,9 @@ import (
 // agentSilence is how long the agent may say nothing while a turn waits for it.
 const agentSilence = 90 * time.Second
 
+// replayBatch is about how many bytes of history go to the agent in one message.
+const replayBatch = 256 << 10
+
 // agent is the agent's worker, holding the session's history.
 type agent struct {
 	*pool.Worker
@@ -70,7 +73,19 @@ func (s *session) rebuildAgent(ctx context.Context) error {
 	if err := s.agent.send(wire.AgentIn{Setup: s.agentSetup()}); err != nil {
 		return err
 	}
-	return s.ledger.Replay(func(r ledger.Record) error { return replay(r, s.agent.send) })
+	var past []byte
+	err = s.ledger.Replay(func(r ledger.Record) error {
+		line, err := replay(r)
+		if err == nil && len(past)+len(line) > replayBatch {
+			err, past = s.agent.send(wire.AgentIn{Past: past}), past[:0]
+		}
+		past = append(append(past, line...), '\n')
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.agent.send(wire.AgentIn{Past: past})
 }
 
 func (s *session) agentSetup() *wire.Setup {

@@ -45,7 +45,7 @@ func (s *server) configure(ctx context.Context, flags api.Flags) error {
 	if err != nil {
 		return err
 	}
-	info := n.opening().SessionInfo
+	info := n.describe().SessionInfo
 	info.Profile, info.Provider, info.Model = set.Profile.String(), model.Provider, model.ID
 	if err := record(n.site, ledger.User, kindConfigure, "", configureRecord{info, model.Reasoning, endpoint.String(), endpoint.Key.Source()}); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"os"
 	"sync"
 
 	"bulkhead/supervisor/api"
@@ -18,6 +19,8 @@ type journal struct {
 	epoch  int
 	// command is what the user is running, where there is no session.
 	command []string
+	// unused is the folder of a new session for as long as nothing has happened in it.
+	unused string
 }
 
 // record appends body to the site's ledger. call may be empty. It is safe for concurrent use.
@@ -26,7 +29,7 @@ func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string,
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ledger == nil {
-		if j.ledger, _, err = storeIn(w.settings.Dirs).Open(w.id, w.settings.Vault.RedactJSON, func(ledger.Record) error { return nil }); err != nil {
+		if j.ledger, _, err = storeIn(w.settings.Dirs).Open(w.id, 0, w.settings.Vault.RedactJSON, func(ledger.Record) error { return nil }); err != nil {
 			return err
 		}
 		if err := write(j, ledger.Entry{Author: ledger.Supervisor, Kind: kindOpen}, w.opening()); err != nil {
@@ -36,6 +39,9 @@ func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string,
 	entry := ledger.Entry{Author: author, Agent: mainAgent, Call: call, Kind: kind}
 	if kind == kindOpen || j.command != nil {
 		entry.Agent = ""
+	}
+	if kind != kindOpen && kind != kindRename && kind != kindConfigure {
+		j.unused = ""
 	}
 	return write(j, entry, body)
 }
@@ -67,7 +73,8 @@ func (j *journal) close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ledger != nil {
-		_ = j.ledger.Sync() // each turn has synced what mattered
+		_ = os.RemoveAll(j.unused) // under the lock; with no name it does nothing
+		_ = j.ledger.Sync()        // each turn has synced what mattered
 		_ = j.ledger.Close()
 	}
 }

@@ -1,8 +1,10 @@
 package supervisor
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
@@ -17,6 +19,7 @@ const (
 	kindMessage ledger.Kind = "message" // messageRecord
 	kindCall    ledger.Kind = "call"    // callRecord
 	kindResult  ledger.Kind = "result"  // resultRecord
+	kindRename  ledger.Kind = "rename"  // promptRecord, with the name as its text
 	kindDone    ledger.Kind = "done"    // api.Done
 )
 
@@ -30,6 +33,8 @@ type openRecord struct {
 	AllowHost  []string `json:"allow_host,omitempty"`
 	// Command is the user's own, in a ledger that has no conversation.
 	Command []string `json:"command,omitempty"`
+	// Parent is the session whose records follow, in a fork's first record.
+	Parent ledger.ID `json:"parent,omitempty"`
 	// SetAside names the file that holds a last record that a crash cut short.
 	SetAside string `json:"set_aside,omitempty"`
 }
@@ -67,30 +72,32 @@ func bodyOf[T any](r ledger.Record) (T, error) {
 	return body, nil
 }
 
-// replay gives the agent what it needs of one record.
-func replay(r ledger.Record, send func(wire.AgentIn) error) error {
+// splitResult parts a result's body, unparsed, into its outcome and the file that it saw.
+// No string can hold the separator, whose quotes would be escaped there.
+func splitResult(body []byte) (outcome, seen []byte) {
+	if outcome, seen, found := bytes.Cut(body, []byte(`,"seen":`)); found {
+		return slices.Concat(outcome, []byte("}")), slices.Concat([]byte(`{"seen":`), seen)
+	}
+	return body, nil
+}
+
+// replay returns what the agent needs of one record, if anything, as the JSON of a wire.AgentIn.
+func replay(r ledger.Record) ([]byte, error) {
 	var in wire.AgentIn
 	switch r.Kind {
 	case kindPrompt:
 		body, err := bodyOf[promptRecord](r)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		in.Prompt, in.Attached = &body.Text, body.Attached
 	case kindMessage:
-		body, err := bodyOf[messageRecord](r)
-		if err != nil {
-			return err
-		}
-		in.Message = body.Message
+		return r.Body, nil
 	case kindResult:
-		body, err := bodyOf[resultRecord](r)
-		if err != nil {
-			return err
-		}
-		in.Outcome = &body.Outcome
+		outcome, _ := splitResult(r.Body)
+		return fmt.Appendf(nil, `{"outcome":%s}`, outcome), nil
 	default:
-		return nil
+		return nil, nil
 	}
-	return send(in)
+	return ledger.Marshal(in)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
@@ -137,7 +138,7 @@ func (s *server) verify(typed string) error {
 		return err
 	}
 	store := storeIn(dirs)
-	ids, err := store.List()
+	ids, err := store.List(time.Time{})
 	if typed != "" {
 		ids = make([]ledger.ID, 1)
 		ids[0], err = store.Find(typed)

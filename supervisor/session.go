@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,6 +17,9 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
+// nameFile holds a session's name beside its ledger, so that a console finds it without reading any.
+const nameFile, maxName = "name", 200
+
 // session is one conversation, and all that must be remembered of it.
 type session struct {
 	*site
@@ -25,6 +28,7 @@ type session struct {
 	gateway *egress.Gateway
 	agent   *agent
 	schemas schemas
+	resumed bool
 
 	// calls changes only on the turn's own goroutine.
 	calls int
@@ -53,13 +57,16 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	if err != nil {
 		return err
 	}
-	store := storeIn(set.Dirs)
-	id, err := chooseSession(store, which, set.Workspace)
+	n := &session{model: model, gateway: gateway}
+	// The lock comes first: a site has its session's scratch folder, and removes it.
+	from, err := s.choose(storeIn(set.Dirs), which)
 	if err != nil {
 		return usage(err)
 	}
-	n := &session{model: model, gateway: gateway, seen: map[string]string{}}
-	if err := s.setUp(ctx, id, true); err != nil {
+	if err := s.setUp(ctx, from.id, true); err != nil {
+		if from.ledger != nil {
+			_ = from.ledger.Close()
+		}
 		return err
 	}
 	n.site = s.site
@@ -69,92 +76,51 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 			return err
 		}
 	}
-	if err := n.begin(store, which != api.Open{}); err != nil {
+	if err := n.begin(from); err != nil {
 		return err
 	}
 	s.session = n
 	n.watchStart(ctx)
 	s.console.warn(endpoint.Warnings()...)
+	// The agent reads the history while the user types. A turn tries again, and reports a failure.
+	if n.resumed && n.rebuildAgent(ctx) != nil && n.agent != nil {
+		n.agent.Kill(errors.New("its history is not whole"))
+	}
 	return n.openPorts(ctx)
 }
 
-// chooseSession finds the session to resume, or names a new one.
-func chooseSession(store ledger.Store, which api.Open, workspace string) (ledger.ID, error) {
-	switch {
-	case which.Resume != "":
-		id, err := store.Find(which.Resume)
-		if err != nil {
-			return "", err
-		}
-		// Only the user sets a workspace: a ledger does not.
-		if was := workspaceOf(store, id); was != "" && was != workspace {
-			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, was)
-		}
-		return id, nil
-	case which.Continue:
-		ids, err := store.List()
-		if at := slices.IndexFunc(ids, func(id ledger.ID) bool { return workspaceOf(store, id) == workspace }); at >= 0 {
-			return ids[at], nil
-		}
-		return "", errors.Join(fmt.Errorf("there is no session to continue in %s", workspace), err)
-	}
-	return ledger.NewID(), nil
-}
-
-// workspaceOf reads a session's first record. It is empty if that is damaged, or opens no conversation.
-func workspaceOf(store ledger.Store, id ledger.ID) string {
-	var first openRecord
-	_, _ = store.Read(id, func(r ledger.Record) error {
-		first, _ = bodyOf[openRecord](r)
-		return errors.ErrUnsupported // any error ends the reading
-	})
-	if first.Command != nil {
-		return ""
-	}
-	return first.Workspace
-}
-
-// begin opens the ledger, picks up what it holds, and records this opening.
-func (s *session) begin(store ledger.Store, resumed bool) (err error) {
-	var unfinished []callRecord
-	var setAside string
-	s.ledger, setAside, err = store.Open(s.id, s.settings.Vault.RedactJSON, func(r ledger.Record) error {
-		s.journal.epoch = r.Epoch
-		switch r.Kind {
-		case kindPrompt:
-			prompt, err := bodyOf[promptRecord](r)
-			for _, one := range prompt.Attached {
-				s.saw(one.Seen)
-			}
-			return err
-		case kindCall:
-			call, err := bodyOf[callRecord](r)
-			number, _ := strconv.Atoi(strings.TrimPrefix(r.Call, "c"))
-			s.calls, unfinished = max(s.calls, number), append(unfinished, call)
-			return err
-		case kindResult:
-			result, err := bodyOf[resultRecord](r)
-			s.saw(result.Seen)
-			unfinished = slices.DeleteFunc(unfinished, func(call callRecord) bool { return call.ID == r.Call })
+// begin records this opening, and settles what the history left unfinished.
+func (s *session) begin(from *origin) (err error) {
+	store := storeIn(s.settings.Dirs)
+	if s.resumed = from.ledger != nil || from.parent != ""; from.ledger == nil {
+		if from.ledger, _, err = store.Open(s.id, 0, s.settings.Vault.RedactJSON, from.pickUp); err != nil {
 			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
+		s.journal.unused = store.File(s.id, "")
 	}
-	s.journal.ledger = s.ledger
-	opened := s.opening()
-	opened.Resumed, opened.Provider, opened.Model, opened.SetAside = resumed, s.model.Provider, s.model.ID, setAside
+	s.ledger, s.journal.ledger, s.journal.epoch = from.ledger, from.ledger, from.epoch
+	opened := s.describe()
+	opened.Parent, opened.SetAside = from.parent, from.setAside
 	if err := record(s.site, ledger.Supervisor, kindOpen, "", opened); err != nil {
 		return err
 	}
-	s.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
-	s.console.warn(slices.Concat(s.warnings, s.project.Warnings)...)
-	if setAside != "" {
-		s.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + setAside)
+	if from.parent != "" {
+		if err := from.fork(store); err != nil {
+			return err
+		}
+		s.journal.unused, s.journal.epoch = "", from.epoch
 	}
-	for _, call := range unfinished {
+	s.calls, s.seen = from.calls, from.seen
+	s.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
+	s.console.warn(slices.Concat(from.warnings, s.warnings, s.project.Warnings)...)
+	if from.setAside != "" {
+		s.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + from.setAside)
+	}
+	for _, r := range from.unfinished {
+		call, err := bodyOf[callRecord](r)
+		if err != nil {
+			return err
+		}
 		text := "The call did not run: " + call.Reason
 		if call.Verdict == allowed {
 			text = "Bulkhead stopped while this call was running. " + outcomeUnknown
@@ -166,6 +132,27 @@ func (s *session) begin(store ledger.Store, resumed bool) (err error) {
 		}
 	}
 	return nil
+}
+
+func (s *session) describe() openRecord {
+	opened := s.opening()
+	name, _ := os.ReadFile(storeIn(s.settings.Dirs).File(s.id, nameFile)) // most have none
+	opened.Name, opened.Resumed, opened.Provider, opened.Model = string(name), s.resumed, s.model.Provider, s.model.ID
+	return opened
+}
+
+// rename names the session, or with an empty name takes its name away.
+func (s *server) rename(name string) error {
+	if name = strings.Join(strings.Fields(name), " "); s.session == nil || len(name) > maxName {
+		return usage(fmt.Errorf("only an open session can be named, with at most %d bytes", maxName))
+	}
+	name = s.site.settings.Vault.Redact(name)
+	err := errors.Join(record(s.site, ledger.User, kindRename, "", promptRecord{Text: name}),
+		os.WriteFile(storeIn(s.site.settings.Dirs).File(s.site.id, nameFile), []byte(name), 0o600))
+	if err == nil {
+		s.console.emit(api.Event{Type: api.EventSession, Session: new(s.session.describe().SessionInfo)})
+	}
+	return err
 }
 
 // saw notes that the model now knows a file as it stands.

@@ -133,6 +133,7 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
 		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
 		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(*r.Outside) })},
+		{r.Rename != nil, api.Caller, func() error { return s.rename(*r.Rename) }},
 		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
 		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
 		{r.Diagnose, api.Caller, func() error { s.diagnose(ctx); return nil }},

@@ -110,6 +110,8 @@ func listen(ctx context.Context, link supervisor, hangUp context.CancelCauseFunc
 // absorb adds to the history, whether it is being replayed or made.
 func (s *session) absorb(in wire.AgentIn) {
 	switch {
+	case len(in.Past) > 0:
+		s.catchUp(in.Past)
 	case in.Prompt != nil:
 		s.history.addPrompt(*in.Prompt, in.Attached)
 	case in.Outcome != nil:

@@ -70,6 +70,11 @@ func (h *history) addOutcome(outcome wire.Outcome) {
 
 // request brings the transcript up to date. No outcome may still be on its way.
 func (h *history) request(info models.Info) (*provider.Transcript, error) {
+	return h.encode(info, len(h.entries))
+}
+
+// encode puts the first n entries in the transcript.
+func (h *history) encode(info models.Info, n int) (*provider.Transcript, error) {
 	if h.transcript == nil {
 		var err error
 		h.transcript, err = provider.NewTranscript(provider.Config{
@@ -78,7 +83,7 @@ func (h *history) request(info models.Info) (*provider.Transcript, error) {
 			return nil, err
 		}
 	}
-	for ; h.encoded < len(h.entries); h.encoded++ {
+	for ; h.encoded < n; h.encoded++ {
 		e := h.entries[h.encoded]
 		if e.answer == nil {
 			h.transcript.AddPrompt(e.prompt, e.images...)

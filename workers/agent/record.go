@@ -79,7 +79,7 @@ func (r record) encode() (json.RawMessage, error) {
 
 func decodeRecord(body json.RawMessage) (record, error) {
 	var r record
-	err := json.Unmarshal(body, &r)
+	err := decodeStored(body, &r)
 	if r.Version > recordVersion {
 		return r, fmt.Errorf("this session was saved by a newer Bulkhead (record version %d)\nUpgrade, or start a new session.", r.Version)
 	}

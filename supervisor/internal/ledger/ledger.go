@@ -25,8 +25,9 @@ type Ledger struct {
 
 // Open locks a session's ledger, making it if there is none, and gives visit
 // each record so far. A last line that was cut short is moved to the file that
-// setAside names. redact is applied to every body that is appended.
-func (s Store) Open(id ID, redact func([]byte) []byte, visit func(Record) error) (l *Ledger, setAside string, err error) {
+// setAside names. redact is applied to every body that is appended. It waits for
+// the lock as long as patience.
+func (s Store) Open(id ID, patience time.Duration, redact func([]byte) []byte, visit func(Record) error) (l *Ledger, setAside string, err error) {
 	path := s.path(id)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, "", err
@@ -36,28 +37,30 @@ func (s Store) Open(id ID, redact func([]byte) []byte, visit func(Record) error)
 		return nil, "", err
 	}
 	l = &Ledger{file: file, redact: redact}
-	if setAside, err = l.load(visit); err != nil {
+	if setAside, err = l.load(patience, visit); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("cannot open session %s: %w", id, err), file.Close())
 	}
 	return l, setAside, nil
 }
 
-func (l *Ledger) load(visit func(Record) error) (setAside string, err error) {
-	// A supervisor whose console was just killed needs a moment to let go.
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+func (l *Ledger) load(patience time.Duration, visit func(Record) error) (setAside string, err error) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		if err = lock(l.file); err == nil {
 			break
 		} else if time.Now().After(deadline) {
 			return "", fmt.Errorf("another Bulkhead is using it (%w)", err)
 		}
 	}
+	if _, err := os.Stat(l.file.Name()); err != nil { // it was deleted under the lock
+		return "", err
+	}
 	l.head, err = scan(l.file, visit)
 	if damage, ok := errors.AsType[*Damage](err); ok {
-		if damage.torn == nil {
+		if damage.Torn == nil {
 			return "", fmt.Errorf("%w\nThe ledger, %s, is left as it is. Start a new session, or restore that file.", damage, l.file.Name())
 		}
 		setAside = filepath.Join(filepath.Dir(l.file.Name()), fmt.Sprintf("torn-%d", damage.Record))
-		if err := os.WriteFile(setAside, damage.torn, 0o600); err != nil {
+		if err := os.WriteFile(setAside, damage.Torn, 0o600); err != nil {
 			return "", err
 		}
 		return setAside, l.file.Truncate(l.head.size)
@@ -70,14 +73,17 @@ func (l *Ledger) load(visit func(Record) error) (setAside string, err error) {
 
 // Append writes one record. It survives the supervisor's death at once, and the
 // machine's after Sync.
-func (l *Ledger) Append(entry Entry) error {
+func (l *Ledger) Append(entry Entry) error { return l.AppendAt(time.Now().UTC(), entry) }
+
+// AppendAt is Append for a record that was first written at another time.
+func (l *Ledger) AppendAt(at time.Time, entry Entry) error {
 	entry.Body = l.redact(entry.Body)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.broken != nil {
 		return l.broken
 	}
-	line, hash, err := Record{Version, l.head.seq + 1, time.Now().UTC(), entry, l.head.hash}.seal()
+	line, hash, err := Record{Version, l.head.seq + 1, at, entry, l.head.hash}.seal()
 	if err == nil {
 		err = l.write(line)
 	}

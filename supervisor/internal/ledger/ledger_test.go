@@ -26,7 +26,7 @@ func note(text string) Entry {
 func written(t *testing.T, n int) (Store, []byte) {
 	t.Helper()
 	store := Store(t.TempDir())
-	l, _, err := store.Open(id, keep, ignore)
+	l, _, err := store.Open(id, 0, keep, ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +98,7 @@ func TestALedgerCutAnywhereResumesWithEveryWholeRecord(t *testing.T) {
 		// A record that lacks only its newline is whole.
 		whole := bytes.Count(data[:min(cut+1, len(data))], []byte("\n"))
 		seen := 0
-		l, setAside, err := store.Open(id, keep, func(Record) error { seen++; return nil })
+		l, setAside, err := store.Open(id, 0, keep, func(Record) error { seen++; return nil })
 		if err != nil || seen != whole {
 			t.Fatalf("cut at %d: %d records, not %d: %v", cut, seen, whole, err)
 		}
@@ -125,7 +125,7 @@ func TestADamagedLedgerIsLeftAlone(t *testing.T) {
 		if err := os.WriteFile(store.path(id), data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := store.Open(id, keep, ignore); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := store.Open(id, 0, keep, ignore); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		if after, _ := os.ReadFile(store.path(id)); !bytes.Equal(after, data) {
@@ -137,15 +137,15 @@ func TestADamagedLedgerIsLeftAlone(t *testing.T) {
 func TestOneWriterAtATime(t *testing.T) {
 	t.Parallel()
 	store, _ := written(t, 1)
-	first, _, err := store.Open(id, keep, ignore)
+	first, _, err := store.Open(id, 0, keep, ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := store.Open(id, keep, ignore); err == nil || !strings.Contains(err.Error(), "another Bulkhead") {
+	if _, _, err := store.Open(id, 0, keep, ignore); err == nil || !strings.Contains(err.Error(), "another Bulkhead") {
 		t.Errorf("a second writer got %v", err)
 	}
 	first.Close()
-	second, _, err := store.Open(id, keep, ignore)
+	second, _, err := store.Open(id, 0, keep, ignore)
 	if err != nil {
 		t.Fatalf("control: %v", err)
 	}

@@ -10,7 +10,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	fastjson "github.com/go-json-experiment/json"
 )
 
 // Version is the format of the records that this program writes.
@@ -87,11 +90,15 @@ func (r Record) seal() (line []byte, hash string, err error) {
 	return append(line, hashOpen+hash+hashClose+"\n"...), hash, nil
 }
 
-// unseal checks a line, given without its line ending, against its own hash.
+// unseal checks a line, given without its line ending, against its own hash. The record's Body is part of line.
 func unseal(line []byte) (record Record, hash string, err error) {
-	if err := json.Unmarshal(line, &record); err != nil {
+	// The body is nearly all of a line. The hash covers it, so only those who need it parse it.
+	before, rest, _ := bytes.Cut(line, []byte(`,"body":`))
+	end := max(0, bytes.LastIndex(rest, []byte(`,"prev":`)))
+	if err := fastjson.Unmarshal(slices.Concat(before, rest[end:]), &record); err != nil {
 		return record, "", errors.New("it is not a record")
 	}
+	record.Body = rest[:end]
 	if record.Version != Version {
 		return record, "", fmt.Errorf("it has format version %d, and this Bulkhead reads version %d", record.Version, Version)
 	}

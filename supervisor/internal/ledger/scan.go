@@ -12,8 +12,10 @@ import (
 type Damage struct {
 	Record int
 	Reason string
-	// torn holds a last line that a crash cut short.
-	torn []byte
+	// Found is what could be read of it, unchecked.
+	Found Record
+	// Torn holds a last line that a crash cut short.
+	Torn []byte
 }
 
 func (d *Damage) Error() string { return fmt.Sprintf("record %d is bad: %s", d.Record, d.Reason) }
@@ -27,7 +29,7 @@ type head struct {
 	unended bool
 }
 
-// scan checks each record in turn and gives it to visit. It stops with a
+// scan checks each record in turn and gives it to visit, which must copy a Body that it keeps. It stops with a
 // *Damage at the first bad one.
 func scan(r io.Reader, visit func(Record) error) (head, error) {
 	var at head
@@ -39,10 +41,10 @@ func scan(r io.Reader, visit func(Record) error) (head, error) {
 		ended := bytes.HasSuffix(line, []byte("\n"))
 		// A copy that passed through Windows still verifies.
 		record, hash, err := unseal(bytes.TrimRight(line, "\r\n"))
-		damage := &Damage{Record: at.seq + 1}
+		damage := &Damage{Record: at.seq + 1, Found: record}
 		switch {
 		case err != nil && !ended:
-			damage.Reason, damage.torn = "it is cut short, as a crash leaves it; resuming the session sets it aside", bytes.Clone(line)
+			damage.Reason, damage.Torn = "it is cut short, as a crash leaves it; resuming the session sets it aside", bytes.Clone(line)
 		case err != nil:
 			damage.Reason = err.Error()
 		case record.Seq != at.seq+1:

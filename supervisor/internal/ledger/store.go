@@ -23,7 +23,10 @@ func NewID() ID {
 // Store is the folder that holds a folder for each session.
 type Store string
 
-func (s Store) path(id ID) string { return filepath.Join(string(s), string(id), "ledger.jsonl") }
+// File is the path of a file in a session's folder, or with no name that of the folder.
+func (s Store) File(id ID, name string) string { return filepath.Join(string(s), string(id), name) }
+
+func (s Store) path(id ID) string { return s.File(id, "ledger.jsonl") }
 
 // Find turns what a user typed into the id of a session that exists.
 func (s Store) Find(typed string) (ID, error) {
@@ -36,8 +39,8 @@ func (s Store) Find(typed string) (ID, error) {
 	return "", fmt.Errorf("there is no session %.80q in %s", typed, s)
 }
 
-// List returns the sessions, the one written last first.
-func (s Store) List() ([]ID, error) {
+// List returns the sessions written after since, the one written last first.
+func (s Store) List(since time.Time) ([]ID, error) {
 	entries, err := os.ReadDir(string(s))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -46,7 +49,7 @@ func (s Store) List() ([]ID, error) {
 	written := map[ID]time.Time{}
 	for _, entry := range entries {
 		id := ID(entry.Name())
-		if info, err := os.Stat(s.path(id)); err == nil {
+		if info, err := os.Stat(s.path(id)); err == nil && info.ModTime().After(since) {
 			ids, written[id] = append(ids, id), info.ModTime()
 		}
 	}

@@ -3,7 +3,7 @@ package wire
 import "encoding/json"
 
 // AgentIn goes to the agent. Each has one field set. The agent first gets Setup,
-// then the session so far as Prompt, Message and Outcome in the ledger's order,
+// then the session so far as Prompt, Message and Outcome in the ledger's order, gathered in Past,
 // and after that, for each turn, a Prompt and a Run. A Run with no Prompt before
 // it carries on a turn whose agent died.
 type AgentIn struct {
@@ -20,7 +20,12 @@ type AgentIn struct {
 	// Interrupt asks for Done at once. Requests already sent still get their
 	// Outcome, which may come after Done. Between turns it means nothing.
 	Interrupt bool `json:"interrupt,omitempty"`
+	// Past is many messages at once, as lines of JSON. A line may be empty.
+	Past []byte `json:"-"`
 }
+
+// Bulk is as for ExecIn.
+func (in *AgentIn) Bulk() *[]byte { return &in.Past }
 
 // AgentOut comes from the agent, during a turn only. Each has one field set, or
 // none: while it waits for a model the agent sends something every 20 seconds.

@@ -114,7 +114,7 @@ func Find(typed string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	id, err := api.FindSession(typed, ids, func(id string) string { return nameOf(store, id) })
+	id, err := match(typed, ids, func(id string) string { return nameOf(store, id) })
 	if err != nil {
 		return Summary{}, err
 	}
