@@ -27,6 +27,8 @@ type console struct {
 	envFile               envFile
 	// terminal is nil unless questions can be asked.
 	terminal *tty.Terminal
+	// occupied holds the lock on the workspace's project.
+	occupied *os.File
 	// status is the exit status of a command that reported its own outcome.
 	status int
 }
@@ -80,6 +82,8 @@ func (c *console) rootCommand() *cobra.Command {
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	c.addKeyCommands(root)
+	root.AddCommand(c.sessionsCommand(), c.projectsCommand())
+	c.addCleanup(root)
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {
@@ -91,6 +95,7 @@ func (c *console) rootCommand() *cobra.Command {
 
 // connect starts the supervisor.
 func (c *console) connect(role api.Role) (*client.Client, error) {
+	c.occupy()
 	env, err := c.supervisorEnv()
 	if err != nil {
 		return nil, err

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/workers/config"
 )
@@ -52,15 +50,9 @@ func register(cmd *cobra.Command, completions map[string]cobra.CompletionFunc) {
 }
 
 func completeSessions(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if home, err := os.UserHomeDir(); err == nil && !filepath.IsAbs(state) {
-		state = filepath.Join(home, ".local", "state")
-	}
-	entries, _ := os.ReadDir(filepath.Join(state, "bulkhead", "sessions")) // none yet, perhaps
-	for _, entry := range entries {
-		if entry.IsDir() {
-			ids = append(ids, show.Line(entry.Name()))
-		}
+	sessions, _ := history.Ledgers("") // none yet, perhaps
+	for _, s := range sessions {
+		ids = append(ids, cobra.CompletionWithDesc(show.Line(s.ID), show.Clip(show.Line(title(s)), 60)))
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }

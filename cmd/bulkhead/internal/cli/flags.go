@@ -98,5 +98,8 @@ func (f *flags) check(cmd *cobra.Command, _ []string) (err error) {
 	if resume := f.open.Resume != ""; resume && f.open.Continue || f.fresh && (resume || f.open.Continue) {
 		err = usageError("--resume, --continue and --new each choose the session", "Give only one of them.")
 	}
+	if err == nil {
+		err = resolveSession(&f.open.Resume)
+	}
 	return err
 }

@@ -88,6 +88,9 @@ func (c *console) verifyCommand() *cobra.Command {
 					return usageError("the session's id is empty", "Leave it out to check all sessions.")
 				}
 			}
+			if err := resolveSession(&session); err != nil {
+				return err
+			}
 			event, err := c.requestOnce(api.Request{Verify: &session}, api.EventVerified)
 			if err != nil {
 				return err

@@ -18,6 +18,9 @@ const (
 	EventNote api.EventType = "note"
 )
 
+// noteRunes is how much of a record's body its note holds.
+const noteRunes = 400
+
 // Moment is an event, and when it was recorded.
 type Moment struct {
 	Time time.Time `json:"time"`
@@ -96,8 +99,10 @@ func (r record) events(tools map[string]string) []api.Event {
 		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call]}, Result: new(decode[api.Result](r.Body))}}
 	case "done":
 		return []api.Event{{Type: api.EventDone, Done: new(decode[api.Done](r.Body))}}
+	case "open":
+		return nil
 	}
-	return nil
+	return []api.Event{{Type: EventNote, Text: fmt.Sprintf("%s %.*s", r.Kind, noteRunes, r.Body)}}
 }
 
 func (m message) events() (events []api.Event) {

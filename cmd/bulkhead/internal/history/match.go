@@ -10,7 +10,7 @@ import (
 
 // match turns what a user typed into one of ids: that id, or else the only one with that name or start.
 func match(typed string, ids []string, nameOf func(id string) string) (string, error) {
-	want := strings.ToLower(strings.TrimSpace(typed))
+	want := strings.ToLower(strings.Join(strings.Fields(typed), " "))
 	for _, fits := range []func(string) bool{
 		func(id string) bool { return id == want },
 		func(id string) bool { return strings.ToLower(nameOf(id)) == want },

@@ -81,6 +81,12 @@ func Ledgers(workspace string) ([]Summary, error) {
 	}), err
 }
 
+// Empty returns the sessions that were opened and never used, as a crash leaves them.
+func Empty() ([]Summary, error) {
+	all, err := everything()
+	return slices.DeleteFunc(all, func(s Summary) bool { return !s.empty }), err
+}
+
 func everything() ([]Summary, error) {
 	store, ids, err := stored()
 	all := []Summary{}
@@ -163,7 +169,7 @@ func (s *Summary) read(line []byte, offset int64) (more bool) {
 	case r.Kind == "prompt":
 		s.Prompt, s.Conversation, s.empty = fmt.Sprintf("%.*s", promptRunes, decode[prompt](r.Body).Text), true, false
 	default:
-		s.empty = s.empty && r.Kind == "open"
+		s.empty = s.empty && slices.Contains([]string{"open", "rename", "configure", ""}, r.Kind)
 		return true
 	}
 	return false

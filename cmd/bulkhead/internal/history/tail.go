@@ -52,7 +52,9 @@ func Tail(id string, turns int) (Past, error) {
 		return Past{}, fmt.Errorf("cannot read session %s: %w", s.ID, err)
 	}
 	for _, moment := range last {
-		past.Events = append(past.Events, moment.Event)
+		if moment.Type != EventNote {
+			past.Events = append(past.Events, moment.Event)
+		}
 	}
 	return past, nil
 }
