@@ -39,9 +39,11 @@ func (s *server) choose(store ledger.Store, which api.Open) (*origin, error) {
 	set, patience := s.stack.Settings(), lockPatience
 	fresh := &origin{id: ledger.NewID(), seen: map[string]string{}}
 	id, err := fresh.find(store, which, set.Workspace)
-	if id == "" || which.Fork {
+	if err != nil {
+		return nil, usage(err)
+	} else if id == "" || which.Fork {
 		fresh.parent = id
-		return fresh, err
+		return fresh, nil
 	}
 	optional := which == api.Open{Recent: true}
 	if optional {

@@ -61,7 +61,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	// The lock comes first: a site has its session's scratch folder, and removes it.
 	from, err := s.choose(storeIn(set.Dirs), which)
 	if err != nil {
-		return usage(err)
+		return err
 	}
 	if err := s.setUp(ctx, from.id, true); err != nil {
 		if from.ledger != nil {

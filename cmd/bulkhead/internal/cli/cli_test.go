@@ -85,6 +85,9 @@ func TestVersionAndCompletions(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(state, "bulkhead", "sessions", "s1"), 0o700); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.WriteFile(filepath.Join(state, "bulkhead", "sessions", "s1", "ledger.jsonl"), []byte("damaged\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for line, want := range map[string]string{
 		"--version":                        "bulkhead version dev\n",
 		"completion zsh":                   "#compdef bulkhead",

@@ -28,7 +28,10 @@ type Moment struct {
 }
 
 type prompt struct {
-	Text string `json:"text"`
+	Text     string `json:"text"`
+	Attached []struct {
+		Name string `json:"name"`
+	} `json:"attached"`
 }
 
 // message holds what is shown of the agent's own record.
@@ -88,7 +91,12 @@ func (r record) events(tools map[string]string) []api.Event {
 	}
 	switch r.Kind {
 	case "prompt":
-		return []api.Event{{Type: EventPrompt, Text: decode[prompt](r.Body).Text}}
+		said := decode[prompt](r.Body)
+		events := []api.Event{{Type: EventPrompt, Text: said.Text}}
+		for _, one := range said.Attached {
+			events = append(events, api.Event{Type: EventNote, Text: "attached " + one.Name})
+		}
+		return events
 	case "message":
 		return decode[message](r.Body).events()
 	case "call":

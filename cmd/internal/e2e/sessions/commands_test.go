@@ -100,7 +100,7 @@ func TestCleanupFreesOnlyWhatNothingNeeds(t *testing.T) {
 			expect(t, in("done", commit+"two; cd; mkdir -p mod/a; echo x >mod/a/f; ln -s "+u.Root+"/kept mod/a/link; chmod 0 mod/a; chmod 555 mod").Wait(), 0)
 			expect(t, in("stuck", "git status").Wait(), 0)
 			sh(t, u, "touch ../stuck/.git/index.lock")
-			expect(t, in("stuck", "touch f; git add f; "+commit+"two").Wait(), 0, "has not reached")
+			expect(t, in("stuck", "touch f; git add f; "+commit+"two").Wait(), 0, "Its work is kept")
 			live := in("work", "touch started; until test -e stop; do sleep 0.1; done")
 			harness.Eventually(t, "the command", func() bool { return count("../work/started") == 1 })
 			sh(t, u, "rm -rf ../done ../stuck")

@@ -51,7 +51,9 @@ func TestPullClonesFromThatHostAlone(t *testing.T) {
 			t.Fatalf("%v is left after %s", left, r)
 		}
 	}
-	expect(t, u.Run("projects", "list"), 0, "no projects")
+	if known := expect(t, u.Run("projects", "list"), 0); strings.Contains(known, "gone") {
+		t.Errorf("a failed clone is remembered: %s", known)
+	}
 	for dir, args := range map[string][]string{
 		"shop":  {public + "/shop.git"},
 		"moved": {private + "/moved.git", "--allow-host", strings.TrimPrefix(public, "http://")},
