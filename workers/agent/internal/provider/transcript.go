@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -64,6 +65,10 @@ func (t *Transcript) Size() int { return len(t.body) }
 
 func (t *Transcript) add(elements ...[]byte) {
 	for _, element := range elements {
+		if cap(t.body)-len(t.body) <= len(element) {
+			// By itself append adds only a quarter, and so copies a long history five times over.
+			t.body = slices.Grow(t.body, len(t.body)+len(element)+1)
+		}
 		if t.started {
 			t.body = append(t.body, ',')
 		}
