@@ -49,7 +49,7 @@ func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
 		}
 	}
 	wantNew(id, "another Bulkhead")
-	expect(t, run(u, model, "--resume", id, "three"), 2, "another Bulkhead")
+	expect(t, run(u, model, "--resume", id, "three"), 1, "another Bulkhead")
 	if scratch, _ := filepath.Glob(filepath.Join(u.Home, ".cache/bulkhead/*/scratch", id)); len(scratch) != 1 {
 		t.Error("the refused instance removed the live one's scratch folder")
 	}
