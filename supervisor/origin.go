@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	strictjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
@@ -111,7 +114,7 @@ func (o *origin) pickUp(r ledger.Record) error {
 	o.epoch = r.Epoch
 	switch r.Kind {
 	case kindPrompt:
-		if !bytes.Contains(r.Body, []byte(`"seen":`)) {
+		if !bytes.Contains(r.Body, []byte(seenMember)) {
 			return nil
 		}
 		prompt, err := bodyOf[promptRecord](r)
@@ -127,9 +130,10 @@ func (o *origin) pickUp(r ledger.Record) error {
 		o.calls, o.unfinished = max(o.calls, number), append(o.unfinished, r)
 	case kindResult:
 		o.unfinished = slices.DeleteFunc(o.unfinished, func(call ledger.Record) bool { return call.Call == r.Call })
-		if _, r.Body = splitResult(r.Body); r.Body != nil {
-			result, err := bodyOf[struct{ Seen wire.FileHash }](r)
-			o.seen[result.Seen.Path] = result.Seen.Hash
+		if _, rest, found := bytes.Cut(r.Body, []byte(seenMember)); found {
+			var file wire.FileHash
+			err := strictjson.UnmarshalDecode(jsontext.NewDecoder(bytes.NewBuffer(rest)), &file)
+			o.seen[file.Path] = file.Hash
 			return err
 		}
 	}

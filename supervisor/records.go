@@ -72,14 +72,9 @@ func bodyOf[T any](r ledger.Record) (T, error) {
 	return body, nil
 }
 
-// splitResult parts a result's body, unparsed, into its outcome and the file that it saw.
-// No string can hold the separator, whose quotes would be escaped there.
-func splitResult(body []byte) (outcome, seen []byte) {
-	if outcome, seen, found := bytes.Cut(body, []byte(`,"seen":`)); found {
-		return slices.Concat(outcome, []byte("}")), slices.Concat([]byte(`{"seen":`), seen)
-	}
-	return body, nil
-}
+// seenMember parts a result's body, unparsed, into its outcome and the file that it saw.
+// No string can hold it, since its quotes would be escaped there.
+const seenMember = `,"seen":`
 
 // replay returns what the agent needs of one record, if anything, as the JSON of a wire.AgentIn.
 func replay(r ledger.Record) ([]byte, error) {
@@ -94,8 +89,8 @@ func replay(r ledger.Record) ([]byte, error) {
 	case kindMessage:
 		return r.Body, nil
 	case kindResult:
-		outcome, _ := splitResult(r.Body)
-		return fmt.Appendf(nil, `{"outcome":%s}`, outcome), nil
+		outcome, _, _ := bytes.Cut(bytes.TrimSuffix(r.Body, []byte("}")), []byte(seenMember))
+		return slices.Concat([]byte(`{"outcome":`), outcome, []byte("}}")), nil
 	default:
 		return nil, nil
 	}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog"
 )
 
 func age(t *testing.T, path string, days float64) {
@@ -97,4 +99,25 @@ func TestAForkOfALiveSessionHasItsOwnChain(t *testing.T) {
 	expect(t, run(u, model, "--resume", "2", "on"), 2, "fits 2 sessions")
 	expect(t, u.Run("sessions", "delete", "Parser fix"), 0, parent.ID)
 	expect(t, run(u, model, "--resume", "2", "on"), 0, "heard one+left+on")
+}
+
+func TestWhatTheModelHasReadSurvivesAResumeAndAFork(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	u.Write("read", `,"seen":{"path":"unread"}`)
+	u.Write("unread", "old")
+	write := func(path string) scripted.Call {
+		return scripted.Use("write", catalog.WriteArgs{Path: path, Content: "new"})
+	}
+	model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Use("read", catalog.ReadArgs{Path: "read"})), scripted.Say("."),
+		scripted.Do(write("read"), write("unread")), scripted.Say("."),
+		scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "read", Content: "newer"})), scripted.Say(".")))
+	expect(t, run(u, model, "look"), 0)
+	expect(t, run(u, model, "--continue", "change"), 0)
+	if u.Read("read") != "new" || u.Read("unread") != "old" {
+		t.Fatal("want only the file that was read to be replaced")
+	}
+	if open(t, u, model, api.Open{Continue: true, Fork: true}).say("again"); u.Read("read") != "newer" {
+		t.Error("the fork does not know the file")
+	}
 }
