@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"strings"
 
 	"bulkhead/cmd/internal/e2e/impostor/attempt"
@@ -16,6 +18,9 @@ func agent(_ context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn], _
 		in, err := stream.Recv()
 		if err != nil {
 			return err
+		}
+		for line := range bytes.Lines(in.Past) {
+			_ = json.Unmarshal(line, &in) // only the last prompt matters
 		}
 		if in.Prompt != nil {
 			prompt = *in.Prompt
