@@ -38,6 +38,7 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 	if _, err := theme.Named(look.Theme); err != nil {
 		return usageError(err.Error())
 	}
+	c.occupy()
 	open := c.flags.open
 	open.Recent = open == api.Open{} && !c.flags.fresh
 	err := tui.Run(tui.Options{
