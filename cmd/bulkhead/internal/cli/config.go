@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,8 +91,12 @@ func (c *console) changeSetting(key string, words []string) error {
 		if err != nil {
 			return nil, usageError(err.Error())
 		}
+		remaining = c.judge(file, content)
+		if _, judged := errors.AsType[*api.Error](remaining); remaining != nil && !judged {
+			return nil, fmt.Errorf("cannot check the change to %s: %w\nIt is as it was.", file, remaining)
+		}
 		// A file with two faults must be mendable one at a time.
-		if remaining = c.judge(file, content); remaining != nil && literal != "" {
+		if remaining != nil && literal != "" {
 			if alone := c.judge(file, []byte(name+" = "+literal)); alone != nil {
 				return nil, usageError(strings.TrimPrefix(alone.Error(), file+":1: "))
 			} else if c.judge(file, old) == nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,10 +52,15 @@ func (c *console) showSettings(args []string, asJSON bool) (err error) {
 	if err != nil {
 		return err
 	}
-	entries := origins.List(origins.Sources{Own: own, Wanted: project.Wanted, InForce: project.InForce, Getenv: os.Getenv, Stored: storedProvider})
+	fromFile, err := c.envFileKeys()
+	if err != nil {
+		return err
+	}
+	getenv := func(name string) string { return cmp.Or(fromFile[name], os.Getenv(name)) }
+	entries := origins.List(origins.Sources{Own: own, Wanted: project.Wanted, InForce: project.InForce, Getenv: getenv, Stored: storedProvider})
 	entries = slices.DeleteFunc(entries, func(e origins.Entry) bool { return name != "" && e.Key != name })
 	if asJSON {
-		return c.print(show.JSON(entries, "  "))
+		return c.print(show.JSON(append([]origins.Entry{}, entries...), "  "))
 	}
 	var text strings.Builder
 	for _, entry := range entries {
