@@ -85,7 +85,11 @@ func List(s Sources) (entries []Entry) {
 
 // waits says why a project's value does not hold.
 func waits(layers []config.Layer, name string, wanted wire.Setting) string {
-	if config.Text(layers[:inProject+1], name) == config.Text([]config.Layer{{name: wanted}}, name) {
+	// What restricts holds at once, in one list with all that was taken out.
+	var items, held []string
+	listed := json.Unmarshal(wanted.Value, &items) == nil && json.Unmarshal(layers[inProject][name].Value, &held) == nil &&
+		!slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(held, item) })
+	if listed || config.Text(layers[:inProject+1], name) == config.Text([]config.Layer{{name: wanted}}, name) {
 		return "the same already holds"
 	}
 	return "waits for `bulkhead trust`"
