@@ -34,7 +34,7 @@ func (s Settings) ReadEnvFile(path string) (map[string]string, error) {
 func (s Settings) keyVariables() []string {
 	names := []string{"BRAVE_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 	for _, p := range Providers() {
-		names = append(names, p.Variable)
+		names = append(names, p.KeyEnv)
 	}
 	for _, layer := range s {
 		names = append(names, Settings{layer}.Text("key_env"))

@@ -94,7 +94,8 @@ func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 func latestUsable(entries []Entry) string {
 	for _, e := range slices.Backward(entries) {
 		p, _ := Named(e.Provider)
-		if origin, _ := Origin(Settings{}.BaseURL(p)); p.Model != "" && origin == e.Origin {
+		address, _ := Settings{}.BaseURL(p)
+		if origin, _ := Origin(address); p.Hosted() && origin == e.Origin {
 			return p.Name
 		}
 	}

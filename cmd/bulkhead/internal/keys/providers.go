@@ -4,35 +4,36 @@
 package keys
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
+
+	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/wire"
 )
 
-// Provider is what the console knows of one of the supervisor's presets.
-type Provider struct {
-	Name, Title string
-	// Variable holds its key, and BaseURL is its usual address.
-	Variable, BaseURL string
-	// Model is the default. Only a hosted provider has one.
-	Model string
-}
+// Provider is a preset, as it is before any setting.
+type Provider struct{ wire.Preset }
 
 // Providers lists the presets, in the order in which their keys are looked for.
-func Providers() []Provider {
-	return []Provider{
-		{"anthropic", "Anthropic", "ANTHROPIC_API_KEY", "https://api.anthropic.com", "claude-sonnet-5"},
-		{"openai", "OpenAI", "OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5.6-sol"},
-		{"gemini", "Gemini", "GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3.1-pro-preview-customtools"},
-		{"openrouter", "OpenRouter", "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "anthropic/claude-sonnet-5"},
-		{"deepseek", "DeepSeek", "DEEPSEEK_API_KEY", "https://api.deepseek.com/v1", "deepseek-v4-pro"},
-		{"groq", "Groq", "GROQ_API_KEY", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"},
-		{"cerebras", "Cerebras", "CEREBRAS_API_KEY", "https://api.cerebras.ai/v1", "gpt-oss-120b"},
-		{"together", "Together", "TOGETHER_API_KEY", "https://api.together.ai/v1", "openai/gpt-oss-120b"},
-		{"ollama", "Ollama", "OLLAMA_API_KEY", "http://localhost:11434/v1", ""},
-		{"compatible", "A Chat Completions server", "BULKHEAD_API_KEY", "", ""},
+func Providers() (all []Provider) {
+	for _, preset := range config.Presets() {
+		all = append(all, Provider{preset})
 	}
+	return all
+}
+
+// Hosted reports whether a key is all that the provider needs.
+func (p Provider) Hosted() bool { return p.Model != "" && !p.Cloud }
+
+// Title is the provider's name as its owner writes it.
+func (p Provider) Title() string {
+	return cmp.Or(map[string]string{
+		"openai": "OpenAI", "openrouter": "OpenRouter", "deepseek": "DeepSeek", "compatible": "Your own server",
+		"bedrock": "Amazon Bedrock", "vertex": "Google Vertex AI", "azure": "Azure OpenAI",
+	}[p.Name], strings.ToUpper(p.Name[:1])+p.Name[1:])
 }
 
 // Named finds a provider, whatever the letter case.

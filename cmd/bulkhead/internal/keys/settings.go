@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
@@ -23,25 +23,21 @@ import (
 
 // Settings are the user's file, the environment and the flags, in rising order of rank.
 // A project's file is not among them, for it has no say over keys.
-type Settings []map[string]wire.Setting
+type Settings []config.Layer
 
 // LoadSettings needs no supervisor.
 func LoadSettings(flags api.Flags) (Settings, error) {
-	dir, err := ownFolder("XDG_CONFIG_HOME", ".config")
+	file, err := userfile.Path()
 	if err != nil {
 		return nil, err
 	}
-	text := wire.SettingsText{File: filepath.Join(dir, "config.toml"), Variables: map[string]string{}}
+	text := wire.SettingsText{File: file, Home: userfile.Home(), Variables: variables()}
 	content, err := readText(text.File, wire.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read your settings: %w", err)
 	}
 	text.Content = []byte(content)
-	text.Home, _ = os.UserHomeDir() // without these two, a path that needs them is refused
-	text.Base, _ = os.Getwd()
-	for _, name := range config.Variables() {
-		text.Variables[name] = getenv(name)
-	}
+	text.Base, _ = os.Getwd() // without it, a relative path is refused
 	if text.Flags, err = json.Marshal(flags); err != nil {
 		return nil, err
 	}
@@ -50,6 +46,14 @@ func LoadSettings(flags api.Flags) (Settings, error) {
 		return nil, &api.Error{Message: err.Error(), Usage: true}
 	}
 	return Settings{read.File, read.Variables, read.Flags}, nil
+}
+
+func variables() map[string]string {
+	values := map[string]string{}
+	for _, name := range config.Variables() {
+		values[name] = strings.TrimSpace(os.Getenv(name))
+	}
+	return values
 }
 
 func get[T any](s Settings, name string) (value T) {
@@ -72,25 +76,30 @@ func (s Settings) Has(name string) bool { return get[json.RawMessage](s, name) !
 func (s Settings) File() Settings { return s[:1] }
 
 // For leaves out the layers that were written for another provider, as the supervisor does.
-func (s Settings) For(p Provider) (own Settings) {
-	for i, layer := range s {
-		if then := s[:i+1].Text("provider"); then == "" || then == p.Name {
-			own = append(own, layer)
+func (s Settings) For(p Provider) Settings { return config.MeantFor(s, "provider", p.Name) }
+
+// With adds a top layer of text, in which an empty value is not set.
+func (s Settings) With(values map[string]string) Settings {
+	top := config.Layer{}
+	for name, value := range values {
+		if encoded, err := json.Marshal(value); err == nil && value != "" {
+			top[name] = wire.Setting{Value: encoded}
 		}
 	}
-	return own
+	return append(slices.Clone(s), top)
 }
 
-// BaseURL is where a session would send the provider's key. It is empty if nothing says.
-func (s Settings) BaseURL(p Provider) string {
-	if p.Name == "anthropic" || p.Name == "openai" {
-		p.BaseURL = cmp.Or(getenv(strings.ToUpper(p.Name)+"_BASE_URL"), p.BaseURL)
+// BaseURL is where a session would send the provider's key.
+func (s Settings) BaseURL(p Provider) (string, error) {
+	located := config.Locate(p.Preset, s.With(map[string]string{"provider": p.Name}), variables())
+	if located.Fault != "" {
+		return "", &api.Error{Message: located.Fault, Usage: true}
 	}
-	return cmp.Or(s.For(p).Text("base_url"), p.BaseURL)
+	return located.BaseURL, nil
 }
 
 // Variable names the variable in which a session would look for the provider's key.
-func (s Settings) Variable(p Provider) string { return cmp.Or(s.For(p).Text("key_env"), p.Variable) }
+func (s Settings) Variable(p Provider) string { return cmp.Or(s.For(p).Text("key_env"), p.KeyEnv) }
 
 // Route is how a sign-in leaves this machine.
 func (s Settings) Route() (route oauth.Route, err error) {
@@ -101,20 +110,6 @@ func (s Settings) Route() (route oauth.Route, err error) {
 		}
 	}
 	return route, err
-}
-
-func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-
-// ownFolder follows the XDG rules. A relative folder would lie in the workspace, so it does not count.
-func ownFolder(variable, usual string) (string, error) {
-	base := os.Getenv(variable)
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(cmp.Or(os.Getenv("HOME"), os.Getenv("USERPROFILE")), usual)
-	}
-	if !filepath.IsAbs(base) {
-		return "", fmt.Errorf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", variable)
-	}
-	return filepath.Join(base, "bulkhead"), nil
 }
 
 func readText(path string, limit int64) (string, error) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 )
 
 const (
@@ -50,8 +51,15 @@ type Store struct {
 
 // Open creates nothing.
 func Open() (*Store, error) {
-	state, err := ownFolder("XDG_STATE_HOME", ".local/state")
-	return &Store{filepath.Join(state, "keys"), systemRing{ringPatience}}, err
+	// A relative folder would lie in the workspace.
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		state = filepath.Join(userfile.Home(), ".local", "state")
+	}
+	if !filepath.IsAbs(state) {
+		return nil, errors.New("cannot tell where keys go\nSet HOME or XDG_STATE_HOME to an absolute path.")
+	}
+	return &Store{filepath.Join(state, "bulkhead", "keys"), systemRing{ringPatience}}, nil
 }
 
 func (s *Store) file() string { return filepath.Join(s.dir, "keys.json") }

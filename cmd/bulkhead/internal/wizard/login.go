@@ -3,7 +3,6 @@ package wizard
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config"
 )
 
 // Method says how to log in. The zero Method reads a piped key, or asks.
@@ -37,11 +37,7 @@ func named(name string) (keys.Provider, error) {
 	if ok {
 		return p, nil
 	}
-	var names []string
-	for _, p := range keys.Providers() {
-		names = append(names, p.Name)
-	}
-	return p, usage("name a provider: %s\nThe key is typed or piped, and is never an argument.", strings.Join(names, ", "))
+	return p, usage("name a provider: %s\nThe key is typed or piped, and is never an argument.", strings.Join(config.Providers(), ", "))
 }
 
 // Login stores a key or a sign-in, for the address that the provider has under today's settings.
@@ -50,9 +46,9 @@ func (w *Wizard) Login(ctx context.Context, name string, how Method) error {
 	if err != nil {
 		return err
 	}
-	address := w.settings.BaseURL(p)
-	if address == "" {
-		return usage("the provider %s needs an address, since a key is stored for one\nGive it with --base-url, or run `bulkhead setup`.", p.Name)
+	address, err := w.settings.BaseURL(p)
+	if err != nil {
+		return err
 	}
 	if _, err := w.store.List(); err != nil { // before anyone signs in for nothing
 		return err
@@ -64,12 +60,15 @@ func (w *Wizard) Login(ctx context.Context, name string, how Method) error {
 	if err != nil {
 		return err
 	}
+	if secret.SignIn != nil && p.AuthHeader != "" && !w.settings.For(p).Has("auth_header") {
+		w.Say("If the gateway wants a bearer token, run `bulkhead config set auth_header Authorization`.")
+	}
 	file := w.settings.File()
 	if w.settings.For(p).Has("key_command") {
 		w.Say("Your settings have a key_command, which comes before a stored key.")
 	}
-	if file.Has("provider") && file.Text("provider") != p.Name || file.BaseURL(p) != address {
-		w.Say("Your settings name another provider or address. To change them, run `bulkhead setup`.")
+	if saved, _ := file.BaseURL(p); saved != address || file.Text("provider") != p.Name && (file.Has("provider") || !p.Hosted()) {
+		w.Say("Your settings do not name that provider and address. To use them by default, run `bulkhead setup`.")
 	}
 	return nil
 }
@@ -87,7 +86,7 @@ func (w *Wizard) providerFor(ctx context.Context, name string, how Method) (keys
 	case !w.typing():
 		return named(set)
 	}
-	providers := slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return p.Name == set || p.Model == "" })
+	providers := slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return p.Name == set || !p.Hosted() })
 	if p, ok := keys.Named(set); ok {
 		providers = slices.Insert(providers, 0, p)
 	}
@@ -101,9 +100,8 @@ func (w *Wizard) obtain(ctx context.Context, p keys.Provider, address string, ho
 		}
 	}
 	if how.Issuer.URL != "" {
-		origin, _ := keys.Origin(address)
-		if usual, _ := keys.Origin(p.BaseURL); p.Model != "" && origin == usual {
-			return nil, usage("--issuer is for a company gateway, and %s is %s's own address\nGive the gateway's with --base-url. Bulkhead has no sign-in for a subscription.", origin, p.Title)
+		if err := refuseSubscription(p, address); err != nil {
+			return nil, err
 		}
 		return w.signIn(ctx, how.Issuer, how.NoBrowser)
 	}
@@ -172,69 +170,4 @@ func (w *Wizard) keep(ctx context.Context, p keys.Provider, address string, secr
 		w.Say("That address is plain http, so the key can be read on its way there.")
 	}
 	return nil
-}
-
-// Logout forgets one provider's keys, or with all set every one. With neither it asks, if there is a choice.
-func (w *Wizard) Logout(ctx context.Context, name string, all bool) error {
-	entries, err := w.store.List()
-	if err != nil {
-		return err
-	}
-	if name = cmp.Or(name, w.flags.Provider); name != "" {
-		p, err := named(name)
-		if err != nil {
-			return err
-		}
-		only, _ := keys.Origin(w.flags.BaseURL)
-		entries = slices.DeleteFunc(entries, func(e keys.Entry) bool { return e.Provider != p.Name || w.flags.BaseURL != "" && e.Origin != only })
-	} else if !all && len(entries) > 1 {
-		var labels []string
-		for _, e := range entries {
-			labels = append(labels, e.Provider+" at "+e.Origin)
-		}
-		if !w.typing() {
-			return usage("several keys are stored: %s\nName a provider, or use --all.", strings.Join(labels, ", "))
-		}
-		i, err := w.pick(ctx, "Forget which key?", labels)
-		if err != nil {
-			return err
-		}
-		entries = entries[i : i+1]
-	}
-	if len(entries) == 0 {
-		w.Say("No such key is stored.")
-	}
-	for _, e := range entries {
-		err = errors.Join(err, w.forget(ctx, e))
-	}
-	return err
-}
-
-func (w *Wizard) forget(ctx context.Context, e keys.Entry) error {
-	secret, err := w.store.Remove(ctx, e)
-	if err != nil {
-		return err
-	}
-	w.Say(fmt.Sprintf("The key for %s at %s is removed from %s.", e.Provider, e.Origin, w.store.Place(e)))
-	if grant := secret.SignIn; grant == nil {
-		w.Say("It works until you revoke it at the provider.")
-	} else if route, err := w.settings.Route(); cmp.Or(err, grant.Revoke(ctx, route)) != nil || grant.RevocationURL == "" {
-		w.Say("The sign-in could not be ended at " + grant.Issuer.URL + ", and lasts there until it expires.")
-	}
-	if p, ok := keys.Named(e.Provider); ok && w.hasKey(w.settings.Variable(p)) {
-		w.Say(w.settings.Variable(p) + " is set, and is still used.")
-	}
-	return nil
-}
-
-// Stored lists the keys, and none of their secrets.
-func (w *Wizard) Stored() error {
-	entries, err := w.store.List()
-	if err == nil && len(entries) == 0 {
-		w.Say("No key is stored.")
-	}
-	for _, e := range entries {
-		w.Say(fmt.Sprintf("%s at %s, in %s", e.Provider, e.Origin, w.store.Place(e)))
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -20,6 +21,14 @@ type choice struct {
 	baseURL, model string
 	// secret is nil if there is none to store.
 	secret *keys.Secret
+	// more holds further settings of the provider's.
+	more map[string]string
+}
+
+func (c choice) values() map[string]string {
+	values := map[string]string{"provider": c.provider.Name, "model": c.model, "base_url": c.baseURL}
+	maps.Copy(values, c.more)
+	return values
 }
 
 func validModel(id string) bool {
@@ -30,16 +39,17 @@ func validModel(id string) bool {
 // outdated lists what the user's file says of the provider that it named before.
 // Left there, an address or a command would serve the next provider's key.
 func (w *Wizard) outdated(c choice) []string {
-	file := w.settings.File()
-	if file.Text("provider") == c.provider.Name && file.Text("base_url") == c.baseURL {
-		if c.secret == nil {
-			return nil
-		}
-		return slices.DeleteFunc([]string{"key_env", "key_command"}, func(name string) bool { return !file.Has(name) })
+	file, values := w.settings.File(), c.values()
+	names := []string{
+		"key_env", "key_command", "base_url", "request_path", "auth_header", "headers",
+		"echo_reasoning", "price", "max_output_tokens", "region", "project_id", "resource",
 	}
-	return slices.DeleteFunc([]string{
-		"base_url", "request_path", "key_env", "key_command", "auth_header", "headers", "echo_reasoning", "price", "max_output_tokens",
-	}, func(name string) bool { return !file.Has(name) })
+	if file.Text("provider") == c.provider.Name && file.Text("base_url") == c.baseURL {
+		if names = nil; c.secret != nil {
+			names = []string{"key_env", "key_command"}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !file.Has(name) || values[name] != "" })
 }
 
 // save changes the file in one step, so no provider is ever beside another's address.
@@ -59,16 +69,15 @@ func (w *Wizard) save(ctx context.Context, c choice) error {
 			return err
 		}
 	}
-	var changes [][2]string
+	values := c.values()
 	for _, name := range outdated {
-		changes = append(changes, [2]string{name, ""})
+		values[name] = ""
 	}
-	changes = append(changes, [2]string{"provider", c.provider.Name}, [2]string{"model", c.model}, [2]string{"base_url", c.baseURL})
 	var path string
 	err := userfile.Change(func(file string, content []byte) (_ []byte, err error) {
 		path = file
-		for _, change := range changes {
-			name, value := change[0], change[1]
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			value := values[name]
 			if value != "" {
 				value, err = config.Literal(name, userfile.Home(), value)
 			}

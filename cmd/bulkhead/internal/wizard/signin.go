@@ -90,7 +90,18 @@ func (w *Wizard) signIn(ctx context.Context, issuer oauth.Issuer, noBrowser bool
 	return &keys.Secret{SignIn: &grant}, err
 }
 
-func (w *Wizard) askAndSignIn(ctx context.Context) (_ *keys.Secret, err error) {
+func refuseSubscription(p keys.Provider, address string) error {
+	origin, _ := keys.Origin(address)
+	if usual, _ := keys.Origin(p.BaseURL); p.Hosted() && origin == usual {
+		return usage("an issuer is for a company gateway, and %s is %s's own address\nGive the gateway's with --base-url. Bulkhead has no sign-in for a subscription.", origin, p.Title())
+	}
+	return nil
+}
+
+func (w *Wizard) askAndSignIn(ctx context.Context, p keys.Provider, address string) (_ *keys.Secret, err error) {
+	if err := refuseSubscription(p, address); err != nil {
+		return nil, err
+	}
 	var issuer oauth.Issuer
 	if issuer.URL, err = w.ask(ctx, "The issuer, such as https://login.example.com", ""); err != nil {
 		return nil, err

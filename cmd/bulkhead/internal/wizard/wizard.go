@@ -6,15 +6,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/sdk/wire"
 )
 
 // Needed reports whether a session failed to open for want of a model or a key.
@@ -25,7 +22,7 @@ func Needed(err error) bool {
 	}
 	what, _, _ := strings.Cut(fault.Message, "\n")
 	return strings.HasPrefix(what, "no model is set up") || strings.HasPrefix(what, "no key for ") ||
-		strings.HasPrefix(what, "the provider ") && (strings.HasSuffix(what, "has no default model") || strings.HasSuffix(what, "needs an address"))
+		strings.HasPrefix(what, "the provider ") && (strings.HasSuffix(what, "has no default model") || strings.Contains(what, " needs a"))
 }
 
 // Wizard is one conversation.
@@ -64,6 +61,7 @@ func (w *Wizard) Setup(ctx context.Context, demo func(context.Context) error) er
 		option{"Paste a key from Anthropic, OpenAI or another provider", w.chooseHosted},
 		option{"Sign in to OpenRouter, which has most models", w.chooseOpenRouter},
 		option{"Give the address of your own server or company gateway", w.chooseServer},
+		option{"Use Amazon Bedrock, Google Vertex AI or Azure OpenAI", w.chooseCloud},
 		option{"Watch the demo, which needs no key", nil})
 	var labels []string
 	for _, o := range options {
@@ -98,12 +96,16 @@ func (w *Wizard) found(ctx context.Context) (options []option, _ error) {
 		options = append(options, option{label, func(ctx context.Context) (choice, error) { return w.chooseModel(ctx, c, models) }})
 	}
 	for _, p := range hosted() {
-		c, variable := w.asSet(p), w.settings.Variable(p)
-		origin, _ := keys.Origin(w.address(c))
-		if w.hasKey(variable) {
-			offer("Use "+p.Title+", with the key in "+variable, c, nil)
-		} else if slices.ContainsFunc(stored, func(e keys.Entry) bool { return e.Provider == p.Name && e.Origin == origin }) {
-			offer("Use "+p.Title+", with your stored key", c, nil)
+		if variable := w.settings.Variable(p); w.hasKey(variable) {
+			offer("Use "+p.Title()+", with the key in "+variable, w.asSet(p), nil)
+		}
+	}
+	for _, e := range slices.Backward(stored) {
+		if p, ok := keys.Named(e.Provider); ok && !p.Cloud && !w.hasKey(w.settings.Variable(p)) {
+			c := w.asSet(p)
+			if origin, _ := keys.Origin(w.address(c)); origin == e.Origin {
+				offer("Use "+p.Title()+", with your stored key for "+origin, c, nil)
+			}
 		}
 	}
 	for _, s := range w.look(ctx, localServers()...) {
@@ -124,7 +126,7 @@ func (w *Wizard) look(ctx context.Context, servers ...server) []server {
 }
 
 func hosted() []keys.Provider {
-	return slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return p.Model == "" })
+	return slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return !p.Hosted() })
 }
 
 func (w *Wizard) hasKey(variable string) bool {
@@ -136,90 +138,12 @@ func (w *Wizard) asSet(p keys.Provider) choice {
 	return choice{provider: p, baseURL: w.settings.For(p).Text("base_url")}
 }
 
-func (w *Wizard) address(c choice) string { return cmp.Or(c.baseURL, w.settings.BaseURL(c.provider)) }
-
-func (w *Wizard) pickProvider(ctx context.Context, providers []keys.Provider) (keys.Provider, error) {
-	var titles []string
-	for _, p := range providers {
-		titles = append(titles, p.Title)
+// address is empty if the choice lacks what would settle it.
+func (w *Wizard) address(c choice) string {
+	settings := w.settings
+	if c.provider.Cloud {
+		settings = nil // all was asked for
 	}
-	i, err := w.pick(ctx, "Which provider?", titles)
-	if err != nil {
-		return keys.Provider{}, err
-	}
-	return providers[i], nil
-}
-
-func (w *Wizard) chooseHosted(ctx context.Context) (choice, error) {
-	p, err := w.pickProvider(ctx, hosted())
-	if err != nil {
-		return choice{}, err
-	}
-	c := w.asSet(p)
-	if c.secret, err = w.typedKey(ctx, "Paste your key for "+w.address(c)); err != nil {
-		return c, err
-	}
-	return w.chooseModel(ctx, c, nil)
-}
-
-func (w *Wizard) chooseOpenRouter(ctx context.Context) (c choice, err error) {
-	p, _ := keys.Named("openrouter")
-	c = w.asSet(p)
-	if c.secret, err = w.openRouter(ctx, w.address(c), false); err != nil {
-		return c, err
-	}
-	return w.chooseModel(ctx, c, nil)
-}
-
-func (w *Wizard) chooseServer(ctx context.Context) (c choice, err error) {
-	i, err := w.pick(ctx, "Which API does it have?", []string{"Chat Completions, as most have", "Anthropic's Messages", "OpenAI's Responses"})
-	if err != nil {
-		return c, err
-	}
-	p, _ := keys.Named([]string{"compatible", "anthropic", "openai"}[i])
-	c = w.asSet(p)
-	if c.baseURL, err = w.ask(ctx, "Its address, such as https://llm.example.com/v1", c.baseURL); err != nil {
-		return c, err
-	} else if _, err = wire.BaseURL(c.baseURL); err != nil {
-		return c, fmt.Errorf("bad address: %w", err)
-	}
-	if i, err = w.pick(ctx, "How does it know you?", []string{"By a key", "By signing in at my company (OpenID Connect)", "It needs no key"}); err != nil {
-		return c, err
-	}
-	switch i {
-	case 0:
-		c.secret, err = w.typedKey(ctx, "Paste the key")
-	case 1:
-		c.secret, err = w.askAndSignIn(ctx)
-	}
-	if err != nil {
-		return c, err
-	}
-	var models []string
-	for _, s := range w.look(ctx, server{baseURL: c.baseURL}) {
-		models = s.models
-	}
-	return w.chooseModel(ctx, c, models)
-}
-
-// chooseModel takes any id, or the number of one that is listed.
-func (w *Wizard) chooseModel(ctx context.Context, c choice, models []string) (_ choice, err error) {
-	question, usual := "Model", cmp.Or(w.settings.For(c.provider).Text("model"), c.provider.Model)
-	if models = models[:min(len(models), 40)]; len(models) > 0 {
-		w.list("Which model?", models)
-		question, usual = "Number, or a model's id", "1"
-	}
-	for {
-		if c.model, err = w.ask(ctx, question, usual); err != nil {
-			return c, err
-		}
-		n, notNumber := strconv.Atoi(c.model)
-		if n >= 1 && n <= len(models) {
-			c.model = models[n-1]
-			return c, nil
-		} else if notNumber != nil && validModel(c.model) {
-			return c, nil
-		}
-		w.Say("That is not a model's id, which is one word.")
-	}
+	address, _ := settings.With(c.values()).BaseURL(c.provider)
+	return address
 }
