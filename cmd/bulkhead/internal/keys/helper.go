@@ -74,7 +74,7 @@ func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 		return answer{}, nil
 	}
 	entry := entries[i]
-	secret, err := s.secret(entry)
+	secret, err := s.secret(ctx, entry)
 	if err != nil || secret.SignIn == nil {
 		return answer{Key: secret.Key, Source: s.Place(entry)}, err
 	}
@@ -118,7 +118,7 @@ func (s *Store) renew(ctx context.Context, which Entry, seen oauth.Grant) (grant
 		if i < 0 {
 			return errors.New("you have logged out")
 		}
-		now, err := s.secret(entries[i])
+		now, err := s.secret(ctx, entries[i])
 		if err != nil {
 			return err
 		} else if now.SignIn == nil {
@@ -142,11 +142,11 @@ func (s *Store) renew(ctx context.Context, which Entry, seen oauth.Grant) (grant
 }
 
 // IssuerFor returns where the user signed in for a provider at an address. It is zero if they did not.
-func (s *Store) IssuerFor(provider, address string) oauth.Issuer {
+func (s *Store) IssuerFor(ctx context.Context, provider, address string) oauth.Issuer {
 	entries, _ := s.List() // storing the next sign-in reports a fault
 	origin, _ := Origin(address)
 	if i := slices.IndexFunc(entries, Entry{Provider: provider, Origin: origin}.same); i >= 0 {
-		if secret, _ := s.secret(entries[i]); secret.SignIn != nil {
+		if secret, _ := s.secret(ctx, entries[i]); secret.SignIn != nil {
 			return secret.SignIn.Issuer
 		}
 	}

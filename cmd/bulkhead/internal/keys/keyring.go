@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,9 +19,10 @@ const (
 	ringPatience = 20 * time.Second
 )
 
+// ring lets only reading be interrupted, so that the list stays true to it.
 type ring interface {
 	set(account, secret string) error
-	get(account string) (string, error)
+	get(ctx context.Context, account string) (string, error)
 	remove(account string) error
 }
 
@@ -28,16 +30,16 @@ type ring interface {
 type systemRing struct{ patience time.Duration }
 
 func (r systemRing) set(account, secret string) error {
-	_, err := r.call(func() (string, error) { return "", keyring.Set(ringService, account, secret) })
+	_, err := r.call(context.Background(), func() (string, error) { return "", keyring.Set(ringService, account, secret) })
 	return err
 }
 
-func (r systemRing) get(account string) (string, error) {
-	return r.call(func() (string, error) { return keyring.Get(ringService, account) })
+func (r systemRing) get(ctx context.Context, account string) (string, error) {
+	return r.call(ctx, func() (string, error) { return keyring.Get(ringService, account) })
 }
 
 func (r systemRing) remove(account string) error {
-	_, err := r.call(func() (string, error) { return "", keyring.Delete(ringService, account) })
+	_, err := r.call(context.Background(), func() (string, error) { return "", keyring.Delete(ringService, account) })
 	if errors.Is(err, keyring.ErrNotFound) {
 		return nil
 	}
@@ -45,7 +47,7 @@ func (r systemRing) remove(account string) error {
 }
 
 // call abandons a request that waits too long, since the library has no way to cancel one.
-func (r systemRing) call(request func() (string, error)) (string, error) {
+func (r systemRing) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if err := findBus(); err != nil {
 		return "", err
 	}
@@ -59,6 +61,8 @@ func (r systemRing) call(request func() (string, error)) (string, error) {
 	select {
 	case err := <-done:
 		return secret, err
+	case <-ctx.Done():
+		return "", ctx.Err()
 	case <-time.After(r.patience):
 		return "", fmt.Errorf("it gave no answer in %s, and may be locked", r.patience)
 	}

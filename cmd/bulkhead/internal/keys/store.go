@@ -148,11 +148,11 @@ func (s *Store) keep(e *Entry, secret Secret) (refusal error) {
 	return refusal
 }
 
-func (s *Store) secret(e Entry) (Secret, error) {
+func (s *Store) secret(ctx context.Context, e Entry) (Secret, error) {
 	if e.InFile != nil {
 		return *e.InFile, nil
 	}
-	text, err := s.ring.get(e.account())
+	text, err := s.ring.get(ctx, e.account())
 	if err != nil {
 		return Secret{}, fmt.Errorf("cannot get the key for %s from the system keyring: %w\nUnlock the keyring, or run `bulkhead login %[1]s` again.", e.Provider, err)
 	}
@@ -170,7 +170,7 @@ func (s *Store) Remove(ctx context.Context, which Entry) (secret Secret, err err
 		if i < 0 {
 			return nil
 		}
-		secret, _ = s.secret(entries[i]) // a damaged one must go too
+		secret, _ = s.secret(ctx, entries[i]) // a damaged one must go too
 		var left error
 		if entries[i].InFile == nil {
 			if err := s.ring.remove(which.account()); err != nil {

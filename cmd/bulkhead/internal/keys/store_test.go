@@ -3,6 +3,7 @@
 package keys
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -30,8 +31,8 @@ func (r mapRing) set(account, secret string) error {
 	r[account] = secret
 	return nil
 }
-func (r mapRing) get(account string) (string, error) { return r[account], nil }
-func (r mapRing) remove(account string) error        { delete(r, account); return nil }
+func (r mapRing) get(_ context.Context, account string) (string, error) { return r[account], nil }
+func (r mapRing) remove(account string) error                           { delete(r, account); return nil }
 
 func must(t *testing.T, err error) {
 	t.Helper()

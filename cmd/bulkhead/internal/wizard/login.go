@@ -95,7 +95,7 @@ func (w *Wizard) providerFor(ctx context.Context, name string, how Method) (keys
 
 func (w *Wizard) obtain(ctx context.Context, p keys.Provider, address string, how Method) (*keys.Secret, error) {
 	if how.Issuer.URL == "" && !how.Key && p.Name != "openrouter" && (w.typing() || how.OAuth) {
-		if how.Issuer = w.store.IssuerFor(p.Name, address); how.Issuer.URL != "" {
+		if how.Issuer = w.store.IssuerFor(ctx, p.Name, address); how.Issuer.URL != "" {
 			w.Say("Signing in again at " + how.Issuer.URL + ". To store a key instead, use --key.")
 		}
 	}

@@ -97,7 +97,11 @@ func (w *Wizard) found(ctx context.Context) (options []option, _ error) {
 	}
 	for _, p := range hosted() {
 		if variable := w.settings.Variable(p); w.hasKey(variable) {
-			offer("Use "+p.Title()+", with the key in "+variable, w.asSet(p), nil)
+			c, where := w.asSet(p), ""
+			if address := w.address(c); address != p.BaseURL {
+				where = ", at " + address
+			}
+			offer("Use "+p.Title()+", with the key in "+variable+where, c, nil)
 		}
 	}
 	for _, e := range slices.Backward(stored) {

@@ -137,7 +137,7 @@ func askKeyring(t *testing.T, u *harness.User, call ...string) string {
 }
 
 func TestTheSecretService(t *testing.T) {
-	u := newcomer(t, harness.Ordinary)
+	u := newcomer(t, harness.New) // D-Bus refuses a uid that has no name
 	startKeyring(t, u)
 	u.Env = append(u.Env, "ANTHROPIC_BASE_URL="+serve(t, harness.Key, nil))
 	items := func() bool {

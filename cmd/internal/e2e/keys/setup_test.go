@@ -59,7 +59,9 @@ func TestSetupKnowsTheClouds(t *testing.T) {
 		ends(0, "bedrock at https://bedrock-runtime.eu-west-1.amazonaws.com")
 	expect(t, u.Run("doctor", "--json"), 0, "keys.json") // it makes no request
 	onTerminal(t, u, "setup").answer(number, "4\r", number, "2\r", "project's id", "mine-1\r", "region", "\r", number, "\r", "Model", "\r").ends(0, "Saved in")
-	expect(t, u.Run("config", "get", "key_command"), 0, "print-access-token")
+	if saved := u.Read(settingsFile(u)); !strings.Contains(saved, "gcloud auth print-access-token") || strings.Contains(saved, "eu-west-1") {
+		t.Error(saved)
+	}
 }
 
 func TestLeavingRestoresTheTerminal(t *testing.T) {
@@ -76,5 +78,5 @@ func TestLeavingRestoresTheTerminal(t *testing.T) {
 func TestSetupAsksAgainAfterTheDemo(t *testing.T) {
 	u := newcomer(t, harness.New)
 	u.Env = append(u.Env, "PATH="+os.Getenv("PATH"))
-	onTerminal(t, u, "setup").answer("5. Watch the demo", "", number, "5\r", "main.go", "", "Bulkhead needs a model", "", number, "\x04").ends(130, "")
+	onTerminal(t, u, "setup").answer("5. Watch the demo", "", number, "5\r", "The test passes", "", "Bulkhead needs a model", "", number, "\x04").ends(130, "")
 }

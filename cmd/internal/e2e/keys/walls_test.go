@@ -22,12 +22,21 @@ func helperFindsNoKeyInASandbox(t *testing.T, u *harness.User, provider, origin 
 	if r := u.Launch(u.Program("/bin/sh", "-c", line)).Wait(); !strings.Contains(r.Stdout, harness.Key) {
 		t.Fatalf("the control: %s", r)
 	}
-	expect(t, u.Run("exec", "--", "sh", "-c", line), 0, "}\nstatus 0")
 	expect(t, u.Run("exec", "--allow-read", u.Home, "--", "sh", "-c", line), 0, "}\nstatus 0")
 	if !strings.Contains(u.Read(keysFile(u)), harness.Key) { // the list is no secret, so try with one of its own
 		u.Write("state/bulkhead/keys/keys.json", u.Read(keysFile(u)))
 		must(t, os.Chmod(u.Workspace+"/state/bulkhead/keys/keys.json", 0o600))
-		expect(t, u.Run("exec", "--", "sh", "-c", strings.Replace(line, u.Home+"/.local", u.Workspace, 1)), 0, "cannot get the key")
+		line = strings.Replace(line, u.Home+"/.local", u.Workspace, 1)
+	}
+	for _, backend := range []string{"auto", "landlock"} {
+		t.Run(backend, func(t *testing.T) {
+			u := u.In(t)
+			u.NeedSandbox(backend)
+			expect(t, u.Run("exec", "--sandbox", backend, "--", "sh", "-c", line), 0, "}\nstatus 0")
+		})
+	}
+	if r := u.Run("exec", "--sandbox", "off", "--", "sh", "-c", line); !strings.Contains(r.Stdout, harness.Key) {
+		t.Errorf("the control with no sandbox: %s", r)
 	}
 }
 
