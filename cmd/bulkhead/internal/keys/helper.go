@@ -1,11 +1,13 @@
 package keys
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -22,6 +24,8 @@ type question struct {
 	Stale bool `json:"stale"`
 	// Writable lists what workers can change. It is the current folder if none is given.
 	Writable []string `json:"writable"`
+	// Apart is set when one helper passes the question on to another.
+	Apart bool `json:"apart"`
 }
 
 type answer struct {
@@ -80,6 +84,9 @@ func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 	}
 	grant := *secret.SignIn
 	if q.Stale || grant.Due() {
+		if !q.Apart {
+			return q.askApart()
+		}
 		renewed, err := s.renew(ctx, entry, grant)
 		if err == nil {
 			grant = renewed
@@ -88,6 +95,26 @@ func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 		}
 	}
 	return answer{Key: grant.Access, Source: "your sign-in at " + grant.Issuer.URL, Expires: grant.Expires}, nil
+}
+
+// askApart has another process renew a sign-in. The supervisor kills this one when the user interrupts,
+// and between the issuer's answer and the store that would lose the only good refresh token.
+func (q question) askApart() (a answer, _ error) {
+	q.Apart = true
+	asked, _ := json.Marshal(q) // it is only text
+	self, err := api.Program("bulkhead")
+	if err != nil {
+		return a, err
+	}
+	cmd := exec.CommandContext(context.Background(), self, "key-helper")
+	cmd.Stdin = bytes.NewReader(asked)
+	detach(cmd)
+	out, err := cmd.Output()
+	if err != nil {
+		return a, fmt.Errorf("cannot renew your sign-in: %w", err)
+	}
+	err = json.Unmarshal(out, &a)
+	return a, err
 }
 
 // latestUsable names a provider that needs no other setting, and whose stored key is for the address in force.
@@ -127,7 +154,6 @@ func (s *Store) renew(ctx context.Context, which Entry, seen oauth.Grant) (grant
 		if grant = *now.SignIn; grant.Access != seen.Access {
 			return nil // another instance was first
 		}
-		// An interrupt here would lose the only good refresh token.
 		if grant, err = grant.Renew(context.WithoutCancel(ctx), route); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func TestInstancesShareOneRenewal(t *testing.T) {
 		return response.Body.Close()
 	}}.SignIn(t.Context(), oauth.Issuer{URL: server.URL, ClientID: issuer.ClientID})
 	must(t, err)
-	s, q := newStore(t, mapRing(nil)), question{Provider: "compatible", Origin: "https://llm.example"}
+	s, q := newStore(t, mapRing(nil)), question{Provider: "compatible", Origin: "https://llm.example", Apart: true}
 	grant.Issued, grant.Expires = time.Now().Add(-time.Hour), time.Now().Add(time.Minute)
 	put(t, s, q.Provider, q.Origin, Secret{SignIn: &grant})
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/issuer"
@@ -157,5 +158,31 @@ func TestTheSecretService(t *testing.T) {
 	askKeyring(t, u, "org.freedesktop.Secret.Service.Lock", "array:objpath:/org/freedesktop/secrets/collection/login")
 	expect(t, u.Run("run", "hi"), 2, "Unlock the keyring")
 	expect(t, piped(u, harness.Key, "login", "anthropic"), 0, "keys.json")
+	expect(t, u.Run("run", "hi"), 0, "hello there")
+}
+
+func TestAnInterruptDoesNotLoseARotatedToken(t *testing.T) {
+	u, company := newcomer(t, harness.New), &issuer.Issuer{Life: 3600}
+	rotated, release := make(chan bool, 1), make(chan bool)
+	at := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if company.ServeHTTP(w, r); company.State().Renewals == 1 { // the answer is not sent until this returns
+			rotated <- true
+			<-release
+		}
+	}))
+	defer at.Close()
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scripted.New(scripted.Config{Key: company.State().Access, Script: greet}).ServeHTTP(w, r)
+	}))
+	defer gateway.Close()
+	u.Write(settingsFile(u), "provider = 'compatible'\nmodel = 'm'\nbase_url = '"+gateway.URL+"/v1'")
+	expect(t, withBrowser(t, u, "login", "--issuer", at.URL, "--client-id", issuer.ClientID), 0, "is stored")
+	company.Expire()
+	run := u.Start("run", "hi")
+	harness.Eventually(t, "a renewal", func() bool { return len(rotated) > 0 })
+	must(t, run.Cmd.Process.Signal(os.Interrupt))
+	time.Sleep(time.Second) // for the interrupt to reach the helper
+	close(release)
+	expect(t, run.Wait(), 130, "")
 	expect(t, u.Run("run", "hi"), 0, "hello there")
 }
