@@ -1,8 +1,10 @@
 package picker
 
 import (
+	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Index finds names by a few of their letters, in any case. It is not changed by use.
@@ -35,6 +37,7 @@ func (x Index) Match(query string, limit int) []int {
 	words := strings.Fields(strings.ToLower(query))
 	needed := lettersOf(strings.Join(words, ""))
 	var best, costs []int
+	worst := math.MaxInt
 names:
 	for i, name := range x.names {
 		if x.letters[i]&needed != needed {
@@ -42,62 +45,73 @@ names:
 		}
 		total := 0
 		for _, word := range words {
-			c, found := cost(name, word)
+			c, found := cost(name, word, worst-total)
 			if !found {
 				continue names
 			}
 			total += c
 		}
-		if len(best) == limit && total >= costs[limit-1] {
+		if total >= worst {
 			continue
 		}
 		at, _ := slices.BinarySearch(costs, total+1)
 		best, costs = slices.Insert(best, at, i), slices.Insert(costs, at, total)
-		best, costs = best[:min(limit, len(best))], costs[:min(limit, len(costs))]
+		if len(best) >= limit {
+			best, costs, worst = best[:limit], costs[:limit], costs[limit-1]
+		}
 	}
 	return best
 }
 
 // cost is lower for a better match: whole before scattered, in the last element before anywhere, short before long.
-func cost(name, word string) (int, bool) {
-	const tier = 1 << 16
-	if name == word {
+// A match that cannot come under bound may be reported as none.
+func cost(name, word string, bound int) (int, bool) {
+	const tier, gap = 1 << 16, 16
+	switch {
+	case name == word:
 		return 0, true
-	}
-	base := name[strings.LastIndexByte(name[:max(0, len(name)-1)], '/')+1:]
-	if strings.Contains(name, word) {
-		switch {
+	case tier+len(name) >= bound:
+		return 0, false
+	case strings.Contains(name, word):
+		switch base := lastElement(name); {
 		case strings.HasPrefix(base, word), strings.HasPrefix(name, word) && strings.Contains(word, "/"):
 			return tier + len(name), true
 		case strings.Contains(base, word):
 			return 2*tier + len(name), true
 		}
 		return 3*tier + len(name), true
-	}
-	gaps, found := scattered(name, word)
-	if !found {
+	case 4*tier+len(name) >= bound:
 		return 0, false
 	}
-	if inBase, found := scattered(base, word); found {
-		return 4*tier + 16*inBase + len(name), true
+	if gaps, found := scattered(lastElement(name), word); found {
+		return 4*tier + gap*gaps + len(name), true
+	} else if 5*tier+len(name) >= bound {
+		return 0, false
 	}
-	return 5*tier + 16*gaps + len(name), true
+	gaps, found := scattered(name, word)
+	return 5*tier + gap*gaps + len(name), found
+}
+
+func lastElement(path string) string {
+	return path[strings.LastIndexByte(path[:max(0, len(path)-1)], '/')+1:]
 }
 
 // scattered counts the jumps between the word's letters, of which one into the middle of a word counts thrice.
 func scattered(name, word string) (gaps int, found bool) {
-	for _, r := range word {
-		at := strings.IndexRune(name, r)
-		switch {
-		case at < 0:
-			return 0, false
-		case at == 0:
-		case strings.IndexByte("/_-. ", name[at-1]) >= 0:
-			gaps++
-		default:
-			gaps += 3
+	jumped := 0
+	for at := 0; at < len(name) && word != ""; at++ {
+		size := 1
+		if name[at] == word[0] && word[0] >= utf8.RuneSelf {
+			_, size = utf8.DecodeRuneInString(word)
 		}
-		name = name[at+1:]
+		switch c := name[at]; {
+		case c == word[0] && (size == 1 || strings.HasPrefix(name[at:], word[:size])):
+			gaps, jumped, word, at = gaps+jumped, 0, word[size:], at+size-1
+		case c == '/', c == '_', c == '-', c == '.', c == ' ':
+			jumped = 1
+		default:
+			jumped = 3
+		}
 	}
-	return gaps, true
+	return gaps, word == ""
 }

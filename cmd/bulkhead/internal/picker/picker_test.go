@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	"pgregory.net/rapid"
 
 	"bulkhead/cmd/bulkhead/internal/slash"
 )
@@ -21,11 +22,21 @@ var enter, down = tea.KeyPressMsg{Code: tea.KeyEnter}, tea.KeyPressMsg{Code: tea
 
 func TestMatchOrder(t *testing.T) {
 	index := NewIndex([]string{"m/a/i/n", "main/x.go", "src/domain.go", "src/Main.go", "other", "my_app_in.go", "main", "Übung"})
-	for query, want := range map[string][]int{"main": {6, 3, 2, 1, 5, 0}, "go src": {3, 2}, "üb": {7}, "zz": nil, "": {0, 1, 2, 3, 4, 5}} {
+	for query, want := range map[string][]int{"main": {6, 3, 2, 1, 5, 0}, "go src": {3, 2}, "üb": {7}, "ün": {7}, "zz": nil, "": {0, 1, 2, 3, 4, 5}} {
 		if got := index.Match(query, 6); !slices.Equal(got, want) {
 			t.Errorf("%q: %v", query, got)
 		}
 	}
+}
+
+func TestALimitOnlyCutsTheList(t *testing.T) {
+	text := rapid.StringOfN(rapid.RuneFrom([]rune("abÄä/_ ")), 0, 8, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		index, query := NewIndex(rapid.SliceOfN(text, 10, 60).Draw(t, "names")), text.Draw(t, "query")
+		if all, best := index.Match(query, 100), index.Match(query, 2); !slices.Equal(best, all[:min(2, len(all))]) {
+			t.Fatal(best, all)
+		}
+	})
 }
 
 func TestPickerNarrows(t *testing.T) {

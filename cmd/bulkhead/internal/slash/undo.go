@@ -55,7 +55,14 @@ func redo(ctx context.Context, s Surface, _ string) error {
 }
 
 func takeBack(ctx context.Context, s Surface, r api.Undo) error {
-	say := func(report api.UndoReport) { s.Say(strings.TrimSpace(show.Style{}.Undo(report, r.DryRun))) }
+	say := func(report api.UndoReport) {
+		heading := ""
+		if len(r.Files) > 0 || r.Edit != "" {
+			// The usual heading speaks of the whole step.
+			heading, report.Checkpoints = map[bool]string{true: "Would take back:\n", false: "Took back:\n"}[r.DryRun], nil
+		}
+		s.Say(heading + strings.TrimRight(show.Style{}.Undo(report, r.DryRun), "\n"))
+	}
 	r.DryRun = true
 	planned, err := askUndo(ctx, s, r)
 	if err != nil {
