@@ -23,7 +23,7 @@ func TestEditing(t *testing.T) {
 		"oak elm<home><alt+f><ctrl+k>!":       "oak!",
 		"oak elm<alt+b><ctrl+u>":              "elm",
 		"oak elm<home><alt+d><ctrl+d>":        "elm",
-		"teh<ctrl+t>":                         "the",
+		"oka<ctrl+t>":                         "oak",
 		"oak elm<ctrl+_>":                     "oak",
 		"oak elm<ctrl+u><ctrl+_>":             "oak elm",
 		"oak elm<ctrl+_><alt+/>":              "oak elm",
@@ -40,7 +40,7 @@ func TestKinds(t *testing.T) {
 	d.press("!ls -l").shows("in the sandbox").press("<enter>").expect(Shell, "ls -l")
 	d.press("!! make").shows("NO sandbox").press("<enter>").expect(Outside, "make")
 	d.press("/model x<enter>").expect(Slash, "/model x")
-	d.press("/modle x<enter>").expect(Slash, "/modle x")
+	d.press("/mdoel x<enter>").expect(Slash, "/mdoel x")
 	for _, prompt := range []string{"/etc/hosts is wrong", "/tmp is full", "/tmp", "/orders returns 500", " /exit", " !ls", "// a comment", "/* and */"} {
 		d.press(prompt+"<enter>").expect(Prompt, prompt)
 	}

@@ -53,7 +53,9 @@ func (b *Buffer) Set(text string, typed int) {
 }
 
 // Replace puts text in the place of a range, and the cursor after it.
-func (b *Buffer) Replace(from, to int, text string, typed bool) { b.change(from, to, text, typed, other) }
+func (b *Buffer) Replace(from, to int, text string, typed bool) {
+	b.change(from, to, text, typed, other)
+}
 
 // Move puts the cursor at an offset.
 func (b *Buffer) Move(to int) { b.cursor, b.last = to, other }

@@ -98,20 +98,25 @@ func lastElement(path string) string {
 
 // scattered counts the jumps between the word's letters, of which one into the middle of a word counts thrice.
 func scattered(name, word string) (gaps int, found bool) {
-	jumped := 0
-	for at := 0; at < len(name) && word != ""; at++ {
-		size := 1
-		if name[at] == word[0] && word[0] >= utf8.RuneSelf {
-			_, size = utf8.DecodeRuneInString(word)
+	for _, r := range word {
+		var at int
+		switch {
+		case r >= utf8.RuneSelf:
+			at = strings.IndexRune(name, r)
+		case name == "" || name[0] != byte(r):
+			at = strings.IndexByte(name, byte(r))
 		}
-		switch c := name[at]; {
-		case c == word[0] && (size == 1 || strings.HasPrefix(name[at:], word[:size])):
-			gaps, jumped, word, at = gaps+jumped, 0, word[size:], at+size-1
-		case c == '/', c == '_', c == '-', c == '.', c == ' ':
-			jumped = 1
-		default:
-			jumped = 3
+		if at < 0 {
+			return 0, false
+		} else if at > 0 {
+			switch name[at-1] {
+			case '/', '_', '-', '.', ' ':
+				gaps++
+			default:
+				gaps += 3
+			}
 		}
+		name = name[at+utf8.RuneLen(r):]
 	}
-	return gaps, word == ""
+	return gaps, true
 }
