@@ -26,6 +26,7 @@ var errTooLong = fmt.Errorf("a prompt holds at most %d MiB\nPut the text in a fi
 type draft struct {
 	buffer edit.Buffer
 	folds  []fold
+	pastes int
 	// foreign has each piece that the user did not type.
 	foreign []string
 }
@@ -62,7 +63,8 @@ func (d *draft) pack(text string, long bool) string {
 	if lines := countLines(text); lines > 1 {
 		size = fmt.Sprintf("%d lines", lines)
 	}
-	return d.add(fold{name: fmt.Sprintf("Paste %d: %s", len(d.folds)+1, size), text: text})
+	d.pastes++
+	return d.add(fold{name: fmt.Sprintf("Paste %d: %s", d.pastes, size), text: text})
 }
 
 func countLines(text string) int { return 1 + strings.Count(strings.TrimSuffix(text, "\n"), "\n") }

@@ -64,7 +64,10 @@ func (m *Model) below() []string {
 	case m.waiting != nil:
 		return m.remark(m.Styles.Quiet, "reading "+m.waiting.what+"…")
 	case len(o.choices) > 0:
-		rows := picker.Rows(o.choices, o.selected, m.width, min(maxListRows, m.height-1), m.Styles)
+		rows := picker.Rows(o.choices, o.selected, m.width-gutter, min(maxListRows, m.height-1), m.Styles)
+		for i, row := range rows {
+			rows[i] = "  " + row
+		}
 		if o.target.command && o.user != nil && o.user.err != nil {
 			rows = append(rows, m.remark(m.Styles.Caution, "some of your commands are left out: see /help")...)
 		} else if !o.target.command && o.files.Cut {

@@ -62,7 +62,7 @@ func pickModel(ctx context.Context, s Surface, provider string) (_, id string, e
 		choices = slices.DeleteFunc(choices, func(c Choice) bool { return c.Label == now.Model })
 		choices = slices.Insert(choices, 0, Choice{Label: now.Model, Detail: "in use"})
 	}
-	picked, err := s.Pick(ctx, "Which model from "+provider+"?", append(choices, Choice{Label: "Another model…"}, Choice{Label: "Another provider…"}))
+	picked, err := s.Pick(ctx, "Which model from "+provider+"? /model ID takes any other.", append(choices, Choice{Label: "Another model…"}, Choice{Label: "Another provider…"}))
 	switch {
 	case err != nil:
 		return "", "", err
