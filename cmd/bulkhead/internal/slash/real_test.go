@@ -4,6 +4,7 @@ package slash
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -173,4 +174,41 @@ func TestSettingsAndRulesInAnOpenSession(t *testing.T) {
 	l.do("/health").says(u.Workspace, "other")
 	l.do("/login").says("read its key again")
 	l.turn("and on")
+}
+
+func TestSessions(t *testing.T) {
+	u := harness.New(t)
+	l := newLive(t, u)
+	first := l.state.Session.ID
+	remembers := func(want ...string) {
+		t.Helper()
+		if got := l.turn(want[len(want)-1]).Prompts; len(got) != len(want) || !strings.Contains(got[0], want[0]) {
+			t.Fatalf("the model has %q, not %q", got, want)
+		}
+	}
+	remembers("oak")
+	l.do("/rename", "my trees").says("named my trees")
+	l.do("/fork branch").says("a copy of session "+first, "named branch")
+	remembers("oak", "elm")
+	l.do("/new").says("REOPEN")
+	remembers("ash")
+	l.do("/sessions").says(fmt.Sprintf("* %s", l.state.Session.ID), "my trees", "branch", "ash")
+	l.do("/resume branch").says("REOPEN")
+	remembers("oak", "elm", "fir")
+	l.do("/resume branch").says("ERROR that is this session")
+	l.do("/resume nothing").says("ERROR").lacks("REOPEN")
+	l.do("/resume", "my trees").says(first)
+	remembers("oak", "yew")
+
+	l.do("/export").says("Wrote " + u.Workspace + "/bulkhead-" + first)
+	l.do("/export ~/all of it.json").says("Wrote")
+	if text := u.Read(filepath.Join(u.Home, "all of it.json")); !json.Valid([]byte(text)) || !strings.Contains(text, "yew") {
+		t.Error(text)
+	}
+	l.do("/export ~/all of it.json").says("ERROR", "exists")
+	if err := os.Symlink(u.Home, filepath.Join(u.Workspace, "docs")); err != nil {
+		t.Fatal(err)
+	}
+	l.do("/export docs/a.md").says("ERROR cannot export")
+	l.do("/export a.md").says("Wrote")
 }
