@@ -82,10 +82,7 @@ func (s *session) rebuildAgent(ctx context.Context) error {
 		past = append(append(past, line...), '\n')
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return s.agent.send(wire.AgentIn{Past: past})
+	return errors.Join(err, s.agent.send(wire.AgentIn{Past: past}))
 }
 
 func (s *session) agentSetup() *wire.Setup {

@@ -9,20 +9,16 @@ import (
 	"strings"
 	"time"
 
-	strictjson "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )
 
-const (
-	// recentFor is how long after its last use a session resumes by itself.
-	recentFor = 7 * 24 * time.Hour
-	// lockPatience is for a supervisor whose console was just killed, and which needs a moment to let go.
-	lockPatience = 2 * time.Second
-)
+// recentFor is how long after its last use a session resumes by itself.
+const recentFor = 7 * 24 * time.Hour
+
+// lockPatience is for a supervisor whose console was just killed, and which needs a moment to let go.
+const lockPatience = 2 * time.Second
 
 // origin is what a session starts from.
 type origin struct {
@@ -30,7 +26,6 @@ type origin struct {
 	// ledger is nil for a session that is not yet made.
 	ledger   *ledger.Ledger
 	setAside string
-	warnings []string
 
 	epoch, calls int
 	seen         map[string]string
@@ -41,7 +36,7 @@ type origin struct {
 func (s *server) choose(store ledger.Store, which api.Open) (*origin, error) {
 	set, patience := s.stack.Settings(), lockPatience
 	fresh := &origin{id: ledger.NewID(), seen: map[string]string{}}
-	id, err := fresh.find(store, which, set.Workspace)
+	id, err := s.find(store, which, set.Workspace)
 	if err != nil {
 		return nil, usage(err)
 	} else if id == "" || which.Fork {
@@ -52,16 +47,16 @@ func (s *server) choose(store ledger.Store, which api.Open) (*origin, error) {
 	if optional {
 		patience = 0
 	}
-	old := &origin{id: id, warnings: fresh.warnings, seen: map[string]string{}}
+	old := &origin{id: id, seen: map[string]string{}}
 	if old.ledger, old.setAside, err = store.Open(id, patience, set.Vault.RedactJSON, old.pickUp); err != nil && optional {
-		fresh.warnings = append(fresh.warnings, "this is a new session: "+err.Error())
+		s.console.warn("this is a new session: " + err.Error())
 		return fresh, nil
 	}
 	return old, err
 }
 
 // find returns the session that which asks for, if there is one.
-func (o *origin) find(store ledger.Store, which api.Open, workspace string) (ledger.ID, error) {
+func (s *server) find(store ledger.Store, which api.Open, workspace string) (ledger.ID, error) {
 	if which.Resume != "" {
 		id, err := store.Find(which.Resume)
 		// Only the user sets a workspace: a ledger does not.
@@ -81,7 +76,7 @@ func (o *origin) find(store ledger.Store, which api.Open, workspace string) (led
 	ids, err := store.List(since)
 	for _, id := range ids {
 		if first, begun := peek(store, id, workspace); begun && first.Workspace == "" {
-			o.warnings = append(o.warnings, fmt.Sprintf("session %s is passed over, since its first record cannot be read", id))
+			s.console.warn(fmt.Sprintf("session %s is passed over, since its first record cannot be read", id))
 		} else if begun && first.Workspace == workspace && first.Command == nil {
 			return id, nil
 		}
@@ -112,11 +107,8 @@ func peek(store ledger.Store, id ledger.ID, workspace string) (first openRecord,
 // pickUp takes from one record what the supervisor must remember, and parses no more than that.
 func (o *origin) pickUp(r ledger.Record) error {
 	o.epoch = r.Epoch
-	switch r.Kind {
-	case kindPrompt:
-		if !bytes.Contains(r.Body, []byte(seenMember)) {
-			return nil
-		}
+	switch {
+	case r.Kind == kindPrompt && bytes.Contains(r.Body, []byte(seenMember)):
 		prompt, err := bodyOf[promptRecord](r)
 		for _, one := range prompt.Attached {
 			if one.Seen != nil {
@@ -124,16 +116,16 @@ func (o *origin) pickUp(r ledger.Record) error {
 			}
 		}
 		return err
-	case kindCall:
+	case r.Kind == kindCall:
 		number, _ := strconv.Atoi(strings.TrimPrefix(r.Call, "c"))
 		r.Body = bytes.Clone(r.Body)
 		o.calls, o.unfinished = max(o.calls, number), append(o.unfinished, r)
-	case kindResult:
+	case r.Kind == kindResult:
 		o.unfinished = slices.DeleteFunc(o.unfinished, func(call ledger.Record) bool { return call.Call == r.Call })
 		if _, rest, found := bytes.Cut(r.Body, []byte(seenMember)); found {
-			var file wire.FileHash
-			err := strictjson.UnmarshalDecode(jsontext.NewDecoder(bytes.NewBuffer(rest)), &file)
-			o.seen[file.Path] = file.Hash
+			r.Body = slices.Concat([]byte(`{"seen":`), rest)
+			result, err := bodyOf[struct{ Seen wire.FileHash }](r)
+			o.seen[result.Seen.Path] = result.Seen.Hash
 			return err
 		}
 	}

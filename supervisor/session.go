@@ -64,10 +64,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return err
 	}
 	if err := s.setUp(ctx, from.id, true); err != nil {
-		if from.ledger != nil {
-			_ = from.ledger.Close()
-		}
-		return err
+		return err // the lock ends with this supervisor
 	}
 	n.site = s.site
 	// A trusted project may choose the model.
@@ -112,7 +109,7 @@ func (s *session) begin(from *origin) (err error) {
 	}
 	s.calls, s.seen = from.calls, from.seen
 	s.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
-	s.console.warn(slices.Concat(from.warnings, s.warnings, s.project.Warnings)...)
+	s.console.warn(slices.Concat(s.warnings, s.project.Warnings)...)
 	if from.setAside != "" {
 		s.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + from.setAside)
 	}
