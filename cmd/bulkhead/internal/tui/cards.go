@@ -58,6 +58,9 @@ func (m *model) askApproval(call api.Call, approval api.Approval) {
 			if t.answered = call.ID; c.printed {
 				t.reviewed = append(t.reviewed, call.ID)
 			}
+			if answer.Choice == api.No {
+				t.declined = append(t.declined, call.ID)
+			}
 		}
 	}
 	m.ask(c)

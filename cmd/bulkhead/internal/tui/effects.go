@@ -2,6 +2,8 @@ package tui
 
 import (
 	"context"
+	"os"
+	"os/signal"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -124,7 +126,11 @@ func (stopSlash) perform(p *program) tea.Cmd {
 }
 
 func (runSetup) perform(p *program) tea.Cmd {
-	return p.lend(func() tea.Msg { return setupMsg{p.Setup(p.ctx)} })
+	return p.lend(func() tea.Msg {
+		ctx, stop := signal.NotifyContext(p.ctx, os.Interrupt)
+		defer stop()
+		return setupMsg{p.Setup(ctx)}
+	})
 }
 
 func (e runUnboxed) perform(p *program) tea.Cmd {

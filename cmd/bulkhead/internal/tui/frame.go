@@ -184,7 +184,7 @@ func (m *model) drawCard(f *frame, c *card) {
 		f.add(c.drawn.Above...)
 	case len(body) > room:
 		f.add(body[c.top : c.top+room]...)
-		paging := fmt.Sprintf("  Rows %d-%d of %d. Space, Up, Down; Ctrl-O prints all.", c.top+1, c.top+room, len(body))
+		paging := fmt.Sprintf("  %d-%d of %d. Space: more, Ctrl-O: all", c.top+1, c.top+room, len(body))
 		f.add(m.view.Theme.Paint(theme.Caution, ansi.Truncate(paging, m.cols, "…")))
 	default:
 		f.add(body...)

@@ -145,8 +145,9 @@ func (p *program) guard(work func()) {
 // redrawMsg says that the terminal's size or mode may have changed.
 type redrawMsg struct{}
 
-// Init paints the first frame, and only then asks about the background.
+// Init paints the first frame, and only then starts the supervisor and asks about the background.
 func (p *program) Init() tea.Cmd {
+	p.Update(redrawMsg{})
 	_, cmd := p.Update(startMsg{})
 	if p.Look.plain() || p.Look.NoColor {
 		p.haveReplies()

@@ -38,6 +38,8 @@ type turn struct {
 	// answered is the call whose approval is the transcript's last line, and reviewed those whose cards are in it.
 	answered string
 	reviewed []string
+	// declined lists the calls that the user refused, which the transcript says already.
+	declined []string
 }
 
 type running struct {
@@ -171,6 +173,9 @@ func (m *model) finished(id string, result *api.Result) {
 	}
 	c := t.running[at].Call
 	c.Result, t.running = result, slices.Delete(t.running, at, at+1)
+	if c.Verdict == "deny" && slices.Contains(t.declined, id) {
+		return
+	}
 	lines := m.transcript.fold(m.view, func(v view.View, whole bool) []string { return v.Call(c, whole) })
 	switch {
 	case view.IsRead(c) && !m.transcript.unfolded:
