@@ -1,0 +1,123 @@
+//go:build linux
+
+package terminal
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
+)
+
+func TestASignalLeavesTheTerminalSaneAndNoProcess(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT} {
+		t.Run(sig.String(), func(t *testing.T) {
+			u := newUser(t)
+			w := start(t, u, harness.Model(t, scripted.Steps(bash("echo started; sleep 600"))), "--profile", "write", "go")
+			w.see("│ started")
+			tree := w.Tree()
+			must(t, w.Cmd.Process.Signal(sig))
+			w.ends(128 + int(sig))
+			for _, p := range tree {
+				harness.Eventually(t, "the end of "+strings.Join(p.Args, " "), func() bool { return !p.Alive() })
+			}
+		})
+	}
+}
+
+func TestAKilledSupervisorIsNamedAndStartedAgain(t *testing.T) {
+	u := newUser(t)
+	model := harness.Model(t, scripted.Steps(bash("touch ran"), scripted.Say("Back again.")))
+	w := start(t, u, model, "first")
+	w.see(armed)
+	for _, p := range w.Tree() {
+		if strings.HasSuffix(p.Args[0], "bulkhead-supervisor") {
+			must(t, syscall.Kill(p.PID, syscall.SIGKILL))
+		}
+	}
+	w.see("the supervisor ended unexpectedly (signal: killed)", "Not answered")
+	w.press("second\r")
+	w.idle("Back again.")
+	w.leave()
+	contains(t, strings.Join(model.Requests()[1].Prompts, "\n"), "first", "second")
+}
+
+func TestCtrlZReturnsToTheShell(t *testing.T) {
+	u := newUser(t)
+	model := harness.Model(t, scripted.Steps(scripted.Say("Still here.")))
+	line := strings.Join(u.Command(scripted.Messages.Flags(model.URL)...).Args, " ")
+	w := launch(t, u, u.Program(harness.Need(t, "bash"), "--norc", "-m", "-c", line+"; echo stopped; read -r; fg"))
+	w.see(open)
+	w.press("a draft" + ctrlZ)
+	w.see("stopped")
+	if mode, err := w.Mode(); err != nil || *mode != *w.before {
+		t.Errorf("the shell got a raw terminal: %v", err)
+	}
+	w.press("\n")
+	w.see("> a draft")
+	w.press("\r")
+	w.idle("Still here.")
+	w.leave()
+}
+
+func TestOneBangIsSandboxedAndTwoAreNot(t *testing.T) {
+	u := newUser(t)
+	outside := u.Write(filepath.Join(u.Home, "outside.txt"), "only-outside\n")
+	model := harness.Model(t, scripted.Steps(scripted.Say("First."), scripted.Say("Second.")))
+	w := start(t, u, model)
+	w.see(open)
+	w.press("!cat " + outside + "\r")
+	w.idle("exit status 1")
+
+	w.press(pasted("!!touch pasted") + "\r")
+	w.idle("First.")
+	if exists(u, "pasted") || strings.Contains(string(model.Requests()[0].Body), "exit status 1") {
+		t.Error("a pasted command ran, or an output went to the model unasked")
+	}
+
+	// The command finds its own record, so that was written before it started.
+	w.press("!!grep -c outside.txt " + u.Ledgers()[0] + " >count; test -t 0 && cat " + outside + " && read -r a && echo got-$a\r")
+	w.see("only-outside")
+	w.press("it\r")
+	w.see("got-it", "Tab attaches")
+	w.press("\tlook\r")
+	w.idle("Second.")
+	contains(t, string(model.Requests()[1].Body), "only-outside", "got-it")
+	if count := strings.TrimSpace(u.Read("count")); count != "2" {
+		t.Errorf("the ledger had %s records of commands, want the sandboxed one and this one", count)
+	}
+
+	w.press("!!echo wait$((1+1)); sleep 600\r")
+	w.see("wait2")
+	w.press(ctrlC)
+	w.idle("exit status 130")
+	w.leave()
+}
+
+func TestTheEditorAndAMentionMakeThePrompt(t *testing.T) {
+	u := newUser(t)
+	u.Write("notes.txt", "what the file says")
+	editor := u.Write(filepath.Join(u.Home, "editor"), "#!/bin/sh\nstty -a | grep -q ' icanon' && sed -i s/draft/edited/ \"$1\"\n")
+	must(t, os.Chmod(editor, 0o755))
+	u.Env = append(u.Env, "EDITOR="+editor)
+	model := harness.Model(t, scripted.Steps(scripted.Say("Read.")))
+	w := start(t, u, model)
+	w.see(open)
+	w.press("a draft" + ctrlG)
+	w.see("> a edited")
+	w.press(" @not")
+	w.see("notes.txt")
+	w.press("\t")
+	w.see("@notes.txt")
+	w.press("\r")
+	w.idle("Read.")
+	w.press(up)
+	w.see("> a edited @notes.txt")
+	w.press(ctrlC)
+	w.leave()
+	contains(t, string(model.Requests()[0].Body), "a edited", "what the file says")
+}
