@@ -48,6 +48,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 otel.metrics_exporter = "none"
+notice.model_migrations."gpt-5.5" = "gpt-6-sol"
 
 [model_providers.scripted]
 name = "scripted"

@@ -63,7 +63,13 @@ func printTable(w io.Writer, rows []row, s samples) {
 		if r.target.over == 1 && got < 1 {
 			shown = fmt.Sprintf("1/%.1f", 1/got)
 		}
-		if r.target != (ratio{}) {
+		if r.target == (ratio{}) && r.enough > 0 {
+			targets++
+			if target, result = fmt.Sprintf("at most %g %s", r.enough, r.unit), "met"; quantile(mine, 0.5) > r.enough {
+				missed++
+				result = "**MISSED**"
+			}
+		} else if r.target != (ratio{}) {
 			targets++
 			target, result = "at most "+r.target.String(), "met"
 			if r.enough > 0 {
