@@ -40,8 +40,6 @@ func (m *model) shortcut(stroke string, again bool) bool {
 		}
 	case stroke == "ctrl+c" && again, stroke == "ctrl+d" && empty && (again || !m.busy()):
 		m.end(nil)
-	case stroke == "ctrl+c" && m.composer.Modal():
-		m.typeKey(tea.KeyPressMsg{Code: tea.KeyEscape})
 	case stroke == "ctrl+c" && !empty:
 		m.composer.Clear()
 	case stroke == "ctrl+c" && (m.declineCard() || m.interrupt()):
