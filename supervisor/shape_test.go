@@ -112,7 +112,7 @@ var mayImport = map[string][]string{
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "workers"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
-	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config"},
+	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }
