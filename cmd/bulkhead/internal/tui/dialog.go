@@ -18,6 +18,8 @@ type dialog struct {
 	picker *picker.Picker
 	input  *picker.Input
 	close  func(error)
+	// used says that it has had a key.
+	used bool
 }
 
 func (m *model) pick(title string, choices []slash.Choice, give func(int, error)) {
@@ -67,13 +69,18 @@ func (m *model) input(question string, give func(string, error)) {
 	m.dialog = &dialog{input: in, close: func(err error) { give(in.Text(), err) }}
 }
 
+// stillTyping reports whether a key goes on with a draft that was being written when the dialog opened.
+func (m *model) stillTyping(key tea.KeyPressMsg) bool {
+	return !m.dialog.used && key.Text != "" && !m.composer.Empty() && m.now.Before(m.drafted.Add(pauseTime))
+}
+
 func (m *model) dialogInput(msg tea.Msg) {
 	d := m.dialog
 	update := d.input.Update
 	if d.picker != nil {
 		update = d.picker.Update
 	}
-	m.guard.typed = m.now
+	d.used, m.guard.typed = true, m.now
 	switch update(msg) {
 	case picker.Done:
 		m.dialog = nil

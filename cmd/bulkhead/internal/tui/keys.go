@@ -18,6 +18,8 @@ func (m *model) key(key tea.KeyPressMsg) {
 	switch c := m.card(); {
 	case stroke == "ctrl+z" && !m.away:
 		m.lend(suspend{})
+	case m.dialog != nil && m.stillTyping(key):
+		m.typeKey(key)
 	case m.dialog != nil:
 		m.dialogInput(key)
 	case c != nil && c.note != nil:
@@ -82,9 +84,9 @@ func (m *model) clear() {
 }
 
 func (m *model) typeKey(key tea.KeyPressMsg) {
-	drafted := !m.composer.Empty()
+	written := !m.composer.Empty()
 	m.compose(key)
-	m.sending = drafted && key.Keystroke() == "enter" && m.composer.Empty()
+	m.drafted, m.sending = m.now, written && key.Keystroke() == "enter" && m.composer.Empty()
 	if m.guard.typed = m.now; key.Keystroke() == "enter" && m.composer.Empty() {
 		m.guard.typed = m.now.Add(sightTime - pauseTime) // the message is whole
 	}

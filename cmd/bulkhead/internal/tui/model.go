@@ -32,6 +32,8 @@ type model struct {
 	guard  guard
 
 	composer *composer.Model
+	// drafted is when it last had a key.
+	drafted time.Time
 	// sending is set from Enter until the composer is heard from.
 	sending bool
 	// announced is what stood under the draft when that was last read out.

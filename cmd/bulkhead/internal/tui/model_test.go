@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"bulkhead/cmd/bulkhead/internal/composer"
+	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
@@ -117,6 +118,19 @@ func TestCtrlCClearsThenInterruptsThenLeaves(t *testing.T) {
 	if d.ctrl('c'); !d.ended {
 		t.Error("a turn that does not stop holds the user")
 	}
+}
+
+func TestTypingDoesNotAnswerAPickerThatOpensMeanwhile(t *testing.T) {
+	d, picked := working(t), false
+	d.write("sa")
+	d.pick("Overwrite?", []slash.Choice{{Key: 'y', Label: "Yes"}}, func(int, error) { picked = true })
+	if d.write("y"); picked {
+		t.Fatal("typing picked")
+	}
+	if d.alone("y"); !picked {
+		t.Fatal("a key by itself did not pick")
+	}
+	contains(t, d.live(), "> say\n", true)
 }
 
 func TestCtrlOUnfolds(t *testing.T) {
