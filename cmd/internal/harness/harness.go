@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -85,4 +86,13 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Build is the version of the programs in Bin, which a test needs in order to be their console.
+func Build(t testing.TB) string {
+	t.Helper()
+	out, err := exec.Command(filepath.Join(Bin(t), "bulkhead"), "--version").Output()
+	must(t, err)
+	words := strings.Fields(string(out))
+	return words[len(words)-1]
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/internal/proctree"
+	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 )
 
@@ -76,7 +77,7 @@ func (u *User) Launch(cmd *exec.Cmd) *Running {
 }
 
 // NeedSandbox makes the test Missing unless this user can start the named
-// backend, or any backend for "auto".
+// backend: any for "auto", and one of full strength for "on".
 func (u *User) NeedSandbox(backend string) {
 	u.t.Helper()
 	r := u.Run("doctor", "--json")
@@ -86,10 +87,10 @@ func (u *User) NeedSandbox(backend string) {
 	}
 	var problems []string
 	for _, b := range d.Backends {
-		if b.Name == "off" || (backend != "auto" && backend != b.Name) {
+		if b.Name == "off" || (backend != "auto" && backend != "on" && backend != b.Name) {
 			continue
 		}
-		if b.Isolation != nil {
+		if b.Isolation != nil && (backend != "on" || b.Isolation.Strength == sandbox.Full) {
 			return
 		}
 		problems = append(problems, b.Name+": "+b.Problem)

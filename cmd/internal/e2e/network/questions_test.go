@@ -32,7 +32,6 @@ func converse(t *testing.T, u *harness.User, choice api.Choice, calls ...scripte
 		steps = append(steps, scripted.Do(call))
 	}
 	model := harness.Model(t, scripted.Steps(append(steps, scripted.Say("done"))...))
-	version := strings.Fields(u.Run("--version").Stdout)
 	cmd := u.Program(filepath.Join(harness.Bin(t), "bulkhead-supervisor"))
 	requests, _ := cmd.StdinPipe()
 	events, _ := cmd.StdoutPipe()
@@ -40,7 +39,7 @@ func converse(t *testing.T, u *harness.User, choice api.Choice, calls ...scripte
 	defer running.Wait()
 	defer requests.Close()
 	send := func(request api.Request) { _ = json.NewEncoder(requests).Encode(request) }
-	send(api.Request{Hello: &api.Hello{Build: version[len(version)-1], Role: api.Owner, Flags: api.Flags{Provider: "anthropic", Model: "scripted", BaseURL: model.URL}}})
+	send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: api.Flags{Provider: "anthropic", Model: "scripted", BaseURL: model.URL}}})
 	send(api.Request{Open: &api.Open{}})
 	send(api.Request{Prompt: new("go")})
 	open := 0

@@ -12,7 +12,6 @@ import (
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog"
-	"bulkhead/workers/sdk/wire"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -77,7 +76,7 @@ func open(t *testing.T, u *harness.User, protocol scripted.Protocol, model *scri
 	c := &console{t, json.NewEncoder(requests), json.NewDecoder(events), func() { requests.Close(); running.Wait() }}
 	t.Cleanup(func() { requests.Close() })
 	flags := api.Flags{Provider: string(protocol), Model: "scripted", BaseURL: protocol.Flags(model.URL)[5], AllowHost: hosts}
-	c.send(api.Request{Hello: &api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags}})
+	c.send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: flags}})
 	c.ask(api.Request{Open: &which}, api.EventSession)
 	return c
 }

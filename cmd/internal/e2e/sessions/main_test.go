@@ -14,7 +14,6 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/sdk/wire"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -84,7 +83,7 @@ func open(t testing.TB, u *harness.User, model *scripted.Server, which api.Open)
 	t.Cleanup(func() { requests.Close() })
 	flags := scripted.Messages.Flags(model.URL)
 	value := func(flag string) string { return flags[slices.Index(flags, flag)+1] }
-	must(t, json.NewEncoder(requests).Encode(api.Request{Hello: &api.Hello{Build: wire.Build(), Role: api.Owner,
+	must(t, json.NewEncoder(requests).Encode(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner,
 		Flags: api.Flags{Profile: "write", Provider: value("--provider"), Model: value("--model"), BaseURL: value("--base-url")}}}))
 	c.SessionInfo = *c.ask(api.Request{Open: &which}, api.EventSession).Session
 	return c

@@ -67,7 +67,6 @@ type session struct {
 
 func open(t *testing.T, u *harness.User, flags api.Flags) *session {
 	t.Helper()
-	version := strings.Fields(u.Run("--version").Stdout)
 	cmd := u.Program(filepath.Join(harness.Bin(t), "bulkhead-supervisor"))
 	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	u.Launch(cmd)
@@ -76,7 +75,7 @@ func open(t *testing.T, u *harness.User, flags api.Flags) *session {
 		_, _ = io.Copy(io.Discard, out)
 	})
 	s := &session{t: t, requests: json.NewEncoder(in), events: json.NewDecoder(out)}
-	s.send(api.Request{Hello: &api.Hello{Build: version[len(version)-1], Role: api.Owner, Flags: flags}})
+	s.send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: flags}})
 	if e := s.ask(api.Request{Open: &api.Open{}}, api.EventSession); e.Error != nil {
 		t.Fatal(e.Error)
 	}
