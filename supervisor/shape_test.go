@@ -103,16 +103,16 @@ var mayImport = map[string][]string{
 	"policy":                    {},
 	"sandbox":                   {"policy"},
 	"airgap":                    {"policy", "sandbox"},
-	"supervisor":                {"policy", "sandbox", "airgap", "workers/sdk", "workers/catalog/spec"},
+	"supervisor":                {"policy", "sandbox", "workers/sdk", "workers/catalog/spec"},
 	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},
 	"workers":                   {"policy", "sandbox"},
 	"workers/sdk":               {},
 	"workers/catalog":           {},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
-	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "workers"},
+	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "airgap", "workers"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
-	"cmd":                       {"policy", "sandbox", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known"},
+	"cmd":                       {"policy", "sandbox", "airgap", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }

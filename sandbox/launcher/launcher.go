@@ -1,14 +1,16 @@
 package launcher
 
 import (
+	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os/exec"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -26,6 +28,13 @@ type Launcher struct {
 	ended chan struct{}
 	// chosen is told to a new launcher, if the last one died.
 	chosen *Choice
+
+	remote *Remote
+	tell   func(sandbox.RemoteNews)
+	// down is the launcher's session for as long as its link is not up.
+	down    atomic.Pointer[yamux.Session]
+	upSince atomic.Pointer[time.Time]
+	leaving atomic.Bool
 }
 
 // New returns a launcher that runs the worker program when it is first needed.
@@ -40,7 +49,7 @@ func (l *Launcher) Choose(ctx context.Context, mode string, q sandbox.Query) (sa
 	if err := l.revive(ctx); err != nil {
 		return sandbox.Facts{}, err
 	}
-	return l.choose(ctx, Choice{mode, q})
+	return l.choose(ctx, Choice{mode, q, l.remote})
 }
 
 func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, error) {
@@ -54,16 +63,24 @@ func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, er
 		return sandbox.Facts{}, err
 	}
 	// By name, so that a new launcher never falls back to a weaker backend unannounced.
-	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query}
+	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query, l.remote}
 	return *reply.Facts, nil
 }
 
 // Start is sandbox.Backend's Start, on the chosen backend.
 func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	var p *process
+	p, err := l.request(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}})
+	if err != nil {
+		return nil, err
+	}
+	go p.follow(s.Stderr)
+	return p, nil
+}
+
+// request asks for something that has a stream.
+func (l *Launcher) request(ctx context.Context, request Request) (p *process, err error) {
 	l.mu.Lock()
-	err := l.revive(ctx)
-	if err == nil {
+	if err = l.revive(ctx); err == nil {
 		p, err = l.open()
 	}
 	streams := l.streams
@@ -71,25 +88,28 @@ func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, 
 	if err != nil {
 		return nil, err
 	}
-	reply, err := p.ask(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}})
-	if err == nil && reply.Ticket > 0 {
+	reply, err := p.ask(ctx, request)
+	if err == nil && reply.Ticket > 0 && streams != nil {
 		_ = p.stream.Close()
 		p.direct, err = streams.claim(reply.Ticket)
 	}
 	if err != nil {
 		p.close()
-		return nil, err
 	}
-	go p.follow(s.Stderr)
-	return p, nil
+	return p, err
 }
 
 // revive starts the launcher's process if there is none.
 func (l *Launcher) revive(ctx context.Context) error {
 	if l.mux != nil && !l.mux.IsClosed() {
 		return nil
+	} else if l.program == "" || l.leaving.Load() {
+		return errGone
 	}
-	cmd := &exec.Cmd{Path: l.program, Args: []string{l.program, Role}, Env: []string{}}
+	cmd, patience := &exec.Cmd{Path: l.program, Args: []string{l.program, Role}, Env: []string{}}, time.Duration(0)
+	if l.remote != nil {
+		cmd.Args[1], patience = RemoteRole, NoticeTime // it has to tell the host to clean up
+	}
 	to, toErr := cmd.StdinPipe()
 	from, fromErr := cmd.StdoutPipe()
 	passed := &streams{waiting: map[int]io.ReadWriteCloser{}}
@@ -103,7 +123,7 @@ func (l *Launcher) revive(ctx context.Context) error {
 	mux, err := yamux.Client(struct {
 		io.Reader
 		io.WriteCloser
-	}{from, closers{to, cmd}}, MuxConfig())
+	}{from, closers{to, cmd, patience}}, MuxConfig())
 	if err != nil {
 		return err
 	}
@@ -115,7 +135,10 @@ func (l *Launcher) revive(ctx context.Context) error {
 		passed.close()
 		close(ended)
 	}()
-	if l.chosen != nil {
+	if l.remote != nil {
+		err = l.watch(ctx)
+	}
+	if err == nil && l.chosen != nil {
 		_, err = l.choose(ctx, *l.chosen)
 	}
 	return err
@@ -124,10 +147,14 @@ func (l *Launcher) revive(ctx context.Context) error {
 // closers ends the launcher with its stream, even if it is stopped. Its workers end with it.
 type closers struct {
 	io.WriteCloser
-	cmd *exec.Cmd
+	cmd      *exec.Cmd
+	patience time.Duration
 }
 
-func (c closers) Close() error { return errors.Join(c.WriteCloser.Close(), c.cmd.Process.Kill()) }
+func (c closers) Close() error {
+	time.AfterFunc(c.patience, func() { _ = c.cmd.Process.Kill() }) // it may have ended
+	return c.WriteCloser.Close()
+}
 
 // open opens the two channels of one request. l.mu keeps them in their order.
 func (l *Launcher) open() (*process, error) {
@@ -139,7 +166,9 @@ func (l *Launcher) open() (*process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errGone, errors.Join(err, l.mux.Close()))
 	}
-	return &process{control: control, stream: stream, replies: json.NewDecoder(control), done: make(chan struct{})}, nil
+	replies := bufio.NewScanner(control)
+	replies.Buffer(nil, maxReply)
+	return &process{control: control, stream: stream, replies: replies, done: make(chan struct{})}, nil
 }
 
 // Close ends the launcher, and any worker that is left.

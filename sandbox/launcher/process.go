@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,7 +29,7 @@ type process struct {
 	control, stream net.Conn
 	// direct stands in for stream, if the launcher handed it over.
 	direct  io.ReadWriteCloser
-	replies *json.Decoder
+	replies *bufio.Scanner
 	done    chan struct{}
 	err     error
 }
@@ -38,7 +39,7 @@ func (p *process) ask(ctx context.Context, request Request) (Reply, error) {
 	var reply Reply
 	err := json.NewEncoder(p.control).Encode(request)
 	if err == nil {
-		err = p.replies.Decode(&reply)
+		reply, err = p.next()
 	}
 	switch {
 	case !stop():
@@ -51,13 +52,21 @@ func (p *process) ask(ctx context.Context, request Request) (Reply, error) {
 	return reply, nil
 }
 
+func (p *process) next() (reply Reply, err error) {
+	if !p.replies.Scan() {
+		return reply, errGone
+	}
+	err = json.Unmarshal(p.replies.Bytes(), &reply)
+	return reply, err
+}
+
 // follow passes on the worker's error output until it ends.
 func (p *process) follow(stderr io.Writer) {
 	defer close(p.done)
 	defer p.Kill()
 	for {
-		var reply Reply
-		if p.replies.Decode(&reply) != nil {
+		reply, err := p.next()
+		if err != nil {
 			p.err = errGone
 			return
 		}

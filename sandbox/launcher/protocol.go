@@ -13,8 +13,14 @@ import (
 	"bulkhead/sandbox"
 )
 
-// Role is the argument that makes the worker program a launcher.
-const Role = "launcher"
+const (
+	// Role is the argument that makes the worker program a launcher.
+	Role = "launcher"
+	// RemoteRole makes it one that reaches another host.
+	RemoteRole = "airgap"
+	// maxReply is the longest line of a reply.
+	maxReply = 8 << 20
+)
 
 // Modes lists the values of --sandbox. Those after the first two name backends, strongest first.
 func Modes() []string { return []string{"auto", "on", "bwrap", "namespaces", "landlock", "off"} }
@@ -25,12 +31,27 @@ func Modes() []string { return []string{"auto", "on", "bwrap", "namespaces", "la
 type Request struct {
 	Choose *Choice `json:"choose,omitempty"`
 	Start  *Start  `json:"start,omitempty"`
+	// Dial is a HOST:PORT. The second channel is the connection to it.
+	Dial string `json:"dial,omitempty"`
+	// Watch is answered at once, and then with any number of News.
+	Watch bool `json:"watch,omitempty"`
 }
 
 // Choice asks for a backend, which then serves every Start.
 type Choice struct {
 	Mode  string        `json:"mode"`
 	Query sandbox.Query `json:"query"`
+	// Remote is set for RemoteRole.
+	Remote *Remote `json:"remote,omitempty"`
+}
+
+// Remote says how to reach the workers' host.
+type Remote struct {
+	// Target is HOST:DIR.
+	Target    string `json:"target"`
+	SSHConfig string `json:"ssh_config,omitempty"`
+	// Grace is how long the host keeps its sandboxes without a link. Zero is the default.
+	Grace time.Duration `json:"grace,omitempty"`
 }
 
 // Start is a sandbox.Spec, less its writer.
@@ -48,6 +69,7 @@ type Reply struct {
 	Unavailable *sandbox.Unavailable `json:"unavailable,omitempty"`
 	Facts       *sandbox.Facts       `json:"facts,omitempty"`
 	Stderr      []byte               `json:"stderr,omitempty"`
+	News        *sandbox.RemoteNews  `json:"news,omitempty"`
 	// Ticket counts the streams handed over so far, this worker's included. With 0 it is relayed.
 	Ticket int  `json:"ticket,omitempty"`
 	Ended  bool `json:"ended,omitempty"`
@@ -57,7 +79,8 @@ type Reply struct {
 func MuxConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	config.ConnectionWriteTimeout = time.Minute
+	// A link may be down for long, and a launcher that dies closes its stream.
+	config.EnableKeepAlive, config.ConnectionWriteTimeout, config.StreamOpenTimeout, config.StreamCloseTimeout = false, 30*24*time.Hour, 0, 0
 	config.MaxStreamWindowSize = 4 << 20
 	return config
 }

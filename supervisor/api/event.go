@@ -14,6 +14,7 @@ type EventType string
 const (
 	EventSession   EventType = "session"   // Session
 	EventWarning   EventType = "warning"   // Text; lines after the first are hints
+	EventRemote    EventType = "remote"    // Remote: at any time, also before EventSession
 	EventText      EventType = "text"      // Text: a piece of the answer
 	EventReasoning EventType = "reasoning" // Text: a piece of the reasoning
 	EventRetry     EventType = "retry"     // Retry: the pieces since the last EventUsage are withdrawn
@@ -54,6 +55,8 @@ type Event struct {
 	Done     *Done        `json:"done,omitempty"`
 	Error    *Error       `json:"error,omitempty"`
 
+	Remote *sandbox.RemoteNews `json:"remote,omitempty"`
+
 	Sandbox     *sandbox.Isolation `json:"sandbox,omitempty"`
 	Exec        *wire.ExecOut      `json:"exec,omitempty"`
 	Explanation *Explanation       `json:"explanation,omitempty"`
@@ -76,6 +79,8 @@ type SessionInfo struct {
 	Provider  string            `json:"provider"`
 	Model     string            `json:"model"`
 	Sandbox   sandbox.Isolation `json:"sandbox"`
+	// RemoteDir is the workspace's real path on a remote host. Workspace is then HOST:DIR, as Flags.Remote has it.
+	RemoteDir string `json:"remote_dir,omitempty"`
 }
 
 // Call is a tool call as the gate judged it, never the agent's account of it.

@@ -98,6 +98,12 @@ type Flags struct {
 	AllowSSHAgent bool     `json:"allow_ssh_agent,omitempty"`
 	MaxTurns      *int     `json:"max_turns,omitempty"`
 	MaxCost       *float64 `json:"max_cost,omitempty"`
+
+	// Remote is HOST:DIR, and takes the place of Workspace. Its spelling names the project, so it should be airgap.Target's.
+	Remote             string   `json:"remote,omitempty"`
+	SSHConfig          string   `json:"ssh_config,omitempty"`
+	RemoteGraceSeconds *int     `json:"remote_grace_seconds,omitempty"`
+	AllowFromRemote    []string `json:"allow_from_remote,omitempty"`
 }
 
 // Open chooses the session: a new one, unless a field is set.

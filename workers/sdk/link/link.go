@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/yamux"
@@ -30,7 +31,8 @@ const (
 func MuxConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	config.EnableKeepAlive = false
+	// The link to a remote host may be down for long. The supervisor keeps the time.
+	config.EnableKeepAlive, config.ConnectionWriteTimeout, config.StreamOpenTimeout = false, 30*24*time.Hour, 0
 	config.MaxStreamWindowSize = 4 << 20
 	config.AcceptBacklog = 32
 	return config

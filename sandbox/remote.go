@@ -1,0 +1,28 @@
+package sandbox
+
+// LinkState is how the way to a remote host stands.
+type LinkState string
+
+// The states. Note is none: it carries a warning, and leaves the state as it was.
+const (
+	Connecting LinkState = "connecting"
+	Sending    LinkState = "sending"
+	Up         LinkState = "up"
+	Down       LinkState = "down"
+	// Lost says that the host's sandboxes are gone. The next call connects afresh.
+	Lost LinkState = "lost"
+	Note LinkState = "note"
+)
+
+// RemoteNews is one change in the link to a remote host.
+type RemoteNews struct {
+	Host  string    `json:"host"`
+	State LinkState `json:"state"`
+	// Text says why, and may quote the host. Lines after the first are hints.
+	Text string `json:"text,omitempty"`
+	// Sent and Total count the bytes of the worker program, while that is sent.
+	Sent  int64 `json:"sent,omitempty"`
+	Total int64 `json:"total,omitempty"`
+	// GraceSeconds is how much longer the host keeps its sandboxes, while the link is down.
+	GraceSeconds int `json:"grace_seconds,omitempty"`
+}
