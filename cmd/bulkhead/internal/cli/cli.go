@@ -78,7 +78,7 @@ func (c *console) rootCommand() *cobra.Command {
 	c.flags.addRun(root)
 	c.flags.addLook(root)
 	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
-		c.configCommand(),
+		c.airgapCommand(), c.configCommand(),
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	c.addKeyCommands(root)

@@ -76,7 +76,7 @@ func (c *console) showSettings(args []string, asJSON bool) (err error) {
 func (c *console) projectSettings() (api.ProjectSettings, error) {
 	here, _ := os.Stat(".")
 	for _, wide := range []string{userfile.Home(), string(filepath.Separator)} {
-		if dir, _ := os.Stat(wide); c.flags.Workspace == "" && os.SameFile(here, dir) {
+		if dir, _ := os.Stat(wide); c.flags.Workspace == "" && c.flags.Remote == "" && os.SameFile(here, dir) {
 			return api.ProjectSettings{}, nil // no session starts there
 		}
 	}

@@ -33,7 +33,10 @@ func (c *console) execCommand() *cobra.Command {
 				return err
 			}
 			defer client.Close()
-			start := wire.ExecStart{Argv: argv, Dir: startingFolder(c.flags.Workspace)}
+			start := wire.ExecStart{Argv: argv}
+			if c.flags.Remote == "" {
+				start.Dir = startingFolder(c.flags.Workspace)
+			}
 			c.status, err = relay.Run(client, start, relay.Streams{Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr})
 			return err
 		},

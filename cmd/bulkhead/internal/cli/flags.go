@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"bulkhead/airgap"
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/tui"
 	"bulkhead/supervisor/api"
@@ -23,6 +24,9 @@ type flags struct {
 	output headless.Format
 	debug  bool
 	look   tui.Look
+	// target is Remote, parsed.
+	target airgap.Target
+	clean  bool
 }
 
 // addSettings adds the flags that every command takes.
@@ -51,6 +55,7 @@ func (f *flags) addSettings(root *cobra.Command) {
 		}
 		return pflag.NormalizedName(name)
 	})
+	f.addRemote(root)
 	completeSettings(root)
 }
 
@@ -88,7 +93,7 @@ func (f *flags) addRun(cmd *cobra.Command) {
 }
 
 // check refuses what the supervisor could not tell from a flag that was left out.
-func (f *flags) check(cmd *cobra.Command, _ []string) (err error) {
+func (f *flags) check(cmd *cobra.Command, args []string) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		list, isList := flag.Value.(pflag.SliceValue)
 		if isList && slices.Contains(list.GetSlice(), "") || flag.Value.Type() == "string" && flag.Value.String() == "" {
@@ -97,6 +102,9 @@ func (f *flags) check(cmd *cobra.Command, _ []string) (err error) {
 	})
 	if resume := f.open.Resume != ""; resume && f.open.Continue || f.fresh && (resume || f.open.Continue) {
 		err = usageError("--resume, --continue and --new each choose the session", "Give only one of them.")
+	}
+	if err == nil {
+		err = f.checkRemote(cmd, args)
 	}
 	if err == nil {
 		err = resolveSession(&f.open.Resume)

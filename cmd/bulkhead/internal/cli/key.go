@@ -57,7 +57,7 @@ func (c *console) supervisorEnv() (env []string, _ error) {
 		env = append(env, name+"="+key)
 	}
 	inside, err := filepath.Rel(realPath(cmp.Or(c.flags.Workspace, ".")), realPath(c.envFile.path))
-	if err == nil && filepath.IsLocal(inside) {
+	if err == nil && filepath.IsLocal(inside) && c.flags.Remote == "" {
 		env = append(env, "BULKHEAD_HIDE="+strings.TrimLeft(os.Getenv("BULKHEAD_HIDE")+",/"+patternFor(filepath.ToSlash(inside)), ", "))
 	}
 	return env, nil

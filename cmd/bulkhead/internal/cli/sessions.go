@@ -22,8 +22,13 @@ func (c *console) sessionsCommand() *cobra.Command {
 		c.listSessionsCommand(), c.showSessionCommand(), c.replayCommand(), c.exportCommand(), c.searchCommand(), c.deleteCommand(), c.pruneCommand())
 }
 
-// workspace is the folder that the supervisor will take, or empty if there is none.
-func (c *console) workspace() string { return realPath(cmp.Or(c.flags.Workspace, ".")) }
+// workspace is the folder or HOST:DIR that the supervisor will take, or empty if there is none.
+func (c *console) workspace() string {
+	if c.flags.Remote != "" {
+		return c.flags.Remote
+	}
+	return realPath(cmp.Or(c.flags.Workspace, "."))
+}
 
 // ledgers lists this workspace's, or all.
 func (c *console) ledgers(all bool) ([]history.Summary, error) {

@@ -58,6 +58,12 @@ func (c *console) undoCommand() *cobra.Command {
 
 // locate starts a relative path at the current folder, or at the workspace if that was named and lies elsewhere.
 func (c *console) locate(path string) string {
+	if c.flags.Remote != "" { // the checkpoint worker there starts it at the workspace
+		if !utf8.ValidString(path) {
+			return strconv.Quote(path)
+		}
+		return path
+	}
 	real := func(path string) string {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path = resolved

@@ -55,7 +55,7 @@ func Clean() (Report, error) {
 // Forget is Clean for the project of one workspace, if that is gone.
 func Forget(workspace string) error {
 	var r Report
-	r.clean(Project{Workspace: workspace, Used: time.Now(), Gone: missing(workspace)})
+	r.clean(Project{Workspace: workspace, Used: time.Now(), Gone: gone(workspace)})
 	return r.err
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"bulkhead/airgap"
 	"bulkhead/cmd/bulkhead/internal/history"
 )
 
@@ -43,7 +44,7 @@ func openMark(state string) (*os.File, error) {
 }
 
 // Occupy makes a workspace known, and keeps Clean away from its project until the file is closed.
-// workspace is absolute and free of links.
+// workspace is absolute and free of links, or is HOST:DIR.
 func Occupy(workspace string) (*os.File, error) {
 	state, _, err := folders(workspace)
 	if err != nil {
@@ -80,7 +81,7 @@ func known() ([]Project, error) {
 		if used.After(p.Used) {
 			p.Used = used.UTC()
 		}
-		found[workspace] = Project{workspace, p.Used, p.Sessions + sessions, missing(workspace)}
+		found[workspace] = Project{workspace, p.Used, p.Sessions + sessions, gone(workspace)}
 	}
 	for _, folder := range inside(filepath.Join(state, "projects")) {
 		workspace, _ := os.ReadFile(filepath.Join(folder, markFile))
@@ -91,7 +92,7 @@ func known() ([]Project, error) {
 	}
 	sessions, err := history.List("")
 	for _, s := range sessions {
-		if filepath.IsAbs(s.Workspace) {
+		if filepath.IsAbs(s.Workspace) || remote(s.Workspace) {
 			note(s.Workspace, s.Updated, 1)
 		}
 	}
@@ -102,6 +103,15 @@ func known() ([]Project, error) {
 	slices.SortFunc(all, func(a, b Project) int { return cmp.Or(b.Used.Compare(a.Used), cmp.Compare(a.Workspace, b.Workspace)) })
 	return all, err
 }
+
+// remote reports whether a workspace is HOST:DIR.
+func remote(workspace string) bool {
+	_, err := airgap.ParseTarget(workspace)
+	return err == nil && !filepath.IsAbs(workspace)
+}
+
+// gone is never true of a folder on another host, since that cannot be seen from here.
+func gone(workspace string) bool { return !remote(workspace) && missing(workspace) }
 
 func missing(path string) bool {
 	_, err := os.Lstat(path)
