@@ -10,6 +10,10 @@ type Query struct {
 	Environ []string
 	// AllowRead and AllowWrite are further absolute paths that the user grants.
 	AllowRead, AllowWrite []string
+	// SavedRead and SavedWrite are the same, from the user's answers. One that is gone is passed over.
+	SavedRead, SavedWrite []string
+	// Git is another machine's IdentityFacts.Author, which this one's own git settings override.
+	Git string
 	// AllowEnv names further variables that the shell gets.
 	AllowEnv []string
 	// Own lists Bulkhead's programs, settings and state, and files that hold
@@ -38,6 +42,10 @@ type Facts struct {
 	Isolation Isolation
 	Workspace string
 	CacheDir  string
+	// OS is as runtime.GOOS has it, and UserHome the user's own folder, which no worker gets.
+	OS, UserHome string
+	// Gone lists the query's saved paths that were passed over.
+	Gone []string
 	// Scratch is where the session's long output is saved.
 	Scratch string
 	// Toolchains lists what the shell can build with.

@@ -15,6 +15,8 @@ type IdentityFacts struct {
 	Dir string
 	// Env names the author and the committer, as KEY=VALUE.
 	Env []string
+	// Author is git config that says who the user is and whether they sign, for a remote workspace.
+	Author string
 	// Keys and KeyEnv are the signer's paths and variables, and KeyTemp its
 	// temp folder where it cannot have a /tmp of its own.
 	Keys, KeyEnv []string

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"runtime"
 	"time"
 
 	"bulkhead/policy"
@@ -87,7 +86,7 @@ func (s *session) rebuildAgent(ctx context.Context) error {
 
 func (s *session) agentSetup() *wire.Setup {
 	setup := &wire.Setup{
-		Session: string(s.id), Model: s.model, Workspace: s.facts().Workspace, OS: runtime.GOOS,
+		Session: string(s.id), Model: s.model, Workspace: s.facts().Workspace, OS: s.facts().OS,
 		Date: time.Now().Format(time.DateOnly), Git: s.project.Git, Sandboxed: s.facts().Isolation.Strength != sandbox.None,
 		Instructions: s.settings.Vault.Redact(s.project.Instructions),
 	}

@@ -65,8 +65,6 @@ func (w *site) endChanges(ctx context.Context) *api.Changes {
 }
 
 func askCheckpoints[R any](ctx context.Context, w *site, tool string, args wire.Save) (answer R, err error) {
-	ctx, cancel := context.WithTimeout(ctx, checkpointTime)
-	defer cancel()
 	if tool != wire.ToolSave { // which is part of a visit
 		if err := w.watchBefore(ctx, &visit{row: policy.Checkpoints()}); err != nil {
 			return answer, err

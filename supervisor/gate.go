@@ -175,7 +175,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 		// The shell keeps the command's own time. This is for a shell that fails to.
 		limit += time.Duration(min(max(c.shell.Timeout, spec.BashDefaultTimeout), spec.BashMaxTimeout)) * time.Second
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
 	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope}
 	sent.Scope.Barred = t.barred(c.Answer != "")

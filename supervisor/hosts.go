@@ -119,10 +119,14 @@ func hostOfURL(address string) (egress.Host, error) {
 
 // hostRules lists the rules in force: the settings', and the user's answers that outlast a call.
 func (w *site) hostRules() []egress.Host {
-	hosts, texts := w.registries(), slices.Clone(w.settings.AllowHost)
+	texts := slices.Clone(w.settings.AllowHost)
 	for _, rule := range w.rules.All() {
 		texts = append(texts, rule.Host)
 	}
+	return append(w.registries(), parseRules(texts)...)
+}
+
+func parseRules(texts []string) (hosts []egress.Host) {
 	for _, text := range texts {
 		if rule, err := egress.ParseRule(text); err == nil {
 			hosts = append(hosts, rule)
@@ -159,7 +163,11 @@ func (p *passage) Permit(to egress.Host, why string) error {
 	if d, _ := policy.Judge(policy.Decision{Verdict: policy.Allow}, p.rulesFor(p.name), "", hostFacts(to).Acts); d.Verdict == policy.Deny {
 		return errors.New("refused a connection to " + to.String() + ": " + d.Reason)
 	}
-	if p.Listed(to) {
+	// A rule for the remote's side says nothing of an address that a name leads to here.
+	if why == "" && to.In(p.proxy.Far) {
+		p.reason = "a rule for the remote's side"
+		return nil
+	} else if p.Listed(to) {
 		p.reason = cmp.Or(p.reason, "a host rule")
 		return nil
 	}

@@ -56,9 +56,12 @@ func write[T any](j *journal, entry ledger.Entry, body T) (err error) {
 
 func (w *site) opening() openRecord {
 	set := w.settings
+	info := api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation}
+	if w.remote != nil {
+		info.RemoteDir = w.facts().Workspace
+	}
 	return openRecord{
-		SessionInfo: api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation},
-		Build:       wire.Build(), Command: w.journal.command,
+		SessionInfo: info, Build: wire.Build(), Command: w.journal.command,
 		AllowRead: w.facts().AllowRead, AllowWrite: w.facts().AllowWrite, AllowEnv: append(set.Show[:len(set.Show):len(set.Show)], set.AllowEnv...), AllowHost: set.AllowHost,
 	}
 }

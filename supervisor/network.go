@@ -32,6 +32,9 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	d := &door{site: w, name: plan.Name, shell: plan.Name == policy.Shell().Worker}
 	var ca []byte
 	d.proxy, ca, d.fault = w.settings.Proxy()
+	if w.remote != nil {
+		d.proxy.Far, d.proxy.DialFar = parseRules(w.settings.AllowFromRemote), w.remote.Dial
+	}
 	if d.shell {
 		if d.credentials, err = w.settings.Credentials(); err != nil {
 			return err
@@ -68,7 +71,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 // forwarding is what the proxy inside the shell's sandbox must know. It has no secret.
 func (d *door) forwarding(ca []byte) wire.Forwarding {
 	setup := wire.Forwarding{Shared: !d.facts().Can.OwnLoopback, CA: ca}
-	hosts := d.hostRules()
+	hosts := append(d.hostRules(), d.proxy.Far...)
 	for _, c := range d.credentials {
 		origin, _ := egress.HostOf(c.URL)
 		hosts = append(hosts, origin)

@@ -63,7 +63,8 @@ func (s *server) find(store ledger.Store, which api.Open, workspace string) (led
 		if first, _ := peek(store, id, workspace); first.Command != nil {
 			return "", fmt.Errorf("session %s records a command, and has no conversation to resume", id)
 		} else if first.Workspace != "" && first.Workspace != workspace {
-			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace)
+			flag := map[bool]string{true: "--workspace", false: "--remote"}[first.RemoteDir == ""]
+			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with %s %s", id, flag, first.Workspace)
 		}
 		return id, err
 	}

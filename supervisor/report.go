@@ -90,15 +90,21 @@ func (s *server) diagnose(ctx context.Context) {
 	if d.StateProblem = problem(err); err != nil {
 		return
 	}
-	prober := launcher.New(found.worker)
-	defer prober.Close()
+	prober := s.remote
+	if prober == nil || s.site != nil {
+		prober = launcher.New(found.worker)
+		defer prober.Close()
+	}
 	for _, name := range launcher.Modes()[2:] {
 		status := api.BackendStatus{Name: name}
 		facts, err := prober.Choose(ctx, name, q)
-		if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable != nil {
+		if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable != nil && refusal.Unavailable.Backend == name {
 			status.Problem, status.Fix = refusal.Unavailable.Reason, refusal.Unavailable.Fix
 		} else if status.Problem = problem(err); err == nil {
 			status.Isolation = &facts.Isolation
+		} else if prober == s.remote { // each further try would be another login
+			d.SandboxProblem = status.Problem
+			return
 		}
 		d.Backends = append(d.Backends, status)
 	}

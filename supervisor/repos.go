@@ -147,7 +147,7 @@ func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
 	if err != nil {
 		return err
 	}
-	facts, err := w.launcher.Choose(ctx, w.facts().Isolation.Backend, q)
+	facts, err := w.survey(ctx, w.facts().Isolation.Backend, q)
 	if err != nil {
 		v.worker.Kill(err)
 		return err
@@ -217,7 +217,7 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 
 // exchange joins the shell to the applier, and reads nothing of what passes.
 func (w *site) exchange(ctx context.Context, v *visit, shell *pool.Worker) bool {
-	ctx, cancel := context.WithTimeout(ctx, syncTime)
+	ctx, cancel := w.within(ctx, syncTime)
 	defer cancel()
 	var near, far *link.Pipe
 	start := link.PipeStart{Name: "git_sync", Args: json.RawMessage("{}")}

@@ -30,9 +30,9 @@ type site struct {
 	log      *slog.Logger
 	settings settings.Settings
 	programs programs
-	launcher *launcher.Launcher
-	pool     *pool.Pool
-	project  wire.Project
+	machines
+	pool    *pool.Pool
+	project wire.Project
 	// trust is the state of the project's settings, and warnings what the user must hear of them.
 	trust    api.ProjectSettings
 	warnings []string
@@ -122,18 +122,15 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 
 // query adds the paths that the user has granted in answer to a question.
 func (w *site) query() (sandbox.Query, error) {
-	set := w.settings
+	q, err := query(w.settings, w.programs, w.id)
 	for _, rule := range w.rules.All() {
-		// One that is gone gives nothing, and must not keep every later session from starting.
-		if _, err := os.Lstat(rule.Read + rule.Write); err != nil {
-			continue
-		} else if rule.Write != "" {
-			set.AllowWrite = append(slices.Clip(set.AllowWrite), rule.Write)
-		} else {
-			set.AllowRead = append(slices.Clip(set.AllowRead), rule.Read)
+		if rule.Write != "" {
+			q.SavedWrite = append(q.SavedWrite, rule.Write)
+		} else if rule.Read != "" {
+			q.SavedRead = append(q.SavedRead, rule.Read)
 		}
 	}
-	return query(set, w.programs, w.id)
+	return q, err
 }
 
 // setUp makes the server's site, if it has none. With withAgent the agent
@@ -144,7 +141,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	}
 	w := &site{id: id, console: s.console, log: s.log, settings: s.stack.Settings(), attended: withAgent && s.role >= api.Approver}
 	w.known.Store(&knowledge{})
-	w.programs, w.launcher = s.programs, s.launcher
+	w.programs, w.launcher, w.remote, w.warden.brief = s.programs, s.launcher, s.remote, !withAgent
 	if w.rules, err = rules.Load(w.settings.ProjectDir()); err != nil {
 		return usage(err)
 	}
@@ -158,6 +155,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		if err != nil {
 			w.close()
 			s.launcher = launcher.New(s.programs.worker)
+			s.reachRemote(ctx)
 		}
 	}()
 	if err := w.choose(ctx, first); err != nil {
@@ -169,7 +167,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		starting.Go(func() { _, _ = w.pool.Get(ctx, plan) }) // the turn tries again, and reports a failure
 	}
 
-	if w.warden.brief = !withAgent; !withAgent {
+	if !withAgent {
 		starting.Go(func() { _, _ = w.pool.Get(ctx, w.plan(policy.Warden())) }) // so does the first look
 	}
 	if w.project, err = w.readProject(ctx); err != nil {
@@ -214,23 +212,11 @@ func (w *site) readProject(ctx context.Context) (wire.Project, error) {
 	return *read.Project, nil
 }
 
-func (w *site) choose(ctx context.Context, q sandbox.Query) error {
-	facts, err := w.launcher.Choose(ctx, w.settings.Sandbox, q)
-	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
-		return usage(err)
-	} else if err == nil {
-		w.learn(func(known *sandbox.Facts) { facts.Watch = known.Watch; *known = facts })
-		w.repos.stamps.Store(&facts.Repos.Stamps)
-	}
-	return err
-}
-
 func (w *site) close() {
 	w.watchEnd()
 	w.closePorts()
 	w.closeNetwork()
 	w.pool.Close()
-	w.launcher.Close()
+	w.closeMachines()
 	w.journal.close()
-	_ = os.RemoveAll(w.facts().Scratch) // it is in the cache, which may be cleared at any time
 }

@@ -34,8 +34,8 @@ type server struct {
 	// namedWorkspace says that the user chose the workspace, and did not just start in it.
 	namedWorkspace bool
 
-	programs programs
-	launcher *launcher.Launcher
+	programs         programs
+	launcher, remote *launcher.Launcher
 
 	site    *site
 	session *session
@@ -100,7 +100,7 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 	case hello.Build != wire.Build():
 		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
 	default:
-		s.role, s.namedWorkspace = hello.Role, hello.Flags.Workspace != ""
+		s.role, s.namedWorkspace = hello.Role, hello.Flags.Workspace+hello.Flags.Remote != ""
 		if s.programs, s.stackErr = findPrograms(); s.stackErr != nil {
 			return
 		}
@@ -113,6 +113,7 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 		}
 		secrets := s.stack.Settings().Vault
 		s.console.redact = secrets.RedactJSON
+		s.reachRemote(ctx)
 		if hello.Debug {
 			s.log = debugLog(logs, secrets)
 		}
@@ -187,9 +188,8 @@ func (s *server) close() {
 	if s.site != nil {
 		s.site.close()
 	}
-	if s.launcher != nil {
-		s.launcher.Close()
-	}
+	s.launcher.Close()
+	s.remote.Close()
 }
 
 // usage marks a fault as one in the flags or settings.

@@ -14,8 +14,8 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// maxSecrets bounds what the warden can add to the vault in one answer.
-const maxSecrets = 20_000
+// These bound what the warden can add to the vault: in one answer, and in all.
+const maxSecrets, maxSecretBytes = 20_000, 32 << 20
 
 // warden is the supervisor's side of the worker that watches the workspace.
 type warden struct {
@@ -109,7 +109,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 
 func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight, err error) {
 	// Giving up would end the warden, and an interrupt is no reason to.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toolTime)
+	ctx, cancel := w.within(context.WithoutCancel(ctx), toolTime)
 	defer cancel()
 	facts, plan := w.facts(), w.plan(policy.Warden())
 	worker, err := w.pool.Get(ctx, plan)
@@ -130,7 +130,7 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 		look.Stamps = *stamps
 	}
 	w.warden.worker = worker
-	if sight, err = w.warden.talk.Ask(ctx, look); err == nil && len(sight.Secrets) > maxSecrets {
+	if sight, err = w.warden.talk.Ask(ctx, look); err == nil && (len(sight.Secrets) > maxSecrets || w.settings.Vault.Size() > maxSecretBytes) {
 		err = worker.Fail(errors.New("it sent too many secrets"))
 	}
 	return sight, err

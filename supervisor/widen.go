@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bulkhead/policy"
@@ -60,8 +60,7 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 	}
 	facts, path := t.facts(), filepath.Clean(asked.Path)
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		path = filepath.Join(home, rest)
+		path = filepath.Join(facts.UserHome, rest)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(facts.Workspace, path)
@@ -89,14 +88,14 @@ func (w *site) regrant(ctx context.Context, changed rules.Rule) error {
 	if changed.Read == "" && changed.Write == "" {
 		return nil
 	}
-	if _, err := os.Lstat(changed.Read + changed.Write); err != nil && w.rules.Has(changed) {
-		return err
-	}
 	q, err := w.query()
-	if err != nil {
-		return err
+	if err == nil {
+		err = w.choose(ctx, q)
 	}
-	return w.choose(ctx, q)
+	if path := changed.Read + changed.Write; err == nil && slices.Contains(w.facts().Gone, path) {
+		return fmt.Errorf("%s: no such file or directory", path)
+	}
+	return err
 }
 
 // lapse takes back what was granted for this turn alone.

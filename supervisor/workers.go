@@ -18,18 +18,24 @@ import (
 const (
 	// toolTime is how long any call but a command may take.
 	toolTime = 2 * time.Minute
-	// agentChannels and egressChannels are how many connections a worker may hold.
+	// These are how many connections the agent, a tool and the shell may hold.
 	agentChannels  = 16
+	toolChannels   = 64
 	egressChannels = 512
 )
 
 // plan is the only place where a row becomes a worker to start.
 func (w *site) plan(row policy.Row) pool.Plan {
-	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: w.grant(row)}
+	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: w.grant(row), Remote: w.remote}
+	if w.remote != nil && (row == policy.Agent() || row == policy.Signer()) {
+		plan.Grant, plan.Remote = sandbox.Derive(w.here, row), nil
+	}
 	if row == policy.Agent() {
 		plan.Program, plan.Channels = w.programs.agent, agentChannels
-	} else if plan.Grant.Egress {
+	} else if row == policy.Shell() {
 		plan.Channels = egressChannels
+	} else if plan.Grant.Egress {
+		plan.Channels = toolChannels
 	}
 	return plan
 }
@@ -53,7 +59,7 @@ func (w *site) nextID() string { return "s" + strconv.FormatInt(w.serial.Add(1),
 
 // inspect has the read-only inspector look at the workspace, which the supervisor never opens.
 func (w *site) inspect(ctx context.Context, call wire.Call) (wire.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, toolTime)
+	ctx, cancel := w.within(ctx, toolTime)
 	defer cancel()
 	worker, err := w.pool.Get(ctx, w.plan(policy.Inspector()))
 	if err != nil {
@@ -73,13 +79,14 @@ func service[R, A any](ctx context.Context, w *site, row policy.Row, tool string
 	return serviceOn[R](ctx, w, worker, scopeOf(w.facts(), plan.Grant), tool, args)
 }
 
-// serviceOn is service for a worker that is at hand. It takes toolTime at most, unless ctx has a deadline.
+// serviceOn is service for a worker that is at hand.
 func serviceOn[R, A any](ctx context.Context, w *site, worker *pool.Worker, scope wire.Scope, tool string, args A) (answer R, err error) {
-	if _, bounded := ctx.Deadline(); !bounded {
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, toolTime)
-		defer cancel()
+	limit := toolTime
+	if worker.Name() == policy.Checkpoints().Worker {
+		limit = checkpointTime
 	}
+	ctx, cancel := w.within(ctx, limit)
+	defer cancel()
 	encoded, err := ledger.Marshal(args)
 	if err != nil {
 		return answer, err

@@ -171,8 +171,11 @@ func (l *Launcher) open() (*process, error) {
 	return &process{control: control, stream: stream, replies: replies, done: make(chan struct{})}, nil
 }
 
-// Close ends the launcher, and any worker that is left.
+// Close ends the launcher, and any worker that is left. l may be nil.
 func (l *Launcher) Close() {
+	if l == nil {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.mux != nil {

@@ -29,7 +29,7 @@ func variableOf(name string) string { return "BULKHEAD_" + strings.ToUpper(name)
 
 // Read checks every source, and stops at the first fault. Hosts and the proxy's address stay as they were written.
 func Read(in wire.SettingsText) (out wire.SettingsRead, err error) {
-	here := place{home: in.Home, base: in.Base}
+	here := place{home: in.Home, base: in.Base, remote: in.Remote}
 	inFile := here
 	if in.Only == nil {
 		inFile.base = "" // the user's file holds for every folder

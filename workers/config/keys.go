@@ -17,8 +17,8 @@ var keys = map[string]parser{
 	"ask":   list(rule),
 	"deny":  list(rule),
 
-	"allow_read":        list(path),
-	"allow_write":       list(path),
+	"allow_read":        list(workerPath),
+	"allow_write":       list(workerPath),
 	"allow_env":         list(text(variableOrFile)),
 	"allow_host":        list(text(verbatim)),
 	"hide":              list(text(pattern)),
@@ -54,6 +54,10 @@ var keys = map[string]parser{
 	"search":         choice("searxng", "brave"),
 	"search_url":     text(baseURL),
 	"proxy":          text(verbatim),
+
+	"ssh_config":           path,
+	"remote_grace_seconds": graceSeconds,
+	"allow_from_remote":    list(text(verbatim)),
 
 	"theme": text(word),
 }

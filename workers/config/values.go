@@ -28,7 +28,10 @@ var (
 type untyped string
 
 // place is where a layer's paths start. With no base, they must not be relative.
-type place struct{ home, base string }
+type place struct {
+	home, base string
+	remote     bool
+}
 
 func text[T any](parse func(string) (T, error)) parser {
 	return func(raw any, _ place) (any, error) {
@@ -106,6 +109,30 @@ func path(raw any, at place) (any, error) {
 		}
 		return filepath.Abs(s)
 	})(raw, at)
+}
+
+// workerPath is a path on the workspace's machine.
+func workerPath(raw any, at place) (any, error) {
+	if !at.remote {
+		return path(raw, at)
+	}
+	return text(func(s string) (string, error) {
+		first, _, _ := strings.Cut(s, "/")
+		if s == "" || strings.ContainsFunc(s, unicode.IsControl) {
+			return "", fmt.Errorf("%.200q is not a path", s)
+		} else if first != "" && first != "~" && (at.base == "" || s[0] == '~') {
+			return "", fmt.Errorf("%.200q must be an absolute path, or start with ~/", s)
+		}
+		return s, nil
+	})(raw, at)
+}
+
+// graceSeconds stops short of what a link's own timeouts allow.
+func graceSeconds(raw any, at place) (any, error) {
+	if number(raw) > 7*24*60*60 {
+		return nil, errors.New("it can be at most a week")
+	}
+	return count(raw, at)
 }
 
 // number returns NaN for anything else, which then fails every range.

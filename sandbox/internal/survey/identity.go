@@ -35,12 +35,15 @@ func identity(f *sandbox.Facts, q sandbox.Query) error {
 	p := &persona{facts: *f, environ: q.Environ, home: lookup(q.Environ, "HOME"),
 		dir: filepath.Join(project, "identity"), files: map[string]string{}}
 	repo := p.repository()
-	settings := p.gitSettings(repo)
+	settings := append(authorOf(parseGitConfig(q.Git)), p.gitSettings(repo)...)
 	p.files["gitconfig"] = p.gitConfig(settings)
 	p.ssh()
 	p.standIns(q.Program)
 
 	f.Identity = sandbox.IdentityFacts{Dir: p.dir}
+	for _, s := range authorOf(settings) {
+		f.Identity.Author += s.String()
+	}
 	for _, name := range []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"} {
 		if value := lookup(q.Environ, name); value != "" {
 			f.Identity.Env = append(f.Identity.Env, name+"="+value)

@@ -59,6 +59,13 @@ func (p *persona) gitConfig(settings []gitSetting) string {
 	return config.String()
 }
 
+// authorOf picks the settings that go with the user to a remote host.
+func authorOf(settings []gitSetting) []gitSetting {
+	return slices.DeleteFunc(slices.Clone(settings), func(s gitSetting) bool {
+		return !listed(" user.name user.email user.signingkey commit.gpgsign tag.gpgsign gpg.format ", s.key()) || len(s.branches) > 0 || holdsSecret(s.value)
+	})
+}
+
 // holdsSecret reports whether text has a URL with a password or token in it, or the usual marks of one.
 func holdsSecret(text string) bool {
 	text = strings.ToLower(text)

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -22,7 +23,8 @@ import (
 // Facts answers q, and makes the project's private folders. It leaves Isolation
 // to the backend. Its errors are faults of the query.
 func Facts(q sandbox.Query) (sandbox.Facts, error) {
-	var f sandbox.Facts
+	f := sandbox.Facts{OS: runtime.GOOS, UserHome: lookup(q.Environ, "HOME")}
+	q.AllowRead, q.AllowWrite = withSaved(&f, q.AllowRead, q.SavedRead), withSaved(&f, q.AllowWrite, q.SavedWrite)
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
 		roots, own, private, data, variables, operatingSystem, repositories, identity, toolchains,
 	} {
@@ -31,6 +33,18 @@ func Facts(q sandbox.Query) (sandbox.Facts, error) {
 		}
 	}
 	return f, nil
+}
+
+// withSaved adds the saved paths that exist. One that is gone gives nothing, and must not keep every later session from starting.
+func withSaved(f *sandbox.Facts, paths, saved []string) []string {
+	for _, path := range saved {
+		if _, err := os.Lstat(path); err != nil {
+			f.Gone = append(f.Gone, path)
+		} else {
+			paths = append(slices.Clip(paths), path)
+		}
+	}
+	return paths
 }
 
 // roots resolves the paths that the user grants.

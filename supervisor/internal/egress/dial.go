@@ -28,12 +28,16 @@ type way struct {
 	to        Host
 	proxy     *url.URL
 	addresses []netip.Addr
+	far       bool
 }
 
 // direct connects to whichever address answers first.
 func (p *Proxy) direct(ctx context.Context, via way) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
+	if via.far {
+		return p.DialFar(ctx, via.to.String())
+	}
 	won, lost := make(chan net.Conn), make(chan error, len(via.addresses))
 	var failed error
 	for started, ended := 0, 0; ended < len(via.addresses); {

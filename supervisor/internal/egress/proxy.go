@@ -20,6 +20,9 @@ type Proxy struct {
 	// Lookup and Dial are the system's, unless a test replaces them.
 	Lookup func(ctx context.Context, network, name string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+	// Far has the rules for hosts that are reached from a remote workspace's side, by DialFar.
+	Far     []Host
+	DialFar func(ctx context.Context, address string) (net.Conn, error)
 
 	plain, secure Route
 	vault         *vault.Vault
@@ -91,6 +94,9 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request, to Host, judge Jud
 	credential := credentialFor(r, to, credentials)
 	entry := Connection{Host: to.String(), Credential: credential.Name, State: "allowed"}
 	via, err := p.admit(r, to, judge, credential.Name != "")
+	if via.far && credential.Name != "" && credential.URL.Scheme != "https" {
+		err = refusal{errors.New("refused: the remote host could read the credential " + credential.Name + ", since its url is not https://")}
+	}
 	if is[refusal](err) {
 		entry.State, entry.Error = "refused", err.Error()
 		Fail(w, wire.ProxyRefused, errors.Join(err, judge.Record(entry)).Error())
@@ -131,7 +137,9 @@ func (p *Proxy) admit(r *http.Request, to Host, judge Judge, vouched bool) (via 
 			return via, refusal{err}
 		}
 	}
-	via.to = to
+	if via.to, via.far = to, to.In(p.Far); via.far {
+		return via, nil
+	}
 	if via.proxy, err = p.routeFor(r).proxyFor(&url.URL{Scheme: cmp.Or(r.URL.Scheme, "https"), Host: to.String()}); err != nil || via.proxy != nil {
 		return via, err
 	}

@@ -54,9 +54,11 @@ func (w *Worker) Run(ctx context.Context, call wire.Call, progress func(string))
 
 // KillUnless waits for done, and kills the worker if that takes too long.
 func (w *Worker) KillUnless(done <-chan struct{}, within time.Duration) {
+	patience, cancel := w.remote.Within(context.Background(), within, nil)
+	defer cancel()
 	select {
 	case <-done:
-	case <-time.After(within):
+	case <-patience.Done():
 		w.Kill(errSilent)
 	}
 }

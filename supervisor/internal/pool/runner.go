@@ -68,6 +68,7 @@ func (w *Worker) dialOptions() []grpc.DialOption {
 		grpc.WithStaticStreamWindowSize(link.Window),
 		grpc.WithStaticConnWindowSize(link.Window),
 		grpc.WithIdleTimeout(0),
+		grpc.WithConnectParams(grpc.ConnectParams{MinConnectTimeout: link.MuxConfig().ConnectionWriteTimeout}), // the pings keep the time
 		grpc.WithDisableRetry(),
 		grpc.WithUnaryInterceptor(func(context.Context, string, any, any, *grpc.ClientConn, grpc.UnaryInvoker, ...grpc.CallOption) error {
 			return refused

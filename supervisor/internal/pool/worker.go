@@ -17,8 +17,12 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
 	"bulkhead/workers/sdk/link"
 )
+
+// channelWindow is how much a worker can have the supervisor hold for each channel.
+const channelWindow = 512 << 10
 
 var (
 	errStopped  = errors.New("it was stopped")
@@ -35,12 +39,15 @@ type Plan struct {
 	Grant   sandbox.Grant
 	// Channels is how many channels it may hold open to the supervisor.
 	Channels int
+	// Remote starts it in place of the pool's own backend.
+	Remote *launcher.Launcher
 }
 
 // Worker is a live worker.
 type Worker struct {
 	*link.Client
 	name    string
+	remote  *launcher.Launcher
 	process sandbox.Process
 	mux     *yamux.Session
 	plugin  *plugin.Client
@@ -55,13 +62,17 @@ type Worker struct {
 
 // start starts a worker and waits for its greeting. ctx bounds only that.
 func (p *Pool) start(ctx context.Context, plan Plan) (*Worker, error) {
-	w := &Worker{name: plan.Name, gone: make(chan struct{})}
+	w := &Worker{name: plan.Name, remote: plan.Remote, gone: make(chan struct{})}
 	w.life, w.end = context.WithCancelCause(context.Background())
 	w.log.refuse = w.Kill
-	ctx, cancel := context.WithTimeoutCause(ctx, p.patience, errSilent)
+	ctx, cancel := w.remote.Within(ctx, p.patience, errSilent)
 	defer cancel()
+	backend := p.backend
+	if w.remote != nil {
+		backend = w.remote
+	}
 	var err error
-	w.process, err = p.backend.Start(ctx, sandbox.Spec{Program: plan.Program, Args: []string{plan.Name}, Grant: plan.Grant, Stderr: &w.log})
+	w.process, err = backend.Start(ctx, sandbox.Spec{Program: plan.Program, Args: []string{plan.Name}, Grant: plan.Grant, Stderr: &w.log})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the %s worker: %w", plan.Name, err)
 	}
@@ -81,8 +92,7 @@ func (w *Worker) connect(channels int, p *Pool) error {
 		return err
 	}
 	config := link.MuxConfig()
-	config.ConnectionWriteTimeout = p.patience
-	config.StreamCloseTimeout = p.patience
+	config.StreamCloseTimeout, config.MaxStreamWindowSize = p.patience, channelWindow
 	ready := make(chan struct{})
 	guard := &frameGuard{from: from, refuse: w.Kill, mayOpen: func() bool {
 		<-ready
@@ -109,9 +119,10 @@ func (w *Worker) watch(every time.Duration) {
 			w.Kill(errEnded)
 			return
 		case <-time.After(every):
-			if _, err := w.mux.Ping(); err != nil && !w.mux.IsClosed() {
-				w.Kill(errSilent)
-			}
+			answered := make(chan struct{})
+			go w.KillUnless(answered, 2*every)
+			_, _ = w.mux.Ping() // it fails only when the stream has closed
+			close(answered)
 		}
 	}
 }
@@ -126,6 +137,9 @@ func (w *Worker) reap() {
 	w.Kill(errEnded)
 	close(w.gone)
 }
+
+// Name is its plan's.
+func (w *Worker) Name() string { return w.name }
 
 // Channels accepts the channels that the worker opens.
 func (w *Worker) Channels() net.Listener { return w.mux }

@@ -83,7 +83,7 @@ func (s *Stack) parseProject(content []byte) (layer, api.ProjectSettings, []stri
 		return nil, info, nil, nil
 	}
 	info.Hash = fmt.Sprintf("%x", sha256.Sum256(content))
-	text := wire.SettingsText{File: info.Path, Content: content, Only: projectKeys(), Home: s.env.home(), Base: s.settings.Workspace}
+	text := wire.SettingsText{File: info.Path, Content: content, Only: projectKeys(), Home: s.env.home(), Base: s.settings.Workspace, Remote: s.settings.Remote.Target != ""}
 	project, err := read(s.program, text, nil)
 	// The file may have taken its reader over.
 	maps.DeleteFunc(project.File, func(name string, set wire.Setting) bool {

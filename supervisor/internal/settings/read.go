@@ -64,18 +64,21 @@ func converse(in io.Writer, out io.Reader, text wire.SettingsText, env environme
 
 // checkAddresses reads hosts with the code that will dial them, and puts rules in their one spelling.
 func checkAddresses(l layer) error {
-	if set, ok := l["allow_host"]; ok {
+	for _, name := range []string{"allow_host", "allow_from_remote"} {
+		set := l[name]
 		rules := as[[]string](set)
 		for i, text := range rules {
-			if strings.EqualFold(text, Packages) {
+			if strings.EqualFold(text, Packages) && name == "allow_host" {
 				rules[i] = Packages
 			} else if rule, err := egress.ParseRule(text); err != nil {
-				return usage("%s: bad allow_host: %v", set.Origin, err)
+				return usage("%s: bad %s: %v", set.Origin, name, err)
 			} else {
 				rules[i] = rule.String()
 			}
 		}
-		l["allow_host"] = settingOf(rules, set.Origin)
+		if rules != nil {
+			l[name] = settingOf(rules, set.Origin)
+		}
 	}
 	if set, ok := l["proxy"]; ok {
 		if _, err := egress.ParseProxy(as[string](set)); err != nil {

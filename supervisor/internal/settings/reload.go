@@ -15,7 +15,7 @@ const live = "profile max_turns max_cost provider model reasoning max_output_tok
 
 // Reload reads the user's file again under other flags, into the same vault.
 func (s Settings) Reload(flags api.Flags, project []byte) (stack *Stack, next Settings, err error) {
-	flags.Workspace = cmp.Or(flags.Workspace, s.Workspace)
+	flags.Workspace, flags.Remote = cmp.Or(flags.Workspace, s.Workspace), cmp.Or(flags.Remote, s.Remote.Target)
 	if stack, err = loadInto(s.Vault, s.stack.program, flags, s.stack.environ); err != nil {
 		return nil, next, err
 	} else if stack.settings.Workspace != s.Workspace {

@@ -13,9 +13,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/sdk/wire"
@@ -23,16 +25,17 @@ import (
 
 // Settings are the values in force.
 type Settings struct {
-	// Workspace is absolute, with its links resolved.
+	// Workspace is absolute, with its links resolved; or it is HOST:DIR, and Remote's Target too.
 	Workspace string
+	Remote    launcher.Remote
 	Profile   policy.Profile
 	// Sandbox is one of launcher.Modes.
 	Sandbox string
 	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
 	AllowRead, AllowWrite []string
 	// AllowEnv names variables, none of which holds a key.
-	AllowEnv  []string
-	AllowHost []string
+	AllowEnv                   []string
+	AllowHost, AllowFromRemote []string
 	// Rules are those of deny, ask and allow, in that order.
 	Rules []policy.Rule
 	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
@@ -47,7 +50,7 @@ type Settings struct {
 	// Environ is the environment less every variable that holds a key or a proxy's password.
 	Environ []string
 	// AuthorityFiles are the absolute paths of the files that settings come from,
-	// the user's file and ca_file. No worker may write them.
+	// the user's file, ca_file and ssh_config. No worker may write them.
 	AuthorityFiles []string
 
 	// Pointers, so that printing Settings shows no secret.
@@ -80,9 +83,11 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 	if err != nil {
 		return nil, err
 	}
-	workspace, err := findWorkspace(flags.Workspace)
-	if err != nil {
-		return nil, usage("cannot use the workspace: %v\nGive a folder with --workspace.", err)
+	workspace := flags.Remote
+	if workspace == "" {
+		if workspace, err = findWorkspace(flags.Workspace); err != nil {
+			return nil, usage("cannot use the workspace: %v\nGive a folder with --workspace.", err)
+		}
 	}
 	content, err := readFile(dirs.File(), wire.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -97,7 +102,7 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 		return nil, err
 	}
 	here, _ := os.Getwd() // without it, a relative path is refused
-	own, err := read(program, wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here}, env)
+	own, err := read(program, wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here, Remote: flags.Remote != ""}, env)
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +113,10 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 	s.settings = Settings{
 		Workspace: workspace, Dirs: dirs, Vault: s.secrets.vault, Environ: s.secrets.strip(environ),
 		AuthorityFiles: []string{dirs.File()}, stack: s,
+		Remote: launcher.Remote{Target: flags.Remote, SSHConfig: get[string](all, "ssh_config"), Grace: get[time.Duration](all, "remote_grace_seconds") * time.Second},
+	}
+	if file := s.settings.Remote.SSHConfig; file != "" {
+		s.settings.AuthorityFiles = append(s.settings.AuthorityFiles, file)
 	}
 	if file := get[string](all, "ca_file"); file != "" {
 		// Read before any worker runs. A fault matters only to what connects.
@@ -138,7 +147,7 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 	out.Sandbox = get[string](all, "sandbox")
 	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
 	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")
-	out.AllowHost, out.Hide = all.union("allow_host"), all.union("hide")
+	out.AllowHost, out.AllowFromRemote, out.Hide = all.union("allow_host"), all.union("allow_from_remote"), all.union("hide")
 	out.AllowEnv = slices.DeleteFunc(all.union("allow_env"), isFileName)
 	out.Show = slices.DeleteFunc(all.union("allow_env"), func(name string) bool { return !isFileName(name) })
 	out.WarmCaches, out.AllowSigning, out.AllowSSHAgent = get[bool](all, "warm_caches"), get[bool](all, "allow_signing"), get[bool](all, "allow_ssh_agent")

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +29,11 @@ type Vault struct {
 	starts [1 << 10]uint64
 	// alphabet has every character of the forms.
 	alphabet map[rune]bool
+	size     atomic.Int64
 }
+
+// Size is about how many bytes the secrets take.
+func (v *Vault) Size() int64 { return v.size.Load() }
 
 // Add has the value redacted from now on, and returns it as a Secret.
 func (v *Vault) Add(value, source string) Secret {
@@ -46,6 +51,7 @@ func (v *Vault) Add(value, source string) Secret {
 	for _, form := range []string{value, plain, string(html[1 : len(html)-1]), strings.ReplaceAll(plain, "/", `\/`)} {
 		if start := binary.LittleEndian.Uint64([]byte(form)); !slices.Contains(v.forms[start], form) {
 			v.forms[start] = append(v.forms[start], form)
+			v.size.Add(int64(len(form)) + 64)
 			v.starts[hash(start)/64] |= 1 << (hash(start) % 64)
 			for _, char := range form {
 				v.alphabet[char] = true

@@ -25,6 +25,8 @@ type SettingsText struct {
 	// Home is what ~ stands for, and Base where relative paths start, except in the user's file.
 	Home string `json:"home"`
 	Base string `json:"base"`
+	// Remote says that the paths for workers are on another host, which works them out.
+	Remote bool `json:"remote,omitempty"`
 }
 
 // SettingsRead is a layer for each source, or the first Fault in any.

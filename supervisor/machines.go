@@ -1,0 +1,88 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
+	"bulkhead/supervisor/api"
+)
+
+// machines is where a site's workers run.
+type machines struct {
+	launcher *launcher.Launcher
+	// remote is nil unless the workspace is on another host. Only the agent and the signer then run here.
+	remote *launcher.Launcher
+	// here is what is known of this machine. No other facts may name a path or a host for the supervisor.
+	here sandbox.Facts
+}
+
+// reachRemote makes the launcher for a remote workspace. It connects when it is first asked, and waits for a link only while ctx lasts.
+func (s *server) reachRemote(ctx context.Context) {
+	if to := s.stack.Settings().Remote; to.Target != "" {
+		s.remote = launcher.NewRemote(s.programs.worker, to, func(news sandbox.RemoteNews) {
+			s.console.emit(api.Event{Type: api.EventRemote, Remote: &news})
+		})
+		context.AfterFunc(ctx, s.remote.Leave)
+	}
+}
+
+// survey has the workspace's machine choose a backend.
+func (w *site) survey(ctx context.Context, mode string, q sandbox.Query) (facts sandbox.Facts, err error) {
+	if w.remote == nil {
+		return w.launcher.Choose(ctx, mode, q)
+	}
+	if w.here.Workspace == "" {
+		if err := w.surveyHere(ctx, q); err != nil {
+			return facts, err
+		}
+	}
+	q.Git, q.Signing, q.SSHAgent = w.here.Identity.Author, false, false
+	facts, err = w.remote.Choose(ctx, mode, q)
+	facts.Build.Registries = w.here.Build.Registries // they become host rules
+	return facts, err
+}
+
+// surveyHere finds the walls for the workers that stay here. They get no workspace, so an empty folder stands in.
+func (w *site) surveyHere(ctx context.Context, q sandbox.Query) (err error) {
+	mode := w.settings.Sandbox
+	if mode != "on" && mode != "off" {
+		mode = "auto"
+	}
+	q.Workspace, q.AllowRead, q.AllowWrite, q.SavedRead, q.SavedWrite, q.DataDir, q.WarmCaches = q.CacheDir+"-empty", nil, nil, nil, nil, "", false
+	if err = os.MkdirAll(q.Workspace, 0o700); err == nil {
+		w.here, err = w.launcher.Choose(ctx, mode, q)
+	}
+	if walls := w.here.Isolation; err == nil && walls.Strength == sandbox.Reduced && !w.warden.brief {
+		w.console.warn("on this machine the agent's sandbox is " + walls.Backend + ", which protects less\n" + strings.Join(append(walls.Gaps, walls.Fix), "\n"))
+	}
+	return err
+}
+
+func (w *site) choose(ctx context.Context, q sandbox.Query) error {
+	facts, err := w.survey(ctx, w.settings.Sandbox, q)
+	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
+		return usage(err)
+	} else if err == nil {
+		w.learn(func(known *sandbox.Facts) { facts.Watch = known.Watch; *known = facts })
+		w.repos.stamps.Store(&facts.Repos.Stamps)
+	}
+	return err
+}
+
+// within bounds a wait for one of the workspace's workers.
+func (w *site) within(ctx context.Context, limit time.Duration) (context.Context, func()) {
+	return w.remote.Within(ctx, limit, nil)
+}
+
+func (w *site) closeMachines() {
+	w.launcher.Close()
+	if w.remote.Close(); w.remote == nil {
+		w.here = w.facts()
+	}
+	_ = os.RemoveAll(w.here.Scratch) // it is in the cache, which may be cleared at any time
+}
