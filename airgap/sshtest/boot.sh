@@ -20,7 +20,7 @@ for path in /usr /bin /sbin /lib /lib32 /lib64 /etc/alternatives /etc/ssl/certs 
 		share "$path"
 	fi
 done
-for path in /etc/ld.so.cache /etc/os-release /etc/protocols /etc/services; do
+for path in /etc/ld.so.cache /etc/os-release /etc/profile /etc/protocols /etc/services; do
 	[ ! -e "$path" ] || cp "$path" etc/
 done
 if [ -n "$HIDE" ]; then

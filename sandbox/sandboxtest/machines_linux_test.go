@@ -54,11 +54,25 @@ func onMachine(t *testing.T, machine, tests string) {
 func TestKernelWithNoLandlockPidfdOrOpenat2(t *testing.T) {
 	if os.Getenv(machineVar) == "" {
 		t.Parallel()
-		onMachine(t, "RHEL 8", "^TestSuiteOn(Bwrap|Namespaces)$|^"+t.Name()+"$")
+		onMachine(t, "RHEL 8", "^TestSuiteOnNamespaces$|^"+t.Name()+"$")
 		return
 	}
-	if _, facts := choose(t, "on", query(t)); strings.Contains(strings.Join(facts.Isolation.Layers, " "), "Landlock") {
-		t.Errorf("it claims %q", facts.Isolation.Layers)
+	// bwrap 0.12 needs openat2, and earlier ones do not. Which this is, bwrap itself says.
+	want := "bwrap"
+	if out, err := exec.Command(realBwrap(t), "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput(); err == nil {
+		TestSuiteOnBwrap(t)
+	} else {
+		want = "namespaces"
+		_, _, err := local.Choose(t.Context(), "bwrap", query(t))
+		if _, ok := errors.AsType[*sandbox.Unavailable](err); !ok || !strings.Contains(err.Error(), "Function not implemented") {
+			t.Errorf("bwrap says %q, and choosing it gave %v", out, err)
+		}
+	}
+	for _, mode := range []string{"auto", "on"} {
+		b, facts := choose(t, mode, query(t))
+		if b.Name() != want || facts.Isolation.Strength != sandbox.Full || strings.Contains(strings.Join(facts.Isolation.Layers, " "), "Landlock") {
+			t.Errorf("%s chose %s, not %s, or claims wrongly: %+v", mode, b.Name(), want, facts.Isolation)
+		}
 	}
 	if _, _, err := local.Choose(t.Context(), "landlock", query(t)); err == nil || !strings.Contains(err.Error(), "no Landlock") {
 		t.Errorf("landlock gave %v", err)
