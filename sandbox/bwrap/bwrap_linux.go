@@ -60,7 +60,11 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 		if ctx.Err() != nil {
 			return facts, ctx.Err()
 		}
-		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: layout.Fix()}
+		fix := layout.Fix()
+		if strings.Contains(strings.ToLower(err.Error()), unix.ENOSYS.Error()) {
+			fix = "This bwrap needs a newer kernel. `--sandbox namespaces` builds the same walls without it."
+		}
+		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: fix}
 	}
 	b.found.Store(&installed{program, overlays})
 	layout.Describe(&facts, b.Name(), overlays)

@@ -59,12 +59,14 @@ func TestKernelWithNoLandlockPidfdOrOpenat2(t *testing.T) {
 	}
 	// bwrap 0.12 needs openat2, and earlier ones do not. Which this is, bwrap itself says.
 	want := "bwrap"
-	if out, err := exec.Command(realBwrap(t), "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput(); err == nil {
+	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput(); err == nil {
 		TestSuiteOnBwrap(t)
+	} else if errors.Is(err, exec.ErrNotFound) {
+		lacking(t, err)
 	} else {
 		want = "namespaces"
 		_, _, err := local.Choose(t.Context(), "bwrap", query(t))
-		if _, ok := errors.AsType[*sandbox.Unavailable](err); !ok || !strings.Contains(err.Error(), "Function not implemented") {
+		if _, ok := errors.AsType[*sandbox.Unavailable](err); !ok || !strings.Contains(err.Error(), "needs a newer kernel") {
 			t.Errorf("bwrap says %q, and choosing it gave %v", out, err)
 		}
 	}
