@@ -14,12 +14,20 @@ PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build demo test install lint fuzz bench clean
+.PHONY: build remote-workers demo test install lint fuzz bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
 build:
 	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/ $(addprefix ./cmd/,$(PROGRAMS))
+
+# What is sent to an airgapped host, whatever this machine is.
+REMOTE_WORKERS := $(addprefix bin/bulkhead-worker-linux-,amd64 arm64)
+
+remote-workers:
+	set -e; for worker in $(REMOTE_WORKERS); do \
+		GOOS=linux GOARCH=$${worker##*-} go build -buildvcs=false -ldflags '$(LDFLAGS)' -o $$worker ./cmd/bulkhead-worker; \
+	done
 
 demo: build
 	@bin/bulkhead demo
@@ -30,8 +38,9 @@ test: build
 	cp $(addprefix bin/,$(PROGRAMS)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
 
-install: build
-	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin"
+install: build remote-workers
+	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin" "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
+	install -m 755 $(REMOTE_WORKERS) "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
 	install -m 755 $(addprefix bin/,$(PROGRAMS)) "$(DESTDIR)$(INSTALL_PREFIX)/bin"
 
 # Some shells leave the ~ of PREFIX=~/.local as it is.

@@ -11,6 +11,7 @@ import (
 	"bulkhead/workers"
 	"bulkhead/workers/config/reader"
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
 )
 
 func main() {
@@ -21,6 +22,10 @@ func main() {
 	reader.IfAsked()
 	serve.IfAsked()
 	confine.Enter()
+	if len(os.Args) == 2 && os.Args[1] == "--version" {
+		fmt.Println("bulkhead-worker", wire.Build())
+		return
+	}
 	worker, ok := workers.Named(os.Args[len(os.Args)-1])
 	if !ok {
 		fmt.Fprintln(os.Stderr, "bulkhead-worker is started by Bulkhead. Run `bulkhead` instead.")
