@@ -30,6 +30,8 @@ type Query struct {
 	Hide []string
 	// WarmCaches lets the project's caches start from the host's.
 	WarmCaches bool
+	// TryAll asks for Facts.Backends.
+	TryAll bool
 	// Packages asks for BuildFacts.Registries.
 	Packages bool
 	// Signing lets the signer use the user's key, and SSHAgent their ssh-agent.
@@ -76,6 +78,9 @@ type Facts struct {
 	// Data is the query's DataDir, with a folder for each row that has policy.Data.
 	Data string
 
+	// Backends has every backend of this system, tried for real.
+	Backends []BackendStatus
+
 	Can      Abilities
 	Limits   Limits
 	Build    BuildFacts
@@ -121,4 +126,12 @@ type Isolation struct {
 	Limits string `json:"limits,omitempty"`
 	// Fix says how to get full strength.
 	Fix string `json:"fix,omitempty"`
+}
+
+// BackendStatus is the outcome of starting one backend: Isolation, or a Problem and its Fix.
+type BackendStatus struct {
+	Name      string     `json:"name"`
+	Isolation *Isolation `json:"isolation,omitempty"`
+	Problem   string     `json:"problem,omitempty"`
+	Fix       string     `json:"fix,omitempty"`
 }

@@ -24,7 +24,7 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Cho
 	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
 	} else if row, known := policy.Tool(call.Tool); known {
-		approval.Grant = valueless(w.grant(row))
+		approval.Grant = valueless(w.grant(row), nil)
 	}
 	call.Verdict = policy.Ask.String()
 	answer, err := w.console.ask(ctx, call, approval)

@@ -62,9 +62,10 @@ func (s *server) find(store ledger.Store, which api.Open, workspace string) (led
 		// Only the user sets a workspace: a ledger does not.
 		if first, _ := peek(store, id, workspace); first.Command != nil {
 			return "", fmt.Errorf("session %s records a command, and has no conversation to resume", id)
+		} else if first.RemoteDir != "" && first.Workspace != workspace {
+			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --remote %s", id, first.Workspace)
 		} else if first.Workspace != "" && first.Workspace != workspace {
-			flag := map[bool]string{true: "--workspace", false: "--remote"}[first.RemoteDir == ""]
-			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with %s %s", id, flag, first.Workspace)
+			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace)
 		}
 		return id, err
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"bulkhead/policy"
+	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
@@ -44,16 +44,10 @@ func (s *server) explain(ctx context.Context, name string) error {
 	report := api.Explanation{
 		Tool: name, Worker: row.Worker, Effects: row.Effects.Names(), Profile: set.Profile.String(),
 		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),
-		Sandbox: s.site.facts().Isolation, Grant: s.site.plan(row).Grant,
+		Sandbox: s.site.facts().Isolation, Grant: *valueless(s.site.plan(row).Grant, func(name string) bool { return !slices.Contains(set.AllowEnv, name) }),
 	}
 	for _, rule := range s.site.rulesFor(name) {
 		report.Rules = append(report.Rules, fmt.Sprint(rule.Verdict, " ", rule))
-	}
-	report.Grant.Env = slices.Clone(report.Grant.Env)
-	for i, variable := range report.Grant.Env {
-		if key, _, _ := strings.Cut(variable, "="); slices.Contains(set.AllowEnv, key) {
-			report.Grant.Env[i] = key
-		}
 	}
 	s.console.warn(s.site.warnings...)
 	s.console.emit(api.Event{Type: api.EventExplanation, Explanation: &report})
@@ -84,29 +78,19 @@ func (s *server) diagnose(ctx context.Context) {
 	d.ModelProblem = problem(err)
 
 	q, err := query(set, found, id)
-	if err == nil {
-		err = writable(dirs.State)
-	}
 	if d.StateProblem = problem(err); err != nil {
 		return
 	}
-	prober := s.remote
+	prober := s.remote // which saves a login, unless a session's workers depend on its choice
 	if prober == nil || s.site != nil {
-		prober = launcher.New(found.worker)
+		prober = launcher.NewRemote(found.worker, set.Remote, func(sandbox.RemoteNews) {})
 		defer prober.Close()
 	}
-	for _, name := range launcher.Modes()[2:] {
-		status := api.BackendStatus{Name: name}
-		facts, err := prober.Choose(ctx, name, q)
-		if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable != nil && refusal.Unavailable.Backend == name {
-			status.Problem, status.Fix = refusal.Unavailable.Reason, refusal.Unavailable.Fix
-		} else if status.Problem = problem(err); err == nil {
-			status.Isolation = &facts.Isolation
-		} else if prober == s.remote { // each further try would be another login
-			d.SandboxProblem = status.Problem
-			return
-		}
-		d.Backends = append(d.Backends, status)
+	q.TryAll = true
+	tried, err := prober.Choose(ctx, "off", q)
+	if d.Backends = append(d.Backends, tried.Backends...); err != nil && s.remote != nil {
+		d.SandboxProblem = problem(err)
+		return
 	}
 	if err = s.setUp(ctx, id, false); err == nil {
 		d.Profile, d.Toolchains = s.site.settings.Profile.String(), s.site.facts().Toolchains
@@ -119,15 +103,6 @@ func (s *server) diagnose(ctx context.Context) {
 	} else {
 		d.SandboxProblem = problem(err)
 	}
-}
-
-func writable(dir string) error {
-	file, err := os.CreateTemp(dir, "doctor")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString("ok")
-	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 
 func problem(err error) string {

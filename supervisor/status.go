@@ -30,7 +30,7 @@ func (s *server) aside(answer func(*site) (api.Event, error)) func() error {
 func (w *site) status() api.Event {
 	var status api.Status
 	for _, plan := range w.pool.Running() {
-		status.Workers = append(status.Workers, api.WorkerStatus{Name: plan.Name, Grant: *valueless(plan.Grant), Connections: w.connections(plan.Name)})
+		status.Workers = append(status.Workers, api.WorkerStatus{Name: plan.Name, Grant: *valueless(plan.Grant, nil), Connections: w.connections(plan.Name)})
 	}
 	for _, rule := range w.settings.Rules {
 		status.Rules = append(status.Rules, api.RuleStatus{Text: rule.String(), Origin: rule.Verdict.String()})
@@ -45,11 +45,13 @@ func (w *site) status() api.Event {
 	return api.Event{Type: api.EventStatus, Status: &status}
 }
 
-// valueless is a grant as a console may see it.
-func valueless(grant sandbox.Grant) *sandbox.Grant {
+// valueless is a grant as a console may see it: with the values of only those variables that shown picks.
+func valueless(grant sandbox.Grant, shown func(name string) bool) *sandbox.Grant {
 	grant.Env = slices.Clone(grant.Env)
 	for i, variable := range grant.Env {
-		grant.Env[i], _, _ = strings.Cut(variable, "=")
+		if name, _, _ := strings.Cut(variable, "="); shown == nil || !shown(name) {
+			grant.Env[i] = name
+		}
 	}
 	return &grant
 }

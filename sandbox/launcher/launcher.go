@@ -29,7 +29,7 @@ type Launcher struct {
 	// chosen is told to a new launcher, if the last one died.
 	chosen *Choice
 
-	remote *Remote
+	remote Remote
 	tell   func(sandbox.RemoteNews)
 	// down is the launcher's session for as long as its link is not up.
 	down    atomic.Pointer[yamux.Session]
@@ -49,7 +49,7 @@ func (l *Launcher) Choose(ctx context.Context, mode string, q sandbox.Query) (sa
 	if err := l.revive(ctx); err != nil {
 		return sandbox.Facts{}, err
 	}
-	return l.choose(ctx, Choice{mode, q, l.remote})
+	return l.choose(ctx, Choice{mode, q, &l.remote})
 }
 
 func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, error) {
@@ -63,7 +63,7 @@ func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, er
 		return sandbox.Facts{}, err
 	}
 	// By name, so that a new launcher never falls back to a weaker backend unannounced.
-	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query, l.remote}
+	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query, &l.remote}
 	return *reply.Facts, nil
 }
 
@@ -107,7 +107,7 @@ func (l *Launcher) revive(ctx context.Context) error {
 		return errGone
 	}
 	cmd, patience := &exec.Cmd{Path: l.program, Args: []string{l.program, Role}, Env: []string{}}, time.Duration(0)
-	if l.remote != nil {
+	if l.remote.Target != "" {
 		cmd.Args[1], patience = RemoteRole, NoticeTime // it has to tell the host to clean up
 	}
 	to, toErr := cmd.StdinPipe()
@@ -135,7 +135,7 @@ func (l *Launcher) revive(ctx context.Context) error {
 		passed.close()
 		close(ended)
 	}()
-	if l.remote != nil {
+	if l.remote.Target != "" {
 		err = l.watch(ctx)
 	}
 	if err == nil && l.chosen != nil {

@@ -41,7 +41,7 @@ type Request struct {
 type Choice struct {
 	Mode  string        `json:"mode"`
 	Query sandbox.Query `json:"query"`
-	// Remote is set for RemoteRole.
+	// Remote matters only to RemoteRole.
 	Remote *Remote `json:"remote,omitempty"`
 }
 

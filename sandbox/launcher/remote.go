@@ -13,9 +13,9 @@ import (
 // NoticeTime is the longest that a launcher takes to report that its link is down.
 const NoticeTime = 6 * time.Second
 
-// NewRemote returns a launcher whose workers run on another host. tell hears how the link stands.
+// NewRemote returns a launcher whose workers run on the host that remote names, or here if it names none. tell hears how the link stands.
 func NewRemote(program string, remote Remote, tell func(sandbox.RemoteNews)) *Launcher {
-	return &Launcher{program: program, remote: &remote, tell: tell}
+	return &Launcher{program: program, remote: remote, tell: tell}
 }
 
 // Over returns the client of a launcher that is already running. Choose and Start are all that it may be asked.
@@ -58,7 +58,7 @@ func (l *Launcher) Leave() {
 
 // Within is context.WithTimeoutCause, but the time starts again when a link that was down comes back. l may be nil.
 func (l *Launcher) Within(ctx context.Context, limit time.Duration, cause error) (context.Context, func()) {
-	if l == nil || l.remote == nil {
+	if l == nil || l.remote.Target == "" {
 		return context.WithTimeoutCause(ctx, limit, cause)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -54,12 +54,31 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 			last := failed[len(failed)-1]
 			facts.Isolation.Fix = fmt.Sprintf("%s did not start: %s. %s", last.Backend, strings.TrimSuffix(last.Reason, "."), last.Fix)
 		}
+		if q.TryAll {
+			facts.Backends = tryAll(ctx, q)
+		}
 		return b, facts, nil
 	}
 	if len(candidates) == 1 {
 		return nil, sandbox.Facts{}, refusal(failed, "Run `bulkhead doctor` to see what works here, or use `--sandbox auto`.")
 	}
 	return nil, sandbox.Facts{}, refusal(failed, "`--sandbox off` runs with no protection at all.")
+}
+
+func tryAll(ctx context.Context, q sandbox.Query) (all []sandbox.BackendStatus) {
+	for _, b := range Backends() {
+		status := sandbox.BackendStatus{Name: b.Name()}
+		facts, err := b.Probe(ctx, q)
+		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+			status.Problem, status.Fix = unavailable.Reason, unavailable.Fix
+		} else if err != nil {
+			status.Problem = err.Error()
+		} else {
+			status.Isolation = &facts.Isolation
+		}
+		all = append(all, status)
+	}
+	return all
 }
 
 func refusal(failed []*sandbox.Unavailable, advice string) error {

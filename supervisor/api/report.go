@@ -50,13 +50,8 @@ type Diagnosis struct {
 	ModelProblem string `json:"model_problem,omitempty"`
 }
 
-// BackendStatus is the outcome of starting one backend: Isolation, or a Problem and its Fix.
-type BackendStatus struct {
-	Name      string             `json:"name"`
-	Isolation *sandbox.Isolation `json:"isolation,omitempty"`
-	Problem   string             `json:"problem,omitempty"`
-	Fix       string             `json:"fix,omitempty"`
-}
+// BackendStatus is the outcome of starting one backend.
+type BackendStatus = sandbox.BackendStatus
 
 // Verification is the outcome of checking one session's ledger.
 type Verification struct {

@@ -45,22 +45,32 @@ func ServeStream(w Worker, stream io.ReadWriteCloser) error {
 func (w Worker) plugin(dial Dialer) *link.Plugin {
 	calls := newCalls(w.Tools)
 	calls.dial = dial
-	methods := []grpc.StreamDesc{link.Method("Call", calls.serve), link.PipeMethod(w.pipe)}
+	methods := []grpc.StreamDesc{method("Call", calls.serve), method("Pipe", w.pipe)}
 	if w.Exec != nil {
-		methods = append(methods, link.Method("Exec", w.Exec))
+		methods = append(methods, method("Exec", w.Exec))
 	}
 	if w.Agent != nil {
-		methods = append(methods, link.Method("Agent", func(ctx context.Context, stream *Stream[wire.AgentOut, wire.AgentIn]) error {
+		methods = append(methods, method("Agent", func(ctx context.Context, stream *Stream[wire.AgentOut, wire.AgentIn]) error {
 			return w.Agent(ctx, stream, dial)
 		}))
 	}
 	return &link.Plugin{Methods: methods}
 }
 
-func (w Worker) pipe(ctx context.Context, start link.PipeStart, pipe *link.Pipe) error {
+// method describes one of the streams that link.Client opens, under the same name.
+func method[S, R any](name string, serve func(context.Context, *Stream[S, R]) error) grpc.StreamDesc {
+	return grpc.StreamDesc{StreamName: name, ClientStreams: true, ServerStreams: true,
+		Handler: func(_ any, raw grpc.ServerStream) error { return serve(raw.Context(), link.Served[S, R](raw)) }}
+}
+
+func (w Worker) pipe(ctx context.Context, stream *Stream[struct{}, link.PipeStart]) error {
+	start, err := stream.Recv()
+	if err != nil {
+		return err
+	}
 	serve, ok := w.Pipes[start.Name]
 	if !ok {
 		return fmt.Errorf("this worker has no pipe %q", start.Name)
 	}
-	return serve(ctx, start.Args, pipe)
+	return serve(ctx, start.Args, stream.Pipe())
 }

@@ -73,6 +73,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 			err = parse(&event, line)
 		}
 		if err == nil {
+			checkState(event.Diagnosis)
 			c.events <- event
 			continue
 		}

@@ -55,14 +55,6 @@ func (*Plugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.Cl
 	return &Client{conn}, nil
 }
 
-// Method describes one of the streams that Client opens, under the same name.
-func Method[S, R any](name string, serve func(context.Context, *Stream[S, R]) error) grpc.StreamDesc {
-	return grpc.StreamDesc{StreamName: name, ClientStreams: true, ServerStreams: true,
-		Handler: func(_ any, raw grpc.ServerStream) error {
-			return serve(raw.Context(), &Stream[S, R]{raw: raw})
-		}}
-}
-
 // Client is the supervisor's end of a worker. Each stream lasts until its ctx ends.
 type Client struct{ conn *grpc.ClientConn }
 

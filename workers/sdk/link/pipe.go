@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
@@ -32,19 +31,11 @@ func (c *Client) Pipe(ctx context.Context, start PipeStart) (*Pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pipe{raw: stream.raw}, stream.Send(start)
+	return stream.Pipe(), stream.Send(start)
 }
 
-// PipeMethod describes the stream that Client.Pipe opens.
-func PipeMethod(serve func(context.Context, PipeStart, *Pipe) error) grpc.StreamDesc {
-	return Method("Pipe", func(ctx context.Context, stream *Stream[struct{}, PipeStart]) error {
-		start, err := stream.Recv()
-		if err != nil {
-			return err
-		}
-		return serve(ctx, start, &Pipe{raw: stream.raw})
-	})
-}
+// Pipe turns a stream into a pipe, once its PipeStart has passed.
+func (s *Stream[S, R]) Pipe() *Pipe { return &Pipe{raw: s.raw} }
 
 func (p *Pipe) Read(into []byte) (int, error) {
 	if len(p.left) == 0 && p.err == nil {

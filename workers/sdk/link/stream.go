@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"bulkhead/workers/sdk/wire"
@@ -17,6 +18,9 @@ type Stream[S, R any] struct {
 	sending sync.Mutex
 	raw     rawStream
 }
+
+// Served is the worker's end of a stream.
+func Served[S, R any](raw grpc.ServerStream) *Stream[S, R] { return &Stream[S, R]{raw: raw} }
 
 // bulky is a message whose bulk follows its line of JSON as it is, since decoding base64 in JSON is slow.
 type bulky interface{ Bulk() *[]byte }
