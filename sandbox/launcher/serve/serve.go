@@ -1,8 +1,9 @@
-// Package serve is the launcher's own side: it runs this machine's backends for
-// a supervisor, which it trusts. It hands over or copies a worker's stream, and never reads it.
+// Package serve is the launcher's own side: it runs backends for a supervisor,
+// which it trusts. It hands over or copies a worker's stream, and never reads it.
 package serve
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -24,47 +24,63 @@ import (
 // arguments say so. The worker program calls it before confine.Enter.
 func IfAsked() {
 	if len(os.Args) == 2 && os.Args[1] == launcher.Role {
-		Serve(stdio())
+		s := Server{handsOver: true, Choose: func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
+			return local.Choose(ctx, c.Mode, c.Query)
+		}}
+		s.Serve(Stdio())
 		os.Exit(0) // every worker ends with this process
 	}
 }
 
-// Serve answers a supervisor until its stream ends.
-func Serve(stream io.ReadWriteCloser) {
+// Server answers one supervisor.
+type Server struct {
+	// Choose finds the backend that serves every later Start.
+	Choose func(context.Context, launcher.Choice) (sandbox.Backend, sandbox.Facts, error)
+	// Dial connects to HOST:PORT from the workers' machine. If it is nil, that is refused.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+	// Window, if set, is how many bytes of one stream may queue here.
+	Window uint32
+
+	backend  atomic.Pointer[sandbox.Backend]
+	requests sync.WaitGroup
+	news     news
+
+	handsOver bool
+	handing   sync.Mutex
+	handed    int
+}
+
+// Serve answers until the stream ends, which kills every worker.
+func (s *Server) Serve(stream io.ReadWriteCloser) {
 	config := launcher.MuxConfig()
-	config.EnableKeepAlive = false
+	config.MaxStreamWindowSize = cmp.Or(s.Window, config.MaxStreamWindowSize)
 	mux, err := yamux.Server(stream, config)
-	var s server
 	for err == nil {
 		var control, data net.Conn
 		if control, err = mux.Accept(); err == nil {
 			data, err = mux.Accept()
 		}
 		if err == nil {
-			go s.serve(control, data)
+			s.requests.Go(func() { s.serve(control, data) })
 		}
 	}
 }
 
-type server struct {
-	backend atomic.Pointer[sandbox.Backend]
-
-	handing sync.Mutex
-	handed  int
-}
+// Wait, after Serve, returns once the workers and all that they started are gone.
+func (s *Server) Wait() { s.requests.Wait() }
 
 // handOver returns the stream's number among those passed to the supervisor, or 0 if it has to be relayed.
-func (s *server) handOver(stream io.ReadWriteCloser) int {
+func (s *Server) handOver(stream io.ReadWriteCloser) int {
 	s.handing.Lock()
 	defer s.handing.Unlock()
-	if !handOver(stream) {
+	if !s.handsOver || !handOver(stream) {
 		return 0
 	}
 	s.handed++
 	return s.handed
 }
 
-func (s *server) serve(control, data net.Conn) {
+func (s *Server) serve(control, data net.Conn) {
 	defer control.Close()
 	defer data.Close()
 	var request launcher.Request
@@ -79,13 +95,23 @@ func (s *server) serve(control, data net.Conn) {
 	}()
 	out := &replies{to: json.NewEncoder(control)}
 	switch backend := s.backend.Load(); {
+	case request.Watch:
+		s.news.watch(out)
+		<-ctx.Done()
 	case request.Choose != nil:
 		s.backend.Store(nil)
-		chosen, facts, err := local.Choose(ctx, request.Choose.Mode, request.Choose.Query)
+		chosen, facts, err := s.Choose(ctx, *request.Choose)
 		if err == nil {
 			s.backend.Store(&chosen)
 		}
 		out.send(launcher.Reply{Facts: &facts}, err)
+	case request.Dial != "" && s.Dial == nil:
+		out.send(launcher.Reply{}, errors.New("this launcher makes no connections"))
+	case request.Dial != "":
+		conn, err := s.Dial(ctx, request.Dial)
+		if out.send(launcher.Reply{}, err); err == nil {
+			relayConnection(ctx, conn, data)
+		}
 	case request.Start != nil && backend != nil:
 		s.run(ctx, *backend, *request.Start, data, out)
 	default:
@@ -94,7 +120,7 @@ func (s *server) serve(control, data net.Conn) {
 }
 
 // run starts a worker, and relays its streams until it ends or ctx does.
-func (s *server) run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
+func (s *Server) run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
 	log := &errorOutput{out: out}
 	process, err := backend.Start(ctx, sandbox.Spec{Program: start.Program, Args: start.Args, Grant: start.Grant, Stderr: log})
 	if err != nil {
@@ -107,23 +133,13 @@ func (s *server) run(ctx context.Context, backend sandbox.Backend, start launche
 	ticket := s.handOver(stream)
 	out.send(launcher.Reply{Ticket: ticket}, nil)
 	log.release()
+	var drained sync.WaitGroup
 	if ticket > 0 {
 		_ = stream.Close()
-		out.send(launcher.Reply{Ended: true}, process.Wait())
-		return
+	} else {
+		drained.Go(func() { relayWorker(stream, data) })
 	}
-	go func() {
-		_, _ = io.Copy(stream, data)
-		_ = stream.Close()
-	}()
-	var drained sync.WaitGroup
-	drained.Go(func() {
-		_, _ = io.Copy(data, stream)
-		_ = data.Close()
-	})
 	out.send(launcher.Reply{Ended: true}, process.Wait())
-	// The last of the stream may still be on its way, if the supervisor is reading.
-	_ = data.SetWriteDeadline(time.Now().Add(time.Minute))
 	drained.Wait()
 }
 

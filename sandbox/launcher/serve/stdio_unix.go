@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// stdio is the stream to the supervisor. Left blocking, a read would hold a
+// Stdio is the stream to the supervisor. Left blocking, a read would hold a
 // thread, and the goroutine that it has just woken would wait for another.
-func stdio() io.ReadWriteCloser {
+func Stdio() io.ReadWriteCloser {
 	syscall.CloseOnExec(handoverFD)
 	_ = syscall.SetNonblock(syscall.Stdin, true) // blocking is only slower
 	return struct {

@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// stdio is the stream to the supervisor.
-func stdio() io.ReadWriteCloser {
+// Stdio is the stream to the supervisor.
+func Stdio() io.ReadWriteCloser {
 	return struct {
 		io.Reader
 		io.WriteCloser
