@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"bulkhead/airgap"
 	"bulkhead/sandbox/confine"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/workers"
@@ -21,6 +22,7 @@ func main() {
 	}
 	reader.IfAsked()
 	serve.IfAsked()
+	airgap.IfAsked()
 	confine.Enter()
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("bulkhead-worker", wire.Build())

@@ -1,0 +1,124 @@
+package airgap
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
+)
+
+const (
+	// maxText bounds a message or a path from the host, and maxName a word.
+	maxText, maxName = 4 << 10, 128
+	// maxListed bounds the lists that the user or the model is shown.
+	maxListed = 64
+	// maxPathWork bounds the lengths of all the host's paths and of their parents, which a grant may list.
+	maxPathWork = 8 << 20
+)
+
+// plain cuts the host's text short, and takes out what a terminal would act on.
+func plain(text string) string {
+	if len(text) > maxText {
+		text = strings.ToValidUTF8(text[:maxText-len("…")], "") + "…"
+	}
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return ' '
+		}
+		return r
+	}, strings.ToValidUTF8(text, "?"))
+}
+
+// hostError is an error in the host's words.
+type hostError struct {
+	text        string
+	unavailable error
+}
+
+func (e hostError) Error() string { return e.text }
+func (e hostError) Unwrap() error { return e.unavailable }
+
+func plainUnavailable(u *sandbox.Unavailable) error {
+	if u == nil {
+		return nil
+	}
+	return &sandbox.Unavailable{Backend: plain(u.Backend), Reason: plain(u.Reason), Fix: plain(u.Fix)}
+}
+
+// vet checks what a host says of itself, and drops what it has no say in. The
+// host can still lie, but only about itself. The guard has bounded the whole.
+func vet(f *sandbox.Facts, mode string) error {
+	// Registries would become rules for the laptop's network. The rest is the laptop's, or the warden's to find.
+	f.Build.Registries, f.Watch, f.Identity.Author = nil, sandbox.WatchFacts{}, ""
+
+	is := &f.Isolation
+	switch chooses := mode == "auto" || mode == "on"; {
+	case !slices.Contains([]sandbox.Strength{sandbox.Full, sandbox.Reduced, sandbox.None}, is.Strength):
+		return fmt.Errorf("%.40q is not a strength", is.Strength)
+	case !slices.Contains(launcher.Modes()[2:], is.Backend), !chooses && is.Backend != mode,
+		chooses && is.Backend == "off", (is.Backend == "off") != (is.Strength == sandbox.None), mode == "on" && is.Strength != sandbox.Full:
+		return fmt.Errorf("it answered `--sandbox %s` with %.40q at strength %s", mode, is.Backend, is.Strength)
+	case f.Workspace == "" || f.CacheDir == "" || f.Scratch == "":
+		return errors.New("it names no workspace, cache or scratch folder")
+	case f.OS != "linux":
+		return fmt.Errorf("its system is %.40q", f.OS)
+	case len(is.Layers) > maxListed || len(is.Gaps) > maxListed || len(f.Toolchains) > maxListed:
+		return errors.New("one of its lists is too long")
+	}
+	names := slices.Clone(is.Layers)
+	for _, toolchain := range f.Toolchains {
+		names = append(names, toolchain.Name)
+	}
+	for _, repo := range f.Repos.List {
+		names = append(names, repo.ID)
+	}
+	for _, name := range names {
+		if len(name) > maxName || strings.Contains(name, "\n") || plain(name) != name {
+			return fmt.Errorf("%.40q is not a name", name)
+		}
+	}
+	is.Limits, is.Fix = plain(is.Limits), plain(is.Fix)
+	f.Repos.Notes = f.Repos.Notes[:min(len(f.Repos.Notes), maxListed)]
+	for _, texts := range [][]string{is.Gaps, f.Repos.Notes} {
+		for i := range texts {
+			texts[i] = plain(texts[i])
+		}
+	}
+	work := 0
+	for _, p := range paths(f) {
+		if p != "" && (len(p) > maxText || !path.IsAbs(p) || path.Clean(p) != p || strings.ContainsRune(p, 0)) {
+			return fmt.Errorf("%.100q is not a clean, absolute path", p)
+		}
+		if work += len(p) * strings.Count(p, "/"); work > maxPathWork {
+			return errors.New("it names too many paths")
+		}
+	}
+	return nil
+}
+
+// paths lists every path in f.
+func paths(f *sandbox.Facts) []string {
+	all := slices.Concat([]string{f.Workspace, f.CacheDir, f.UserHome, f.Scratch, f.Home, f.Temp, f.Data, f.Build.Root, f.Identity.Dir, f.Identity.KeyTemp},
+		f.AllowRead, f.AllowWrite, f.Gone, f.Own, f.Frozen, f.Git, f.System, f.Path, f.Build.Paths, f.Build.Secrets,
+		f.Repos.Guarded, f.Repos.Frozen, f.Repos.Needed, f.Identity.Keys)
+	mounts := slices.Concat(f.Build.Layered.Mounts, f.Build.Plain.Mounts)
+	for _, r := range f.Repos.List {
+		all = append(all, r.Tree, r.Dir, r.Common, r.Pointer, r.Hooks, r.Info, r.Stubs, r.OwnStubs, r.Private, r.Shown, r.Side)
+		mounts = append(mounts, r.Masks...)
+	}
+	for _, m := range mounts {
+		all = append(all, m.Path, m.Source, m.Upper)
+	}
+	for _, link := range f.Links {
+		all = append(all, link.Path)
+	}
+	for _, toolchain := range f.Toolchains {
+		all = append(all, toolchain.Root)
+	}
+	return all
+}
