@@ -55,6 +55,7 @@ func launch(b *Backend) {
 		defer mu.Unlock()
 		if remote == nil && c.Remote != nil {
 			remote, b.Remote, b.Worker, b.Environ = c.Remote, *c.Remote, c.Query.Program, c.Query.Environ
+			b.writable = []string{c.Query.CacheDir}
 		}
 		if c.Remote == nil || *c.Remote != *remote {
 			return nil, sandbox.Facts{}, errors.New("this launcher serves one remote host")

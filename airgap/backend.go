@@ -37,6 +37,8 @@ type Backend struct {
 	// Tell, if set, hears how the link stands. It must not call the Backend.
 	Tell func(sandbox.RemoteNews)
 
+	// writable lists where this machine's workers can write, from where no ssh may come.
+	writable []string
 	// connect stands in for ssh in tests.
 	connect connector
 
@@ -178,7 +180,7 @@ func (b *Backend) linked(ctx context.Context) (*link, error) {
 }
 
 func (b *Backend) ssh(target Target, tell func(sandbox.RemoteNews)) connector {
-	host := &reach.Host{Name: target.Host, SSHConfig: b.Remote.SSHConfig, Environ: b.Environ, Worker: b.Worker,
+	host := &reach.Host{Name: target.Host, SSHConfig: b.Remote.SSHConfig, Environ: b.Environ, Worker: b.Worker, Writable: b.writable,
 		Progress: func(sent, total int64) { tell(sandbox.RemoteNews{State: sandbox.Sending, Sent: sent, Total: total}) }}
 	return func(ctx context.Context, args ...string) (connection, error) {
 		conn, err := host.Connect(ctx, args...)

@@ -71,7 +71,7 @@ func newGuard(stream io.ReadWriter) *guard {
 func (g *guard) Close() error { return nil }
 
 func (g *guard) Read(p []byte) (int, error) {
-	if g.toRead == 0 {
+	for g.toRead == 0 {
 		h, err := g.from.Peek(headerLen)
 		if err == nil && len(p) < headerLen {
 			err = io.ErrShortBuffer
@@ -82,11 +82,18 @@ func (g *guard) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		return g.from.Read(p[:headerLen])
+		if g.reading != nil {
+			return g.from.Read(p[:headerLen])
+		}
+		// A frame may cross with its channel's end.
+		if _, err := io.CopyN(io.Discard, g.from, headerLen+g.toRead); err != nil {
+			return 0, err
+		}
+		g.toRead = 0
 	}
 	n, err := g.from.Read(p[:min(int64(len(p)), g.toRead)])
 	g.toRead -= int64(n)
-	if c := g.reading; c != nil && c.replies && !c.fits(p[:n]) {
+	if c := g.reading; c.replies && !c.fits(p[:n]) {
 		return 0, errors.New("a reply is too long")
 	}
 	return n, err
@@ -100,9 +107,6 @@ func (g *guard) arriving(h header) error {
 	defer g.mu.Unlock()
 	c := g.channels[h.id()]
 	if g.toRead, g.reading = h.body(), c; c == nil {
-		if g.toRead > 0 {
-			return errors.New("it wrote to a channel that is not open")
-		}
 		return nil
 	}
 	c.unread += g.toRead

@@ -55,6 +55,9 @@ func plainUnavailable(u *sandbox.Unavailable) error {
 func vet(f *sandbox.Facts, mode string) error {
 	// Registries would become rules for the laptop's network. The rest is the laptop's, or the warden's to find.
 	f.Build.Registries, f.Watch, f.Identity.Author = nil, sandbox.WatchFacts{}, ""
+	if f.UserHome = path.Clean(f.UserHome); !path.IsAbs(f.UserHome) { // it is $HOME, as the login set it
+		f.UserHome = ""
+	}
 
 	is := &f.Isolation
 	switch chooses := mode == "auto" || mode == "on"; {
@@ -104,7 +107,7 @@ func vet(f *sandbox.Facts, mode string) error {
 // paths lists every path in f.
 func paths(f *sandbox.Facts) []string {
 	all := slices.Concat([]string{f.Workspace, f.CacheDir, f.UserHome, f.Scratch, f.Home, f.Temp, f.Data, f.Build.Root, f.Identity.Dir, f.Identity.KeyTemp},
-		f.AllowRead, f.AllowWrite, f.Gone, f.Own, f.Frozen, f.Git, f.System, f.Path, f.Build.Paths, f.Build.Secrets,
+		f.AllowRead, f.AllowWrite, f.Own, f.Frozen, f.Git, f.System, f.Path, f.Build.Paths, f.Build.Secrets,
 		f.Repos.Guarded, f.Repos.Frozen, f.Repos.Needed, f.Identity.Keys)
 	mounts := slices.Concat(f.Build.Layered.Mounts, f.Build.Plain.Mounts)
 	for _, r := range f.Repos.List {
