@@ -2,20 +2,14 @@ package reach
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"bulkhead/sandbox"
 )
 
 // forced come before the user's config, and ssh keeps the first value that it gets.
@@ -24,13 +18,15 @@ var forced = []string{
 	"GSSAPIDelegateCredentials=no", "PermitLocalCommand=no", "EscapeChar=none",
 	// A master that the user has started may be used, but we never become one, which could outlive us.
 	"ControlMaster=no", "ControlPersist=no",
+	// A refusal is told from an outage by what ssh says.
+	"LogLevel=INFO",
 }
 
-// undone are forced only where the config sets them. An ssh too old to know one
-// would refuse it, and IgnoreUnknown would displace the user's own list.
-var undone = []struct{ key, value string }{
-	{"remotecommand", "none"}, {"sessiontype", "default"}, {"stdinnull", "no"}, {"forkafterauthentication", "no"},
-}
+// newer are forced too, unless ssh is too old to know them. IgnoreUnknown
+// would not do, since ours would displace the one in the user's config.
+var newer = []string{"RemoteCommand=none", "SessionType=default", "StdinNull=no", "ForkAfterAuthentication=no"}
+
+var unknownOption = regexp.MustCompile(`(?m)^command-line: line 0: Bad configuration option: (\w+)`)
 
 // needed stay in ssh's environment even if SendEnv names them. None holds a secret.
 var needed = regexp.MustCompile(`^(PATH|HOME|TERM|DISPLAY|SSH_AUTH_SOCK|SSH_ASKPASS(_REQUIRE)?|BULKHEAD_ASKPASS\w*)$`)
@@ -38,6 +34,7 @@ var needed = regexp.MustCompile(`^(PATH|HOME|TERM|DISPLAY|SSH_AUTH_SOCK|SSH_ASKP
 // client is the user's ssh, with the options and environment for one host.
 type client struct {
 	program string
+	file    []string // the arguments that name the config file
 	options []string
 	environ []string
 	config  config
@@ -65,7 +62,8 @@ func (c config) sends(name string) bool {
 	})
 }
 
-func (h *Host) client(ctx context.Context, terminal bool) (client, error) {
+// client prepares to run command. A config may match on it.
+func (h *Host) client(ctx context.Context, command string, terminal bool) (client, error) {
 	if h.Name == "" || h.Name[0] == '-' || strings.Contains(h.Name, "@-") {
 		return client{}, &Failure{text: fmt.Sprintf("%.100q is not a host", h.Name)}
 	}
@@ -79,18 +77,25 @@ func (h *Host) client(ctx context.Context, terminal bool) (client, error) {
 		c.environ = append(c.environ, "DISPLAY=none")
 	}
 	if h.SSHConfig != "" {
-		c.options = []string{"-F", h.SSHConfig}
+		c.file = []string{"-F", h.SSHConfig}
 	}
-	for _, option := range forced {
-		c.options = append(c.options, "-o", option)
-	}
-	if c.config, err = c.ask(ctx, terminal, h.Name); err != nil {
-		return c, err
-	}
-	for _, option := range undone {
-		if c.config[option.key] != nil {
-			c.options = append(c.options, "-o", option.key+"="+option.value)
+	for known := newer; ; {
+		c.options = nil
+		for _, option := range slices.Concat(forced, known) {
+			c.options = append(c.options, "-o", option)
 		}
+		var complaint string
+		if c.config, complaint, err = c.ask(ctx, terminal, slices.Concat(c.options, []string{"-T", "--", h.Name, command})); err == nil {
+			break
+		}
+		unknown := unknownOption.FindStringSubmatch(complaint)
+		at := slices.IndexFunc(known, func(option string) bool {
+			return unknown != nil && strings.HasPrefix(strings.ToLower(option), strings.ToLower(unknown[1])+"=")
+		})
+		if at < 0 {
+			return c, err
+		}
+		known = slices.Concat(known[:at], known[at+1:])
 	}
 	// No option takes back a config's SendEnv, but ssh cannot send what it lacks.
 	c.environ = slices.DeleteFunc(c.environ, func(entry string) bool {
@@ -100,30 +105,31 @@ func (h *Host) client(ctx context.Context, terminal bool) (client, error) {
 	return c, nil
 }
 
-// ask has ssh read its config for a host, which connects to nothing.
-func (c client) ask(ctx context.Context, terminal bool, host string, options ...string) (config, error) {
+// ask has ssh say what it would do with these arguments, which connects to nothing.
+func (c client) ask(ctx context.Context, terminal bool, args []string) (_ config, complaint string, _ error) {
 	bounded, cancel := context.WithTimeout(ctx, longPatience)
 	defer cancel()
-	cmd := c.command(bounded, slices.Concat(options, []string{"-G", "-T", "--", host})...)
-	var out bytes.Buffer
-	var complaint tail
-	cmd.Stdout, cmd.Stderr = &out, &complaint
+	c.options = []string{"-G"}
+	cmd := c.command(bounded, args...)
+	var stdout bytes.Buffer
+	var stderr tail
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	release, err := start(cmd, terminal)
 	if err == nil {
 		err = cmd.Wait()
 		release()
 	}
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, "", context.Cause(ctx)
 	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, &Failure{Passing: bounded.Err() != nil, text: fmt.Sprintf("ssh cannot read its config for %s: %v%s", host, err, quoted("ssh", complaint.String()))}
+	if complaint = stderr.String(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, complaint, &Failure{Passing: bounded.Err() != nil, text: fmt.Sprintf("%s cannot read its config: %v%s", c.program, err, quoted("ssh", complaint))}
 	}
-	return parseConfig(out.String()), nil
+	return parseConfig(stdout.String()), complaint, nil
 }
 
 func (c client) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, c.program, slices.Concat(c.options, args)...)
+	cmd := exec.CommandContext(ctx, c.program, slices.Concat(c.file, c.options, args)...)
 	cmd.Env = c.environ
 	// A master may hold ssh's output open for as long as it lives.
 	cmd.WaitDelay = 200 * time.Millisecond
@@ -137,47 +143,4 @@ func lookup(environ []string, name string) string {
 		}
 	}
 	return ""
-}
-
-func findSSH(path string, writable []string) (string, error) {
-	writable = slices.Clone(writable)
-	for _, dir := range writable {
-		if real, err := filepath.EvalSymlinks(dir); err == nil {
-			writable = append(writable, real)
-		}
-	}
-	for _, dir := range filepath.SplitList(cmp.Or(path, "/usr/local/bin:/usr/bin:/bin")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if program, err := exec.LookPath(filepath.Join(dir, "ssh")); err == nil && !passesThrough(program, writable, 40) {
-			return program, nil
-		}
-	}
-	return "", &Failure{text: "there is no ssh on PATH\nInstall OpenSSH's client. One in a relative folder, or where a tool can write, is not used."}
-}
-
-// passesThrough reports whether path, or a link on the way to it, lies in one of places.
-func passesThrough(path string, places []string, links int) bool {
-	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
-		parent, err := filepath.EvalSymlinks(filepath.Dir(at))
-		if err != nil || links == 0 {
-			return true
-		}
-		entry := filepath.Join(parent, filepath.Base(at))
-		info, err := os.Lstat(entry)
-		if err != nil || sandbox.Within(entry, places...) {
-			return true
-		}
-		if info.Mode()&fs.ModeSymlink != 0 {
-			target, err := os.Readlink(entry)
-			if !filepath.IsAbs(target) {
-				target = filepath.Join(parent, target)
-			}
-			if err != nil || passesThrough(target, places, links-1) {
-				return true
-			}
-		}
-	}
-	return false
 }

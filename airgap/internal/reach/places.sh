@@ -10,7 +10,7 @@ needs() { for tool; do have "$tool" || fail tool "$tool"; done; }
 login_path=$PATH login_umask=$(umask)
 PATH=/usr/bin:/bin:$PATH
 umask 077
-needs id ls
+needs id ls uname
 uid=$(id -u)
 
 # locate KIND sets $place to our folder of that kind, and $base to the one that holds it.
@@ -27,16 +27,28 @@ locate() {
 # Those that outlast a logout come first.
 kinds='home /var/tmp /tmp runtime /dev/shm'
 
+# inspect sets $mode and $owner to those of the file $1.
+inspect() {
+	listing=$(ls -ldnL "$1" 2>/dev/null)
+	set -f
+	set -- $listing
+	set +f
+	mode=${1-} owner=${3-}
+}
+
 ours() { [ ! -L "$place" ] && [ -d "$place" ] && [ -O "$place" ]; }
 
 # private succeeds if no other user can have put anything in $place, or can swap it. If not, $why says why.
 private() {
 	why='is a link, or belongs to another user'
 	ours || return
-	why='is in a folder where other users can replace it'
-	case $(ls -ldnL "$base") in d???????w[!tT]*) return 1 ;; esac
+	why='is in a folder where another user can replace it'
+	inspect "$base"
+	case $owner in 0 | "$uid") ;; *) return 1 ;; esac
+	case $mode in d???????w[!tT]*) return 1 ;; esac
 	why='can be written by other users'
-	case $(ls -ldn "$place") in
+	inspect "$place"
+	case $mode in
 	drwx--[-S]---*) ;;
 	d????-??-*) chmod 700 "$place" ;;
 	*) false ;;
@@ -45,10 +57,12 @@ private() {
 
 # rooted succeeds if only root can change the file $1 and the folders above it.
 rooted() {
-	at=$1
-	while [ -n "$at" ]; do
-		ls -ldnL "$at" | { read -r mode _ owner _ && [ "$owner" = 0 ] && case $mode in ?????-??-*) ;; *) false ;; esac; } || return
-		at=${at%/*}
+	for at in "$1" "$(readlink -f "$1" 2>/dev/null)"; do
+		while [ -n "$at" ]; do
+			inspect "$at"
+			case $owner:$mode in 0:?????-??-*) ;; *) return 1 ;; esac
+			at=${at%/*}
+		done
 	done
 }
 

@@ -75,18 +75,19 @@ func (h *Host) Command(ctx context.Context, dir, command string, terminal bool) 
 	if strings.ContainsRune(dir+command, 0) {
 		return nil, &Failure{text: "a command cannot hold a NUL character"}
 	}
-	ssh, err := h.client(ctx, true)
-	if err != nil {
-		return nil, err
-	}
 	folder := quote(dir)
 	if below, ok := strings.CutPrefix(dir, "~"); ok {
 		folder = `"$HOME"` + quote(below)
 	}
 	script := fmt.Sprintf(`cd %s && exec "${SHELL:-/bin/sh}" -c %s`, folder, quote(command))
+	command = `exec /bin/sh -c 'eval "$(printf "$1")"' sh '` + encode(script) + `'`
+	ssh, err := h.client(ctx, command, true)
+	if err != nil {
+		return nil, err
+	}
 	tty := "-T"
 	if terminal {
 		tty = "-tt"
 	}
-	return ssh.command(ctx, tty, "--", h.Name, `exec /bin/sh -c 'eval "$(printf "$1")"' sh '`+encode(script)+`'`), nil
+	return ssh.command(ctx, tty, "--", h.Name, command), nil
 }

@@ -1,7 +1,7 @@
 # Becomes `WORKER --attach ROOT RUN "$@"`, asking for the worker only if it is missing.
 # The laptop sets $version, $released, and for each architecture $sum_ARCH and $kib_ARCH.
 
-needs uname mkdir chmod rm
+needs mkdir chmod rm
 [ -n "$arch" ] || fail platform "$(uname -sm)"
 eval "sum=\$sum_$arch kib=\$kib_$arch"
 
@@ -77,7 +77,7 @@ done
 [ -n "$sum" ] || fail unbuilt "$arch"
 
 # Hashing takes longer than the rest of a start, so it is done again only if the file has changed.
-describe() { stat -c '%i %s %y' "$worker" 2>/dev/null; }
+describe() { stat -c '%i %s %z' "$worker" 2>/dev/null; }
 remember() { { echo "$1" >"$dir/checked"; touch "$dir"; } 2>/dev/null; }
 aim() { dir=$place/workers/$version-$sum worker=$place/workers/$version-$sum/bulkhead-worker; }
 
@@ -127,7 +127,9 @@ receive() {
 	why=$(head -c "$size" | { $unpack 2>&1 >"$part" || { cat >/dev/null; false; }; }) || { why="cannot be written: ${why##*: }"; return 1; }
 	intact "$part" || fail damaged
 	why='cannot be written'
-	mv -f "$part" "$worker" || return
+	# Another start may have been quicker, and be running its copy.
+	ln "$part" "$worker" 2>/dev/null || { [ -x "$worker" ] && intact "$worker"; } || mv -f "$part" "$worker" || return
+	rm -f "$part"
 	runs && return
 	why="does not let the worker run: ${why##*: }"
 	rm -f "$worker"
@@ -145,7 +147,7 @@ for kind in $kinds; do
 	if claim; then
 		aim
 		part=$dir/part.$mark
-		rm -f "$dir/checked"
+		rm -f "$dir/checked" 2>/dev/null
 		mkdir -p "$dir" 2>/dev/null && prune
 		if fit && receive; then
 			remember "$(describe)"

@@ -36,15 +36,15 @@ type talk struct {
 // hold logs in and sees the script through, until it says that it is ready.
 func (t *talk) hold(ctx context.Context, terminal bool) (*Conn, error) {
 	h := t.host
-	ssh, err := h.client(ctx, terminal)
+	mark := "bulkhead-" + rand.Text()[:12]
+	ssh, err := h.client(ctx, opening(mark), terminal)
 	if err != nil {
 		return nil, err
 	}
-	// After a silent drop, a master takes new sessions and never serves them.
+	shared := ssh.config["controlpath"] != nil
 	if h.tried.Swap(true) {
-		ssh.options = append(ssh.options, "-o", "ControlPath=none")
+		ssh.options, shared = append(ssh.options, ssh.unshared(ctx, ssh.config, maxJumps)...), false
 	}
-	mark := "bulkhead-" + rand.Text()[:12]
 	conn, err := dial(ssh, h.Name, opening(mark), terminal)
 	if err != nil {
 		return nil, &Failure{Passing: true, text: fmt.Sprintf("cannot start ssh: %v", err)}
@@ -74,7 +74,7 @@ func (t *talk) hold(ctx context.Context, terminal bool) (*Conn, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case watched.Err() != nil:
-		return nil, stalled(h.Name, t.greeted, ssh.config["controlpath"] != nil, complaint+t.noise.String())
+		return nil, stalled(h.Name, t.greeted, shared, complaint+t.noise.String())
 	case t.greeted:
 		return nil, lost(h.Name, status, complaint)
 	case status == sshFailed || status < 0:
