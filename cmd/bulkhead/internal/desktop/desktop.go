@@ -4,6 +4,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +22,14 @@ func ConfigDir() (string, error) { return ownDir("XDG_CONFIG_HOME", ".config") }
 // StateDir is Bulkhead's folder of state. It may not exist.
 func StateDir() (string, error) { return ownDir("XDG_STATE_HOME", ".local/state") }
 
+// CacheDir is Bulkhead's folder of caches. It may not exist.
+func CacheDir() (string, error) { return ownDir("XDG_CACHE_HOME", ".cache") }
+
+// ownDir agrees with the supervisor. It takes no relative folder, which would lie in the workspace.
 func ownDir(variable, usual string) (string, error) {
 	base := os.Getenv(variable)
 	if !filepath.IsAbs(base) {
-		base = Expand("~/" + usual)
+		base = filepath.Join(cmp.Or(os.Getenv("HOME"), os.Getenv("USERPROFILE")), usual)
 	}
 	if !filepath.IsAbs(base) {
 		return "", fmt.Errorf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", variable)

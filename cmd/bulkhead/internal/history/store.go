@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
 )
 
@@ -45,25 +46,8 @@ type Summary struct {
 	empty bool
 }
 
-// StateDir is the folder of Bulkhead's saved state. It may not exist yet.
-func StateDir() (string, error) { return ownDir("XDG_STATE_HOME", ".local/state") }
-
-// CacheDir is the folder of Bulkhead's caches. It may not exist yet.
-func CacheDir() (string, error) { return ownDir("XDG_CACHE_HOME", ".cache") }
-
-func ownDir(variable, usual string) (string, error) {
-	base := os.Getenv(variable)
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(cmp.Or(os.Getenv("HOME"), os.Getenv("USERPROFILE")), usual)
-	}
-	if !filepath.IsAbs(base) {
-		return "", fmt.Errorf("cannot tell where Bulkhead's own files are\nSet HOME or %s to an absolute path.", variable)
-	}
-	return filepath.Join(base, "bulkhead"), nil
-}
-
 func storeDir() (string, error) {
-	state, err := StateDir()
+	state, err := desktop.StateDir()
 	return filepath.Join(state, "sessions"), err
 }
 

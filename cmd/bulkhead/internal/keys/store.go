@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
-	"bulkhead/cmd/bulkhead/internal/userfile"
 )
 
 const (
@@ -51,15 +51,11 @@ type Store struct {
 
 // Open creates nothing.
 func Open() (*Store, error) {
-	// A relative folder would lie in the workspace.
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		state = filepath.Join(userfile.Home(), ".local", "state")
+	state, err := desktop.StateDir()
+	if err != nil {
+		return nil, err
 	}
-	if !filepath.IsAbs(state) {
-		return nil, errors.New("cannot tell where keys go\nSet HOME or XDG_STATE_HOME to an absolute path.")
-	}
-	return &Store{filepath.Join(state, "bulkhead", "keys"), systemRing{ringPatience}}, nil
+	return &Store{filepath.Join(state, "keys"), systemRing{ringPatience}}, nil
 }
 
 func (s *Store) file() string { return filepath.Join(s.dir, "keys.json") }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bulkhead/airgap"
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
 )
 
@@ -30,8 +31,8 @@ type Project struct {
 
 // folders returns a workspace's folders in Bulkhead's state and cache, as the supervisor names them.
 func folders(workspace string) (state, cache string, err error) {
-	state, noState := history.StateDir()
-	cache, noCache := history.CacheDir()
+	state, noState := desktop.StateDir()
+	cache, noCache := desktop.CacheDir()
 	sum := sha256.Sum256([]byte(workspace))
 	return filepath.Join(state, "projects", hex.EncodeToString(sum[:16])), filepath.Join(cache, hex.EncodeToString(sum[:10])), cmp.Or(noState, noCache)
 }
@@ -71,7 +72,7 @@ func Projects() ([]Project, error) {
 }
 
 func known() ([]Project, error) {
-	state, err := history.StateDir()
+	state, err := desktop.StateDir()
 	if err != nil {
 		return nil, err
 	}

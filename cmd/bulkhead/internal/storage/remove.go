@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
 )
 
@@ -58,7 +59,7 @@ func unlock(parent *os.Root, name string) (size int64) {
 
 // withLedger runs do while no supervisor can open the session.
 func withLedger(id string, do func(folder string) error) error {
-	state, err := history.StateDir()
+	state, err := desktop.StateDir()
 	if err != nil {
 		return err
 	}

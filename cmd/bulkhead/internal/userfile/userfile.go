@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
@@ -21,14 +22,11 @@ import (
 
 // Path is where the file is, or would be.
 func Path() (string, error) {
-	base := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(Home(), ".config")
+	dir, err := desktop.ConfigDir()
+	if err != nil {
+		return "", err
 	}
-	if !filepath.IsAbs(base) {
-		return "", errors.New("cannot tell where your settings go\nSet HOME or XDG_CONFIG_HOME to an absolute path.")
-	}
-	return filepath.Join(base, "bulkhead", "config.toml"), nil
+	return filepath.Join(dir, "config.toml"), nil
 }
 
 // Home is what ~ stands for in settings.
