@@ -45,7 +45,7 @@ func Help(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 	a, err := q.answer(ctx)
 	if err != nil {
-		a = answer{Error: err.Error()}
+		a = answer{Provider: a.Provider, Error: err.Error()}
 	}
 	return json.NewEncoder(out).Encode(a)
 }
@@ -66,8 +66,12 @@ func (q question) answer(ctx context.Context) (answer, error) {
 
 func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 	entries, err := s.List()
-	if err != nil || q.Provider == "" {
-		return answer{Provider: latestUsable(entries)}, err
+	if err != nil {
+		// The supervisor reports a fault only when it asks for a provider's key, so it is given one to ask for.
+		all := Providers()
+		return answer{Provider: all[slices.IndexFunc(all, Provider.Hosted)].Name}, err
+	} else if q.Provider == "" {
+		return answer{Provider: latestUsable(entries)}, nil
 	}
 	origin, err := Origin(q.Origin)
 	if err != nil {

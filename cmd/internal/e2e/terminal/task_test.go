@@ -4,6 +4,7 @@ package terminal
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,10 +36,26 @@ func TestFirstRunGoesThroughTheWizard(t *testing.T) {
 		w.press(step[1] + "\r")
 	}
 	w.idle("Hello to you.")
-	if text := w.leave(); strings.Contains(text, harness.Key) {
-		t.Errorf("the key is on the screen:\n%s", text)
+	if text := w.leave(); strings.Contains(text, harness.Key) || strings.Contains(text, "Resumed") {
+		t.Errorf("the key is on the screen, or the session is not shown as new:\n%s", text)
 	}
 	contains(t, lastPrompt(model), "say hello")
+}
+
+func TestAFaultyKeyFileIsNamed(t *testing.T) {
+	u := newUser(t)
+	u.Env = slices.DeleteFunc(u.Env, func(entry string) bool { return strings.Contains(entry, "_API_KEY=") })
+	contains(t, u.Run("run", "hi").Stderr, "no model is set up")
+	u.Write(u.Home+"/.local/state/bulkhead/keys/stored", "")
+	file := u.Write(u.Home+"/.local/state/bulkhead/keys/keys.json", "{")
+	for mode, cause := range map[os.FileMode]string{0o644: "open to other users", 0o600: "is damaged"} {
+		must(t, os.Chmod(file, mode))
+		contains(t, u.Run("run", "hi").Stderr, cause)
+		contains(t, u.Run("doctor").Stdout, cause)
+		w := launch(t, u, u.Command())
+		w.ends(2)
+		contains(t, w.Raw(), cause)
+	}
 }
 
 func TestAnApprovalARefusalUndoAndResume(t *testing.T) {
