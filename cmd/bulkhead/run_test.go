@@ -52,6 +52,20 @@ func TestApprovalsOnATerminal(t *testing.T) {
 	}
 }
 
+func TestAQuestionWithNoRuleTakesOnlyYesOrNo(t *testing.T) {
+	u := newUser(t)
+	u.Env = append(u.Env, "BULKHEAD_ASK=bash(touch *)")
+	term := openTerminal(t).start(u, run(t, u, "go", bash("touch refused"), bash("touch allowed"), scripted.Say("Over.")))
+	for _, key := range []string{"s", "a", "n", "y"} {
+		term.await(question)
+		term.press(key)
+	}
+	screen := term.ends(3)
+	if exists(u, "refused") || !exists(u, "allowed") || strings.Contains(screen, "[s]") || strings.Contains(screen, "[a]") {
+		t.Error("s or a was offered or taken")
+	}
+}
+
 func TestOnlyAKeyPressedForTheQuestionAnswersIt(t *testing.T) {
 	u := newUser(t)
 	term := openTerminal(t)

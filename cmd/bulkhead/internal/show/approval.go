@@ -43,6 +43,23 @@ func (s Style) Approval(call api.Call, approval api.Approval, session api.Sessio
 	return card.String()
 }
 
+// Why is an approval's reason, made safe, with the matrix's names of effects in words.
+func Why(reason string) string {
+	const lead = " asks before "
+	profile, effects, _ := strings.Cut(reason, lead)
+	words := map[string]string{"ReadFs": "reading files", "WriteFs": "changing files", "Net": "using the network", "Exec": "running commands"}
+	names := strings.Split(effects, "+")
+	for i, name := range names {
+		if names[i] = words[name]; names[i] == "" {
+			return Line(reason)
+		}
+	}
+	if last := len(names) - 1; last > 0 {
+		names = []string{strings.Join(names[:last], ", "), names[last]}
+	}
+	return Line(profile + lead + strings.Join(names, " or "))
+}
+
 func question(call api.Call, workspace string) (title string, body []cardLine) {
 	tool := Line(call.Tool)
 	if change := call.Change; change != nil {
@@ -116,8 +133,11 @@ func diffLines(diff string) (lines []cardLine) {
 	return lines
 }
 
-// Choices is the question under a card, without a line end.
-func (s Style) Choices() string {
+// Choices is the question under a card, without a line end. It has s and a only if there is a rule to keep.
+func (s Style) Choices(approval api.Approval) string {
 	key := func(k string) string { return s.paint(strong, "["+k+"]") }
+	if approval.Rule == "" {
+		return "  " + key("y") + " yes, once  " + key("n") + " no: "
+	}
 	return "  " + key("y") + " once  " + key("s") + " this session  " + key("a") + " always  " + key("n") + " no: "
 }

@@ -38,12 +38,25 @@ func TestApprovalCards(t *testing.T) {
 		{Tool: "read", Args: []byte(`{"limit":5,"path":"a\nb"}`), Reason: "profile minimal asks before ReadFs"},
 		edit,
 	} {
-		out += Style{}.Approval(call, api.Approval{Rule: "the rule"}, session) + Style{}.Choices() + "\n"
+		out += Style{}.Approval(call, api.Approval{Rule: "the rule"}, session) + Style{}.Choices(api.Approval{Rule: "the rule"}) + "\n"
 	}
 	session.Sandbox = reduced
 	out += Style{Rows: 12, Cols: 20}.Approval(bash("rm x;"+strings.Repeat(" ", 80)+"ls"), api.Approval{}, session)
 	out += strings.ReplaceAll(Style{Color: true}.Approval(edit, api.Approval{}, session), "\x1b", "␛")
 	golden.Check(t, "approvals", out)
+}
+
+func TestWhy(t *testing.T) {
+	for reason, want := range map[string]string{
+		"profile ask asks before WriteFs":          "profile ask asks before changing files",
+		"profile ask asks before WriteFs+Net+Exec": "profile ask asks before changing files, using the network or running commands",
+		"the rule bash(x asks before Net) asks":    "the rule bash(x asks before Net) asks",
+		"Exec\x1b":                                 `Exec\x1b`,
+	} {
+		if got := Why(reason); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestReports(t *testing.T) {

@@ -18,9 +18,11 @@ const (
 // Approve shows a call and returns the user's choice. It ends early with ctx.
 func (t *Terminal) Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Choice, error) {
 	style := Style(t.file)
-	return ask(ctx, t, style.Approval(call, approval, session), style.Choices(), map[string]api.Choice{
-		"y": api.Once, "yes": api.Once, "s": api.Session, "a": api.Always, "n": api.No, "no": api.No, "\x1b": api.No,
-	})
+	answers := map[string]api.Choice{"y": api.Once, "yes": api.Once, "n": api.No, "no": api.No, "\x1b": api.No}
+	if approval.Rule != "" {
+		answers["s"], answers["a"] = api.Session, api.Always
+	}
+	return ask(ctx, t, style.Approval(call, approval, session), style.Choices(approval), answers)
 }
 
 // Trust shows what waits in a project's settings, and asks whether to trust it.

@@ -40,7 +40,7 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 	if weakness, _, _ := strings.Cut(show.Weakness(v.Session.Sandbox), "\n"); weakness != "" {
 		body = append(body, v.caution(weakness+"; see /sandbox")...)
 	}
-	body = append(body, v.fact("Why", show.Line(call.Reason))...)
+	body = append(body, v.fact("Why", show.Why(call.Reason))...)
 	if approval.Grant != nil {
 		for _, fact := range show.Reach(*approval.Grant, v.Session.Sandbox, v.Session.Workspace) {
 			body = append(body, v.fact(fact.Label, fact.Text)...)
