@@ -17,7 +17,8 @@ import (
 	"bulkhead/cmd/bulkhead/internal/desktop"
 )
 
-const maxImage = 5 << 20
+// maxImage is what a worker takes: 5 MiB as base64.
+const maxImage = 5 << 20 / 4 * 3
 
 // A fetch is one look at the clipboard or at dropped files. It has a field so that two never share an address.
 type fetch struct{ what string }

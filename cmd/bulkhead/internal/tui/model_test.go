@@ -3,6 +3,7 @@ package tui
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,51 @@ func TestARefusedPromptComesBack(t *testing.T) {
 	contains(t, d.transcriptText(), "cannot attach it", true)
 	contains(t, d.live(), "> go", true)
 	contains(t, d.live(), "Working", false)
+}
+
+func TestAPromptThatWouldEndTheSupervisorComesBack(t *testing.T) {
+	for count, sent := range map[int]bool{3: true, 4: false} {
+		d := drive(t, 80, 24, Look{}, info())
+		s := composer.Submission{Text: "see"}
+		for n := range count {
+			name := "Image " + strconv.Itoa(n)
+			s.Text, s.Attach = s.Text+" ["+name+"]", append(s.Attach, api.Attachment{Name: name, Image: make([]byte, 3<<20)})
+		}
+		d.tell(s)
+		contains(t, d.prompts(), "see", sent)
+		contains(t, d.transcriptText(), "too large", !sent)
+		contains(t, d.live(), "> "+s.Text, !sent)
+	}
+}
+
+func TestAPromptThatADeadSupervisorNeverAnsweredComesBack(t *testing.T) {
+	for _, heard := range []bool{false, true} {
+		d := working(t)
+		if heard {
+			d.events(text("on it"))
+		}
+		d.tell(diedMsg{d.session.link, errors.New("gone")})
+		contains(t, d.live(), "> go", !heard)
+		d.prompt("again")
+		sent := d.sent()
+		if open := sent[len(sent)-1].Open; open == nil || (open.Resume == "s1") != heard {
+			t.Errorf("heard is %v, and it opens %+v", heard, open)
+		}
+	}
+}
+
+func TestAForkIsNotShownAsResumed(t *testing.T) {
+	for which, shown := range map[api.Open]bool{{Resume: "s1", Fork: true}: false, {Resume: "s2"}: true} {
+		d, next := working(t), info()
+		d.events(text("hi"), over(wire.StopDone))
+		next.ID, next.Resumed = "s2", true
+		d.open(which)
+		d.events(api.Event{Type: api.EventSession, Session: &next})
+		contains(t, d.transcriptText(), "Resumed", shown)
+		if slices.Contains(d.done, effect(loadPast{d.session.link, "s2"})) != shown || !shown && d.session.turns != 1 {
+			t.Errorf("%+v: %d turns, after %+v", which, d.session.turns, d.done)
+		}
+	}
 }
 
 func TestACommandRunsOutsideOnlyAtOnceAndOnceRecorded(t *testing.T) {

@@ -1,12 +1,16 @@
 package tui
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"slices"
 
 	"bulkhead/cmd/bulkhead/internal/composer"
 	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/wire"
 )
 
 func (m *model) submit(s composer.Submission) {
@@ -41,7 +45,24 @@ func (m *model) advance() {
 	}
 }
 
+// oversize says why the supervisor could not read a prompt, if it could not. A line past its limit would end it.
+func oversize(s composer.Submission) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false) // as the client sends it
+	if err := encoder.Encode(api.Request{Prompt: &s.Text, Attach: s.Attach}); err != nil || line.Len() < wire.MaxMessage {
+		return err
+	}
+	return errors.New("nothing was sent: the message is too large\nOne takes 2 MiB of text and 7.5 MiB of images. Take some out, or send it in parts.")
+}
+
 func (m *model) begin(s composer.Submission) {
+	if err := oversize(s); err != nil {
+		m.queue = slices.Insert(m.queue, 0, s)
+		m.takeBackAll()
+		m.say(m.view.Error(err.Error()))
+		return
+	}
 	var names []string
 	for _, a := range s.Attach {
 		names = append(names, cmp.Or(a.Path, a.Name))

@@ -135,12 +135,15 @@ func (m *model) reopen() {
 
 func (m *model) opened(info api.SessionInfo) {
 	s := &m.session
-	silent := s.silent && info.Sandbox.Strength == s.info.Sandbox.Strength
+	// A fork's history is on the screen already.
+	silent := (s.silent || s.wanted.Fork) && info.Sandbox.Strength == s.info.Sandbox.Strength
 	m.run(m.composer.Open(info.Workspace))
 	s.phase, s.info, m.view.Session, s.silent, s.triedSetup = preparing, info, info, false, false
 	m.tellReopened(nil)
 	if silent {
-		m.say(m.view.Note("The session goes on."))
+		if !s.wanted.Fork {
+			m.say(m.view.Note("The session goes on."))
+		}
 		m.checkTrust()
 		return
 	}
@@ -212,7 +215,9 @@ func (m *model) died(msg diedMsg) {
 		m.end(errors.Join(msg.err, errors.New("Run `bulkhead doctor`, or try again with --debug.")))
 		return
 	}
-	s.phase = dead
+	if s.phase = dead; m.turn != nil && !m.turn.heard {
+		m.refused() // it may not be in the ledger, and if it was the first, there may be no ledger
+	}
 	m.abandon()
 	m.tellReopened(msg.err)
 	m.takeBackAll()

@@ -5,11 +5,13 @@ package terminal
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/proctree"
 	"bulkhead/cmd/internal/scripted"
 )
 
@@ -90,12 +92,46 @@ func TestOneBangIsSandboxedAndTwoAreNot(t *testing.T) {
 	if count := strings.TrimSpace(u.Read("count")); count != "2" {
 		t.Errorf("the ledger had %s records of commands, want the sandboxed one and this one", count)
 	}
-
-	w.press("!!echo wait$((1+1)); sleep 600\r")
-	w.see("wait2")
-	w.press(ctrlC)
-	w.idle("exit status 130")
 	w.leave()
+}
+
+func TestCtrlCReachesACommandOutside(t *testing.T) {
+	// A shell starts a background job with SIGINT ignored.
+	for name, before := range map[string]string{"as usual": "", "started with it ignored": "trap '' INT; "} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			line := strings.Join(u.Command(scripted.Messages.Flags(harness.Model(t, scripted.Steps()).URL)...).Args, " ")
+			w := launch(t, u, u.Program("/bin/sh", "-c", before+"exec "+line))
+			w.see(open)
+			w.press("!true\r") // this waits until the session is ready, and !! does not
+			w.idle("Tab attaches")
+			w.press("!!sleep 600\r")
+			// Not sooner: dash loses a signal that comes while it starts a program.
+			harness.Eventually(t, "sleep", func() bool {
+				return slices.ContainsFunc(w.Tree(), func(p proctree.Process) bool { return slices.Equal(p.Args, []string{"sleep", "600"}) })
+			})
+			w.press(ctrlC)
+			w.idle("exit status 130")
+			w.leave()
+		})
+	}
+}
+
+func TestTooManyImagesAreRefusedAndTheDraftStays(t *testing.T) {
+	u := newUser(t)
+	var paths string
+	for _, name := range []string{"a", "b", "c", "d"} {
+		paths += u.Write(filepath.Join(u.Home, name+".png"), "\x89PNG\r\n\x1a\n"+strings.Repeat("x", 3<<20)) + "\n"
+	}
+	w := start(t, u, harness.Model(t, scripted.Steps(scripted.Say("Still here."))))
+	w.see(open)
+	w.press("look" + pasted(paths) + "\r")
+	w.see("the message is too large", "> look [Image 1: a.png]", "[Image 4: d.png]")
+	w.press(ctrlC + "hello\r")
+	w.idle("Still here.")
+	if text := w.leave(); strings.Contains(text, "supervisor") {
+		t.Errorf("the supervisor ended:\n%s", text)
+	}
 }
 
 func TestTheEditorAndAMentionMakeThePrompt(t *testing.T) {
