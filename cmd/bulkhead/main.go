@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"bulkhead/cmd/bulkhead/internal/askpass"
 	"bulkhead/cmd/bulkhead/internal/cli"
 	"bulkhead/supervisor/api"
 )
@@ -15,6 +16,9 @@ func main() {
 	if err := api.KeepPrivate(); err != nil {
 		fmt.Fprintf(os.Stderr, "bulkhead: cannot protect this process's memory: %v\n", err)
 		os.Exit(1)
+	}
+	if askpass.IsHelper(os.Args) {
+		os.Exit(askpass.Help(os.Args))
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -27,6 +27,7 @@ func (f *Failure) Error() string { return f.text }
 
 // refusals are the errors of ssh that trying again does not mend. The first that matches counts.
 var refusals = []struct{ sign, what, hint string }{
+	{"a prompt was not answered", "the login was cancelled", "Try again, and answer what ssh asks."}, // the console's askpass says this
 	{"REMOTE HOST IDENTIFICATION HAS CHANGED", "its host key has changed", "Someone may be in between. If the change is expected, remove the old key with `ssh-keygen -R`."},
 	{"REVOKED HOST KEY", "its host key is revoked", "Ask its administrator."},
 	{"Host key verification failed", "its host key was not accepted", "Check the key's fingerprint, and accept it when ssh asks."},

@@ -34,7 +34,9 @@ func attach(ctx context.Context, call sdk.Call, args wire.AttachArgs) (all []wir
 	texts, images := 0, 0
 	for _, one := range given {
 		attached, err := attachOne(ctx, call, one)
-		if err != nil {
+		if err != nil && one.Optional {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if texts += len(attached.Name) + len(attached.Text); texts > maxAttachedText {

@@ -23,6 +23,8 @@ type Attachment struct {
 	Name  string `json:"name,omitempty"`
 	Text  string `json:"text,omitempty"`
 	Image []byte `json:"image,omitempty"`
+	// Optional has it left out if it cannot be read.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Attached is an attachment as the ledger keeps it and the agent gets it.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -62,9 +61,6 @@ func (f *flags) checkRemote(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// sshConfig is the file that the console's own ssh reads. The supervisor works out the same for itself.
-func (f *flags) sshConfig() string { return cmp.Or(f.SSHConfig, userSetting("ssh_config")) }
-
 func (c *console) airgapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "airgap HOST:DIR [PROMPT]",
@@ -72,12 +68,21 @@ func (c *console) airgapCommand() *cobra.Command {
 		Long: "Open the terminal interface here, with every tool in a sandbox on HOST and DIR as the workspace.\n" +
 			"The host needs no internet and nothing installed. Keys stay on this machine, whose rules say what tools may reach.\n" +
 			"--remote HOST:DIR does the same for run, exec, undo and doctor.",
-		Example: "  bulkhead airgap me@build:/srv/app\n  bulkhead airgap build:app --allow-host @packages \"make the tests pass\"",
+		Example: "  bulkhead airgap me@build:/srv/app\n  bulkhead airgap build:app --allow-host @packages \"make the tests pass\"\n  bulkhead airgap --clean me@build",
 		Args:    takes(1, math.MaxInt),
-		RunE:    func(cmd *cobra.Command, args []string) error { return c.converse(cmd, args[1:]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !c.flags.clean:
+				return c.converse(cmd, args[1:])
+			case len(args) > 1:
+				return usageError("--clean takes one host, and no prompt")
+			}
+			return c.cleanRemote(args[0])
+		},
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
+	cmd.Flags().BoolVar(&c.flags.clean, "clean", false, "end Bulkhead's sessions on HOST, and remove all that it keeps there, checkpoints included")
 	c.flags.addRun(cmd)
 	c.flags.addLook(cmd)
 	return cmd

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
@@ -29,6 +30,7 @@ type console struct {
 	terminal *tty.Terminal
 	// occupied holds the lock on the workspace's project.
 	occupied *os.File
+	logins   logins
 	// status is the exit status of a command that reported its own outcome.
 	status int
 }
@@ -38,6 +40,7 @@ func Main(args []string, stdin, stdout, stderr *os.File) int {
 	// A write to a closed pipe then fails, and no longer kills before cleaning up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	c := &console{stdin: stdin, stdout: stdout, stderr: stderr}
+	defer c.logins.close()
 	root := c.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -49,7 +52,7 @@ func Main(args []string, stdin, stdout, stderr *os.File) int {
 		return headless.Fail(err, c.runOptions())
 	}
 	if status != headless.ExitInterrupted && status != headless.ExitClosedPipe {
-		fmt.Fprint(stderr, tty.Style(stderr).Error(err.Error()))
+		fmt.Fprint(stderr, c.style().Error(err.Error()))
 	}
 	return status
 }
@@ -96,11 +99,14 @@ func (c *console) rootCommand() *cobra.Command {
 // connect starts the supervisor.
 func (c *console) connect(role api.Role) (*client.Client, error) {
 	c.occupy()
+	if err := c.watchRemote(); err != nil {
+		return nil, err
+	}
 	env, err := c.supervisorEnv()
 	if err != nil {
 		return nil, err
 	}
-	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, env...)
+	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, append(env, c.logins.env...)...)
 }
 
 // openTerminal prepares for questions, if a person seems to be there.
@@ -118,15 +124,18 @@ func (c *console) interruptible() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	terminal := c.terminal
+	ctx, cancel := context.WithCancelCause(context.Background())
+	terminal, logins := c.terminal, c.logins
 	go func() {
-		<-signals
-		cancel()
+		if <-signals == os.Interrupt && terminal != nil && logins.watch != nil {
+			cancel(remote.ErrCtrlC)
+		}
+		cancel(nil)
 		<-signals
 		if terminal != nil {
 			terminal.Release()
 		}
+		logins.close()
 		os.Exit(headless.ExitInterrupted)
 	}()
 	return ctx
@@ -135,8 +144,12 @@ func (c *console) interruptible() context.Context {
 // request sends one request and returns its answer.
 func (c *console) request(ctx context.Context, client *client.Client, request api.Request, answer api.EventType) (api.Event, error) {
 	client.Send(request)
+	watch, screen := c.logins.watch, &remote.Stderr{File: c.stderr, Redraw: tty.Redraws(c.stderr) && !c.flags.debug}
+	defer screen.Lines("")
 	for {
 		select {
+		case act := <-watch.Due():
+			act(screen)
 		case <-ctx.Done():
 			return api.Event{}, ctx.Err()
 		case event, ok := <-client.Events():
@@ -144,9 +157,11 @@ func (c *console) request(ctx context.Context, client *client.Client, request ap
 			case !ok:
 				return event, errors.Join(client.Err(), errors.New("Try again with --debug."))
 			case event.Error != nil:
-				return event, event.Error
+				return event, watch.Explain(event.Error)
+			case event.Remote != nil:
+				watch.Hear(*event.Remote, screen)
 			case event.Type == api.EventWarning:
-				c.warn(event.Text)
+				screen.Lines(c.style().Warning(event.Text))
 			case event.Type == answer:
 				return event, nil
 			}
@@ -164,7 +179,7 @@ func (c *console) requestOnce(request api.Request, answer api.EventType) (api.Ev
 	return c.request(c.interruptible(), client, request, answer)
 }
 
-func (c *console) warn(message string) { fmt.Fprint(c.stderr, tty.Style(c.stderr).Warning(message)) }
+func (c *console) warn(message string) { fmt.Fprint(c.stderr, c.style().Warning(message)) }
 
 // print writes to standard output, unless making text failed with err.
 func (c *console) print(text string, err error) error {

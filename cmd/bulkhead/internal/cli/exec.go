@@ -37,7 +37,7 @@ func (c *console) execCommand() *cobra.Command {
 			if c.flags.Remote == "" {
 				start.Dir = startingFolder(c.flags.Workspace)
 			}
-			c.status, err = relay.Run(client, start, relay.Streams{Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr})
+			c.status, err = relay.Run(client, start, relay.Streams{Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr}, c.logins.watch)
 			return err
 		},
 	}

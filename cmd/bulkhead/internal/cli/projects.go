@@ -150,7 +150,7 @@ func (c *console) clone(url string) error {
 		progress = "--progress"
 	}
 	argv := []string{"git", "clone", progress, "--template=", "--no-recurse-submodules", "--", url, "."}
-	status, err := relay.Run(client, wire.ExecStart{Argv: argv}, relay.Streams{Stdin: nothing, Stdout: say, Stderr: say})
+	status, err := relay.Run(client, wire.ExecStart{Argv: argv}, relay.Streams{Stdin: nothing, Stdout: say, Stderr: say}, nil)
 	if err == nil && status != 0 {
 		err = fmt.Errorf("cannot clone %s: git ended with status %d\nA private repository needs --credential NAME, or --allow-ssh-agent.", url, status)
 	}

@@ -36,6 +36,9 @@ func (c *console) doctorCommand() *cobra.Command {
 				report.ProgramsProblem, report.Backends = err.Error(), []api.BackendStatus{}
 			default:
 				report.Diagnosis = *event.Diagnosis
+				if report.SandboxProblem != "" {
+					report.SandboxProblem = c.logins.watch.Explain(errors.New(report.SandboxProblem)).Error()
+				}
 			}
 			if report.OK = show.Healthy(report.Diagnosis); !report.OK {
 				c.status = headless.ExitFailed

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
-	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
 )
@@ -61,7 +60,8 @@ func (c *console) run(_ *cobra.Command, args []string) error {
 func (c *console) runOptions() headless.Options {
 	o := headless.Options{
 		Format: c.flags.output, Stdout: c.stdout, Stderr: c.stderr,
-		Style:    func() show.Style { return tty.Style(c.stderr) },
+		Style:    c.style,
+		Remote:   c.logins.watch,
 		Terminal: tty.Is(c.stderr),
 		Redraw:   tty.Redraws(c.stderr) && !c.flags.debug,
 	}

@@ -133,12 +133,12 @@ func (t transcript) show(e api.Event) string {
 		}
 	case api.EventCall:
 		t.calls[e.Call.ID] = *e.Call
-		return t.style.Call(*e.Call, t.session.Workspace)
+		return t.style.Call(*e.Call, cmp.Or(t.session.RemoteDir, t.session.Workspace))
 	case api.EventResult:
 		if call := t.calls[e.Call.ID]; t.full {
 			return prefixed("  │ ", e.Result.Text)
 		} else if e.Result.IsError && call.Verdict == "allow" {
-			return t.style.Failure(call, *e.Result, t.session.Workspace, true)
+			return t.style.Failure(call, *e.Result, cmp.Or(t.session.RemoteDir, t.session.Workspace), true)
 		}
 	case api.EventDone:
 		closing := t.style.Closing(t.session.ID, e.Done.Usage)

@@ -39,6 +39,9 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 		return usageError(err.Error())
 	}
 	c.occupy()
+	if err := c.takeLogins(true); err != nil {
+		return err
+	}
 	open := c.flags.open
 	open.Recent = open == api.Open{} && !c.flags.fresh
 	err := tui.Run(tui.Options{
@@ -49,8 +52,9 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 			if err != nil {
 				return nil, err
 			}
-			return client.Start(api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags, Debug: c.flags.debug}, stderr, env...)
+			return client.Start(api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
 		},
+		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside,
 		NeedsSetup: wizard.Needed, Setup: c.setup,
 		SaveTheme: func(name string) error { return setUserSetting("theme", name) },
 	})

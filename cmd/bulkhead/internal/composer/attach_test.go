@@ -17,7 +17,7 @@ import (
 func attaches(t *testing.T, s Submission, want ...api.Attachment) {
 	t.Helper()
 	if !reflect.DeepEqual(s.Attach, want) {
-		t.Errorf("%q attaches %.80q, not %q", s.Text, s.Attach, want)
+		t.Errorf("%q attaches %.80v, not %v", s.Text, s.Attach, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/supervisor/api"
 )
@@ -106,6 +107,9 @@ func (m *Model) submit() tea.Cmd {
 
 	workspace, earlier, sent := m.workspace, m.sent, make(chan struct{})
 	m.sent = sent
+	if show.Host(workspace) != "" {
+		s.Attach, mentions = append(s.Attach, attachRemote(m.offer.files, mentions, len(s.Attach))...), nil
+	}
 	var problem error
 	return tea.Sequence(func() tea.Msg {
 		if earlier != nil {

@@ -74,7 +74,7 @@ func readAtMost(from io.Reader, limit int) ([]byte, error) {
 // Inside reports whether an absolute path lies in the workspace, or leads through it by way of links.
 func Inside(workspace, path string) bool {
 	root, err := os.Stat(workspace)
-	if err != nil {
+	if err != nil || !filepath.IsAbs(workspace) { // HOST:DIR holds nothing of this machine's
 		return false
 	}
 	for range 40 {

@@ -40,12 +40,14 @@ func newProgress(o Options) *progress {
 func (p *progress) event(e api.Event) {
 	switch {
 	case e.Session != nil:
-		p.workspace = e.Session.Workspace
+		p.workspace = show.Root(*e.Session)
 		if p.Format != StreamJSON {
 			p.lines(p.Style().Opening(*e.Session))
 		}
 		p.lines(p.Style().Weakness(e.Session.Sandbox))
 		p.status("waiting for the model")
+	case e.Remote != nil:
+		p.Remote.Hear(*e.Remote, p)
 	case e.Type == api.EventWarning:
 		p.lines(p.Style().Warning(e.Text))
 	case p.Format == StreamJSON: // the rest is on standard output
@@ -144,6 +146,18 @@ func (p *progress) status(text string) {
 		p.write(eraseLine + p.Style().Status(text))
 		p.hasStatus = true
 	}
+}
+
+// Lines is remote.Screen's.
+func (p *progress) Lines(text string) {
+	p.settle()
+	p.lines(text)
+}
+
+// Status is remote.Screen's.
+func (p *progress) Status(text string) bool {
+	p.status(text)
+	return p.hasStatus
 }
 
 // settle leaves the cursor at the start of an empty line.

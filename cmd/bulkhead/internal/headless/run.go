@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -42,6 +43,8 @@ type Options struct {
 	Terminal, Redraw bool
 	// Asker is nil where nobody can answer.
 	Asker Asker
+	// Remote is nil for a local workspace.
+	Remote *remote.Watch
 }
 
 type turn struct {
@@ -62,7 +65,7 @@ func Run(ctx context.Context, supervisor Supervisor, open api.Open, prompt strin
 	supervisor.Send(api.Request{Open: &open})
 	done, err := t.follow(ctx, prompt)
 	t.withdraw()
-	return t.finish(done, err)
+	return t.finish(done, t.Remote.Explain(err))
 }
 
 // Fail reports, in the form that Run would, a run that could not begin.
@@ -76,13 +79,22 @@ func (t *turn) follow(ctx context.Context, prompt string) (*api.Done, error) {
 	interrupted := ctx.Done()
 	var overdue <-chan time.Time
 	for t.outErr == nil {
+		due := t.Remote.Due()
+		if t.approvals.answers != nil { // one question at a time
+			due = nil
+		}
 		select {
+		case act := <-due:
+			act(t.progress)
 		case <-interrupted:
 			if t.session.ID == "" {
 				return nil, context.Canceled
 			}
 			interrupted, overdue = nil, time.After(interruptPatience)
-			t.supervisor.Send(api.Request{Interrupt: true})
+			if t.supervisor.Send(api.Request{Interrupt: true}); t.Remote.Down() && errors.Is(context.Cause(ctx), remote.ErrCtrlC) {
+				overdue = nil
+				t.progress.lines(t.Remote.Delayed())
+			}
 		case <-overdue:
 			return nil, context.Canceled
 		case answer := <-t.approvals.answers:

@@ -24,9 +24,11 @@ const (
 
 // Summary describes one ledger.
 type Summary struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name,omitempty"`
-	Workspace string    `json:"workspace"`
+	ID        string `json:"id"`
+	Name      string `json:"name,omitempty"`
+	Workspace string `json:"workspace"`
+	// RemoteDir is as in api.SessionInfo.
+	RemoteDir string    `json:"remote_dir,omitempty"`
 	Model     string    `json:"model,omitempty"`
 	Started   time.Time `json:"started"`
 	Updated   time.Time `json:"updated"`
@@ -148,7 +150,7 @@ func (s *Summary) read(line []byte, offset int64) (more bool) {
 			Parent  string   `json:"parent"`
 		}](r.Body)
 		s.Started, s.Workspace, s.Model, s.Command, s.Parent = r.Time, opened.Workspace, opened.Model, opened.Command, opened.Parent
-		s.empty = s.Command == nil
+		s.RemoteDir, s.empty = opened.RemoteDir, s.Command == nil
 		return s.empty
 	case r.Kind == "prompt":
 		s.Prompt, s.Conversation, s.empty = fmt.Sprintf("%.*s", promptRunes, decode[prompt](r.Body).Text), true, false

@@ -31,6 +31,15 @@ func (s Settings) ReadEnvFile(path string) (map[string]string, error) {
 	return found, nil
 }
 
+// WithoutKeys drops the variables that hold keys.
+func (s Settings) WithoutKeys(environ []string) []string {
+	names := s.keyVariables()
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
 func (s Settings) keyVariables() []string {
 	names := []string{"BRAVE_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 	for _, p := range Providers() {

@@ -31,7 +31,7 @@ func LoadSettings(flags api.Flags) (Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := wire.SettingsText{File: file, Home: userfile.Home(), Variables: variables()}
+	text := wire.SettingsText{File: file, Home: userfile.Home(), Variables: variables(), Remote: flags.Remote != ""}
 	content, err := readText(text.File, wire.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read your settings: %w", err)

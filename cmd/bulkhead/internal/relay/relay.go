@@ -13,7 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -38,6 +40,12 @@ type relay struct {
 	taken  chan struct{}
 	raw    bool
 
+	// watch is nil for a local workspace. delayed is set while its link is down, and impatient after a Ctrl-C then.
+	watch     *remote.Watch
+	delayed   atomic.Pointer[string]
+	impatient atomic.Bool
+	leave     func()
+
 	// drawing guards modes.
 	drawing sync.Mutex
 	modes   modes
@@ -45,8 +53,10 @@ type relay struct {
 
 // Run runs the command and returns its exit status. The user's terminal is as
 // it was when Run returns.
-func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, error) {
-	r := &relay{Streams: streams, supervisor: supervisor, taken: make(chan struct{}, 1)}
+func Run(supervisor Supervisor, start wire.ExecStart, streams Streams, watch *remote.Watch) (int, error) {
+	staying, leave := context.WithCancel(context.Background())
+	defer leave()
+	r := &relay{Streams: streams, supervisor: supervisor, taken: make(chan struct{}, 1), watch: watch, leave: leave}
 	r.findTerminal()
 	start.Terminal = r.terminal
 	signals := make(chan os.Signal, 16)
@@ -58,7 +68,7 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, err
 	defer signal.Stop(signals)
 	r.send(wire.ExecIn{Start: &start})
 	if err := r.awaitSandbox(signals); err != nil {
-		return 0, err
+		return 0, watch.Explain(err)
 	}
 
 	if r.raw = r.terminal != nil && r.terminal.Stdin; r.raw {
@@ -69,7 +79,11 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, err
 		defer restore()
 	}
 	defer r.resetModes()
-	go r.forwardInput()
+	if r.raw && watch != nil {
+		go r.forwardKeys()
+	} else {
+		go r.forwardInput()
+	}
 	var status int
 	ended := make(chan error, 1)
 	go func() { // apart from the signals, since a write can block
@@ -81,12 +95,17 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams) (int, err
 		select {
 		case err := <-ended:
 			return status, err
+		case <-staying.Done():
+			return 0, context.Canceled
 		case sig := <-signals:
+			if sig == os.Interrupt {
+				r.interrupted()
+			}
 			switch name := forwarded()[sig]; name {
 			case "SIGWINCH":
 				r.resize()
 			case "SIGTERM", "SIGHUP":
-				if ending { // the command ignored the first
+				if ending || r.delayed.Load() != nil { // the command ignored the first, or cannot hear it
 					return 0, context.Canceled
 				}
 				ending = true
@@ -128,9 +147,12 @@ func (r *relay) resize() {
 func (r *relay) send(in wire.ExecIn) { r.supervisor.Send(api.Request{Exec: &in}) }
 
 func (r *relay) awaitSandbox(signals <-chan os.Signal) error {
-	style := tty.Style(r.Stderr)
+	style, screen := tty.Style(r.Stderr), &remote.Stderr{File: r.Stderr, Redraw: tty.Redraws(r.Stderr)}
+	defer screen.Lines("")
 	for {
 		select {
+		case act := <-r.watch.Due():
+			act(screen)
 		case sig := <-signals:
 			if forwarded()[sig] != "SIGWINCH" {
 				return context.Canceled
@@ -142,10 +164,13 @@ func (r *relay) awaitSandbox(signals <-chan os.Signal) error {
 				return r.supervisor.Err()
 			case event.Error != nil:
 				return event.Error
+			case event.Remote != nil:
+				r.watch.Hear(*event.Remote, screen)
 			case event.Type == api.EventWarning:
-				fmt.Fprint(r.Stderr, style.Warning(event.Text))
+				screen.Lines(style.Warning(r.watch.Where().In(event.Text)))
 			case event.Sandbox != nil:
-				fmt.Fprint(r.Stderr, style.Weakness(*event.Sandbox))
+				r.followLink()
+				screen.Lines(style.Weakness(*event.Sandbox))
 				return nil
 			}
 		}
@@ -171,8 +196,11 @@ func (r *relay) forwardInput() {
 }
 
 func (r *relay) forwardOutput() (int, error) {
-	for event := range r.supervisor.Events() {
+	for {
+		event, ok := r.next()
 		switch {
+		case !ok:
+			return 0, r.supervisor.Err()
 		case event.Error != nil:
 			return 0, event.Error
 		case event.Type == api.EventWarning:
@@ -193,7 +221,7 @@ func (r *relay) forwardOutput() (int, error) {
 				return 0, fmt.Errorf("cannot pass on the command's output: %w", err)
 			}
 			for _, hint := range out.Hints[:min(len(out.Hints), 4)] {
-				if hint.IfExists == "" || exists(hint.IfExists) {
+				if hint.IfExists == "" || r.watch == nil && exists(hint.IfExists) {
 					r.tell("bulkhead: " + tty.Style(r.Stderr).Hint(hint.Text))
 				}
 			}
@@ -202,7 +230,6 @@ func (r *relay) forwardOutput() (int, error) {
 			}
 		}
 	}
-	return 0, r.supervisor.Err()
 }
 
 // tell prints a message of Bulkhead's own, on lines of its own.

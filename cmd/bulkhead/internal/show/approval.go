@@ -13,10 +13,11 @@ type cardLine struct{ color, text string }
 // the command or the change, and each of its lines stands behind a gutter, so
 // that none can pass for the card's own.
 func (s Style) Approval(call api.Call, approval api.Approval, session api.SessionInfo) string {
-	title, body := question(call, session.Workspace)
+	title, body := question(call, Root(session))
 	if access := approval.Access; access != nil {
 		title, body = widening(call, *access)
 	}
+	title = Placed(title, approval, session)
 	var card strings.Builder
 	card.WriteString("\n" + s.paint(caution, "?") + " " + s.paint(strong, title) + "\n")
 	rows, escaped := 0, false

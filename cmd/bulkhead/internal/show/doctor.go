@@ -27,10 +27,27 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 			row(pass, name, fine)
 		}
 	}
+	model := func() {
+		if d.ModelProblem != "" {
+			row(warn, "model", d.ModelProblem)
+		} else if d.Model != "" {
+			row(pass, "model", joinSet("\n", d.Model+" ("+d.Provider+"), not contacted", d.Endpoint, labelled("key from ", d.KeySource)))
+		}
+	}
+	host := Host(d.Workspace)
+	if host != "" {
+		out.WriteString(s.paint(strong, "On this machine") + "\n")
+	}
 	check("programs", d.ProgramsProblem, "bulkhead "+build)
 	check("settings", d.SettingsProblem, joinSet(", ", d.SettingsFile, labelled("profile ", d.Profile)))
-	check("workspace", "", d.Workspace)
-	check("state", d.StateProblem, d.StateDir)
+	if host == "" {
+		check("workspace", "", d.Workspace)
+	}
+	if check("state", d.StateProblem, d.StateDir); host != "" {
+		model()
+		out.WriteString("\n" + s.paint(strong, "On "+Line(host)) + "\n")
+		row(choose(d.Sandbox == nil, other, pass), "workspace", d.Workspace)
+	}
 	switch {
 	case d.SandboxProblem != "":
 		row(fail, "sandbox", d.SandboxProblem)
@@ -54,10 +71,8 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 	for _, toolchain := range d.Toolchains {
 		row(pass, "toolchain", toolchain.Name+" in "+toolchain.Root)
 	}
-	if d.ModelProblem != "" {
-		row(warn, "model", d.ModelProblem)
-	} else if d.Model != "" {
-		row(pass, "model", joinSet("\n", d.Model+" ("+d.Provider+"), not contacted", d.Endpoint, labelled("key from ", d.KeySource)))
+	if host == "" {
+		model()
 	}
 	switch {
 	case !Healthy(d):

@@ -13,7 +13,7 @@ import (
 // Opening names the model and the protections of a session.
 func (s Style) Opening(session api.SessionInfo) string {
 	line := fmt.Sprintf("%s (%s) · profile %s · sandbox %s", session.Model, session.Provider, session.Profile, session.Sandbox.Backend)
-	if session.Resumed {
+	if line += On(session); session.Resumed {
 		line += " · resumed"
 	}
 	return s.Note(line)
@@ -33,7 +33,7 @@ func (s Style) Reminder(isolation sandbox.Isolation) string {
 	if isolation.Strength == sandbox.Full {
 		return ""
 	}
-	return s.paint(caution, "! "+Line(weakness(isolation))+"; see `bulkhead doctor`") + "\n"
+	return s.paint(caution, "! "+Line(weakness(isolation)+s.Where.In("; see `bulkhead doctor`"))) + "\n"
 }
 
 func weakness(isolation sandbox.Isolation) string {

@@ -68,7 +68,7 @@ func mountName(mount sandbox.Mount, workspace string) string {
 // Sandboxes is the report of /sandbox: each live worker, its grant and its connections.
 func (s Style) Sandboxes(status api.Status, session api.SessionInfo) string {
 	var out strings.Builder
-	out.WriteString(s.paint(strong, "Sandbox:") + " " + hanging(strength(session.Sandbox)+gaps(session.Sandbox), "  "))
+	out.WriteString(s.paint(strong, "Sandbox"+On(session)+":") + " " + hanging(strength(session.Sandbox)+gaps(session.Sandbox), "  "))
 	if session.Sandbox.Limits != "" {
 		out.WriteString("Limits: " + Line(session.Sandbox.Limits) + "\n")
 	}
@@ -76,13 +76,13 @@ func (s Style) Sandboxes(status api.Status, session api.SessionInfo) string {
 		out.WriteString("\nNo worker is running. Each starts when it is first needed.\n")
 	}
 	for _, worker := range status.Workers {
-		out.WriteString("\n" + s.paint(strong, Line(worker.Name)) + "\n")
+		out.WriteString("\n" + s.paint(strong, Line(worker.Name)+placeOf(worker.Name, session)) + "\n")
 		var variables []string
 		for _, variable := range worker.Grant.Env {
 			name, _, _ := strings.Cut(variable, "=")
 			variables = append(variables, name)
 		}
-		for _, fact := range append(Reach(worker.Grant, session.Sandbox, session.Workspace),
+		for _, fact := range append(Reach(worker.Grant, session.Sandbox, Root(session)),
 			Fact{"Connected", Line(strings.Join(worker.Connections, ", "))},
 			Fact{"Programs", choose(worker.Grant.Exec, "may start others", "")},
 			Fact{"Variables", Line(strings.Join(variables, " "))}) {

@@ -10,6 +10,7 @@ type Style struct {
 	Color bool
 	// Rows and Cols are the terminal's size, or zero.
 	Rows, Cols int
+	Where      Where
 }
 
 // Colours have fixed meanings.
@@ -31,12 +32,12 @@ func (s Style) paint(color, text string) string {
 
 // Error shows a failure: what failed, and then its hints, indented.
 func (s Style) Error(message string) string {
-	return s.paint(bad, "bulkhead:") + " " + hanging(message, "  ")
+	return s.paint(bad, "bulkhead:") + " " + hanging(s.Where.In(message), "  ")
 }
 
 // Warning is Error for what does not end the command.
 func (s Style) Warning(message string) string {
-	return s.paint(caution, "bulkhead: warning:") + " " + hanging(message, "  ")
+	return s.paint(caution, "bulkhead: warning:") + " " + hanging(s.Where.In(message), "  ")
 }
 
 // Note shows a line of no great weight.

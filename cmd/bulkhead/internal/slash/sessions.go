@@ -121,8 +121,15 @@ func rename(ctx context.Context, s Surface, name string) (err error) {
 func export(_ context.Context, s Surface, args string) error {
 	session := s.State().Session
 	path, format := desktop.Expand(pathArg(args)), "markdown"
+	base, where := session.Workspace, ""
+	if show.Host(base) != "" { // the conversation stays on this machine
+		here, err := os.Getwd()
+		if base, where = here, " on this machine"; err != nil {
+			return fmt.Errorf("cannot export this session: %w", err)
+		}
+	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(session.Workspace, path)
+		path = filepath.Join(base, path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "bulkhead-"+session.ID+time.Now().Format("-150405")+".md")
@@ -134,7 +141,7 @@ func export(_ context.Context, s Surface, args string) error {
 	if err := history.Export(session.ID, format, &text); err != nil {
 		return err
 	}
-	file, err := create(session.Workspace, filepath.Clean(path))
+	file, err := create(base, filepath.Clean(path))
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and is left as it is\nName another file.", path)
 	} else if err == nil {
@@ -144,7 +151,7 @@ func export(_ context.Context, s Surface, args string) error {
 	if err != nil {
 		return fmt.Errorf("cannot export this session: %w", err)
 	}
-	s.Say("Wrote " + path)
+	s.Say("Wrote " + path + where)
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 // Terminal is the controlling terminal, which is there even when streams are redirected.
 type Terminal struct {
 	file *os.File
+	turns
 
 	mu sync.Mutex
 	// before is the mode to go back to, while a question is open.
@@ -78,19 +79,26 @@ func (t *Terminal) read(ctx context.Context, wait time.Duration) (string, error)
 	if err := t.singleKeys(); err != nil {
 		return "", err
 	}
-	fd := int(t.file.Fd())
-	var ready unix.FdSet
-	ready.Set(fd)
-	n, err := unix.Select(fd+1, &ready, nil, nil, new(unix.NsecToTimeval(wait.Nanoseconds())))
+	ready, err := readable(t.file, wait)
 	if errors.Is(err, unix.EINTR) {
 		return t.read(ctx, wait)
 	}
-	if err != nil || n == 0 {
+	if !ready {
 		return "", err
 	}
 	var typed [4096]byte
-	if n, err = t.file.Read(typed[:]); string(typed[:n]) == "\x04" {
+	n, err := t.file.Read(typed[:])
+	if string(typed[:n]) == "\x04" {
 		return "", io.EOF // Ctrl-D
 	}
 	return string(typed[:n]), err
+}
+
+// readable waits for something to read.
+func readable(f *os.File, wait time.Duration) (bool, error) {
+	fd := int(f.Fd())
+	var ready unix.FdSet
+	ready.Set(fd)
+	n, err := unix.Select(fd+1, &ready, nil, nil, new(unix.NsecToTimeval(wait.Nanoseconds())))
+	return err == nil && n > 0, err
 }

@@ -31,7 +31,7 @@ type card struct {
 
 // card returns the card that is on the screen, or nil.
 func (m *model) card() *card {
-	if len(m.cards) == 0 || m.dialog != nil || m.away {
+	if len(m.cards) == 0 || m.dialog != nil || m.away || m.login() != nil {
 		return nil
 	}
 	return m.cards[0]

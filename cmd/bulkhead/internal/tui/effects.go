@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"os"
+	"os/exec"
 	"os/signal"
 	"time"
 
@@ -136,12 +137,25 @@ func (runSetup) perform(p *program) tea.Cmd {
 func (e runUnboxed) perform(p *program) tea.Cmd {
 	return p.lend(func() tea.Msg {
 		var output tail
-		status, err := runOutside(p.ctx, e.command, e.dir, p.In, p.Out, &output)
+		cmd, err := e.prepare(p)
+		if err != nil {
+			return outsideMsg{command: e.command, err: err}
+		}
+		status, err := runOutside(cmd, p.In, p.Out, &output)
 		if output.midLine() {
 			_, _ = p.Out.WriteString("\n") // the next frame finds a terminal that is gone
 		}
 		return outsideMsg{e.command, output.String(), status, err}
 	})
+}
+
+func (e runUnboxed) prepare(p *program) (*exec.Cmd, error) {
+	if p.Flags.Remote != "" {
+		return p.Outside(p.ctx, e.command)
+	}
+	cmd := shellCommand(p.ctx, e.command)
+	cmd.Dir = e.dir
+	return cmd, nil
 }
 
 func (e runConsole) perform(p *program) tea.Cmd {

@@ -25,12 +25,16 @@ func (m *model) frame() frame {
 	switch {
 	case m.ended || m.away:
 		return frame{}
+	case m.look.plain() && m.login() != nil:
+		return m.plainLogin(m.login())
 	case m.look.plain():
 		return m.plainFrame()
 	}
 	var f frame
 	f.add("")
 	switch c := m.card(); {
+	case m.login() != nil:
+		m.drawLogin(&f, m.login())
 	case m.dialog != nil:
 		f.place(m.dialogView(m.cols))
 	case c != nil:
@@ -93,7 +97,7 @@ func (m *model) hint() string {
 	switch {
 	case m.leaving != "":
 		return "Press Ctrl-" + strings.ToUpper(strings.TrimPrefix(m.leaving, "ctrl+")) + " again to leave."
-	case m.dialog != nil:
+	case m.dialog != nil, m.login() != nil:
 	case len(m.cards) > 1:
 		return show.Count(len(m.cards)-1, "more question") + " after this one."
 	case len(m.cards) > 0:
@@ -110,7 +114,7 @@ func (m *model) hint() string {
 func (m *model) statusBar() string {
 	switch m.session.phase {
 	case opening:
-		return m.view.Theme.Paint(theme.Quiet, "starting the sandbox…")
+		return m.view.Theme.Paint(theme.Quiet, ansi.Truncate("starting the sandbox"+m.onHost()+"…", m.cols, "…"))
 	case dead:
 		return m.view.Theme.Paint(theme.Bad, "no supervisor: Enter starts it again")
 	}
@@ -152,14 +156,15 @@ func (m *model) activity() (rows []string) {
 		}
 		working = m.view.Working(doing("Running", s.stopping), m.now.Sub(s.began))
 	}
-	if m.card() != nil {
+	if m.card() != nil || m.login() != nil {
 		working = nil
 	}
 	var queued []string
 	for _, s := range m.queue {
 		queued = append(queued, s.Shown)
 	}
-	block(append(working, m.view.Queued(queued)...))
+	block(slices.Concat(working, m.view.Queued(queued), m.linkLine()))
+	block(m.notices())
 	return rows
 }
 

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"bulkhead/cmd/bulkhead/internal/composer"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
 )
@@ -30,6 +31,7 @@ type model struct {
 	dialog *dialog
 	cards  []*card
 	guard  guard
+	logins logins
 
 	composer *composer.Model
 	// drafted is when it last had a key.
@@ -66,7 +68,7 @@ type (
 
 func newModel(o Options) (*model, error) {
 	m := &model{version: o.Version, needsSetup: o.NeedsSetup, composer: composer.New()}
-	m.session.flags, m.session.wanted = o.Flags, o.Open
+	m.session.flags, m.session.wanted, m.view.Where = o.Flags, o.Open, show.WhereOf(o.Flags)
 	if o.Prompt != "" {
 		m.queue = []composer.Submission{{Kind: composer.Prompt, Text: o.Prompt, Shown: o.Prompt}}
 	}
@@ -85,7 +87,9 @@ func (m *model) step(msg tea.Msg, now time.Time, cols, rows int) ([]string, []ef
 	}
 	m.update(msg)
 	m.advance()
+	m.presentLogin()
 	m.presentCard()
+	m.followLink()
 	m.fitComposer()
 	m.announceRemarks()
 	m.setAlarm()
@@ -114,9 +118,17 @@ func (m *model) update(msg tea.Msg) {
 		_ = m.setLook(m.look) // it was taken before
 
 	case tea.KeyPressMsg:
-		m.key(msg)
+		if !m.loginInput(msg) {
+			m.key(msg)
+		}
 	case tea.PasteMsg:
-		m.paste(msg)
+		if !m.loginInput(msg) {
+			m.paste(msg)
+		}
+	case loginMsg:
+		m.logins.open = append(m.logins.open, msg.login)
+	case loginOverMsg:
+		m.closeLogin(msg.login)
 	case composer.Submission:
 		m.submit(msg)
 	case composer.WantFiles:
@@ -185,7 +197,7 @@ func (m *model) wakeAt(due time.Time) {
 func (m *model) end(failure error) {
 	m.abandon()
 	if s := m.session; s.turns > 0 && failure == nil {
-		m.transcript.block(m.view.Note("To go on later: bulkhead --resume " + s.info.ID))
+		m.transcript.block(m.view.Note("To go on later: bulkhead" + string(m.view.Where) + " --resume " + s.info.ID))
 	}
 	m.ended, m.failure = true, failure
 	m.do(quit{})

@@ -65,7 +65,9 @@ func (m *model) begin(s composer.Submission) {
 	}
 	var names []string
 	for _, a := range s.Attach {
-		names = append(names, cmp.Or(a.Path, a.Name))
+		if !a.Optional {
+			names = append(names, cmp.Or(a.Path, a.Name))
+		}
 	}
 	m.say(m.view.Prompt(s.Shown, names...))
 	switch s.Kind {

@@ -97,28 +97,33 @@ func TestGoldenScreens(t *testing.T) {
 		"minimal": {80, Look{Minimal: true}, weak}, "accessible": {80, Look{Accessible: true}, weak},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d, e := drive(t, c.cols, 24, c.look, c.session), vt.NewEmulator(c.cols, 24)
-			var p painter = &screen{}
-			if c.look.plain() {
-				p = &teletype{}
-			}
-			var shots strings.Builder
-			story(d, func(name string) {
-				for _, line := range append(d.frame().rows, d.lines...) {
-					if ansi.StringWidth(line) > c.cols && !c.look.plain() {
-						t.Errorf("too wide: %q", line)
-					}
-				}
-				_, _ = e.WriteString(p.paint(d.lines, d.frame(), c.cols))
-				d.lines = nil
-				fmt.Fprintf(&shots, "=== %s\n", name)
-				for line := range strings.Lines(e.String() + "\n") {
-					shots.WriteString(strings.TrimRight(line, " \n") + "\n")
-				}
-			})
-			golden.Check(t, "screens-"+name, shots.String())
+			golden.Check(t, "screens-"+name, film(t, drive(t, c.cols, 24, c.look, c.session), story))
 		})
 	}
+}
+
+// film returns each shot of a story as a terminal shows it.
+func film(t *testing.T, d *driver, story func(*driver, func(string))) string {
+	e := vt.NewEmulator(d.width, d.height)
+	var p painter = &screen{}
+	if d.look.plain() {
+		p = &teletype{}
+	}
+	var shots strings.Builder
+	story(d, func(name string) {
+		for _, line := range append(d.frame().rows, d.lines...) {
+			if ansi.StringWidth(line) > d.width && !d.look.plain() {
+				t.Errorf("too wide: %q", line)
+			}
+		}
+		_, _ = e.WriteString(p.paint(d.lines, d.frame(), d.width))
+		d.lines = nil
+		fmt.Fprintf(&shots, "=== %s\n", name)
+		for line := range strings.Lines(e.String() + "\n") {
+			shots.WriteString(strings.TrimRight(line, " \n") + "\n")
+		}
+	})
+	return shots.String()
 }
 
 func TestAFrameFitsAnyTerminal(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -38,6 +39,9 @@ type session struct {
 	triedSetup bool
 	// silent says that this is the session on the screen, under another supervisor.
 	silent bool
+	// remote is the link to the workspace's host, and announced what was last read out about it.
+	remote    remote.Link
+	announced string
 
 	totals
 }
@@ -70,6 +74,8 @@ func (m *model) request(request api.Request, answer api.EventType, then func(api
 func (m *model) event(e api.Event) {
 	s := &m.session
 	switch {
+	case e.Remote != nil:
+		m.hear(*e.Remote)
 	case e.Type == api.EventWarning:
 		if !strings.HasSuffix(e.Text, "Run `bulkhead trust` to accept them.") || s.phase == ready { // a card asks instead
 			m.say(m.view.Warning(e.Text))
@@ -199,7 +205,7 @@ func (m *model) sessionChanged(info api.SessionInfo) {
 }
 
 func (m *model) status() view.Status {
-	status := view.Status{Usage: m.session.usage, Latest: m.session.latest, Elapsed: m.session.worked}
+	status := view.Status{Host: m.host(), Link: m.session.remote.State(), Usage: m.session.usage, Latest: m.session.latest, Elapsed: m.session.worked}
 	if m.turn != nil {
 		status.Elapsed += m.now.Sub(m.turn.began)
 	}
@@ -231,6 +237,7 @@ func (m *model) abandon() {
 	}
 	m.closeTurn()
 	m.closeShell()
+	m.session.remote = remote.Link{}
 	waiting := m.session.awaited
 	m.session.awaited = nil
 	for _, a := range waiting {

@@ -156,7 +156,7 @@ func (m *model) submitOutside(s composer.Submission, confirm bool) {
 func outsideCard(v view.View, command string) view.Card {
 	args, _ := json.Marshal(map[string]string{"command": command}) // strings always can be
 	c := v.Approval(api.Call{Tool: "bash", Args: args, Reason: "this terminal does not tell pasted text from typed"}, api.Approval{})
-	c.Title, c.Keys = v.Warning("Run this outside the sandbox, with all of your rights?"), v.Text("  [y] run it  [n] no")
+	c.Title, c.Keys = v.Warning("Run this outside the sandbox"+show.On(v.Session)+", with all of your rights?"), v.Text("  [y] run it  [n] no")
 	return c
 }
 
@@ -169,7 +169,7 @@ func (m *model) beginOutside(command string) {
 			m.say(m.view.Error("the command was not run, since it could not be recorded: " + err.Error()))
 			return
 		}
-		m.transcript.add(m.view.Warning("running outside the sandbox"))
+		m.transcript.add(m.view.Warning("running outside the sandbox" + m.onHost()))
 		m.lend(runUnboxed{command, m.session.info.Workspace})
 	})
 }

@@ -36,11 +36,14 @@ func stopJob() {
 	}
 }
 
+func shellCommand(ctx context.Context, command string) *exec.Cmd {
+	return exec.CommandContext(ctx, cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", command)
+}
+
 // runOutside runs the user's command with no sandbox. It gets a terminal that is
 // joined to the real one, so that it can be interactive and its output kept too.
-func runOutside(ctx context.Context, command, dir string, in, out *os.File, keep io.Writer) (status int, err error) {
-	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", command)
-	cmd.Dir, cmd.WaitDelay = dir, 2*time.Second
+func runOutside(cmd *exec.Cmd, in, out *os.File, keep io.Writer) (status int, err error) {
+	cmd.WaitDelay = 2 * time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP) }
 	size, _ := pty.GetsizeFull(out) // with none, the command assumes one
 	keys, err := cancelreader.NewReader(in)

@@ -15,11 +15,14 @@ func redrawSignals() []os.Signal { return nil }
 
 func stopJob() {}
 
+func shellCommand(ctx context.Context, command string) *exec.Cmd {
+	return exec.CommandContext(ctx, cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/c", command)
+}
+
 // runOutside runs the user's command with no sandbox. Its output is a pipe.
-func runOutside(ctx context.Context, command, dir string, in, out *os.File, keep io.Writer) (int, error) {
-	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/c", command)
+func runOutside(cmd *exec.Cmd, in, out *os.File, keep io.Writer) (int, error) {
 	both := io.MultiWriter(out, keep)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, in, both, both
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, both, both
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"os/signal"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
+	"bulkhead/cmd/bulkhead/internal/askpass"
 	"bulkhead/supervisor/api"
 )
 
@@ -37,6 +39,12 @@ type Options struct {
 	NeedsSetup func(error) bool
 	Setup      func(context.Context) error
 	SaveTheme  func(name string) error
+
+	// Logins delivers ssh's questions, and StopLogins cancels them for good.
+	Logins     <-chan *askpass.Question
+	StopLogins func()
+	// Outside prepares a command on the workspace's host, if that is another machine.
+	Outside func(ctx context.Context, command string) (*exec.Cmd, error)
 }
 
 // Signal is the error of an interface that a signal ended.
@@ -88,7 +96,9 @@ func Run(o Options) error {
 		return err
 	}
 	defer p.terminal.release() // in a panic too
+	p.spawn(func() { p.forwardLogins(ctx) })
 	_, err = p.tea.Run()
+	p.stopLogins()
 	cause := context.Cause(ctx)
 	p.terminal.release()
 	p.link.close()
@@ -119,6 +129,7 @@ func (p *program) watchSignals(end context.CancelCauseFunc) (stop func()) {
 				}
 				if p.ctx.Err() != nil {
 					p.terminal.release()
+					p.stopLogins()
 					os.Exit(128 + int(sig))
 				}
 				end(Signal{sig})

@@ -232,10 +232,10 @@ func (m *model) interrupt() bool {
 	switch {
 	case m.shell != nil && !m.shell.stopping:
 		m.shell.stopping = true
-		m.do(send{Interrupt: true})
+		m.sendInterrupt()
 	case m.turn != nil && !m.turn.stopping:
 		m.turn.stopping = true
-		m.do(send{Interrupt: true})
+		m.sendInterrupt()
 	case m.turn == nil && m.slashes > 0:
 		m.do(stopSlash{})
 	case m.turn == nil && len(m.queue) > 0:

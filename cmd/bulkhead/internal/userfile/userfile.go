@@ -49,7 +49,7 @@ func Text(name string) (value string) {
 
 // Read checks the user's own layers: the file, the variables and these flags.
 func Read(flags api.Flags) (_ wire.SettingsRead, err error) {
-	text := wire.SettingsText{Home: Home(), Variables: map[string]string{}}
+	text := wire.SettingsText{Home: Home(), Variables: map[string]string{}, Remote: flags.Remote != ""}
 	if text.File, err = Path(); err == nil {
 		text.Content, err = read(text.File)
 	}

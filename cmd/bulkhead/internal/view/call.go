@@ -89,7 +89,7 @@ func (v View) edit(c Call, expanded bool) []string {
 // headline cuts the subject, and keeps what comes after it.
 func (v View) headline(mark line, c Call, after line) []string {
 	l := mark.Add(theme.Strong, show.Clip(show.Line(c.Tool), 40))
-	if subject := show.Subject(c.Call, v.Session.Workspace); subject != "" {
+	if subject := show.Subject(c.Call, v.root()); subject != "" {
 		room := layout.Room(v.Width, l.Width()+after.Width())
 		if v.Theme.Accessible {
 			room = 300
@@ -147,7 +147,7 @@ func (v View) Reads(calls []Call) (out []string) {
 		if subjects[c.Tool] == nil {
 			tools = append(tools, c.Tool)
 		}
-		if subject := show.Clip(show.Subject(c.Call, v.Session.Workspace), 300); !slices.Contains(subjects[c.Tool], subject) {
+		if subject := show.Clip(show.Subject(c.Call, v.root()), 300); !slices.Contains(subjects[c.Tool], subject) {
 			subjects[c.Tool] = append(subjects[c.Tool], subject)
 		}
 		running[c.Tool] = running[c.Tool] || c.Result == nil

@@ -27,7 +27,7 @@ func (c Card) Lines() []string { return slices.Concat(c.Title, c.Body, c.Keys) }
 // Approval is the card for a call that needs an answer. Its keys are y, s, a, n,
 // and t for no with a note; s and a only if the approval has a rule.
 func (v View) Approval(call api.Call, approval api.Approval) Card {
-	title, lines, diff := show.Question(call, approval, v.Session.Workspace)
+	title, lines, diff := show.Question(call, approval, v.root())
 	gutter := v.mark(theme.Caution, "  │ ", "  > ")
 	body := append(v.quoted(lines), v.diff(gutter, withoutHeader(parseDiff(diff)))...)
 	if strings.Contains(diff, "\n\\ The diff is cut here") {
@@ -42,7 +42,7 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 	}
 	body = append(body, v.fact("Why", show.Why(call.Reason))...)
 	if approval.Grant != nil {
-		for _, fact := range show.Reach(*approval.Grant, v.Session.Sandbox, v.Session.Workspace) {
+		for _, fact := range show.Reach(*approval.Grant, v.Session.Sandbox, v.root()) {
 			body = append(body, v.fact(fact.Label, fact.Text)...)
 		}
 	}
@@ -51,7 +51,7 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 		keys = append(v.fact("Rule", "s and a allow: "+show.Line(approval.Rule)),
 			v.keys("y", "once", "s", "this session", "a", "always", "n", "no", "t", "no, with a note")...)
 	}
-	return v.card(title, body, keys)
+	return v.card(show.Placed(title, approval, v.Session), body, keys)
 }
 
 // Trust is the card for a project's settings that would run or widen something. Its keys are y and n.
@@ -118,7 +118,7 @@ func (v View) NoteKeys() []string {
 
 // Answered is what stays in the transcript of an approval. An empty choice says that it closed unanswered.
 func (v View) Answered(call api.Call, approval api.Approval, answer api.Answer) []string {
-	what := strings.TrimSpace(show.Line(call.Tool) + " " + show.Clip(show.Subject(call, v.Session.Workspace), 300))
+	what := strings.TrimSpace(show.Line(call.Tool) + " " + show.Clip(show.Subject(call, v.root()), 300))
 	if a := approval.Access; a != nil {
 		what = show.Line(a.Host + a.Read + a.Write + a.Show)
 	}

@@ -102,7 +102,7 @@ func (v View) Warning(message string) []string {
 func (v View) Error(message string) []string { return v.notice(theme.Bad, "✗ ", "Error: ", message) }
 
 func (v View) notice(role theme.Role, sign, words, message string) []string {
-	first, hints, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	first, hints, _ := strings.Cut(strings.TrimSpace(v.Where.In(message)), "\n")
 	out := v.prose(v.mark(role|theme.Strong, sign, words), role, first)
 	if hints != "" {
 		out = append(out, v.prose(text(0, "  "), 0, hints)...)

@@ -15,6 +15,7 @@ import (
 type Status struct {
 	// Host is the remote host that tools run on, if any.
 	Host string
+	Link sandbox.LinkState
 	// Usage is the session's total, and Latest that of the model's latest answer.
 	Usage, Latest wire.Usage
 	// Elapsed is left out if it is under a second.
@@ -68,7 +69,8 @@ func (v View) statusParts(status Status) (long, short [parts]line) {
 	s := v.Session
 	set(modelPart, theme.Plain, s.Model, s.Model[strings.LastIndexByte(s.Model, '/')+1:])
 	set(profilePart, theme.Quiet, "profile "+s.Profile, s.Profile)
-	set(hostPart, theme.Accent, "on "+status.Host, status.Host)
+	hostRole, hostLong, hostShort := hostParts(status)
+	set(hostPart, hostRole, hostLong, hostShort)
 	switch backend, alert := s.Sandbox.Backend, v.Theme.Mark("! ", ""); s.Sandbox.Strength {
 	case "":
 	case sandbox.Full:

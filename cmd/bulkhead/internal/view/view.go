@@ -23,6 +23,7 @@ type View struct {
 	Width int
 	// Session gives the workspace, to shorten paths, and the sandbox.
 	Session api.SessionInfo
+	Where   show.Where
 }
 
 type line = layout.Line
@@ -84,7 +85,7 @@ func (v View) Text(unsafe string) (out []string) {
 }
 
 // Note is text of little weight.
-func (v View) Note(unsafe string) []string { return v.prose(nil, theme.Quiet, unsafe) }
+func (v View) Note(unsafe string) []string { return v.prose(nil, theme.Quiet, v.Where.In(unsafe)) }
 
 func duration(d time.Duration) string {
 	switch seconds := int(d.Seconds()); {
