@@ -26,8 +26,9 @@ type Launcher struct {
 	streams *streams
 	// ended closes once the launcher's process is gone.
 	ended chan struct{}
-	// chosen is told to a new launcher, if the last one died.
+	// chosen is told to a new launcher until it takes it, if the one that was told has died.
 	chosen *Choice
+	told   *yamux.Session
 
 	remote Remote
 	tell   func(sandbox.RemoteNews)
@@ -45,7 +46,6 @@ func New(program string) *Launcher { return &Launcher{program: program} }
 func (l *Launcher) Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.chosen = nil
 	if err := l.revive(ctx); err != nil {
 		return sandbox.Facts{}, err
 	}
@@ -63,7 +63,7 @@ func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, er
 		return sandbox.Facts{}, err
 	}
 	// By name, so that a new launcher never falls back to a weaker backend unannounced.
-	l.chosen = &Choice{reply.Facts.Isolation.Backend, choice.Query, &l.remote}
+	l.chosen, l.told = &Choice{reply.Facts.Isolation.Backend, choice.Query, &l.remote}, l.mux
 	return *reply.Facts, nil
 }
 
@@ -80,7 +80,10 @@ func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, 
 // request asks for something that has a stream.
 func (l *Launcher) request(ctx context.Context, request Request) (p *process, err error) {
 	l.mu.Lock()
-	if err = l.revive(ctx); err == nil {
+	if err = l.revive(ctx); err == nil && l.chosen != nil && l.told != l.mux {
+		_, err = l.choose(ctx, *l.chosen)
+	}
+	if err == nil {
 		p, err = l.open()
 	}
 	streams := l.streams
@@ -137,9 +140,6 @@ func (l *Launcher) revive(ctx context.Context) error {
 	}()
 	if l.remote.Target != "" {
 		err = l.watch(ctx)
-	}
-	if err == nil && l.chosen != nil {
-		_, err = l.choose(ctx, *l.chosen)
 	}
 	return err
 }

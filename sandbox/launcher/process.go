@@ -13,7 +13,7 @@ import (
 	"bulkhead/sandbox"
 )
 
-var errGone = errors.New("the launcher ended")
+var errGone = errors.New("the launcher ended, or lost its link to the host")
 
 // Refusal is the launcher's answer to a request that it could not serve.
 type Refusal struct {
