@@ -185,6 +185,7 @@ func (l *link) close() {
 func (l *link) choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
 	facts, err := l.keeper.Choose(ctx, mode, q)
 	if err != nil {
+		l.chosen.Store(false) // the keeper has forgotten the last choice
 		return sandbox.Facts{}, l.explain(err)
 	}
 	if err := vet(&facts, mode); err != nil {

@@ -58,7 +58,7 @@ type Options struct {
 	Share []string
 	// Client and Server are lines for ssh_config and sshd_config, which win over the usual ones.
 	Client, Server []string
-	// Owner is the uid that runs ssh on this machine, if it is not root.
+	// Owner is the uid that runs ssh on this machine, if it is not root. ssh needs it to have an account.
 	Owner int
 }
 
