@@ -41,6 +41,9 @@ func (m *machine) choose(ctx context.Context, choice launcher.Choice) (_ sandbox
 		}
 	}
 	defer mapping.allow(choice.Mode)()
+	if q.TryAll {
+		defer mapping.allow("auto")()
+	}
 	chosen, facts, err := local.Choose(ctx, choice.Mode, q)
 	if err == nil {
 		err = m.scratch.hold(facts.Scratch)
