@@ -41,6 +41,16 @@ func bulkheadAgent(bin, home string) agent {
 	}
 }
 
+// with returns the same agent, given more flags.
+func (a agent) with(flags ...string) agent {
+	plain := a.args
+	a.args = func(url, workspace string) ([]string, error) {
+		args, err := plain(url, workspace)
+		return append(args, flags...), err
+	}
+	return a
+}
+
 // codexConfig names a model for which Codex offers its tools directly.
 const codexConfig = `model = "gpt-5.5"
 model_provider = "scripted"

@@ -22,12 +22,17 @@ type bench struct {
 	agents            []agent
 	workspace, source string
 	samples           samples
+	far               farHost
 }
 
 func fileName(n int) string { return fmt.Sprintf("file%d.txt", n) }
 
 // lastLine is found in that file alone.
 func lastLine(n int) string { return fmt.Sprintf("the end of file %d.", n) }
+
+func fileText(n int) string {
+	return strings.Repeat("a line of text, forty characters long..\n", 99) + lastLine(n) + "\n"
+}
 
 func newBench(ctx context.Context, o options) (*bench, error) {
 	b := &bench{workspace: filepath.Join(o.dir, "work"), source: o.source, samples: samples{}}
@@ -39,8 +44,7 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 		}
 	}
 	for n := range files {
-		text := strings.Repeat("a line of text, forty characters long..\n", 99) + lastLine(n) + "\n"
-		if err := write(filepath.Join(b.workspace, fileName(n)), text); err != nil {
+		if err := write(filepath.Join(b.workspace, fileName(n)), fileText(n)); err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,7 @@ func (r ratio) String() string {
 	if r.over == 1 {
 		return fmt.Sprintf("1/%g", r.under)
 	}
-	return fmt.Sprintf("%g", r.over/r.under)
+	return fmt.Sprintf("%.3g", r.over/r.under)
 }
 
 // row compares a figure of Bulkhead's with a peer's. Less is better.

@@ -84,25 +84,34 @@ func build(ctx context.Context, b *bench) error {
 	return b.interleave(ctx, b.bulkhead, dir, 3, []string{"go build", "go test"}, []string{change + "go build", change + "go test"})
 }
 
-func download(ctx context.Context, b *bench) error {
+// serveBytes answers with size bytes, and at /endless with no end of them.
+func serveBytes(size int) (address string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		block, endless := make([]byte, 1<<20), r.URL.Path == "/endless"
+		if !endless {
+			w.Header().Set("Content-Length", strconv.Itoa(size))
+		}
+		for sent := 0; endless || sent < size; sent += len(block) {
+			if _, err := w.Write(block); err != nil {
+				return // curl fails on a short body
+			}
+		}
+	})}
+	go func() { _ = server.Serve(listener) }()
+	return listener.Addr().String(), func() { _ = server.Close() }, nil
+}
+
+func download(ctx context.Context, b *bench) error {
+	host, stop, err := serveBytes(downloadSize)
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", strconv.Itoa(downloadSize))
-		block := make([]byte, 1<<20)
-		for range downloadSize / len(block) {
-			_, _ = w.Write(block) // curl fails on a short body
-		}
-	})}
-	defer server.Close()
-	go func() { _ = server.Serve(listener) }()
-	a, host := b.bulkhead, listener.Addr().String()
-	a.args = func(url, workspace string) ([]string, error) {
-		args, err := b.bulkhead.args(url, workspace)
-		return append(args, "--allow-host", host), err
-	}
+	defer stop()
+	a := b.bulkhead.with("--allow-host", host)
 	// A tunnel is what HTTPS uses.
 	return b.interleave(ctx, a, b.workspace, 2, []string{"download"}, []string{"curl -fsS --proxytunnel -o /dev/null http://" + host})
 }
