@@ -66,7 +66,7 @@ func (s *Server) Serve(stream io.ReadWriteCloser) {
 	}
 }
 
-// Wait, after Serve, returns once the workers and all that they started are gone.
+// Wait returns, after Serve, once the workers and all that they started are gone.
 func (s *Server) Wait() { s.requests.Wait() }
 
 // handOver returns the stream's number among those passed to the supervisor, or 0 if it has to be relayed.

@@ -113,7 +113,7 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 	s.settings = Settings{
 		Workspace: workspace, Dirs: dirs, Vault: s.secrets.vault, Environ: s.secrets.strip(environ),
 		AuthorityFiles: []string{dirs.File()}, stack: s,
-		Remote: launcher.Remote{Target: flags.Remote, SSHConfig: get[string](all, "ssh_config"), Grace: get[time.Duration](all, "remote_grace_seconds") * time.Second},
+		Remote: launcher.Remote{Target: flags.Remote, SSHConfig: get[string](all, "ssh_config"), Grace: time.Duration(get[int](all, "remote_grace_seconds")) * time.Second},
 	}
 	if file := s.settings.Remote.SSHConfig; file != "" {
 		s.settings.AuthorityFiles = append(s.settings.AuthorityFiles, file)
