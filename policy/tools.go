@@ -21,7 +21,7 @@ type Extras uint8
 
 // The extras.
 const (
-	// Scratch is the session's folder of saved output: writable under Exec, otherwise read-only.
+	// Scratch is the session's folder of saved output: writable for a row that writes, otherwise read-only.
 	Scratch Extras = 1 << iota
 	// Programs lets the worker run the system's programs, which it sees read-only.
 	Programs
@@ -52,7 +52,7 @@ func Inspector() Row { return Row{Worker: "inspect", Effects: ReadFs} }
 
 // Warden finds the files to hide, and sets aside what a command left for the user's git to run.
 func Warden() Row {
-	return Row{Worker: "warden", Effects: ReadFs | WriteFs, Extras: Data | History}
+	return Row{Worker: "warden", Effects: ReadFs | WriteFs, Extras: Data | History | Scratch}
 }
 
 // Checkpoints saves and restores the workspace.

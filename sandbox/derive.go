@@ -73,8 +73,10 @@ func (d *draft) workspace() {
 
 func (d *draft) private() {
 	scratch := ReadOnly
-	if d.shell {
+	if d.shell || d.row.Effects.Has(policy.WriteFs) {
 		scratch = ReadWrite
+	}
+	if d.shell {
 		d.give(ReadWrite, ForPrivate, d.facts.Home, d.facts.Temp)
 		d.grant.PrivateTmp = d.facts.Temp == ""
 	}

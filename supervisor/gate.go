@@ -31,7 +31,7 @@ type call struct {
 	row  policy.Row
 	// synced returns once the decision is as safe on disk as it has to be.
 	synced func() error
-	// retried is set once a shell has declined the call, and been replaced.
+	// retried is set once a shell has declined the call.
 	retried bool
 	// shell is set for a call that carries a command or a URL.
 	shell spec.Args
@@ -145,7 +145,8 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if c.row.Worker == "" {
 		return ledger.Supervisor, wire.Result{Text: c.Reason}
 	}
-	v := &visit{Call: c.Call, row: c.row, approved: c.approved}
+	// A turn's checkpoint needs to know the hidden files as they are now.
+	v := &visit{Call: c.Call, row: c.row, approved: c.approved, rings: c.Tool == "bash" && !c.retried && t.checkpoints.whole}
 	author, result := ledger.Supervisor, wire.Result{IsError: true}
 	err := t.enter(ctx, v)
 	if err == nil && c.row.Effects.Has(policy.WriteFs) {
@@ -158,7 +159,7 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	}
 	// A call may have made a file whose values are secret, so redaction comes after leave.
 	notes := t.leave(ctx, v)
-	if v.again && !c.retried {
+	if v.found.Skipped && !c.retried {
 		c.retried = true
 		author, result = t.run(ctx, c)
 		result.Text += notes
@@ -177,7 +178,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	}
 	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
-	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope}
+	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings}
 	sent.Scope.Barred = t.barred(c.Answer != "")
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}
@@ -192,7 +193,7 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 		}
 		return ledger.Supervisor, wire.Result{Text: text, IsError: true}
 	}
-	v.found = result.Data
+	v.told = c.Tool == "bash" && json.Unmarshal(result.Data, &v.found) == nil
 	// The shell is in the hands of the commands that it runs, so it vouches for no file.
 	if seen := result.Seen; seen != nil && (c.row.Worker == policy.Shell().Worker || len(seen.Path)+len(seen.Hash) > 8<<10) {
 		result.Seen = nil

@@ -53,8 +53,8 @@ type gitState struct {
 	Rewired, Breached bool
 	Notes             []string
 	Stamps            [][]byte
-	// Skipped says that the shell found the breach before a command, and did not run it.
-	Skipped bool
+	// Skipped says that the shell declined a command, and Watched that the warden found nothing after one.
+	Skipped, Watched bool
 }
 
 // lookAtGit has a worker compare the repositories with what it last saw. It starts no process.
@@ -196,12 +196,10 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 		stop()
 	}
 	after := &visit{row: policy.Shell(), worker: v.worker}
-	var state gitState
-	err := json.Unmarshal(v.found, &state)
-	if err != nil {
+	state, err := v.found, error(nil)
+	if !v.told {
 		state, err = w.lookAtGit(ctx, v, after.row, v.worker)
 	}
-	v.again = state.Skipped
 	if err != nil || state.Breached {
 		state.Changed, err = true, w.resurvey(ctx, after, true)
 	}

@@ -24,9 +24,9 @@ type visit struct {
 	scope  wire.Scope
 	// settled says that the user's repositories had not changed when it began.
 	settled bool
-	// found is what the worker said of git with its result, and again that the call has yet to run.
-	found []byte
-	again bool
+	// rings says that the shell asks the warden in our place, and told that found came with its result.
+	rings, told bool
+	found       gitState
 
 	mu    sync.Mutex
 	notes []string

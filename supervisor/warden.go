@@ -25,8 +25,9 @@ type warden struct {
 	// current is the latest look, if the warden will say when its answer ceases to hold.
 	current *wire.Look
 	// brief is set where there is one command and no conversation, and wrote once a call may have written.
-	brief, wrote bool
-	first        sync.WaitGroup
+	// bell is as in the latest sight.
+	brief, wrote, bell bool
+	first              sync.WaitGroup
 }
 
 // watchStart begins the first look, which also mends what a crash left.
@@ -44,7 +45,8 @@ func (w *site) watchBefore(ctx context.Context, v *visit) error {
 
 // watchAfter has the warden deal with what a visit wrote.
 func (w *site) watchAfter(ctx context.Context, v *visit) {
-	if !v.row.Effects.Has(policy.WriteFs) {
+	// What made the shell decline was not the call's doing, and the look before the next try deals with it.
+	if !v.row.Effects.Has(policy.WriteFs) || v.rings && v.found.Skipped {
 		return
 	}
 	look := wire.Look{After: true}
@@ -81,17 +83,20 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 			look.Show = append(look.Show, rule.Show)
 		}
 	}
-	if last := w.warden.current; last != nil && !look.Before && !look.After && !look.Last && w.warden.talk.Quiet() && slices.Equal(last.Show, look.Show) {
+	v.rings = v.rings && w.warden.bell && w.repos.stamps.Load() == nil
+	spared := !look.Last && (!look.Before || v.rings) && (!look.After || v.rings && v.found.Watched)
+	if last := w.warden.current; last != nil && spared && w.warden.talk.Quiet() && slices.Equal(last.Show, look.Show) {
+		v.settled = v.rings
 		return nil
 	}
-	for w.warden.current = nil; ; {
+	for w.warden.current, v.rings = nil, false; ; {
 		look.Jobs = look.Jobs || w.pool.Live(policy.Shell().Worker) != nil
 		sight, err := w.askWarden(ctx, look)
 		if err != nil {
 			return fmt.Errorf("cannot check the workspace for hidden files and repositories: %w", err)
 		}
 		w.heed(sight, tell)
-		v.settled = sight.Settled
+		v.settled, w.warden.bell = sight.Settled, sight.Bell
 		// Its jobs may have moved files since the look, so another follows their end.
 		if sight.Restart != "" && w.pool.Stop(policy.Shell().Worker) {
 			tell(fmt.Sprintf("the shell was restarted, which ended its jobs: %.500s", sight.Restart))

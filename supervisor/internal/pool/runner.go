@@ -61,7 +61,8 @@ func (w *Worker) dialOptions() []grpc.DialOption {
 			if dialed.Swap(true) {
 				w.Kill(errEnded)
 			}
-			return w.mux.Open()
+			conn, err := w.mux.Open()
+			return greeted{conn, io.MultiReader(strings.NewReader(noSettings), conn)}, err
 		}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(link.MaxFrame)),
 		grpc.WithMaxHeaderListSize(16 << 10),
@@ -82,6 +83,17 @@ func (w *Worker) dialOptions() []grpc.DialOption {
 		}),
 	}
 }
+
+// noSettings is an empty HTTP/2 SETTINGS frame.
+const noSettings = "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
+
+// greeted begins with that frame. gRPC sends no call until it has one, which would cost a round trip.
+type greeted struct {
+	net.Conn
+	from io.Reader
+}
+
+func (g greeted) Read(p []byte) (int, error) { return g.from.Read(p) }
 
 // pluginRunner shows go-plugin a worker that a backend has started.
 type pluginRunner struct {

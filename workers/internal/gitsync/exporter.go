@@ -15,6 +15,7 @@ import (
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/stamp"
+	"bulkhead/workers/internal/bell"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/link"
 	sdkwire "bulkhead/workers/sdk/wire"
@@ -32,17 +33,20 @@ func Exporter(shell sdk.Worker) sdk.Worker {
 	return shell
 }
 
-// around looks before and after a tool runs, which saves the supervisor two calls.
+// around looks before and after a tool runs, which saves the supervisor two calls, and two more with the bell.
 func (e *exporter) around(tool sdk.Tool) sdk.Tool {
 	return sdk.NewTool(tool.Name(), func(ctx context.Context, call sdk.Call, _ struct{}) (result sdkwire.Result, err error) {
-		found := finding{Breached: true, Skipped: true}
-		if e.guard.breached(nil) {
+		found := finding{Skipped: true}
+		if call.Ring && !bell.Ring(call.Scope.Scratch, bell.Before) {
+			result = sdkwire.Result{Text: "The command did not run: the workspace has to be checked first.", IsError: true}
+		} else if found.Breached = e.guard.breached(nil); found.Breached {
 			result = sdkwire.Result{Text: "The command did not run: git's files were replaced outside the sandbox.", IsError: true}
 		} else {
 			result = tool.Run(ctx, call)
 			if found, err = e.look(ctx, call, nil); err != nil {
 				return result, err
 			}
+			found.Watched = call.Ring && !found.Changed && !found.Breached && bell.Ring(call.Scope.Scratch, bell.After)
 		}
 		result.Data, err = json.Marshal(found)
 		return result, err

@@ -35,8 +35,9 @@ type finding struct {
 	Notes    []string `json:",omitempty"`
 	// Stamps, from the applier, hold until it has something to do.
 	Stamps [][]byte `json:",omitempty"`
-	// Skipped, with Breached, says that the command did not run.
+	// Skipped says that the command did not run, and Watched that the warden found nothing after it.
 	Skipped bool `json:",omitempty"`
+	Watched bool `json:",omitempty"`
 }
 
 // Guard is the part in a worker that only reads repositories.

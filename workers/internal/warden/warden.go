@@ -14,15 +14,12 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
+	"bulkhead/workers/internal/bell"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
-
-// lull lets a build's events gather, so that they are not woken for one by one.
-const lull = 2 * time.Millisecond
 
 // Worker serves the warden.
 func Worker() sdk.Worker {
@@ -38,24 +35,13 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 		return errors.New("the warden has no data folder")
 	}
 	debug.SetGCPercent(25) // a scan leaves much garbage, and little else
-	w, in, out := newWarden(args), json.NewDecoder(pipe), json.NewEncoder(pipe)
-	// mu keeps a notice from overtaking the answer that it outdates.
-	var mu sync.Mutex
-	promised := false
-	var repos repoStamps
-	if n := w.tree.notifier; n != nil {
-		go n.listen(func() {
-			mu.Lock()
-			if w.tree.listen() && promised {
-				promised = false
-				_ = out.Encode(wire.Sight{Stale: true}) // the loop below meets the same error
-			}
-			quiet := !promised
-			mu.Unlock()
-			if quiet {
-				time.Sleep(lull)
-			}
-		})
+	in, p := json.NewDecoder(pipe), &post{warden: newWarden(args), out: json.NewEncoder(pipe)}
+	if n := p.tree.notifier; n != nil {
+		go n.listen(p.stir)
+		// Without a bell, the supervisor asks.
+		if p.bell, _ = bell.Hang(args.Scope.Scratch, p.calm); p.bell != nil {
+			defer p.bell.Close()
+		}
 	}
 	// Only the first scan gains from a second thread.
 	settle := sync.OnceFunc(func() {
@@ -67,15 +53,7 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 		if err := in.Decode(&look); err != nil {
 			return err
 		}
-		mu.Lock()
-		sight := w.look(look)
-		// While a call writes, the look after it is sure to come.
-		sight.Watching = sight.Watching && !look.Before
-		promised = sight.Watching
-		sight.Settled = repos.replace(look.Stamps) && look.Before && repos.hold()
-		err := out.Encode(sight)
-		mu.Unlock()
-		if err != nil {
+		if err := p.answer(look); err != nil {
 			return err
 		}
 		if !args.Brief {
@@ -94,7 +72,9 @@ type warden struct {
 	told   told
 	// inCall is set from the look before a call until the one after it, and failed while the state cannot be saved.
 	inCall, failed bool
-	refusal        string
+	// rung is set if the bell began that call, so that its end may go unreported.
+	rung    bool
+	refusal string
 }
 
 func newWarden(args wire.WatchArgs) *warden {
@@ -116,14 +96,11 @@ func (w *warden) look(look wire.Look) (sight wire.Sight) {
 	if look.Jobs || w.store.blame == job {
 		by = job
 	}
-	if look.After {
+	if look.After || w.rung {
 		by = call
 	}
-	if w.store.lease != nil {
-		w.tree.by, w.tree.mayOpen = by, by != user || look.Before
-		w.tree.update()
-	}
-	if w.failed || len(w.tree.opened) > 0 || w.tree.stirred || !w.store.unchanged() || !w.finder.indexesHold() || !w.keeper.holds() || !w.filesHold() {
+	w.rung = w.rung && !look.Before && !look.After
+	if w.behind(by, by != user || look.Before) {
 		err := w.store.update(func(s *state, others blame) { w.review(s, max(by, others), look, &sight) })
 		if w.failed = err != nil; w.failed {
 			sight.Error = "cannot keep track of the workspace's hidden files and repositories: " + err.Error()
@@ -153,6 +130,28 @@ func (w *warden) look(look wire.Look) (sight wire.Sight) {
 	w.failed = sight.Error != ""
 	sight.Watching = w.tree.notifier != nil
 	return sight
+}
+
+// behind reports whether a review is due.
+func (w *warden) behind(by blame, mayOpen bool) bool {
+	if w.store.lease != nil {
+		w.tree.by, w.tree.mayOpen = by, mayOpen
+		w.tree.update()
+	}
+	return w.failed || len(w.tree.opened) > 0 || w.tree.stirred || !w.store.unchanged() || !w.finder.indexesHold() || !w.keeper.holds() || !w.filesHold()
+}
+
+// glance stands in for a look around a command, if that would find nothing.
+func (w *warden) glance(moment bell.Moment) bool {
+	was, next := job, call
+	if moment == bell.After {
+		was, next = call, job
+	}
+	if w.behind(was, true) || w.tree.notifier == nil || w.store.declare(next) != nil {
+		return false
+	}
+	w.inCall, w.rung = next == call, next == call
+	return true
 }
 
 // filesHold stands in for the kernel's word on the files that matter. Polling folders does not show a write.

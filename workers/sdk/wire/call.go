@@ -24,6 +24,8 @@ type Call struct {
 	Scope Scope           `json:"scope"`
 	// Expect is the previewed change. The worker makes exactly that one, or none.
 	Expect *Change `json:"expect,omitempty"`
+	// Ring has the shell ask the warden, and decline the command if anything has changed.
+	Ring bool `json:"ring,omitempty"`
 	// Offset is the point from which progress is wanted.
 	Offset int64 `json:"offset,omitempty"`
 }

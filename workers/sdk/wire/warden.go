@@ -46,6 +46,8 @@ type Sight struct {
 	Watching bool `json:"watching,omitempty"`
 	// Settled says, before a call, that the user's repositories are as the stamps have them.
 	Settled bool `json:"settled,omitempty"`
+	// Bell says that the shell can ask in the supervisor's place, around a command.
+	Bell bool `json:"bell,omitempty"`
 	// Hidden is set if it differs from the latest one.
 	Hidden *HiddenFiles `json:"hidden,omitempty"`
 	// Restart says why a shell that is running has the wrong masks.
