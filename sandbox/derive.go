@@ -16,6 +16,8 @@ type draft struct {
 	grant Grant
 	// shell is set for the row that runs the project's code.
 	shell bool
+	// access is the row's to the workspace and to saved output.
+	access Access
 }
 
 // Derive works out what the worker of one row gets on one machine. It is pure.
@@ -25,7 +27,10 @@ func Derive(facts Facts, row policy.Row) Grant {
 	if !known.Has(row.Effects) || row.Joins {
 		return d.grant
 	}
-	d.shell = row.Effects.Has(policy.Exec)
+	d.shell, d.access = row.Effects.Has(policy.Exec), ReadOnly
+	if d.shell || row.Effects.Has(policy.WriteFs) {
+		d.access = ReadWrite
+	}
 	d.grant.Exec = d.shell || row.Extras.Has(policy.Programs)
 	d.grant.Egress = d.shell || row.Effects.Has(policy.Net)
 
@@ -61,27 +66,19 @@ func (d *draft) workspace() {
 	if d.row.Effects&^policy.Net == policy.Pure {
 		return
 	}
-	access := ReadOnly
-	if d.shell || d.row.Effects.Has(policy.WriteFs) {
-		access = ReadWrite
-	}
 	d.grant.Dir = d.facts.Workspace
-	d.give(access, ForWorkspace, d.facts.Workspace)
-	d.give(access, ForUser, d.facts.AllowWrite...)
+	d.give(d.access, ForWorkspace, d.facts.Workspace)
+	d.give(d.access, ForUser, d.facts.AllowWrite...)
 	d.give(ReadOnly, ForUser, d.facts.AllowRead...)
 }
 
 func (d *draft) private() {
-	scratch := ReadOnly
-	if d.shell || d.row.Effects.Has(policy.WriteFs) {
-		scratch = ReadWrite
-	}
 	if d.shell {
 		d.give(ReadWrite, ForPrivate, d.facts.Home, d.facts.Temp)
 		d.grant.PrivateTmp = d.facts.Temp == ""
 	}
 	if d.row.Extras.Has(policy.Scratch) {
-		d.give(scratch, ForScratch, d.facts.Scratch)
+		d.give(d.access, ForScratch, d.facts.Scratch)
 	}
 	if d.row.Extras.Has(policy.Data) {
 		d.give(ReadWrite, ForData, d.facts.DataOf(d.row))

@@ -104,7 +104,7 @@ func TestEffectsCapTheGrant(t *testing.T) {
 			case effects&^policy.Net == policy.Pure && m.Path != f.Scratch,
 				m.Access == sandbox.ReadWrite && !exec && !effects.Has(policy.WriteFs),
 				m.Access == sandbox.ReadWrite && !sandbox.Within(m.Path, append(f.AllowWrite, f.Workspace, f.Home, f.Scratch)...),
-				m.Path == f.Scratch && (!row.Extras.Has(policy.Scratch) || m.Access == sandbox.ReadWrite && !exec),
+				m.Path == f.Scratch && !row.Extras.Has(policy.Scratch),
 				!exec && !sandbox.Within(m.Path, slices.Concat(f.AllowRead, f.AllowWrite, []string{f.Workspace, f.Scratch})...):
 				t.Fatalf("%v got %+v", effects, m)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"bulkhead/supervisor/api"
@@ -84,9 +85,7 @@ func (c *console) ask(ctx context.Context, call api.Call, approval api.Approval)
 
 // answer settles an open approval. One that came too late is dropped.
 func (c *console) answer(answer api.Answer) error {
-	switch answer.Choice {
-	case api.Once, api.Session, api.Always, api.No:
-	default:
+	if !slices.Contains([]api.Choice{api.Once, api.Session, api.Always, api.No}, answer.Choice) {
 		return fmt.Errorf("%q is not an answer", answer.Choice)
 	}
 	if waiting := c.take(answer.Call); waiting != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
 	"time"
 
 	"bulkhead/policy"
@@ -26,9 +25,6 @@ const (
 	maxKeyRequest = 2 << 20
 	maxKeyRecord  = 32 << 10
 )
-
-// lending lets one request for a key be in memory at a time.
-type lending struct{ turn sync.Mutex }
 
 // lend sets a new shell up for the ssh-agent. Signing needs nothing until it is asked for.
 func (w *site) lend(ctx context.Context, shell *pool.Worker) error {
@@ -66,8 +62,8 @@ func (w *site) lent(name string) func(context.Context, net.Conn) {
 
 // useKey passes one request to the signer, which judges it. No reply leaves unrecorded.
 func (w *site) useKey(ctx context.Context, shell net.Conn, tool string, kind ledger.Kind) {
-	w.lending.turn.Lock()
-	defer w.lending.turn.Unlock()
+	w.lending.Lock()
+	defer w.lending.Unlock()
 	_ = shell.SetReadDeadline(time.Now().Add(10 * time.Second)) // a stopped command must not hold up the next
 	var request json.RawMessage
 	if json.NewDecoder(io.LimitReader(shell, maxKeyRequest)).Decode(&request) != nil {

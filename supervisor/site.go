@@ -54,8 +54,9 @@ type site struct {
 	repos       repos
 	warden      warden
 	checkpoints checkpoints
-	lending     lending
 	ports       ports
+	// lending lets one request for a key be in memory at a time.
+	lending sync.Mutex
 }
 
 // knowledge is facts, and the grants that have been derived from them so far.
@@ -163,13 +164,11 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	}
 	var starting sync.WaitGroup
 	defer starting.Wait()
-	if plan := w.plan(policy.Agent()); withAgent {
-		starting.Go(func() { _, _ = w.pool.Get(ctx, plan) }) // the turn tries again, and reports a failure
-	}
-
+	early := w.plan(policy.Agent())
 	if !withAgent {
-		starting.Go(func() { _, _ = w.pool.Get(ctx, w.plan(policy.Warden())) }) // so does the first look
+		early = w.plan(policy.Warden())
 	}
+	starting.Go(func() { _, _ = w.pool.Get(ctx, early) }) // its first use tries again, and reports a failure
 	if w.project, err = w.readProject(ctx); err != nil {
 		return err
 	}

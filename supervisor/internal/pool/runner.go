@@ -126,10 +126,5 @@ func (pluginRunner) Diagnose(context.Context) string { return "" }
 func (r pluginRunner) Name() string                  { return r.worker.name }
 func (r pluginRunner) ID() string                    { return r.worker.name }
 
-func (pluginRunner) PluginToHost(network, address string) (string, string, error) {
-	return network, address, nil
-}
-
-func (pluginRunner) HostToPlugin(network, address string) (string, string, error) {
-	return network, address, nil
-}
+func (pluginRunner) PluginToHost(kind, at string) (string, string, error) { return kind, at, nil }
+func (pluginRunner) HostToPlugin(kind, at string) (string, string, error) { return kind, at, nil }
