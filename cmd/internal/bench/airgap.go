@@ -45,7 +45,6 @@ func airgapRows() []row {
 // farHost is the airgapped host, and stands in for the test that would own it.
 type farHost struct {
 	*sshtest.Remote
-	// The host ends with the benchmark's namespaces, or once nothing refers to these.
 	cleanups []func()
 }
 
@@ -59,17 +58,22 @@ func (*farHost) Fatalf(format string, args ...any) {
 
 func (h *farHost) Skipf(format string, args ...any) { h.Fatalf(format, args...) }
 
-// made makes the host once, with a copy of the workspace. It allows forwarding, for the peer's sake.
-func (h *farHost) made() *sshtest.Remote {
-	if h.Remote == nil {
-		h.Remote = sshtest.Start(h, sshtest.Options{Forwarding: true})
-		for n := range files {
-			h.Write(h, farFolder+"/"+fileName(n), fileText(n))
-		}
-		h.Run(h, "git init -q "+farFolder)
-		h.SetDelay(roundTrip)
+// newFarHost makes one with a copy of the workspace. It allows forwarding, for the peer's sake.
+func newFarHost() *farHost {
+	h := &farHost{}
+	h.Remote = sshtest.Start(h, sshtest.Options{Forwarding: true})
+	for n := range files {
+		h.Write(h, farFolder+"/"+fileName(n), fileText(n))
 	}
-	return h.Remote
+	h.Run(h, "git init -q "+farFolder)
+	return h
+}
+
+// close ends the host, whose processes other scenarios would take for an agent's.
+func (h *farHost) close() {
+	for _, cleanup := range slices.Backward(h.cleanups) {
+		cleanup()
+	}
 }
 
 func airgap(ctx context.Context, b *bench) error {
@@ -82,9 +86,21 @@ func airgap(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer stop()
-	far := b.far.made()
+	far := newFarHost()
+	defer far.close()
 	remote := []string{"--remote", far.Alias + ":" + farFolder, "--ssh-config", far.Config}
 	there := b.bulkhead.with(append(remote, "--allow-host", address)...)
+	exec := func() error {
+		args := slices.Concat([]string{"exec", "--sandbox", "on"}, remote, []string{"--", "true"})
+		if out, err := command(ctx, there.home, b.workspace, there.program, args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("exec: %w\n%s", err, out)
+		}
+		return nil
+	}
+	if err := exec(); err != nil { // which sends the worker
+		return err
+	}
+	far.SetDelay(roundTrip)
 	if err := b.farCalls(ctx, there); err != nil {
 		return err
 	}
@@ -94,12 +110,11 @@ func airgap(ctx context.Context, b *bench) error {
 	}
 	b.recordTimes(login, login, time.Since(began))
 	began = time.Now()
-	args := slices.Concat([]string{"exec", "--sandbox", "on"}, remote, []string{"--", "true"})
-	if out, err := command(ctx, there.home, b.workspace, there.program, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("exec: %w\n%s", err, out)
+	if err := exec(); err != nil {
+		return err
 	}
 	b.recordTimes("far exec", ours, time.Since(began))
-	return b.farDownloads(ctx, there, address)
+	return b.farDownloads(ctx, far.Remote, there, address)
 }
 
 // mixed has each kind of call n times. The edits put a file's end back as it was.
@@ -130,8 +145,8 @@ func (b *bench) farCalls(ctx context.Context, there agent) error {
 	return nil
 }
 
-func (b *bench) farDownloads(ctx context.Context, there agent, address string) error {
-	peer, err := holdShell(b.far.Remote)
+func (b *bench) farDownloads(ctx context.Context, far *sshtest.Remote, there agent, address string) error {
+	peer, err := holdShell(far)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,6 @@ type bench struct {
 	agents            []agent
 	workspace, source string
 	samples           samples
-	far               farHost
 }
 
 func fileName(n int) string { return fmt.Sprintf("file%d.txt", n) }
