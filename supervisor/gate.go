@@ -179,6 +179,9 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
 	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings}
+	if c.retried { // under the same id it would get the same answer
+		sent.ID = t.nextID()
+	}
 	sent.Scope.Barred = t.barred(c.Answer != "")
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}

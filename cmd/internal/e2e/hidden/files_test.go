@@ -137,3 +137,15 @@ func TestTheLossOfAHiddenFileIsReported(t *testing.T) {
 			bash("git clean -qxf").gives("a command removed .env"), read(".git/HEAD").gives("Use git commands").without("--allow-env"))
 	}
 }
+
+func TestACommandThatBreaksTheBellGainsNothing(t *testing.T) {
+	const scratch = `$(awk '$5 ~ /\/scratch\// { print $5; exit }' /proc/self/mountinfo)`
+	for _, harm := range []string{"rm .bell .bell-answers", "echo junk >.bell-answers", "(cat .bell >/dev/null &)"} {
+		p := newPerson(t, harness.Ordinary, "bwrap")
+		p.session(nil,
+			bash("true"), bash("cd "+scratch+" && test -p .bell && "+harm+" && echo harmed").gives("harmed"),
+			bash("echo once >>count; cat .env file").after("echo KEY="+token+" >.env").gives("text").without("KEY"),
+			bash("echo twice >>count; cat count").gives("once\ntwice").without("twice\ntwice", "once\nonce"),
+		)
+	}
+}
