@@ -71,6 +71,9 @@ func find(at place, fresh bool) (conn *net.UnixConn, err error) {
 	} else if err == nil {
 		conn, _, err = dial(at.socket())
 	}
+	if errors.Is(err, unix.ECONNREFUSED) {
+		bury(at.socket())
+	}
 	if !fresh && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ECONNREFUSED)) {
 		return nil, errors.New(gone)
 	}
@@ -127,7 +130,7 @@ func stopAll(run string) error {
 			if err := stop(socket); err != nil {
 				return fmt.Errorf("cannot stop the keeper at %q: %w", socket, err)
 			}
-			_ = os.Remove(socket) // only one that was killed leaves it
+			bury(socket)
 			return nil
 		})
 	}
@@ -163,7 +166,7 @@ func stop(socket string) error {
 	return errors.New("it does not end")
 }
 
-// sweep removes the sockets of keepers that were killed. A young one may be about to listen.
+// sweep buries the keepers that were killed. A young one may be about to listen.
 func sweep(run string) {
 	for _, socket := range sockets(run) {
 		if info, err := os.Lstat(socket); err != nil || time.Since(info.ModTime()) < time.Minute {
@@ -172,7 +175,7 @@ func sweep(run string) {
 		if conn, _, err := dial(socket); err == nil {
 			_ = conn.Close()
 		} else if errors.Is(err, unix.ECONNREFUSED) {
-			_ = os.Remove(socket)
+			bury(socket)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func keep(at place) error {
 	go sweep(at.run)
 
 	server := &serve.Server{Dial: connect}
-	host := &machine{place: at, program: program, tell: server.Tell}
+	host := &machine{place: at, program: program, tell: server.Tell, scratch: scratch{list: scratchList(at.socket())}}
 	server.Choose = host.choose
 	served, swept := make(chan struct{}), make(chan struct{})
 	go func() {
