@@ -123,7 +123,9 @@ func (c client) ask(ctx context.Context, terminal bool, args []string) (_ config
 		return nil, "", context.Cause(ctx)
 	}
 	if complaint = stderr.String(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, complaint, &Failure{Passing: bounded.Err() != nil, text: fmt.Sprintf("%s cannot read its config: %v%s", c.program, err, quoted("ssh", complaint))}
+		// One that was killed, for its slowness or by someone else, has found no fault in the config.
+		killed := cmd.ProcessState != nil && !cmd.ProcessState.Exited()
+		return nil, complaint, &Failure{Passing: killed || bounded.Err() != nil, text: fmt.Sprintf("%s cannot read its config: %v%s", c.program, err, quoted("ssh", complaint))}
 	}
 	return parseConfig(stdout.String()), complaint, nil
 }
