@@ -1,11 +1,10 @@
 // Package conformance_test puts the airgap's backend through the suite that
-// every backend must pass, over a real ssh.
+// every backend must pass, and through failures of its link, over a real ssh.
 package conformance_test
 
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"testing"
 
 	"bulkhead/airgap"
@@ -16,26 +15,16 @@ import (
 )
 
 func TestSuiteOverSSH(t *testing.T) {
-	bin := t.TempDir()
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "bulkhead/cmd/bulkhead-worker", "bulkhead/sandbox/sandboxtest/internal/subjectmain")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	subject, err := os.ReadFile(bin + "/subjectmain")
-	if err != nil {
-		t.Fatal(err)
-	}
 	for _, mode := range []string{"bwrap", "namespaces", "landlock"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			const program, dir = "/srv/bin/subject", "/srv/check"
+			const dir = "/srv/check"
 			remote := sshtest.Start(t, sshtest.Options{})
-			remote.Write(t, program, string(subject))
-			remote.Run(t, "chmod +x "+program+"; mkdir "+dir)
+			program := install(t, remote, "subjectmain")
+			remote.Run(t, "mkdir "+dir)
 			over := func(mode string, verbatim bool) *airgap.Backend {
 				b := &airgap.Backend{Remote: launcher.Remote{Target: remote.Alias + ":" + dir, SSHConfig: remote.Config},
-					Mode: mode, Worker: bin + "/bulkhead-worker", Verbatim: verbatim}
+					Mode: mode, Worker: built(t, "bulkhead-worker"), Verbatim: verbatim}
 				t.Cleanup(b.Close)
 				return b
 			}
