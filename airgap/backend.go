@@ -108,7 +108,7 @@ func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, e
 	}
 	p, err := l.keeper.Start(ctx, s)
 	if err != nil {
-		return nil, l.explain(err)
+		return nil, l.failed(ctx, err)
 	}
 	return process{p, l}, nil
 }
@@ -120,7 +120,7 @@ func (b *Backend) Dial(ctx context.Context, address string) (net.Conn, error) {
 		return nil, err
 	}
 	conn, err := l.keeper.Dial(ctx, address)
-	return conn, l.explain(err)
+	return conn, l.failed(ctx, err)
 }
 
 // Close has the host end every sandbox, and ends ssh. It waits up to two seconds

@@ -39,6 +39,8 @@ type guard struct {
 	mu       sync.Mutex
 	channels map[uint32]*channel
 	held     int64
+	// overrun outlasts yamux's own account of its end, which a failed Open may replace.
+	overrun error
 }
 
 type channel struct {
@@ -152,7 +154,8 @@ func (g *guard) leaving(h header) error {
 	defer g.mu.Unlock()
 	if g.toWrite = h.body(); h.has(flagSYN) {
 		if len(g.channels) >= maxChannels {
-			return errors.New("it leaves too many channels open")
+			g.overrun = errors.New("it leaves too many channels open")
+			return g.overrun
 		}
 		g.channels[h.id()] = &channel{replies: h.id()%4 == 1}
 	}
@@ -164,6 +167,13 @@ func (g *guard) leaving(h header) error {
 		g.retire(h.id(), c)
 	}
 	return nil
+}
+
+// refusedToOpen says why a channel could not be opened, if one could not.
+func (g *guard) refusedToOpen() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.overrun
 }
 
 // retire forgets a channel when yamux does.

@@ -36,6 +36,7 @@ type link struct {
 	hello   keeper.Greeting
 
 	stream *resume.Stream
+	guard  *guard
 	mux    *yamux.Session
 	keeper *launcher.Launcher
 	chosen atomic.Bool
@@ -63,7 +64,8 @@ func open(ctx context.Context, target Target, grace time.Duration, connect conne
 	l.stream.Attach(first)
 	config := launcher.MuxConfig()
 	config.MaxStreamWindowSize = channelWindow
-	if l.mux, err = yamux.Client(newGuard(l.stream), config); err != nil {
+	l.guard = newGuard(l.stream)
+	if l.mux, err = yamux.Client(l.guard, config); err != nil {
 		return nil, errors.Join(err, l.stream.Close())
 	}
 	l.keeper = launcher.Over(l.mux)
@@ -185,14 +187,23 @@ func (l *link) close() {
 func (l *link) choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
 	facts, err := l.keeper.Choose(ctx, mode, q)
 	if err != nil {
-		l.chosen.Store(false) // the keeper has forgotten the last choice
-		return sandbox.Facts{}, l.explain(err)
+		err = l.failed(ctx, err)
+	} else if err = vet(&facts, mode); err != nil {
+		err = fmt.Errorf("%s describes itself wrongly: %w", l.target.Host, err)
 	}
-	if err := vet(&facts, mode); err != nil {
-		return sandbox.Facts{}, fmt.Errorf("%s describes itself wrongly: %w", l.target.Host, err)
+	// Whatever its answer, the keeper has forgotten the last choice.
+	if l.chosen.Store(err == nil); err != nil {
+		return sandbox.Facts{}, err
 	}
-	l.chosen.Store(true)
 	return facts, nil
+}
+
+// failed explains a request's error. On a live link, one that is no refusal comes from an answer that could not be read.
+func (l *link) failed(ctx context.Context, err error) error {
+	if _, refused := errors.AsType[*launcher.Refusal](err); err != nil && !refused && ctx.Err() == nil {
+		err = fmt.Errorf("%s answered in a way that Bulkhead does not know", l.target.Host)
+	}
+	return l.explain(err)
 }
 
 // explain bounds an error that the host may have worded, or says what became of the link.
@@ -203,7 +214,7 @@ func (l *link) explain(err error) error {
 	if refused, ok := errors.AsType[*launcher.Refusal](err); ok {
 		return hostError{plain(err.Error()), plainUnavailable(refused.Unavailable)}
 	}
-	if l.mux.IsClosed() {
+	if l.mux.IsClosed() || l.stream.Status().State == resume.Ended {
 		<-l.life.Done()
 		return context.Cause(l.life)
 	}

@@ -1,11 +1,15 @@
 package airgap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"time"
+
+	"github.com/hashicorp/yamux"
 
 	"bulkhead/airgap/internal/keeper"
 	"bulkhead/airgap/internal/reach"
@@ -46,12 +50,16 @@ func (l *link) maintain(conn connection) (err error) {
 }
 
 func (l *link) whyEnded(status resume.Status) error {
-	if errors.Is(status.Err, io.EOF) {
-		return errors.New("its keeper was stopped")
-	} else if status.Err != nil {
+	goodbye := errors.Is(status.Err, io.EOF)
+	if status.Err != nil && !goodbye {
 		return status.Err
 	}
-	_, err := l.mux.Accept() // it is closed, and gives the reason
+	// It is closed or about to be, and gives the reason. A goodbye may be the host's answer to that.
+	_, err := l.mux.Accept()
+	err = cmp.Or(l.guard.refusedToOpen(), err)
+	if goodbye && (errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) || errors.Is(err, yamux.ErrSessionShutdown)) {
+		return errors.New("its keeper was stopped")
+	}
 	return fmt.Errorf("%w: %w", resume.ErrProtocol, err)
 }
 

@@ -70,27 +70,9 @@ func vet(f *sandbox.Facts, mode string) error {
 		return errors.New("it names no workspace, cache or scratch folder")
 	case f.OS != "linux":
 		return fmt.Errorf("its system is %.40q", f.OS)
-	case len(is.Layers) > maxListed || len(is.Gaps) > maxListed || len(f.Toolchains) > maxListed:
-		return errors.New("one of its lists is too long")
 	}
-	names := slices.Clone(is.Layers)
-	for _, toolchain := range f.Toolchains {
-		names = append(names, toolchain.Name)
-	}
-	for _, repo := range f.Repos.List {
-		names = append(names, repo.ID)
-	}
-	for _, name := range names {
-		if len(name) > maxName || strings.Contains(name, "\n") || plain(name) != name {
-			return fmt.Errorf("%.40q is not a name", name)
-		}
-	}
-	is.Limits, is.Fix = plain(is.Limits), plain(is.Fix)
-	f.Repos.Notes = f.Repos.Notes[:min(len(f.Repos.Notes), maxListed)]
-	for _, texts := range [][]string{is.Gaps, f.Repos.Notes} {
-		for i := range texts {
-			texts[i] = plain(texts[i])
-		}
+	if err := vetWords(f); err != nil {
+		return err
 	}
 	work := 0
 	for _, p := range paths(f) {
@@ -104,17 +86,65 @@ func vet(f *sandbox.Facts, mode string) error {
 	return nil
 }
 
+// vetWords checks the names in f, and makes its sentences plain.
+func vetWords(f *sandbox.Facts) error {
+	var names []string
+	longest, isolations := max(len(f.Toolchains), len(f.Backends)), []*sandbox.Isolation{&f.Isolation}
+	for i := range f.Backends {
+		b := &f.Backends[i]
+		if names, b.Problem, b.Fix = append(names, b.Name), plain(b.Problem), plain(b.Fix); b.Isolation != nil {
+			isolations = append(isolations, b.Isolation)
+		}
+	}
+	for _, is := range isolations {
+		longest = max(longest, len(is.Layers), len(is.Gaps))
+		names = append(append(names, is.Backend, string(is.Strength)), is.Layers...)
+		is.Limits, is.Fix, is.Gaps = plain(is.Limits), plain(is.Fix), plainList(is.Gaps)
+	}
+	if f.Repos.Notes = plainList(f.Repos.Notes); longest > maxListed {
+		return errors.New("one of its lists is too long")
+	}
+	for _, toolchain := range f.Toolchains {
+		names = append(names, toolchain.Name)
+	}
+	for _, repo := range f.Repos.List {
+		names = append(names, repo.ID)
+	}
+	for _, m := range mounts(f) {
+		names = append(names, string(m.Access), string(m.Purpose))
+	}
+	for _, name := range names {
+		if len(name) > maxName || strings.Contains(name, "\n") || plain(name) != name {
+			return fmt.Errorf("%.40q is not a name", name)
+		}
+	}
+	return nil
+}
+
+func plainList(texts []string) (kept []string) {
+	for _, text := range texts[:min(len(texts), maxListed)] {
+		kept = append(kept, plain(text))
+	}
+	return kept
+}
+
+func mounts(f *sandbox.Facts) []sandbox.Mount {
+	all := slices.Concat(f.Build.Layered.Mounts, f.Build.Plain.Mounts)
+	for _, r := range f.Repos.List {
+		all = append(all, r.Masks...)
+	}
+	return all
+}
+
 // paths lists every path in f.
 func paths(f *sandbox.Facts) []string {
 	all := slices.Concat([]string{f.Workspace, f.CacheDir, f.UserHome, f.Scratch, f.Home, f.Temp, f.Data, f.Build.Root, f.Identity.Dir, f.Identity.KeyTemp},
 		f.AllowRead, f.AllowWrite, f.Own, f.Frozen, f.Git, f.System, f.Path, f.Build.Paths, f.Build.Secrets,
 		f.Repos.Guarded, f.Repos.Frozen, f.Repos.Needed, f.Identity.Keys)
-	mounts := slices.Concat(f.Build.Layered.Mounts, f.Build.Plain.Mounts)
 	for _, r := range f.Repos.List {
 		all = append(all, r.Tree, r.Dir, r.Common, r.Pointer, r.Hooks, r.Info, r.Stubs, r.OwnStubs, r.Private, r.Shown, r.Side)
-		mounts = append(mounts, r.Masks...)
 	}
-	for _, m := range mounts {
+	for _, m := range mounts(f) {
 		all = append(all, m.Path, m.Source, m.Upper)
 	}
 	for _, link := range f.Links {
