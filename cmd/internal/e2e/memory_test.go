@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,24 +43,11 @@ func exists(u *harness.User, name string) bool {
 
 func memoryHolds(t *testing.T, pid int, text string) bool {
 	t.Helper()
-	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	memory, openErr := os.Open(fmt.Sprintf("/proc/%d/mem", pid))
-	if err != nil || openErr != nil {
-		harness.Missing(t, "root cannot read a process's memory here: %v, %v", err, openErr)
+	holds, err := proctree.MemoryHolds(fmt.Sprint("/proc/", pid), text)
+	if err != nil {
+		harness.Missing(t, "root cannot read a process's memory here: %v", err)
 	}
-	defer memory.Close()
-	for line := range strings.Lines(string(maps)) {
-		var from, to int64
-		var mode string
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &mode); err != nil || !strings.HasPrefix(mode, "rw") {
-			continue
-		}
-		region := make([]byte, to-from)
-		if n, _ := memory.ReadAt(region, from); bytes.Contains(region[:n], []byte(text)) {
-			return true
-		}
-	}
-	return false
+	return holds
 }
 
 func TestTheKeyIsInNoWorkersMemory(t *testing.T) {

@@ -3,6 +3,7 @@
 package proctree
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -71,4 +72,32 @@ func (p Process) PSS() (int64, error) {
 		return 0, fmt.Errorf("process %d reports no PSS: %w", p.PID, err)
 	}
 	return kib << 10, nil
+}
+
+// MemoryHolds searches the writable memory of the process whose folder is dir, in any mount of /proc.
+func MemoryHolds(dir, text string) (bool, error) {
+	maps, err := os.ReadFile(dir + "/maps")
+	if err != nil {
+		return false, err
+	}
+	memory, err := os.Open(dir + "/mem")
+	if err != nil {
+		return false, err
+	}
+	defer memory.Close()
+	const step = 1 << 20
+	window := make([]byte, step+len(text))
+	for line := range strings.Lines(string(maps)) {
+		var from, to int64
+		var mode string
+		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &mode); err != nil || !strings.HasPrefix(mode, "rw") {
+			continue
+		}
+		for ; from < to; from += step {
+			if n, _ := memory.ReadAt(window[:min(int64(len(window)), to-from)], from); bytes.Contains(window[:n], []byte(text)) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }

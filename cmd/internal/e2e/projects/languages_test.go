@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/registry"
 )
+
+type files = map[string]string
 
 // language is one small project, and the settings of a user who has a company registry.
 type language struct {
@@ -87,9 +90,9 @@ func rustProject(*testing.T) language {
 
 // debianArtifact names the newest version that Debian has installed.
 func debianArtifact(t *testing.T, folder, versions string) string {
-	found, _ := filepath.Glob(filepath.Join(debianMaven, folder, versions, "*.jar"))
+	found, _ := filepath.Glob(filepath.Join(registry.DebianMaven, folder, versions, "*.jar"))
 	if len(found) == 0 {
-		harness.Missing(t, "%s is not in %s", folder, debianMaven)
+		harness.Missing(t, "%s is not in %s", folder, registry.DebianMaven)
 	}
 	return "<artifactId>" + filepath.Base(folder) + "</artifactId><version>" + filepath.Base(filepath.Dir(found[len(found)-1])) + "</version>"
 }

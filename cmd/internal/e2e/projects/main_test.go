@@ -17,6 +17,7 @@ import (
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/inspecting"
+	"bulkhead/cmd/internal/registry"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -52,7 +53,7 @@ func newMachine(t *testing.T, s setting, programs ...string) *machine {
 	} else {
 		m.NeedSandbox("bwrap")
 	}
-	handler := registry(t, func() string { return m.url })
+	handler := registry.Handler(t, func() string { return m.url })
 	if s.inspected {
 		const host = "packages.company.test"
 		proxy := inspecting.Start(t)

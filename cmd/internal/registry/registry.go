@@ -1,4 +1,5 @@
-package projects_test
+// Package registry is a package registry for tests, which Go, npm, pip, Cargo and Maven can use.
+package registry
 
 import (
 	"archive/tar"
@@ -17,10 +18,17 @@ import (
 	"testing"
 )
 
-// debianMaven holds Maven's plugins and JUnit, as Debian installs them.
-const debianMaven = "/usr/share/maven-repo"
+// DebianMaven holds Maven's plugins and JUnit, as Debian installs them.
+const DebianMaven = "/usr/share/maven-repo"
 
 type files = map[string]string
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func zipped(t *testing.T, content files) string {
 	var b bytes.Buffer
@@ -49,8 +57,8 @@ func tarred(t *testing.T, content files) string {
 	return b.String()
 }
 
-// registry serves a package named seven to each toolchain. In its pages, BASE stands for its own address.
-func registry(t *testing.T, address func() string) http.Handler {
+// Handler serves a package named seven to each toolchain. In its pages, BASE stands for its own address.
+func Handler(t *testing.T, address func() string) http.Handler {
 	crate := tarred(t, files{"seven-1.0.0/Cargo.toml": "[package]\nname = \"seven\"\nversion = \"1.0.0\"\n", "seven-1.0.0/src/lib.rs": "pub const N: u32 = 7;\n"})
 	tarball := tarred(t, files{"package/package.json": `{"name":"@company/seven","version":"1.0.0"}`, "package/index.js": "module.exports = 7;\n"})
 	pages := files{
@@ -91,7 +99,7 @@ func serveMaven(w http.ResponseWriter, r *http.Request, name string) {
 	name, checksum := strings.CutSuffix(name, ".sha1")
 	// Maven asks for this version on behalf of any plugin that names none.
 	name = strings.Replace(name, "plexus-utils/1.1/plexus-utils-1.1.", "plexus-utils/2.x/plexus-utils-2.x.", 1)
-	content, err := os.ReadFile(path.Join(debianMaven, name))
+	content, err := os.ReadFile(path.Join(DebianMaven, name))
 	switch {
 	case err != nil:
 		http.NotFound(w, r)
