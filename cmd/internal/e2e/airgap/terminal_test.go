@@ -1,0 +1,61 @@
+//go:build linux
+
+package airgap
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"bulkhead/airgap/sshtest"
+	"bulkhead/cmd/internal/emulated"
+	"bulkhead/cmd/internal/scripted"
+)
+
+func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
+	l := newLaptop(t, sshtest.Options{UnknownHostKey: true})
+	l.put("total_on_host.py", "total = 2 + 7\n")
+	l.Write("total_decoy.py", "the decoy\n")
+	model := oneByOne(t, read("total_on_host.py"), edit("total_on_host.py", "2 + 7", "2 * 7"))
+
+	terminal, err := emulated.Open(100, 30)
+	must(t, err)
+	t.Cleanup(terminal.Close)
+	cmd := l.Command(append([]string{"airgap", l.host.Alias + ":" + folder, "--ssh-config", l.host.Config}, scripted.Messages.Flags(model.URL)...)...)
+	terminal.Attach(cmd)
+	running := l.Launch(cmd)
+	// step types keys, and waits for each text.
+	step := func(keys string, texts ...string) {
+		t.Helper()
+		must(t, terminal.Type(keys))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		for _, text := range texts {
+			must(t, terminal.Await(ctx, text))
+		}
+	}
+
+	step("", "fingerprint", "[enter] answer")
+	l.host.SetDelay(100 * time.Millisecond) // or the worker might be there before a frame is drawn
+	step("yes\r", "Sending the worker to airgapped")
+	l.host.SetDelay(0)
+	step("", "profile ", "on airgapped")
+	step("fix @total", "total_on_host.py")
+	wantNone(t, terminal.Text(), "decoy")
+	step("\t", "fix @total_on_host.py")
+	step("\r", "on airgapped?", "total = 2 + 7", "total = 2 * 7", "[y]")
+	wantIn(t, strings.Join(model.Requests()[0].Prompts, "\n"), "total = 2 + 7")
+
+	l.host.Drop()
+	step("", "link to airgapped down", "Reconnecting to airgapped")
+	step("y", "You allowed once")
+	l.host.Restore()
+	step("", "The link to airgapped is back", "Done.", "/undo to take back", "Ask for anything")
+	wantIn(t, l.there("cat total_on_host.py"), "2 * 7")
+	step("/undo\r", "Went back to before turn 1")
+	wantIn(t, l.there("cat total_on_host.py"), "2 + 7")
+	step("\x04", "To go on later: bulkhead --remote airgapped:"+folder)
+	wantExit(t, running.Wait(), 0)
+	l.awaitIdleHost()
+}
