@@ -147,11 +147,11 @@ func TestAHostHearsOnlyWhatItNeeds(t *testing.T) {
 }
 
 func FuzzVet(f *testing.F) {
-	honest, _ := json.Marshal(honestFacts())
-	f.Add(honest)
-	f.Add([]byte(strings.Replace(string(honest), `"Backends":null`, `"Backends":[{"name":"off","fix":"\u001b","isolation":{"gaps":["\r"]}}]`, 1)))
+	f.Add([]byte(`{"Backends":[{"name":"off","fix":"\u001b","isolation":{"gaps":["\r"]}}]}`))
+	f.Add([]byte(`{"UserHome":"/a/","Repos":{"List":[{"ID":"a","Masks":[{"path":"/b"}]}]}}`))
+	f.Add([]byte(`{"Isolation":{"backend":"off","strength":"none"}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var facts sandbox.Facts
+		facts := honestFacts()
 		if json.Unmarshal(text, &facts) != nil {
 			return
 		}

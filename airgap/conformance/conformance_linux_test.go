@@ -15,6 +15,7 @@ import (
 )
 
 func TestSuiteOverSSH(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"bwrap", "namespaces", "landlock"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()

@@ -20,6 +20,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
+	"bulkhead/workers/sdk/wire"
 )
 
 const workspace = "/srv/app"
@@ -39,7 +40,9 @@ func open(t *testing.T, mode string, grace time.Duration) *session {
 	t.Helper()
 	s := &session{Remote: sshtest.Start(t, sshtest.Options{})}
 	s.job = install(t, s.Remote, "job")
-	s.Run(t, "mkdir "+workspace)
+	// The worker is put where it would be sent, since compressing it costs more than most tests here.
+	s.Run(t, fmt.Sprintf(`mkdir %s; umask 077; sum=$(sha256sum <%s); cache=.bulkhead-airgap/workers/%s-${sum%%%% *}; mkdir -p $cache; mv %[2]s $cache`,
+		workspace, install(t, s.Remote, "bulkhead-worker"), wire.Build()))
 	s.backend = &airgap.Backend{Remote: launcher.Remote{Target: s.Alias + ":" + workspace, SSHConfig: s.Config, Grace: grace},
 		Mode: mode, Worker: built(t, "bulkhead-worker"), Tell: func(news sandbox.RemoteNews) {
 			s.mu.Lock()
