@@ -49,7 +49,7 @@ func (w *site) watchAfter(ctx context.Context, v *visit) {
 	if !v.row.Effects.Has(policy.WriteFs) || v.rings && v.found.Skipped {
 		return
 	}
-	look := wire.Look{After: true}
+	look := wire.Look{After: !v.rings || !v.found.Watched}
 	if v.Change != nil {
 		look.Only = v.Change.Path
 	}
@@ -84,7 +84,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 		}
 	}
 	v.rings = v.rings && w.warden.bell && w.repos.stamps.Load() == nil
-	spared := !look.Last && (!look.Before || v.rings) && (!look.After || v.rings && v.found.Watched)
+	spared := !look.Last && !look.After && (!look.Before || v.rings)
 	if last := w.warden.current; last != nil && spared && w.warden.talk.Quiet() && slices.Equal(last.Show, look.Show) {
 		v.settled = v.rings
 		return nil

@@ -82,7 +82,7 @@ func flagLayer(flags json.RawMessage, at place) (Layer, error) {
 	l := Layer{}
 	for _, name := range Keys() {
 		if raw, ok := given[name]; ok {
-			if err := l.set(name, raw, "--"+strings.ReplaceAll(name, "_", "-"), at); err != nil {
+			if err := l.set(name, raw, "--"+strings.ReplaceAll(strings.Replace(name, "grace_seconds", "grace", 1), "_", "-"), at); err != nil {
 				return nil, err
 			}
 		}

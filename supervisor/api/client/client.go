@@ -24,6 +24,9 @@ const closePatience = 10 * time.Second
 
 // Client is a console's end of one supervisor process.
 type Client struct {
+	// Unheard, if set, gets the warnings that Close meets, such as what the session's jobs left behind.
+	Unheard func(warning string)
+
 	process *os.Process
 	events  chan api.Event
 	err     error
@@ -123,6 +126,9 @@ func (c *Client) Close() {
 	c.requests.Close()
 	kill := time.AfterFunc(closePatience, func() { _ = c.process.Kill() })
 	defer kill.Stop()
-	for range c.events {
+	for event := range c.events {
+		if event.Type == api.EventWarning && c.Unheard != nil {
+			c.Unheard(event.Text)
+		}
 	}
 }

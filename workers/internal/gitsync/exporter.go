@@ -43,10 +43,11 @@ func (e *exporter) around(tool sdk.Tool) sdk.Tool {
 			result = sdkwire.Result{Text: "The command did not run: git's files were replaced outside the sandbox.", IsError: true}
 		} else {
 			result = tool.Run(ctx, call)
+			calm := bell.Ring(call.Scope.Scratch, bell.After) // which also tells the warden when the command ended
 			if found, err = e.look(ctx, call, nil); err != nil {
 				return result, err
 			}
-			found.Watched = call.Ring && !found.Changed && !found.Breached && bell.Ring(call.Scope.Scratch, bell.After)
+			found.Watched = calm && call.Ring && !found.Changed && !found.Breached
 		}
 		result.Data, err = json.Marshal(found)
 		return result, err

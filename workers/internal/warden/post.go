@@ -62,6 +62,9 @@ func (p *post) stir() {
 func (p *post) calm(moment bell.Moment) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if moment == bell.After {
+		p.ended = time.Now().UnixNano()
+	}
 	calm := p.promised && (moment == bell.After || p.synced()) && p.glance(moment)
 	if !calm {
 		p.withdraw()

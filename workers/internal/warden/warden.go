@@ -38,6 +38,8 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 	in, p := json.NewDecoder(pipe), &post{warden: newWarden(args), out: json.NewEncoder(pipe)}
 	if n := p.tree.notifier; n != nil {
 		go n.listen(p.stir)
+	}
+	if !args.Brief {
 		// Without a bell, the supervisor asks.
 		if p.bell, _ = bell.Hang(args.Scope.Scratch, p.calm); p.bell != nil {
 			defer p.bell.Close()
@@ -72,9 +74,9 @@ type warden struct {
 	told   told
 	// inCall is set from the look before a call until the one after it, and failed while the state cannot be saved.
 	inCall, failed bool
-	// rung is set if the bell began that call, so that its end may go unreported.
-	rung    bool
-	refusal string
+	refusal        string
+	// ended is when the shell said that its command had, if it has. The look after it may wait for a link.
+	ended int64
 }
 
 func newWarden(args wire.WatchArgs) *warden {
@@ -96,10 +98,12 @@ func (w *warden) look(look wire.Look) (sight wire.Sight) {
 	if look.Jobs || w.store.blame == job {
 		by = job
 	}
-	if look.After || w.rung {
+	if look.After {
 		by = call
+		defer func() { w.ended = 0 }()
+	} else if look.Before {
+		w.ended = 0
 	}
-	w.rung = w.rung && !look.Before && !look.After
 	if w.behind(by, by != user || look.Before) {
 		err := w.store.update(func(s *state, others blame) { w.review(s, max(by, others), look, &sight) })
 		if w.failed = err != nil; w.failed {
@@ -150,7 +154,9 @@ func (w *warden) glance(moment bell.Moment) bool {
 	if w.behind(was, true) || w.tree.notifier == nil || w.store.declare(next) != nil {
 		return false
 	}
-	w.inCall, w.rung = next == call, next == call
+	if w.inCall = next == call; w.inCall {
+		w.ended = 0
+	}
 	return true
 }
 
@@ -160,7 +166,9 @@ func (w *warden) filesHold() bool { return w.tree.notifier != nil || w.finder.st
 // review looks closely at all that the tree has found.
 func (w *warden) review(s *state, by blame, look wire.Look, sight *wire.Sight) {
 	first, before := w.keeper.surveys == nil, w.finder.hidden
-	byCall := func(path string) bool { return !first && look.After && (look.Only == "" || look.Only == path) }
+	byCall := func(path string) bool {
+		return !first && look.After && (look.Only == "" || look.Only == path) && (w.ended == 0 || lstat(path).changed <= w.ended)
+	}
 	w.tree.by, w.tree.mayOpen = by, by != user || look.Before
 	for again := true; again; {
 		w.tree.inodes = map[uint64]bool{}

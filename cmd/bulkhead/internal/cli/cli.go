@@ -106,7 +106,11 @@ func (c *console) connect(role api.Role) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, append(env, c.logins.env...)...)
+	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, append(env, c.logins.env...)...)
+	if err == nil {
+		supervisor.Unheard = c.warn
+	}
+	return supervisor, err
 }
 
 // openTerminal prepares for questions, if a person seems to be there.

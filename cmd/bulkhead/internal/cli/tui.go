@@ -44,6 +44,8 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 	}
 	open := c.flags.open
 	open.Recent = open == api.Open{} && !c.flags.fresh
+	// What a session says as it closes waits until the terminal is free.
+	unheard := make(chan string, 64)
 	err := tui.Run(tui.Options{
 		In: c.stdin, Out: c.stdout, Version: wire.Build(), Flags: c.flags.Flags, Open: open, Look: look,
 		Prompt: strings.ToValidUTF8(strings.TrimSpace(strings.Join(args, " ")), "\uFFFD"),
@@ -52,12 +54,24 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 			if err != nil {
 				return nil, err
 			}
-			return client.Start(api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
+			supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
+			if err == nil {
+				supervisor.Unheard = func(warning string) {
+					select {
+					case unheard <- warning:
+					default:
+					}
+				}
+			}
+			return supervisor, err
 		},
 		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside,
 		NeedsSetup: wizard.Needed, Setup: c.setup,
 		SaveTheme: func(name string) error { return setUserSetting("theme", name) },
 	})
+	for len(unheard) > 0 {
+		c.warn(<-unheard)
+	}
 	if signal, ok := errors.AsType[tui.Signal](err); ok {
 		c.status = 128 + int(signal.Signal)
 		return nil

@@ -115,3 +115,15 @@ func TestAWorktreesRepositoryIsPutBackOnLandlock(t *testing.T) {
 		t.Error("the user's git ran the hook")
 	}
 }
+
+func TestWhatTheLastLookFindsIsShown(t *testing.T) {
+	const nested = "node_modules/a/b/c/nested"
+	p := newPerson(t, harness.Ordinary, "bwrap")
+	p.host("git init -q " + nested)
+	r := p.session(nil,
+		bash("(until [ -e go ]; do sleep 0.02; done; git -C "+nested+" config core.editor job; touch done) >/dev/null 2>&1 &"),
+		read("file").after("touch go; until [ -e done ]; do sleep 0.02; done"))
+	if !strings.Contains(r.Stderr, "core.editor") {
+		t.Errorf("nothing was said: %s", r)
+	}
+}
