@@ -63,9 +63,9 @@ func stalled(host string, greeted, shared bool, output string) error {
 	if greeted {
 		return &Failure{Passing: true, text: fmt.Sprintf("%s stopped answering after the login%s\nCheck the link, and that the shell's startup files there read no input.", host, quoted("It", output))}
 	}
-	hint := "Check the link, and that `ssh HOST true` ends: a forced command or a startup file may be waiting."
+	hint := "Check the link, and that `ssh " + host + " true` ends: a forced command or a startup file may be waiting."
 	if shared {
-		hint += "\nIf a shared connection has died, end it with `ssh -O exit HOST`."
+		hint += "\nIf a shared connection has died, end it with `ssh -O exit " + host + "`."
 	}
 	return &Failure{Passing: true, text: fmt.Sprintf("cannot reach %s: it did not answer in time%s\n%s", host, quoted("ssh", output), hint)}
 }

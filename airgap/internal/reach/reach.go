@@ -85,6 +85,8 @@ func (h *Host) Command(ctx context.Context, dir, command string, terminal bool) 
 	if err != nil {
 		return nil, err
 	}
+	// The user reads this output, and ssh would end it with "Connection closed".
+	ssh.options = append([]string{"-o", "LogLevel=ERROR"}, ssh.options...)
 	tty := "-T"
 	if terminal {
 		tty = "-tt"

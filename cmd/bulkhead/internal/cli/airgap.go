@@ -67,7 +67,8 @@ func (c *console) airgapCommand() *cobra.Command {
 		Short: "Work on another host over ssh, with the keys staying here",
 		Long: "Open the terminal interface here, with every tool in a sandbox on HOST and DIR as the workspace.\n" +
 			"The host needs no internet and nothing installed. Keys stay on this machine, whose rules say what tools may reach.\n" +
-			"--remote HOST:DIR does the same for run, exec, undo and doctor.",
+			"--remote HOST:DIR does the same for run, exec, undo and doctor.\n" +
+			"Before --clean, leave any Bulkhead that is open on HOST: it would log in again and put its files back.",
 		Example: "  bulkhead airgap me@build:/srv/app\n  bulkhead airgap build:app --allow-host @packages \"make the tests pass\"\n  bulkhead airgap --clean me@build",
 		Args:    takes(1, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {

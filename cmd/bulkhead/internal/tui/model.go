@@ -53,6 +53,8 @@ type model struct {
 	leaving string
 	ended   bool
 	failure error
+	// farewell holds a command to copy, so it is printed after the interface, as one line that the terminal wraps.
+	farewell string
 
 	effects []effect
 }
@@ -197,7 +199,7 @@ func (m *model) wakeAt(due time.Time) {
 func (m *model) end(failure error) {
 	m.abandon()
 	if s := m.session; s.turns > 0 && failure == nil {
-		m.transcript.block(m.view.Note("To go on later: bulkhead" + string(m.view.Where) + " --resume " + s.info.ID))
+		m.farewell = "To go on later: bulkhead" + string(m.view.Where) + " --resume " + s.info.ID
 	}
 	m.ended, m.failure = true, failure
 	m.do(quit{})

@@ -105,6 +105,12 @@ func TestGoldenRemoteScreens(t *testing.T) {
 	golden.Check(t, "remote-accessible", film(t, connecting(t, 80, 24, Look{Accessible: true}), remoteStory))
 }
 
+func TestTheWayBackNamesTheRemote(t *testing.T) {
+	d := connecting(t, 40, 24, Look{})
+	film(t, d, remoteStory)
+	expect(t, d.farewell, "To go on later: bulkhead --remote 'me@box:~/my app' --resume s1")
+}
+
 func TestARemoteFrameFitsAnyTerminal(t *testing.T) {
 	for _, cols := range []int{1, 2, 7, 19, 500} {
 		for _, rows := range []int{1, 2, 5, 13} {

@@ -19,6 +19,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bulkhead/cmd/bulkhead/internal/askpass"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 )
 
@@ -101,6 +102,9 @@ func Run(o Options) error {
 	p.stopLogins()
 	cause := context.Cause(ctx)
 	p.terminal.release()
+	if m.farewell != "" {
+		_, _ = o.Out.WriteString("\n" + show.Line(m.farewell) + "\n") // the terminal may have gone
+	}
 	p.link.close()
 	if cause != nil {
 		return cause

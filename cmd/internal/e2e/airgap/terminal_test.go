@@ -10,6 +10,7 @@ import (
 
 	"bulkhead/airgap/sshtest"
 	"bulkhead/cmd/internal/emulated"
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 )
 
@@ -55,7 +56,12 @@ func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
 	wantIn(t, l.there("cat total_on_host.py"), "2 * 7")
 	step("/undo\r", "Went back to before turn 1")
 	wantIn(t, l.there("cat total_on_host.py"), "2 + 7")
-	step("\x04", "To go on later: bulkhead --remote airgapped:"+folder)
+	step("!!echo outside-$HOSTNAME\r", "outside-airgapped", "Tab attaches")
+	wantNone(t, terminal.Text(), "Connection to")
+	step("/exit\r", "To go on later")
 	wantExit(t, running.Wait(), 0)
+	// The command is wider than the window, and can be copied whole.
+	resume := "bulkhead --remote airgapped:" + folder + " --ssh-config " + l.host.Config + " --resume "
+	harness.Eventually(t, resume, func() bool { return strings.Contains(terminal.Raw(), resume) })
 	l.awaitIdleHost()
 }
