@@ -102,7 +102,7 @@ func TestTheSupervisorKeepsToItsBudget(t *testing.T) {
 var mayImport = map[string][]string{
 	"policy":                    {},
 	"sandbox":                   {"policy"},
-	"airgap":                    {"policy", "sandbox"},
+	"airgap":                    {"policy", "sandbox", "workers/sdk/wire"},
 	"supervisor":                {"policy", "sandbox", "workers/sdk", "workers/catalog/spec"},
 	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},
 	"workers":                   {"policy", "sandbox"},
