@@ -92,8 +92,12 @@ func TestCleanLeavesNoTrace(t *testing.T) {
 	abandoned := l.remote("exec", "--", "bash", "-c", pause)
 	l.await("waiting")
 	l.host.Drop()
-	for _, p := range abandoned.Tree() {
-		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may have gone with its parent
+	// All stop first. One that saw its parent go would say goodbye, which TCP delivers when the link is back.
+	tree := abandoned.Tree()
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, p := range tree {
+			_ = syscall.Kill(p.PID, signal) // it may have gone with its parent
+		}
 	}
 	abandoned.Wait()
 	l.host.Reset()
