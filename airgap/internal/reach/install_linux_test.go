@@ -86,7 +86,7 @@ func TestACutUpload(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	h.Progress = func(sent, total int64) {
-		if sent > total/3 && ctx.Err() == nil {
+		if sent > total/2 && ctx.Err() == nil { // gzip writes nothing until it has read 256 KiB
 			eventually(t, "a part arrives", func() bool { return remote.Run(t, "find . -name 'part.*' -size +10") != "" })
 			cancel()
 			eventually(t, "the script ends", func() bool { return len(remote.Processes()) == 0 })
