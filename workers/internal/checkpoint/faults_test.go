@@ -5,6 +5,7 @@ package checkpoint
 import (
 	"context"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,6 +25,14 @@ func withNoRoom[R any](b *bench, run func(context.Context, *store, wire.Save) (R
 }
 
 func TestWithNoRoomNothingIsLost(t *testing.T) {
+	// The limit holds for a whole process, and would also fail the log that go test keeps for its cache.
+	if os.Getenv("CHECKPOINT_TEST_ALONE") == "" {
+		t.Setenv("CHECKPOINT_TEST_ALONE", "1")
+		if out, err := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	b := newBench(t, t.TempDir(), "seq 5000 >a")
 	if withNoRoom(b, b.worker.save) == nil {
 		t.Fatal("the checkpoint did not fail")

@@ -5,6 +5,7 @@ package userfile
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -39,6 +40,12 @@ func TestChangesGoThroughALinkOneAtATime(t *testing.T) {
 }
 
 func TestAFailureLeavesTheFile(t *testing.T) {
+	if os.Getenv("USERFILE_TEST_ALONE") == "" { // the limit below must not reach go test's own log
+		alone := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		alone.Env, alone.Stdout = append(os.Environ(), "USERFILE_TEST_ALONE=1"), t.Output()
+		check(t, alone.Run())
+		return
+	}
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	file, err := Path()
 	var usual unix.Rlimit
