@@ -39,7 +39,10 @@ func Enter() {
 		check(leaveReaper())
 	case plan.Worker:
 		check(hello())
-		check(confine(args))
+		// A failure is printed before this closes, since the launcher then kills the process.
+		control := os.NewFile(plan.ControlFD, "plan")
+		check(confine(args, control))
+		control.Close()
 	case plan.Init, plan.Keeper, plan.Reaper:
 		check(hello())
 		status, err := reap(args, role)
@@ -70,9 +73,7 @@ func hello() error {
 	return err
 }
 
-func confine(args []string) error {
-	control := os.NewFile(plan.ControlFD, "plan")
-	defer control.Close()
+func confine(args []string, control *os.File) error {
 	unix.CloseOnExec(plan.ControlFD)
 	var p plan.Plan
 	if err := json.NewDecoder(control).Decode(&p); err != nil {
