@@ -38,6 +38,8 @@ func (a *adapter) java(roots []byte) {
 		}
 	}
 	if password, ok := a.URL.User.Password(); ok {
+		// Downloading in parallel, Maven now and then leaves the password out.
+		options = append(options, "-Dmaven.artifact.threads=1")
 		if jar := a.write("proxy-login.jar", loginAgent(a.URL.User.Username(), password), 0o600); jar != "" {
 			options = append(options, "-javaagent:"+jar, "-Djdk.http.auth.tunneling.disabledSchemes=")
 		}
