@@ -41,10 +41,9 @@ func (c *console) emit(event api.Event) {
 	if event.Exec == nil || event.Exec.Hints != nil { // output was redacted before it became base64
 		line = c.redact(line)
 	}
-	line = append(line, '\n')
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, _ = c.out.Write(line)
+	_, _ = c.out.Write(append(line, '\n'))
 }
 
 func (c *console) warn(texts ...string) {

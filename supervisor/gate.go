@@ -178,10 +178,8 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	}
 	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
-	sent := wire.Call{ID: c.ID, Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings}
-	if c.retried { // under the same id it would get the same answer
-		sent.ID = t.nextID()
-	}
+	// Each try has its own id, since a worker answers an id that it knows from memory.
+	sent := wire.Call{ID: t.nextID(), Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings}
 	sent.Scope.Barred = t.barred(c.Answer != "")
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}

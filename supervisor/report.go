@@ -93,8 +93,7 @@ func (s *server) diagnose(ctx context.Context) {
 		return
 	}
 	if err = s.setUp(ctx, id, false); err == nil {
-		d.Profile, d.Toolchains = s.site.settings.Profile.String(), s.site.facts().Toolchains
-		d.Sandbox = new(s.site.facts().Isolation)
+		d.Profile, d.Toolchains, d.Sandbox = s.site.settings.Profile.String(), s.site.facts().Toolchains, new(s.site.facts().Isolation)
 		s.console.warn(slices.Concat(s.site.warnings, s.site.project.Warnings)...)
 		_, err = s.site.pool.Get(ctx, s.site.plan(policy.Agent()))
 	}

@@ -63,8 +63,7 @@ func (w *site) lookAtGit(ctx context.Context, v *visit, row policy.Row, worker *
 	known := w.known.Load()
 	now := [2]any{worker, known}
 	if told, _ := w.repos.briefed.Swap(row.Worker, now); told != now {
-		facts := w.facts()
-		brief = &gitBrief{facts.Served(), w.plan(row).Grant.Mounts, facts.Watch.Hidden}
+		brief = &gitBrief{known.facts.Served(), w.plan(row).Grant.Mounts, known.facts.Watch.Hidden}
 	}
 	state, err := serviceOn[gitState](ctx, w, worker, wire.Scope{}, "git_look", brief)
 	for _, note := range state.Notes {

@@ -91,8 +91,7 @@ func (w *site) learn(change func(*sandbox.Facts)) {
 // programs holds the paths of Bulkhead's programs.
 type programs struct{ console, supervisor, agent, worker string }
 
-func findPrograms() (programs, error) {
-	var p programs
+func findPrograms() (p programs, _ error) {
 	var errs [4]error
 	p.console, errs[0] = api.Program("bulkhead")
 	p.supervisor, errs[1] = api.Program("bulkhead-supervisor")

@@ -105,9 +105,8 @@ func (w *site) scope(row policy.Row) wire.Scope { return scopeOf(w.facts(), w.pl
 
 // scopeOf restates a grant for the file tools.
 func scopeOf(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
-	scope := wire.Scope{Workspace: facts.Workspace}
-	// Not every backend has masks, so these come from the facts.
-	scope.Hidden, scope.HiddenIDs = slices.Clone(facts.Watch.Hidden), facts.Watch.IDs
+	// Not every backend has masks, so the hidden files come from the facts.
+	scope := wire.Scope{Workspace: facts.Workspace, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs}
 	for _, mount := range grant.Mounts {
 		switch mount.Access {
 		case sandbox.Hidden:
