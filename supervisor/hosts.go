@@ -172,8 +172,8 @@ func (p *passage) Permit(to egress.Host, why string) error {
 		return nil
 	}
 	lacking, public := "no host rule allows it", !to.Local()
-	if address := to.Addr(); address.IsValid() && egress.ZoneOf(address) != egress.Public {
-		lacking, public = fmt.Sprintf("a %s address needs a host rule that spells it out", egress.ZoneOf(address)), false
+	if address := to.Addr(); address.IsValid() && policy.ZoneOf(address) != policy.Public {
+		lacking, public = fmt.Sprintf("a %s address needs a host rule that spells it out", policy.ZoneOf(address)), false
 	}
 	if why != "" {
 		lacking = why + ", and " + lacking

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/sdk/wire"
 )
@@ -156,8 +157,8 @@ func (p *Proxy) admit(r *http.Request, to Host, judge Judge, vouched bool) (via 
 	}
 	vouched = vouched || judge.Vouched(to)
 	for _, address := range found {
-		zone := ZoneOf(address)
-		if zone == Public || vouched && zone != Reserved || judge.Listed(Host{address.Unmap().String(), to.Port}) {
+		zone := policy.ZoneOf(address)
+		if zone == policy.Public || vouched && zone != policy.Reserved || judge.Listed(Host{address.Unmap().String(), to.Port}) {
 			via.addresses = append(via.addresses, address.Unmap())
 		}
 	}
