@@ -89,8 +89,8 @@ func (m *mock) lostOnce(t *testing.T, err error, why string) {
 	wantError(t, err, "the link to box was lost: it broke the link's protocol: ")
 	wantError(t, err, why)
 	check(t, m.probe(t))
-	if logins, _ := m.record(); logins != 2 || len(m.told(sandbox.Lost)) != 1 || !strings.Contains(m.told(sandbox.Lost)[0], why) {
-		t.Errorf("after %d logins the user was told %q", logins, m.told(sandbox.Lost))
+	if logins, _ := m.record(); logins != 2 || len(m.news.Told(sandbox.Lost)) != 1 || !strings.Contains(m.news.Told(sandbox.Lost)[0], why) {
+		t.Errorf("after %d logins the user was told %q", logins, m.news.Told(sandbox.Lost))
 	}
 }
 
@@ -183,16 +183,16 @@ func TestAHostGivesFewWarningsAndNoOtherNews(t *testing.T) {
 			c.send(launcher.Reply{News: &sandbox.RemoteNews{Host: "another", State: sandbox.Lost, Text: nasty[:2*maxText]}})
 		}
 	})
-	for ctx := bounded(t); len(m.told(sandbox.Note)) < maxNotes; {
+	for ctx := bounded(t); len(m.news.Told(sandbox.Note)) < maxNotes; {
 		check(t, errors.Join(m.probe(t), ctx.Err()))
 	}
 	for range maxNotes { // time for one too many
 		check(t, m.probe(t))
 	}
 	m.Close()
-	notes := m.told(sandbox.Note)
-	if len(notes) != maxNotes || len(m.told(sandbox.Lost)) > 0 || slices.ContainsFunc(m.news, func(n sandbox.RemoteNews) bool { return n.Host != "box" }) {
-		t.Fatalf("of %d pieces of news, %d are warnings", len(m.news), len(notes))
+	notes := m.news.Told(sandbox.Note)
+	if len(notes) != maxNotes || len(m.news.Told(sandbox.Lost)) > 0 || slices.ContainsFunc(m.news.All(), func(n sandbox.RemoteNews) bool { return n.Host != "box" }) {
+		t.Fatalf("of %d pieces of news, %d are warnings", len(m.news.All()), len(notes))
 	}
 	wantError(t, errors.New(notes[0]), "words")
 }

@@ -15,6 +15,7 @@ import (
 
 	"bulkhead/airgap/internal/keeper"
 	"bulkhead/airgap/internal/resume"
+	"bulkhead/airgap/sshtest"
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 )
@@ -29,7 +30,7 @@ type mock struct {
 	mu     sync.Mutex
 	logins int
 	heard  strings.Builder
-	news   []sandbox.RemoteNews
+	news   sshtest.News
 }
 
 // call is one request, with every layer under it.
@@ -50,11 +51,7 @@ func honestFacts() sandbox.Facts {
 
 func newMock(t *testing.T, before func(*call)) *mock {
 	m := &mock{answer: "{}\n", before: before}
-	m.Backend = &Backend{Remote: launcher.Remote{Target: "box:/srv/app"}, connect: m.login, Tell: func(news sandbox.RemoteNews) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.news = append(m.news, news)
-	}}
+	m.Backend = &Backend{Remote: launcher.Remote{Target: "box:/srv/app"}, connect: m.login, Tell: m.news.Hear}
 	t.Cleanup(m.Close)
 	return m
 }
@@ -143,17 +140,6 @@ func muxHeader(kind byte, flags uint16, id, count uint32) []byte {
 
 func dataFrame(id uint32, body string) []byte {
 	return append(muxHeader(typeData, 0, id, uint32(len(body))), body...)
-}
-
-func (m *mock) told(state sandbox.LinkState) (texts []string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, news := range m.news {
-		if news.State == state {
-			texts = append(texts, news.Text)
-		}
-	}
-	return texts
 }
 
 func (m *mock) record() (logins int, heard string) {

@@ -121,11 +121,11 @@ func endure(t *testing.T, s *session, trials []trial) {
 	if got := s.Read(t, workspace+"/ledger"); got != want.String() {
 		t.Errorf("the effects were %q, want %q", got, &want)
 	}
-	if now, _ := s.keeper(t); now.PID != keeper.PID || len(s.told(sandbox.Lost)) > 0 || s.Logins() < logins {
+	if now, _ := s.keeper(t); now.PID != keeper.PID || len(s.news.Told(sandbox.Lost)) > 0 || s.Logins() < logins {
 		t.Errorf("keeper %d became %d, after %d logins of at least %d", keeper.PID, now.PID, s.Logins(), logins)
 	}
 	eventually(t, func() error {
-		if relays, clients, up := s.running("--attach"), len(s.clients()), len(s.told(sandbox.Up)); len(relays) != 1 || clients != 1 || up < logins {
+		if relays, clients, up := s.running("--attach"), len(s.clients()), len(s.news.Told(sandbox.Up)); len(relays) != 1 || clients != 1 || up < logins {
 			return fmt.Errorf("there are %d ssh and the relays %v, and the link came up %d times of at least %d", clients, relays, up, logins)
 		}
 		return nil
@@ -165,7 +165,7 @@ func (c *caller) try(t *testing.T, trial trial) {
 // cut makes the link fail, calls failed, and then lets the link recover.
 func (s *session) cut(t *testing.T, c trial, failed func()) {
 	defer failed()
-	downs := len(s.told(sandbox.Down))
+	downs := len(s.news.Told(sandbox.Down))
 	switch c.way {
 	case shortDrop, longDrop, hiddenReset:
 		s.Drop()

@@ -35,7 +35,7 @@ func jobOutlivesADrop(t *testing.T) {
 		_, err := os.Stat(s.Path(workspace + "/ledger"))
 		return err
 	})
-	if ups := len(s.told(sandbox.Up)); ups != 1 {
+	if ups := len(s.news.Told(sandbox.Up)); ups != 1 {
 		t.Fatalf("the link came up %d times before the drop ended", ups)
 	}
 	s.Restore()
@@ -96,7 +96,7 @@ func (s *session) failsWith(t *testing.T, p sandbox.Process, why string) {
 	if err == nil || !strings.HasPrefix(err.Error(), "the link to "+s.Alias+" was lost: ") || !strings.Contains(err.Error(), why) {
 		t.Errorf("the job ended with %v, want %q", err, why)
 	}
-	if lost := s.told(sandbox.Lost); len(lost) != 1 || !strings.Contains(lost[0], why) {
+	if lost := s.news.Told(sandbox.Lost); len(lost) != 1 || !strings.Contains(lost[0], why) {
 		t.Errorf("the user was told %q, want %q", lost, why)
 	}
 }

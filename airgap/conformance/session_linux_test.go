@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -32,8 +31,7 @@ type session struct {
 	job     string
 	facts   sandbox.Facts
 
-	mu   sync.Mutex
-	news []sandbox.RemoteNews
+	news sshtest.News
 }
 
 func open(t *testing.T, mode string, grace time.Duration) *session {
@@ -44,15 +42,11 @@ func open(t *testing.T, mode string, grace time.Duration) *session {
 	s.Run(t, fmt.Sprintf(`mkdir %s; umask 077; sum=$(sha256sum <%s); cache=.bulkhead-airgap/workers/%s-${sum%%%% *}; mkdir -p $cache; mv %[2]s $cache`,
 		workspace, install(t, s.Remote, "bulkhead-worker"), wire.Build()))
 	s.backend = &airgap.Backend{Remote: launcher.Remote{Target: s.Alias + ":" + workspace, SSHConfig: s.Config, Grace: grace},
-		Mode: mode, Worker: built(t, "bulkhead-worker"), Tell: func(news sandbox.RemoteNews) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.news = append(s.news, news)
-		}}
+		Mode: mode, Worker: built(t, "bulkhead-worker"), Tell: s.news.Hear}
 	t.Cleanup(s.backend.Close)
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("down: %q\nlost: %q", s.told(sandbox.Down), s.told(sandbox.Lost))
+			t.Logf("down: %q\nlost: %q", s.news.Told(sandbox.Down), s.news.Told(sandbox.Lost))
 		}
 	})
 	var err error
@@ -64,23 +58,11 @@ func open(t *testing.T, mode string, grace time.Duration) *session {
 	return s
 }
 
-// told lists the texts of the news of one kind.
-func (s *session) told(state sandbox.LinkState) (texts []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, news := range s.news {
-		if news.State == state {
-			texts = append(texts, news.Text)
-		}
-	}
-	return texts
-}
-
 // await waits until there have been n pieces of news of one kind.
 func (s *session) await(t *testing.T, state sandbox.LinkState, n int) {
 	t.Helper()
 	eventually(t, func() error {
-		if got := len(s.told(state)); got < n {
+		if got := len(s.news.Told(state)); got < n {
 			return fmt.Errorf("the link was said to be %s %d times, want %d", state, got, n)
 		}
 		return nil
