@@ -102,13 +102,18 @@ func (c *console) connect(role api.Role) (*client.Client, error) {
 	if err := c.watchRemote(); err != nil {
 		return nil, err
 	}
+	return c.startSupervisor(role, c.flags.Flags, c.stderr, c.warn)
+}
+
+// startSupervisor gives unheard the warnings that come while it closes.
+func (c *console) startSupervisor(role api.Role, flags api.Flags, stderr *os.File, unheard func(string)) (*client.Client, error) {
 	env, err := c.supervisorEnv()
 	if err != nil {
 		return nil, err
 	}
-	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: c.flags.Flags, Debug: c.flags.debug}, c.stderr, append(env, c.logins.env...)...)
+	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
 	if err == nil {
-		supervisor.Unheard = c.warn
+		supervisor.Unheard = unheard
 	}
 	return supervisor, err
 }

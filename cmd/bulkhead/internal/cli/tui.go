@@ -14,7 +14,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tui"
 	"bulkhead/cmd/bulkhead/internal/wizard"
 	"bulkhead/supervisor/api"
-	"bulkhead/supervisor/api/client"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -50,20 +49,12 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 		In: c.stdin, Out: c.stdout, Version: wire.Build(), Flags: c.flags.Flags, Open: open, Look: look,
 		Prompt: strings.ToValidUTF8(strings.TrimSpace(strings.Join(args, " ")), "\uFFFD"),
 		Connect: func(flags api.Flags, stderr *os.File) (tui.Supervisor, error) {
-			env, err := c.supervisorEnv()
-			if err != nil {
-				return nil, err
-			}
-			supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: api.Owner, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
-			if err == nil {
-				supervisor.Unheard = func(warning string) {
-					select {
-					case unheard <- warning:
-					default:
-					}
+			return c.startSupervisor(api.Owner, flags, stderr, func(warning string) {
+				select {
+				case unheard <- warning:
+				default:
 				}
-			}
-			return supervisor, err
+			})
 		},
 		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside,
 		NeedsSetup: wizard.Needed, Setup: c.setup,
