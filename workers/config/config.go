@@ -82,7 +82,11 @@ func flagLayer(flags json.RawMessage, at place) (Layer, error) {
 	l := Layer{}
 	for _, name := range Keys() {
 		if raw, ok := given[name]; ok {
-			if err := l.set(name, raw, "--"+strings.ReplaceAll(strings.Replace(name, "grace_seconds", "grace", 1), "_", "-"), at); err != nil {
+			flag := "--" + strings.ReplaceAll(name, "_", "-")
+			if name == "remote_grace_seconds" {
+				flag = "--remote-grace" // which takes a duration
+			}
+			if err := l.set(name, raw, flag, at); err != nil {
 				return nil, err
 			}
 		}

@@ -22,3 +22,10 @@ func TestWorkersPathsAreLeftToARemoteHost(t *testing.T) {
 		}
 	}
 }
+
+func TestTooLongAGraceNamesTheFlagThatExists(t *testing.T) {
+	_, err := Read(wire.SettingsText{Flags: []byte(`{"remote_grace_seconds":604801}`), Remote: true})
+	if err == nil || !strings.Contains(err.Error(), "--remote-grace") || strings.Contains(err.Error(), "--remote-grace-") {
+		t.Errorf("got %v", err)
+	}
+}
