@@ -88,6 +88,8 @@ func Tool(name string) (Row, bool) {
 		return Row{Worker: name, Effects: ReadFs, Extras: Programs | History}, true
 	case "web_fetch", "web_search":
 		return Row{Worker: name, Effects: Net}, true
+	case "todo":
+		return Row{Worker: name}, true
 	case "request_access":
 		return Row{}, true
 	}

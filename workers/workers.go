@@ -16,6 +16,7 @@ import (
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
+	"bulkhead/workers/internal/todo"
 	"bulkhead/workers/internal/warden"
 	"bulkhead/workers/internal/web"
 	"bulkhead/workers/sdk"
@@ -46,7 +47,7 @@ func Named(name string) (sdk.Worker, bool) {
 		}
 	}
 	for _, tool := range slices.Concat(web.Tools(), []sdk.Tool{
-		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(),
+		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(), todo.Tool(),
 	}) {
 		if tool.Name() == name {
 			return sdk.Worker{Tools: []sdk.Tool{tool}}, true

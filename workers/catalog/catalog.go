@@ -45,6 +45,7 @@ func Tools() []Tool {
 		{"git_commit", short, jsonschema.For[GitCommitArgs]},
 		{"web_fetch", short, jsonschema.For[WebFetchArgs]},
 		{"web_search", short, jsonschema.For[WebSearchArgs]},
+		{"todo", short, jsonschema.For[TodoArgs]},
 		{"request_access", short, jsonschema.For[RequestAccessArgs]},
 	}
 }

@@ -17,7 +17,7 @@ func formats() []string {
 func explainable() []string {
 	return []string{
 		"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "terminal", "job_output", "job_input", "job_stop",
-		"git_status", "git_diff", "git_log", "git_commit", "web_fetch", "web_search", "request_access", "agent",
+		"git_status", "git_diff", "git_log", "git_commit", "web_fetch", "web_search", "todo", "request_access", "agent",
 	}
 }
 

@@ -140,6 +140,10 @@ func summarize(tool string, args arguments, workspace string) string {
 		return args.take("url")
 	case "web_search":
 		return args.take("query")
+	case "todo":
+		var tasks []struct{}
+		_ = json.Unmarshal(args["tasks"], &tasks) // left out, it is empty
+		return Count(len(tasks), "task")
 	case "request_access":
 		what := joinSet(" ", flag("write", "to write"), relative(args.take("path"), workspace), args.take("host"))
 		return joinSet(": ", what, firstLine(args.take("reason")))

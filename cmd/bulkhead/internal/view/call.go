@@ -1,6 +1,7 @@
 package view
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog"
 )
 
 // Call is a tool call and what has come of it.
@@ -47,7 +49,7 @@ func (v View) Call(c Call, expanded bool) []string {
 	}
 	took := v.took(time.Duration(c.Result.Millis) * time.Millisecond)
 	var out []string
-	switch {
+	switch tasks := tasksOf(c.Call); {
 	case c.Result.IsError:
 		out = append(v.headline(v.mark(theme.Bad, "✗ ", "Failed: "), c, took), v.output(printed, true, expanded)...)
 		if printed+ending == "" {
@@ -56,6 +58,8 @@ func (v View) Call(c Call, expanded bool) []string {
 		if ending != "" {
 			out = append(out, v.hang(text(0, "  "), text(theme.Bad, gist(ending)))...)
 		}
+	case len(tasks) > 0:
+		out = v.Tasks(tasks)
 	case c.Change != nil:
 		out = v.edit(c, expanded)
 	default:
@@ -65,6 +69,19 @@ func (v View) Call(c Call, expanded bool) []string {
 		}
 	}
 	return append(out, v.hints(c.Call, *c.Result)...)
+}
+
+// tasksOf returns the list that a call to todo carries.
+func tasksOf(call api.Call) (tasks []Task) {
+	var args catalog.TodoArgs
+	if call.Tool != "todo" || json.Unmarshal(call.Args, &args) != nil {
+		return nil
+	}
+	states := map[string]TaskState{catalog.TaskPending: Pending, catalog.TaskActive: Active, catalog.TaskDone: Finished}
+	for _, task := range args.Tasks {
+		tasks = append(tasks, Task{task.Text, states[task.State]})
+	}
+	return tasks
 }
 
 func (v View) edit(c Call, expanded bool) []string {

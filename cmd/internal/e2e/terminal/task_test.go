@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/catalog"
 )
 
 func TestFirstRunGoesThroughTheWizard(t *testing.T) {
@@ -237,5 +238,20 @@ func TestColourFollowsTheBackgroundAndNoColor(t *testing.T) {
 		if coloured := regexp.MustCompile(`\x1b\[[0-9;]*m`).MatchString(w.Raw()); coloured != (c.want != "") || !strings.Contains(w.Raw(), c.want) {
 			t.Errorf("%+v: %q", c, w.Raw())
 		}
+	}
+}
+
+func TestTheTaskListIsShownUnaskedAndAgainOnResuming(t *testing.T) {
+	u := newUser(t)
+	list := catalog.TodoArgs{Tasks: []catalog.Task{
+		{Text: "Find it", State: "done"}, {Text: "Fix it\x1b[2J", State: "in_progress"}, {Text: "Test it", State: "pending"},
+	}}
+	model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Use("todo", list)), scripted.Say("Under way.")))
+	for _, args := range [][]string{{"--profile", "minimal", "go"}, {"--continue"}} {
+		w := start(t, u, model, args...)
+		w.idle("Under way.")
+		text := w.leave()
+		contains(t, text, "Tasks 1 of 3 done", "✓ Find it", `▸ Fix it\x1b[2J`, "○ Test it")
+		t.Log(text)
 	}
 }
