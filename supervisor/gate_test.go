@@ -113,7 +113,7 @@ func TestARoleCapsWhatAClientMayAsk(t *testing.T) {
 		request api.Request
 		least   api.Role
 	}{
-		"verify": {api.Request{Verify: &empty}, api.Caller},
+		"status": {api.Request{Status: true}, api.Caller},
 		"once":   {api.Request{Answer: &api.Answer{Choice: api.Once}}, api.Approver},
 		"always": {api.Request{Answer: &api.Answer{Choice: api.Always}}, api.Owner},
 		"exec":   {api.Request{Exec: &wire.ExecIn{EOF: true}}, api.Owner},

@@ -14,9 +14,6 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// recentFor is how long after its last use a session resumes by itself.
-const recentFor = 7 * 24 * time.Hour
-
 // lockPatience is for a supervisor whose console was just killed, and which needs a moment to let go.
 const lockPatience = 2 * time.Second
 
@@ -32,78 +29,54 @@ type origin struct {
 	unfinished   []ledger.Record
 }
 
-// choose finds the session to resume, and locks and reads it, or names a new one.
+// choose locks and reads the session to resume, or names a new one.
 func (s *server) choose(store ledger.Store, which api.Open) (*origin, error) {
 	set, patience := s.stack.Settings(), lockPatience
 	fresh := &origin{id: ledger.NewID(), seen: map[string]string{}}
-	id, err := s.find(store, which, set.Workspace)
-	if err != nil {
-		return nil, usage(err)
-	} else if id == "" || which.Fork {
-		fresh.parent = id
+	if which.Resume == "" && which.Continue {
+		return nil, usage(fmt.Errorf("there is no session to continue in %s", set.Workspace))
+	} else if which.Resume == "" {
 		return fresh, nil
 	}
-	optional := which == api.Open{Recent: true}
-	if optional {
+	old := &origin{id: ledger.ID(which.Resume), seen: map[string]string{}}
+	err := resumable(store, old.id, set.Workspace)
+	if which.Fork {
+		fresh.parent = old.id
+		return fresh, err
+	}
+	if which.Recent {
 		patience = 0
 	}
-	old := &origin{id: id, seen: map[string]string{}}
-	if old.ledger, old.setAside, err = store.Open(id, patience, set.Vault.RedactJSON, old.pickUp); err != nil && optional {
+	if err == nil {
+		old.ledger, old.setAside, err = store.Open(old.id, patience, set.Vault.RedactJSON, old.pickUp)
+	}
+	if err != nil && which.Recent {
 		s.console.warn("this is a new session: " + err.Error())
 		return fresh, nil
 	}
 	return old, err
 }
 
-// find returns the session that which asks for, if there is one.
-func (s *server) find(store ledger.Store, which api.Open, workspace string) (ledger.ID, error) {
-	if which.Resume != "" {
-		id, err := store.Find(which.Resume)
-		// Only the user sets a workspace: a ledger does not.
-		if first, _ := peek(store, id, workspace); first.Command != nil {
-			return "", fmt.Errorf("session %s records a command, and has no conversation to resume", id)
-		} else if first.RemoteDir != "" && first.Workspace != workspace {
-			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --remote %s", id, first.Workspace)
-		} else if first.Workspace != "" && first.Workspace != workspace {
-			return "", fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace)
-		}
-		return id, err
+// resumable refuses all but a conversation of this workspace. Only the user sets a workspace: a ledger does not.
+// A first record that is damaged passes here, and stops whoever reads the ledger next.
+func resumable(store ledger.Store, id ledger.ID, workspace string) error {
+	if !store.Has(id) {
+		return usage(fmt.Errorf("there is no session %.80q in %s", id, store))
 	}
-	since := time.Now().Add(-recentFor)
-	if which.Continue {
-		since = time.Time{}
-	} else if !which.Recent {
-		return "", nil
-	}
-	ids, err := store.List(since)
-	for _, id := range ids {
-		if first, begun := peek(store, id, workspace); begun && first.Workspace == "" {
-			s.console.warn(fmt.Sprintf("session %s is passed over, since its first record cannot be read", id))
-		} else if begun && first.Workspace == workspace && first.Command == nil {
-			return id, nil
-		}
-	}
-	if which.Continue {
-		err = errors.Join(fmt.Errorf("there is no session to continue in %s", workspace), err)
-	}
-	return "", err
-}
-
-// peek returns what can be read of a session's first record. begun is false for a whole ledger of this workspace with no prompt.
-func peek(store ledger.Store, id ledger.ID, workspace string) (first openRecord, begun bool) {
-	_, err := store.Read(id, func(r ledger.Record) error {
-		if r.Seq == 1 {
-			first, _ = bodyOf[openRecord](r)
-		}
-		if r.Kind == kindPrompt || first.Command != nil || first.Workspace != workspace {
-			return errors.ErrUnsupported // any error ends the reading
-		}
-		return nil
+	var first openRecord
+	_, _ = store.Read(id, func(r ledger.Record) error {
+		first, _ = bodyOf[openRecord](r)
+		return errors.ErrUnsupported // any error ends the reading
 	})
-	if damage, ok := errors.AsType[*ledger.Damage](err); ok && damage.Record == 1 {
-		first, _ = bodyOf[openRecord](damage.Found)
+	switch {
+	case first.Command != nil:
+		return usage(fmt.Errorf("session %s records a command, and has no conversation to resume", id))
+	case first.Workspace == "" || first.Workspace == workspace:
+		return nil
+	case first.RemoteDir != "":
+		return usage(fmt.Errorf("session %s belongs to another workspace\nResume it with --remote %s", id, first.Workspace))
 	}
-	return first, err != nil
+	return usage(fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace))
 }
 
 // pickUp takes from one record what the supervisor must remember, and parses no more than that.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -109,41 +108,6 @@ func problem(err error) string {
 		return ""
 	}
 	return err.Error()
-}
-
-// verify checks one session's ledger, or all. It needs no settings.
-func (s *server) verify(typed string) error {
-	dirs, err := settings.Locate(s.environ)
-	if err != nil {
-		return err
-	}
-	store := storeIn(dirs)
-	ids, err := store.List(time.Time{})
-	if typed != "" {
-		ids = make([]ledger.ID, 1)
-		ids[0], err = store.Find(typed)
-	}
-	if err != nil {
-		return err
-	}
-	var verified []api.Verification
-	for _, id := range ids {
-		records, err := store.Read(id, func(r ledger.Record) error {
-			if r.Seq > 1 {
-				return nil
-			}
-			if first, err := bodyOf[openRecord](r); err != nil || first.ID != string(id) {
-				return &ledger.Damage{Record: 1, Reason: "it does not open this session"}
-			}
-			return nil
-		})
-		if err == nil && records == 0 {
-			err = &ledger.Damage{Record: 1, Reason: "the ledger is empty"}
-		}
-		verified = append(verified, api.Verification{Session: string(id), Records: records, Problem: problem(err)})
-	}
-	s.console.emit(api.Event{Type: api.EventVerified, Verified: verified})
-	return nil
 }
 
 // trust reports on the project's settings, having first trusted them if hash names them.

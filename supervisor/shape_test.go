@@ -105,6 +105,7 @@ var mayImport = map[string][]string{
 	"airgap":                    {"policy", "sandbox", "workers/sdk/wire"},
 	"supervisor":                {"policy", "sandbox", "workers/sdk", "workers/catalog/spec"},
 	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},
+	"supervisor/api/saved":      {"supervisor/api", "supervisor/internal/ledger"},
 	"workers":                   {"policy", "sandbox"},
 	"workers/sdk":               {},
 	"workers/catalog":           {},

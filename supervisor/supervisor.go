@@ -138,7 +138,6 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
 		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
 		{r.Diagnose, api.Caller, func() error { s.diagnose(ctx); return nil }},
-		{r.Verify != nil, api.Caller, func() error { return s.verify(*r.Verify) }},
 		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, func() error { return s.console.answer(*r.Answer) }},
 		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
 		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},

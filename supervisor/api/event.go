@@ -34,7 +34,6 @@ const (
 	EventExec        EventType = "exec"        // Exec
 	EventExplanation EventType = "explanation" // Explanation
 	EventDiagnosis   EventType = "diagnosis"   // Diagnosis
-	EventVerified    EventType = "verified"    // Verified
 	EventProject     EventType = "project"     // Project
 	EventUndo        EventType = "undo"        // Undo
 	EventStatus      EventType = "status"      // Status
@@ -61,7 +60,6 @@ type Event struct {
 	Exec        *wire.ExecOut      `json:"exec,omitempty"`
 	Explanation *Explanation       `json:"explanation,omitempty"`
 	Diagnosis   *Diagnosis         `json:"diagnosis,omitempty"`
-	Verified    []Verification     `json:"verified,omitempty"`
 	Project     *ProjectSettings   `json:"project,omitempty"`
 	Undo        *UndoReport        `json:"undo,omitempty"`
 	Status      *Status            `json:"status,omitempty"`

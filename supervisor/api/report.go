@@ -53,15 +53,6 @@ type Diagnosis struct {
 // BackendStatus is the outcome of starting one backend.
 type BackendStatus = sandbox.BackendStatus
 
-// Verification is the outcome of checking one session's ledger.
-type Verification struct {
-	Session string `json:"session"`
-	// Records counts the good records before any bad one.
-	Records int `json:"records"`
-	// Problem names the first bad record. It is empty if the ledger is whole.
-	Problem string `json:"problem,omitempty"`
-}
-
 // ProjectSettings describes the workspace's .bulkhead/config.toml.
 type ProjectSettings struct {
 	Path string `json:"path"`

@@ -46,8 +46,6 @@ type Request struct {
 	Explain *string `json:"explain,omitempty"`
 	// Diagnose is answered by EventDiagnosis, even where nothing works.
 	Diagnose bool `json:"diagnose,omitempty"`
-	// Verify names a session, or is empty for all. EventVerified answers it.
-	Verify *string `json:"verify,omitempty"`
 	// Trust is empty to ask about the project's settings, or their Hash to
 	// trust exactly that content. EventProject answers it.
 	Trust *string `json:"trust,omitempty"`
@@ -110,7 +108,7 @@ type Flags struct {
 type Open struct {
 	// Resume is a session's id.
 	Resume string `json:"resume,omitempty"`
-	// Continue takes the workspace's latest session.
+	// Continue asks for the workspace's latest session. The client finds it and sets Resume; without that it fails.
 	Continue bool `json:"continue,omitempty"`
 	// Recent is Continue if that session is under seven days old and not in use, and otherwise a new one.
 	Recent bool `json:"recent,omitempty"`

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/scripted"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 )
 
 // Key is the made-up key of every provider.
@@ -137,16 +139,26 @@ func Model(t testing.TB, script scripted.Script) *scripted.Server {
 	return s
 }
 
-// Ledgers lists the path of each session's ledger.
-func (u *User) Ledgers() []string {
-	u.t.Helper()
+// sessions is the folder of the user's sessions.
+func (u *User) sessions() string {
 	state := filepath.Join(u.Home, ".local", "state")
 	for _, entry := range u.Env {
 		if dir, ok := strings.CutPrefix(entry, "XDG_STATE_HOME="); ok {
 			state = dir
 		}
 	}
-	paths, err := filepath.Glob(filepath.Join(state, "bulkhead", "sessions", "*", "ledger.jsonl"))
+	return filepath.Join(state, "bulkhead", "sessions")
+}
+
+// Resolve finds the session that which asks for, as a console does.
+func (u *User) Resolve(which api.Open) (_ api.Open, warnings []string) {
+	return saved.Store(u.sessions()).Resolve(which, u.Workspace)
+}
+
+// Ledgers lists the path of each session's ledger.
+func (u *User) Ledgers() []string {
+	u.t.Helper()
+	paths, err := filepath.Glob(filepath.Join(u.sessions(), "*", "ledger.jsonl"))
 	must(u.t, err)
 	return paths
 }

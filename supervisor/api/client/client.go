@@ -13,9 +13,11 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -26,6 +28,9 @@ const closePatience = 10 * time.Second
 type Client struct {
 	// Unheard, if set, gets the warnings that Close meets, such as what the session's jobs left behind.
 	Unheard func(warning string)
+	// Store and Workspace are where an Open finds the session that Continue or Recent asks for.
+	Store     saved.Store
+	Workspace string
 
 	process *os.Process
 	events  chan api.Event
@@ -33,6 +38,8 @@ type Client struct {
 
 	sending  sync.Mutex
 	requests io.WriteCloser
+	// warnings are the client's own, and go before the supervisor's next event.
+	warnings atomic.Pointer[[]string]
 }
 
 // Start starts the supervisor that lies beside this program, and says hello.
@@ -76,6 +83,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 			err = parse(&event, line)
 		}
 		if err == nil {
+			c.warn()
 			checkState(event.Diagnosis)
 			c.events <- event
 			continue
@@ -89,6 +97,14 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 			c.err = fmt.Errorf("the supervisor ended unexpectedly (%s)", cmd.ProcessState)
 		}
 		return
+	}
+}
+
+func (c *Client) warn() {
+	if warnings := c.warnings.Swap(nil); warnings != nil {
+		for _, text := range *warnings {
+			c.events <- api.Event{Type: api.EventWarning, Text: text}
+		}
 	}
 }
 
@@ -108,6 +124,11 @@ func parse(e *api.Event, line []byte) error {
 func (c *Client) Send(request api.Request) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
+	if request.Open != nil {
+		which, warnings := c.Store.Resolve(*request.Open, c.Workspace)
+		request.Open = &which
+		c.warnings.Store(&warnings)
+	}
 	encoder := json.NewEncoder(c.requests)
 	encoder.SetEscapeHTML(false)
 	if encoder.Encode(request) != nil {

@@ -28,7 +28,7 @@ type Ledger struct {
 // setAside names. redact is applied to every body that is appended. It waits for
 // the lock as long as patience.
 func (s Store) Open(id ID, patience time.Duration, redact func([]byte) []byte, visit func(Record) error) (l *Ledger, setAside string, err error) {
-	path := s.path(id)
+	path := s.Path(id)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, "", err
 	}

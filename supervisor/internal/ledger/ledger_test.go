@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func written(t *testing.T, n int) (Store, []byte) {
 	if err := errors.Join(l.Sync(), l.Close()); err != nil {
 		t.Fatal(err)
 	}
-	data, err := os.ReadFile(store.path(id))
+	data, err := os.ReadFile(store.Path(id))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +93,7 @@ func TestRemovedMovedAndForeignRecordsAreFound(t *testing.T) {
 func TestALedgerCutAnywhereResumesWithEveryWholeRecord(t *testing.T) {
 	store, data := written(t, 2)
 	for cut := range len(data) + 1 {
-		if err := os.WriteFile(store.path(id), data[:cut], 0o600); err != nil {
+		if err := os.WriteFile(store.Path(id), data[:cut], 0o600); err != nil {
 			t.Fatal(err)
 		}
 		// A record that lacks only its newline is whole.
@@ -122,13 +123,13 @@ func TestADamagedLedgerIsLeftAlone(t *testing.T) {
 	for want, damage := range map[string][2]string{"record 2 is bad": {"é 2", "é 7"}, "format version 2": {`{"v":1`, `{"v":2`}} {
 		store, data := written(t, 3)
 		data = bytes.Replace(data, []byte(damage[0]), []byte(damage[1]), 1)
-		if err := os.WriteFile(store.path(id), data, 0o600); err != nil {
+		if err := os.WriteFile(store.Path(id), data, 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if _, _, err := store.Open(id, 0, keep, ignore); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		if after, _ := os.ReadFile(store.path(id)); !bytes.Equal(after, data) {
+		if after, _ := os.ReadFile(store.Path(id)); !bytes.Equal(after, data) {
 			t.Error("the file changed")
 		}
 	}
@@ -152,14 +153,14 @@ func TestOneWriterAtATime(t *testing.T) {
 	second.Close()
 }
 
-func TestFindTakesOnlyASessionsName(t *testing.T) {
+func TestAnIDIsNeverAPath(t *testing.T) {
 	store, _ := written(t, 1)
-	if got, err := store.Find(" ONE\r\n"); got != id || err != nil {
-		t.Errorf("control: %q, %v", got, err)
+	if !store.Has(id) {
+		t.Error("control: the session is not there")
 	}
-	for _, typed := range []string{"", ".", "two", "one/../one", "../" + string(store) + "/one"} {
-		if got, err := store.Find(typed); err == nil {
-			t.Errorf("%q found %q", typed, got)
+	for _, other := range []ID{"", ".", "two", "one/../one", ID("../" + filepath.Base(string(store)) + "/one")} {
+		if store.Has(other) {
+			t.Errorf("%q names a session", other)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
@@ -91,17 +93,21 @@ func (c *console) verifyCommand() *cobra.Command {
 					return usageError("the session's id is empty", "Leave it out to check all sessions.")
 				}
 			}
-			if err := resolveSession(&session); err != nil {
-				return err
-			}
-			event, err := c.requestOnce(api.Request{Verify: &session}, api.EventVerified)
+			store, err := history.Store()
 			if err != nil {
-				return err
+				return usageError(err.Error())
 			}
-			if len(event.Verified) == 0 {
-				return c.print("There are no sessions to check.\n", nil)
+			ids := []string{session}
+			if session == "" {
+				ids, err = store.List(time.Time{})
+			} else {
+				err = resolveSession(&ids[0])
 			}
-			for _, verified := range event.Verified {
+			if err != nil || len(ids) == 0 {
+				return c.print("There are no sessions to check.\n", err)
+			}
+			for _, id := range ids {
+				verified := store.Verify(id)
 				if verified.Problem != "" {
 					c.status = headless.ExitFailed
 				}

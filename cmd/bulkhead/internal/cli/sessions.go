@@ -15,6 +15,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/supervisor/api"
 )
 
 func (c *console) sessionsCommand() *cobra.Command {
@@ -23,11 +24,17 @@ func (c *console) sessionsCommand() *cobra.Command {
 }
 
 // workspace is the folder or HOST:DIR that the supervisor will take, or empty if there is none.
-func (c *console) workspace() string {
-	if c.flags.Remote != "" {
-		return c.flags.Remote
+func (c *console) workspace() string { return workspaceOf(c.flags.Flags) }
+
+func workspaceOf(flags api.Flags) string {
+	if flags.Remote != "" {
+		return flags.Remote
 	}
-	return realPath(cmp.Or(c.flags.Workspace, "."))
+	dir, err := filepath.Abs(flags.Workspace) // as the supervisor does, before any link is followed
+	if err != nil {
+		return ""
+	}
+	return realPath(dir)
 }
 
 // ledgers lists this workspace's, or all.

@@ -13,6 +13,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 )
 
 const (
@@ -51,6 +52,12 @@ type Summary struct {
 func storeDir() (string, error) {
 	state, err := desktop.StateDir()
 	return filepath.Join(state, "sessions"), err
+}
+
+// Store is the user's sessions, for reading with their chains checked.
+func Store() (saved.Store, error) {
+	dir, err := storeDir()
+	return saved.Store(dir), err
 }
 
 // List returns a workspace's conversations, or with "" those of all, the one written last first.

@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 )
 
 // Explanation shows how a tool's calls are decided, and all that its worker gets.
@@ -57,7 +58,7 @@ func choose(condition bool, yes, no string) string {
 }
 
 // Verification is the line for one checked ledger.
-func (s Style) Verification(v api.Verification) string {
+func (s Style) Verification(v saved.Verification) string {
 	if v.Problem != "" {
 		return s.paint(bad, "✗") + " " + Line(v.Session) + ": " + hanging(v.Problem, "  ")
 	}

@@ -13,6 +13,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/golden"
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -76,7 +77,7 @@ func TestReports(t *testing.T) {
 	out += "\n" + Style{}.Diagnosis(d, "1.0") + "\n" + Style{}.Explanation(api.Explanation{
 		Tool: "read", Worker: "read", Effects: []string{"ReadFs"}, Verdict: "allow", Reason: "profile ask allows ReadFs", Together: true, Sandbox: full,
 		Grant: sandbox.Grant{Dir: "/w", Mounts: []sandbox.Mount{{Path: "/w", Access: sandbox.ReadOnly, Purpose: sandbox.ForWorkspace}}},
-	}) + "\n" + Style{}.Verification(api.Verification{Session: "s1", Records: 9}) + Style{}.Verification(api.Verification{Session: "s2", Problem: "record 3 is damaged"})
+	}) + "\n" + Style{}.Verification(saved.Verification{Session: "s1", Records: 9}) + Style{}.Verification(saved.Verification{Session: "s2", Problem: "record 3 is damaged"})
 	golden.Check(t, "reports", out)
 }
 
@@ -111,7 +112,7 @@ func checkStaysText(t interface{ Fatalf(string, ...any) }, text string) {
 			all += card + s.Call(call, text) + s.Failure(call, api.Result{Text: text}, text, true)
 		}
 		return all + s.Error(text) + s.Warning(text) + s.Status(text) + s.Opening(session) + s.Weakness(weak) + s.Closing(text, wire.Usage{}) +
-			s.Retry(wire.Retry{Reason: text}) + s.Verification(api.Verification{Session: text, Problem: text}) +
+			s.Retry(wire.Retry{Reason: text}) + s.Verification(saved.Verification{Session: text, Problem: text}) +
 			s.Waiting(api.ProjectSettings{Path: text, Waiting: []string{text}}) +
 			s.Diagnosis(api.Diagnosis{Workspace: text, ModelProblem: text, Sandbox: &weak, Backends: []api.BackendStatus{{Name: text, Problem: text}}}, text) +
 			s.Explanation(api.Explanation{Tool: text, Worker: text, Verdict: text, Rules: []string{text}, Sandbox: weak,

@@ -68,6 +68,8 @@ func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
 		u.Write(path, content)
 		wantNew(id, warning)
 	}
+	u.Write(path, "rubbish\n"+whole)
+	expect(t, run(u, model, "--continue", "--output", "stream-json", "three"), 2, `{"type":"warning","text":"session `+id+" is passed over", "no session to continue")
 	u.Write(path, whole)
 	age(t, path, 100)
 	expect(t, run(u, model, "--continue", "three"), 0, "heard one+two+three")
