@@ -6,7 +6,7 @@ import "fmt"
 // scheduling, and cap its grant. A worker never declares its own.
 type Row struct {
 	// Worker names the process that serves the row. It is empty for a tool that
-	// the supervisor answers itself, by asking the user.
+	// the supervisor answers itself.
 	Worker  string
 	Effects Effects
 	Extras  Extras
@@ -14,10 +14,12 @@ type Row struct {
 	Previewed bool
 	// Joins says that the call goes to the shell that is running, and starts none.
 	Joins bool
+	// Asks says that the call is a question, which only the user can answer.
+	Asks bool
 }
 
 // Extras is a set of fixed additions to a grant, which no effect gives.
-type Extras uint8
+type Extras uint16
 
 // The extras.
 const (
@@ -33,6 +35,14 @@ const (
 	Repositories
 	// SigningKey is what the user's git needs to sign.
 	SigningKey
+	// Library is the user's own skills, roles and hooks, read-only.
+	Library
+	// Documents is the folders that the user has named for the index, read-only.
+	Documents
+	// Stored is the store's folder in place of all that the effects would give.
+	Stored
+	// Trees is the folder in which Bulkhead keeps its git worktrees, writable.
+	Trees
 )
 
 // Has reports whether the set holds all of those.
@@ -43,12 +53,12 @@ func Agent() Row { return Row{Worker: "agent"} }
 
 // Shell is the row of the worker that runs commands.
 func Shell() Row {
-	return Row{Worker: "shell", Effects: ReadFs | WriteFs | Net | Exec, Extras: Scratch}
+	return Row{Worker: "shell", Effects: ReadFs | WriteFs | Net | Exec, Extras: Scratch | Library}
 }
 
 // Inspector reads the workspace for the supervisor: project files, and previews
-// of edits. No model can call it, nor any of the four rows below.
-func Inspector() Row { return Row{Worker: "inspect", Effects: ReadFs} }
+// of edits. No model can call it, nor any other of Internal.
+func Inspector() Row { return Row{Worker: "inspect", Effects: ReadFs, Extras: Library} }
 
 // Warden finds the files to hide, and sets aside what a command left for the user's git to run.
 func Warden() Row {
@@ -66,21 +76,41 @@ func Applier() Row { return Row{Worker: "git_apply", Extras: Programs | Data | R
 // Signer signs git objects, and nothing else.
 func Signer() Row { return Row{Worker: "git_sign", Extras: Programs | SigningKey} }
 
+// Side is the row of the loop's program when it asks the side model. It gets nothing.
+func Side() Row { return Row{Worker: "side"} }
+
+// Board keeps the task list and the notes that a session's agents share.
+func Board() Row { return Row{Worker: "board"} }
+
+// Hook runs the hooks that change nothing, apart from the model's commands.
+func Hook() Row { return Row{Worker: "hook", Effects: ReadFs, Extras: Programs | Library} }
+
+// Store holds memory and the search indexes.
+func Store() Row { return Row{Worker: "store", Extras: Stored} }
+
+// Crawler reads what the store indexes.
+func Crawler() Row { return Row{Worker: "crawl", Effects: ReadFs, Extras: Documents} }
+
+// Worktrees adds and removes git worktrees.
+func Worktrees() Row { return Row{Worker: "worktree", Extras: Programs | Repositories | Trees} }
+
 // Internal lists the rows that no model can call.
 func Internal() []Row {
-	return []Row{Agent(), Inspector(), Warden(), Checkpoints(), Applier(), Signer()}
+	return []Row{Agent(), Inspector(), Warden(), Checkpoints(), Applier(), Signer(), Side(), Hook(), Store(), Crawler(), Worktrees()}
 }
 
 // Tool returns the row of a tool that a model can call.
 func Tool(name string) (Row, bool) {
 	switch name {
 	case "read", "grep":
-		return Row{Worker: name, Effects: ReadFs, Extras: Scratch}, true
-	case "list_dir", "glob":
+		return Row{Worker: name, Effects: ReadFs, Extras: Scratch | Library}, true
+	case "list_dir", "glob", "skill":
+		return Row{Worker: name, Effects: ReadFs, Extras: Library}, true
+	case "find_definition", "notebook_read", "instructions":
 		return Row{Worker: name, Effects: ReadFs}, true
-	case "write", "edit", "multi_edit":
+	case "write", "edit", "multi_edit", "notebook_edit":
 		return Row{Worker: name, Effects: ReadFs | WriteFs, Previewed: true}, true
-	case "bash", "terminal", "job_input", "git_commit":
+	case "bash", "terminal", "job_input", "git_commit", "diagnostics":
 		return Shell(), true
 	case "job_output", "job_stop":
 		return Row{Worker: Shell().Worker, Effects: ReadFs, Joins: true}, true
@@ -88,10 +118,20 @@ func Tool(name string) (Row, bool) {
 		return Row{Worker: name, Effects: ReadFs, Extras: Programs | History}, true
 	case "web_fetch", "web_search":
 		return Row{Worker: name, Effects: Net}, true
-	case "todo":
+	case "read_memory", "knowledge_search":
+		return Row{Worker: Store().Worker, Effects: ReadFs, Extras: Stored}, true
+	case "remember", "forget", "wipe_memory":
+		return Row{Worker: Store().Worker, Effects: WriteFs, Extras: Stored}, true
+	case "todo", "note":
+		return Board(), true
+	case "config":
 		return Row{Worker: name}, true
-	case "request_access":
+	case "task", "enter_plan_mode":
 		return Row{}, true
+	case "enter_worktree", "exit_worktree":
+		return Row{Effects: ReadFs | WriteFs}, true
+	case "request_access", "ask_user", "exit_plan_mode":
+		return Row{Asks: true}, true
 	}
 	return Row{}, false
 }
@@ -102,8 +142,10 @@ func DecideTool(p Profile, name string) Decision {
 	switch {
 	case !ok:
 		return Decision{Deny, fmt.Sprintf("there is no tool named %.64q", name)}
-	case row.Worker == "":
+	case name == "request_access":
 		return Decision{Ask, "only you can widen the sandbox"}
+	case row.Asks:
+		return Decision{Ask, "only you can answer it"}
 	}
 	return Decide(p, row.Effects)
 }

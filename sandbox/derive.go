@@ -27,6 +27,10 @@ func Derive(facts Facts, row policy.Row) Grant {
 	if !known.Has(row.Effects) || row.Joins {
 		return d.grant
 	}
+	if row.Extras.Has(policy.Stored) {
+		d.give(ReadWrite, ForData, facts.Store)
+		return d.done()
+	}
 	d.shell, d.access = row.Effects.Has(policy.Exec), ReadOnly
 	if d.shell || row.Effects.Has(policy.WriteFs) {
 		d.access = ReadWrite
@@ -56,6 +60,10 @@ func Derive(facts Facts, row policy.Row) Grant {
 	}
 	d.limits()
 	d.pin()
+	return d.done()
+}
+
+func (d *draft) done() Grant {
 	for _, path := range slices.Sorted(maps.Keys(d.tree)) {
 		d.grant.Mounts = append(d.grant.Mounts, d.tree[path])
 	}
@@ -70,6 +78,12 @@ func (d *draft) workspace() {
 	d.give(d.access, ForWorkspace, d.facts.Workspace)
 	d.give(d.access, ForUser, d.facts.AllowWrite...)
 	d.give(ReadOnly, ForUser, d.facts.AllowRead...)
+	if d.row.Extras.Has(policy.Library) {
+		d.give(ReadOnly, ForLibrary, d.facts.Library...)
+	}
+	if d.row.Extras.Has(policy.Documents) {
+		d.give(ReadOnly, ForUser, d.facts.Documents...)
+	}
 }
 
 func (d *draft) private() {

@@ -26,6 +26,9 @@ type Query struct {
 	Session string
 	// DataDir is the project's folder in Bulkhead's state, for workers with policy.Data.
 	DataDir string
+	// StoreDir is the store's folder in Bulkhead's state, and Documents the folders that are named for the index.
+	StoreDir  string
+	Documents []string
 	// Hide lists the patterns of untracked files to hide, as in a .gitignore.
 	Hide []string
 	// WarmCaches lets the project's caches start from the host's.
@@ -77,6 +80,9 @@ type Facts struct {
 	Env, AllowEnv []string
 	// Data is the query's DataDir, with a folder for each row that has policy.Data.
 	Data string
+	// Store, Library and Documents are the folders for the extras of those names.
+	Store              string
+	Library, Documents []string
 
 	// Backends has every backend of this system, tried for real.
 	Backends []BackendStatus

@@ -53,6 +53,7 @@ const (
 	ForToolchain Purpose = "toolchain"
 	ForPrivate   Purpose = "private to the project"
 	ForData      Purpose = "the worker's own data"
+	ForLibrary   Purpose = "your skills, roles and hooks"
 	// ForPin marks a folder that cannot be renamed, since it leads to a protected path.
 	ForPin Purpose = "held in place"
 )

@@ -1,8 +1,10 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"bulkhead/policy"
@@ -58,40 +60,65 @@ func (a *agent) expel(why string) error {
 	return a.Fail(cause)
 }
 
-// rebuildAgent starts an agent, gives it the gateway, and tells it the session so far.
-func (s *session) rebuildAgent(ctx context.Context) error {
-	worker, err := s.pool.Get(ctx, s.plan(policy.Agent()))
+// rebuildAgent starts an agent, and tells it its conversation so far.
+func (a *actor) rebuildAgent(ctx context.Context) error {
+	if err := a.startAgent(ctx); err != nil {
+		return err
+	}
+	return a.remind()
+}
+
+// startAgent starts an agent that knows nothing yet, and gives it the gateway.
+func (a *actor) startAgent(ctx context.Context) error {
+	plan := a.home.plan(policy.Agent())
+	plan.Name = a.workerName()
+	worker, err := a.home.pool.Get(ctx, plan)
 	if err != nil {
 		return err
 	}
-	s.agent = &agent{Worker: worker}
-	if s.agent.stream, err = worker.Agent(context.WithoutCancel(ctx)); err != nil {
+	a.agent = &agent{Worker: worker}
+	if a.agent.stream, err = worker.Agent(context.WithoutCancel(ctx)); err != nil {
 		return agentFailure{worker.Fail(err)}
 	}
-	go func() { _ = s.gateway.Serve(worker.Channels()) }() // it ends with the worker
-	if err := s.agent.send(wire.AgentIn{Setup: s.agentSetup()}); err != nil {
-		return err
-	}
+	gateway := a.gateway
+	go func() { _ = gateway.Serve(worker.Channels()) }() // it ends with the worker
+	return a.agent.send(wire.AgentIn{Setup: a.agentSetup()})
+}
+
+func (a *actor) workerName() string { return strings.TrimSuffix(policy.Agent().Worker+"-"+a.name, "-") }
+
+// remind tells a new agent all that the ledger has of its conversation.
+func (a *actor) remind() error {
 	var past []byte
-	err = s.ledger.Replay(func(r ledger.Record) error {
+	err := a.ledger.Replay(func(r ledger.Record) error {
+		if r.Agent != cmp.Or(a.name, mainAgent) {
+			return nil
+		}
 		line, err := replay(r)
 		if err == nil && len(past)+len(line) > replayBatch {
-			err, past = s.agent.send(wire.AgentIn{Past: past}), past[:0]
+			err, past = a.agent.send(wire.AgentIn{Past: past}), past[:0]
 		}
 		past = append(append(past, line...), '\n')
 		return err
 	})
-	return errors.Join(err, s.agent.send(wire.AgentIn{Past: past}))
+	return errors.Join(err, a.agent.send(wire.AgentIn{Past: past}))
 }
 
-func (s *session) agentSetup() *wire.Setup {
+func (a *actor) agentSetup() *wire.Setup {
+	facts, secrets := a.facts(), a.settings.Vault
 	setup := &wire.Setup{
-		Session: string(s.id), Model: s.model, Workspace: s.facts().Workspace, OS: s.facts().OS,
-		Date: time.Now().Format(time.DateOnly), Git: s.project.Git, Sandboxed: s.facts().Isolation.Strength != sandbox.None,
-		Instructions: s.settings.Vault.Redact(s.project.Instructions),
+		Session: string(a.id), Model: a.model, Fallback: a.fallback, Workspace: facts.Workspace, OS: facts.OS,
+		Date: time.Now().Format(time.DateOnly), Git: a.project.Git, Sandboxed: facts.Isolation.Strength != sandbox.None,
+		Instructions: secrets.Redact(a.project.Instructions), Briefing: secrets.RedactJSON(a.project.Briefing), Memory: secrets.Redact(a.memory()),
+		Settings: a.latest.Given("context_window", "finish_check", "diagnostics"),
+	}
+	if a.depth > 0 {
+		setup.Role = &a.role
 	}
 	for _, tool := range spec.Tools() {
-		setup.Tools = append(setup.Tools, wire.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		if a.offered(tool) && !tool.Unlisted {
+			setup.Tools = append(setup.Tools, wire.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		}
 	}
 	return setup
 }

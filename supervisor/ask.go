@@ -10,26 +10,35 @@ import (
 	"bulkhead/supervisor/internal/rules"
 )
 
+// askAbout is ask for a model's call. Other agents' calls go on while it waits.
+func (t *turn) askAbout(ctx context.Context, c *call, rule rules.Rule) (note string, err error) {
+	c.floor.Unlock()
+	defer c.floor.Lock()
+	answer, err := t.ask(ctx, c.Call, rule)
+	c.Answer = answer.Choice
+	return answer.Note, err
+}
+
 var errUnattended = errors.New("nobody is there to approve it")
 
 // ask puts a question to the user, and puts its rule in force if the answer
 // says so. The zero rule offers none. The error is nil only for a yes. The caller closes the question,
 // with an EventCall or an EventSettled.
-func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Choice, error) {
+func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Answer, error) {
 	if !w.attended {
 		w.refused.Add(1)
-		return "", errUnattended
+		return api.Answer{}, errUnattended
 	}
 	approval := api.Approval{Rule: rule.String()}
 	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
-	} else if row, known := policy.Tool(call.Tool); known {
+	} else if row, known := policy.Tool(call.Tool); known && row.Worker != "" {
 		approval.Grant = valueless(w.grant(row), nil)
 	}
 	call.Verdict = policy.Ask.String()
 	answer, err := w.console.ask(ctx, call, approval)
 	if err != nil {
-		return "", errInterrupted
+		return api.Answer{}, errInterrupted
 	}
 	if approval.Rule == "" && answer.Choice != api.No {
 		answer.Choice = api.Once
@@ -44,11 +53,11 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Cho
 		w.rules.Add(rule)
 		fallthrough
 	case api.Once:
-		return answer.Choice, nil
+		return answer, nil
 	}
 	w.refused.Add(1)
 	if answer.Note != "" {
-		return api.No, fmt.Errorf("the user refused this call, and said: %s", answer.Note)
+		return answer, fmt.Errorf("the user refused this call, and said: %s", answer.Note)
 	}
-	return api.No, errors.New("the user refused this call")
+	return answer, errors.New("the user refused this call")
 }

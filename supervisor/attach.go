@@ -10,17 +10,17 @@ import (
 )
 
 // attach has the inspector read and check what goes with a prompt.
-func (s *session) attach(ctx context.Context, given []api.Attachment) ([]wire.Attached, error) {
+func (a *actor) attach(ctx context.Context, given []api.Attachment) ([]wire.Attached, error) {
 	if len(given) == 0 {
 		return nil, nil
 	}
-	attached, err := consult[[]wire.Attached](ctx, s.site, wire.ToolAttach, wire.AttachArgs{Given: given, Barred: s.barred(true)})
+	attached, err := consult[[]wire.Attached](ctx, a.site, wire.ToolAttach, wire.AttachArgs{Given: given, Barred: a.barred(true)})
 	if err != nil {
 		return nil, fmt.Errorf("the prompt was not sent: %w", err)
 	}
 	for i, one := range attached {
-		attached[i].Name, attached[i].Text = s.settings.Vault.Redact(one.Name), s.settings.Vault.Redact(one.Text)
-		s.saw(one.Seen)
+		attached[i].Name, attached[i].Text = a.settings.Vault.Redact(one.Name), a.settings.Vault.Redact(one.Text)
+		a.saw(one.Seen)
 	}
 	return attached, nil
 }

@@ -93,7 +93,7 @@ func (s *server) undo(ctx context.Context, request api.Undo) error {
 	if s.session == nil {
 		w.journal.command = []string{"undo"}
 	} else if writes {
-		clear(s.session.seen) // no turn runs, so nothing else uses it
+		clear(s.session.main.seen) // no turn runs, so nothing else uses it
 	}
 	if writes {
 		if err := record(w, ledger.User, kindUndo, "", request); err != nil {

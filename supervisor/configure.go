@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
@@ -21,12 +22,50 @@ type configureRecord struct {
 	KeySource string `json:"key_source"`
 }
 
+// way leads to one model.
+type way struct {
+	model    wire.Model
+	endpoint egress.Endpoint
+	gateway  *egress.Gateway
+	fallback *wire.Model
+}
+
 // reach makes the way to the model that the settings name. It connects to nothing.
-func (s *server) reach(ctx context.Context, set settings.Settings) (model wire.Model, endpoint egress.Endpoint, gateway *egress.Gateway, err error) {
-	if model, endpoint, err = set.Model(ctx); err == nil {
-		gateway, err = egress.NewGateway(endpoint, model, set.Vault, s.log)
+func reach(ctx context.Context, set settings.Settings, log *slog.Logger) (to way, err error) {
+	if to.model, to.endpoint, err = set.Model(ctx); err == nil {
+		to.gateway, err = egress.NewGateway(to.endpoint, to.model, set.Vault, log)
 	}
-	return model, endpoint, gateway, err
+	return to, err
+}
+
+var errNoModel = errors.New("no model is set for that")
+
+// reachFor is reach for the fallback, side or embedding model.
+func reachFor(ctx context.Context, set settings.Settings, use string, user *console, log *slog.Logger) (way, error) {
+	set, named := set.For(use)
+	if !named {
+		return way{}, errNoModel
+	}
+	to, err := reach(ctx, set, log)
+	if err != nil {
+		user.warn(use + "_model is not used: " + err.Error())
+	} else {
+		user.warn(to.endpoint.Warnings()...)
+	}
+	return to, err
+}
+
+// reachBoth leads to the main model, and to the fallback if that can be had.
+func (s *server) reachBoth(ctx context.Context, set settings.Settings) (way, error) {
+	to, err := reach(ctx, set, s.log)
+	if err != nil {
+		return to, err
+	}
+	if second, err := reachFor(ctx, set, "fallback", s.console, s.log); err == nil {
+		to.fallback = &second.model
+		to.gateway.FallBackOn(second.gateway)
+	}
+	return to, nil
 }
 
 // configure changes nothing until all that can fail is done. Only the agent is restarted.
@@ -37,25 +76,24 @@ func (s *server) configure(ctx context.Context, flags api.Flags) error {
 		return errors.New("settings can change only in an open session, between turns")
 	}
 	n := s.session
-	stack, set, err := n.settings.Reload(flags, n.project.Settings)
+	stack, set, err := n.latest.Reload(flags, n.home.project.Settings)
 	if err != nil {
 		return err
 	}
-	model, endpoint, gateway, err := s.reach(ctx, set)
+	to, err := s.reachBoth(ctx, set)
 	if err != nil {
 		return err
 	}
 	info := n.describe().SessionInfo
-	info.Profile, info.Provider, info.Model = set.Profile.String(), model.Provider, model.ID
-	if err := record(n.site, ledger.User, kindConfigure, "", configureRecord{info, model.Reasoning, endpoint.String(), endpoint.Key.Source()}); err != nil {
+	info.Profile, info.Provider, info.Model = set.Profile.String(), to.model.Provider, to.model.ID
+	if err := record(n.home, ledger.User, kindConfigure, "", configureRecord{info, to.model.Reasoning, to.endpoint.String(), to.endpoint.Key.Source()}); err != nil {
 		return err
 	}
-	if n.agent != nil {
-		n.agent.Kill(errors.New("the settings changed")) // the next one begins an epoch if it must
+	if n.main.agent != nil {
+		n.main.agent.Kill(errors.New("the settings changed")) // the next one begins an epoch if it must
 	}
-	s.stack, n.model, n.gateway = stack, model, gateway
-	n.settings.Profile, n.settings.MaxTurns, n.settings.MaxCost = set.Profile, set.MaxTurns, set.MaxCost
-	s.console.warn(endpoint.Warnings()...)
+	s.stack, n.way, n.latest, n.home.settings.Profile = stack, to, set, set.Profile
+	s.console.warn(to.endpoint.Warnings()...)
 	s.console.emit(api.Event{Type: api.EventSession, Session: &info})
 	return nil
 }

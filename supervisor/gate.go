@@ -1,6 +1,8 @@
 package supervisor
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,23 +35,32 @@ type call struct {
 	synced func() error
 	// retried is set once a shell has declined the call.
 	retried bool
-	// shell is set for a call that carries a command or a URL.
+	// shell is set for a call that carries a command or a URL, or has no worker.
 	shell spec.Args
 	// approved says that the user agreed to it, by an answer or a rule.
 	approved bool
+	floor    sync.Locker
+	// reply is the user's answer, and added what hooks have for the model.
+	reply, added string
 }
 
 // gate is the one way from a model's request to a worker. It decides, records
 // the decision, runs the call if it may run, and records the result. It fails
 // only if the ledger does, and then nothing more may run.
 func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.Outcome, error) {
-	c := &call{callRecord: callRecord{Call: api.Call{ID: id, Tool: fmt.Sprintf("%.64s", request.Tool)}, Ref: request.Ref}}
+	c := &call{callRecord: callRecord{Call: api.Call{ID: id, Tool: fmt.Sprintf("%.64s", request.Tool), Agent: t.name}, Ref: request.Ref}}
+	c.floor = t.floorFor(request.Tool)
+	c.floor.Lock()
+	defer c.floor.Unlock()
 	refusal := t.decide(ctx, c, request)
+	if refusal != nil && request.Auto { // nobody asked for it, and nothing happened
+		return wire.Outcome{Ref: c.Ref, IsError: true}, nil
+	}
 	if c.Verdict = allowed; refusal != nil {
 		c.Verdict, c.Reason = denied, refusalBudget.Cut(t.settings.Vault.Redact(refusal.Error()))
 	}
 	t.log.Debug("call decided", "call", id, "tool", c.Tool, "verdict", c.Verdict, "reason", c.Reason)
-	if err := record(t.site, ledger.Supervisor, kindCall, id, c.callRecord); err != nil {
+	if err := write(t.actor, ledger.Supervisor, kindCall, id, c.callRecord); err != nil {
 		return wire.Outcome{}, err
 	}
 	c.synced = func() error { return nil }
@@ -64,26 +75,38 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	author, result := ledger.Supervisor, wire.Result{Text: c.Reason, IsError: true}
 	if refusal == nil {
 		author, result = t.run(ctx, c)
+		added, objection := t.hooks(ctx, wire.AfterTool, c, wire.HookRun{Text: result.Text, IsError: result.IsError})
+		if result.Text += c.added + added; objection != nil {
+			result.Text, result.IsError = result.Text+"\nThe call ran, but "+objection.Error(), true
+		}
 	}
 	ended := resultRecord{wire.Outcome{Ref: c.Ref, Text: result.Text, IsError: result.IsError}, result.Seen, time.Since(began).Milliseconds()}
 	t.saw(ended.Seen)
-	err := record(t.site, author, kindResult, id, ended)
-	t.console.emit(api.Event{Type: api.EventResult, Call: &api.Call{ID: id, Tool: c.Tool},
+	err := write(t.actor, author, kindResult, id, ended)
+	t.console.emit(api.Event{Type: api.EventResult, Call: c.brief(),
 		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis}})
 	return ended.Outcome, errors.Join(err, c.synced())
+}
+
+func (c *call) brief() *api.Call {
+	return &api.Call{ID: c.ID, Tool: c.Tool, Agent: c.Agent, Auto: c.Auto}
 }
 
 var refusalBudget = spec.Budget{Bytes: 8000, Keep: spec.Head}
 
 // decide returns nil if the call may run, and otherwise what the model is told.
 func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err error) {
-	decision := policy.DecideTool(t.settings.Profile, request.Tool)
+	decision := policy.DecideTool(t.latest.Profile, request.Tool)
 	var described bool
 	if c.tool, described = spec.Lookup(request.Tool); decision.Verdict == policy.Deny || !described {
 		return errors.New(decision.Reason)
 	}
 	c.row, _ = policy.Tool(request.Tool)
-	c.Reason = decision.Reason
+	if c.Reason, c.Auto = decision.Reason, request.Auto; !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
+		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools", c.Tool))
+	} else if err := t.withheld(c.row.Effects); err != nil {
+		return err
+	}
 	if c.Args, err = t.schemas.canonical(c.tool, request.Args); err != nil {
 		return fmt.Errorf("bad arguments for %s, which did not run: %w", c.Tool, err)
 	}
@@ -93,25 +116,29 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		if err := json.Unmarshal(c.Args, &c.shell); err != nil || c.shell.Command == "" {
 			return errors.New(c.Tool + " needs a command")
 		}
-	case "web_fetch":
+	case "web_fetch", "request_access", "exit_plan_mode", "task":
 		_ = json.Unmarshal(c.Args, &c.shell) // its schema was checked
 	case "job_input": // typing into a shell is a command too
 		c.shell.Command = string(c.Args)
-	case "git_commit": // its hooks may run the project's tests
+	case "git_commit", "diagnostics": // they may build the project, or run its tests
 		c.shell.Timeout = spec.BashMaxTimeout
 	}
 	if ctx.Err() != nil {
 		return errInterrupted
-	}
-	if c.row.Worker == "" {
-		return t.widen(ctx, c)
 	}
 	if c.row.Previewed {
 		if err := t.preview(ctx, c); err != nil {
 			return err
 		}
 	}
-	return t.judge(ctx, c, decision)
+	if c.added, err = t.hooks(ctx, wire.BeforeTool, c, wire.HookRun{}); err != nil {
+		return fmt.Errorf("refused: %w", err)
+	} else if c.row.Asks {
+		return t.question(ctx, c)
+	} else if err := t.judge(ctx, c, decision); err != nil {
+		return err
+	}
+	return t.withheld(c.row.Effects) // the mode may have changed while the user was asked
 }
 
 // preview has a read-only worker say what a write would do, and holds the call to that.
@@ -143,13 +170,20 @@ func (t *turn) preview(ctx context.Context, c *call) error {
 // run does all that belongs to an allowed call.
 func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if c.row.Worker == "" {
-		return ledger.Supervisor, wire.Result{Text: c.Reason}
+		text, err := t.runOwn(ctx, c)
+		if err != nil {
+			text = err.Error()
+		}
+		return ledger.Supervisor, wire.Result{Text: c.tool.Budget.Cut(t.settings.Vault.Redact(text)), IsError: err != nil}
 	}
 	// A turn's checkpoint needs to know the hidden files as they are now.
 	v := &visit{Call: c.Call, row: c.row, approved: c.approved, rings: c.Tool == "bash" && !c.retried && t.checkpoints.whole}
+	if c.row.Extras.Has(policy.Stored) {
+		v.row.Effects &= policy.ReadFs // it changes nothing in the workspace
+	}
 	author, result := ledger.Supervisor, wire.Result{IsError: true}
 	err := t.enter(ctx, v)
-	if err == nil && c.row.Effects.Has(policy.WriteFs) {
+	if err == nil && v.row.Effects.Has(policy.WriteFs) {
 		err = t.beforeChange(ctx, v)
 	}
 	if err = errors.Join(err, c.synced()); err != nil {
@@ -169,6 +203,17 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	return author, result
 }
 
+// runOwn carries out a call that has no worker.
+func (t *turn) runOwn(ctx context.Context, c *call) (string, error) {
+	switch c.Tool {
+	case "task":
+		return t.delegate(ctx, c)
+	case "enter_plan_mode":
+		return "The session is in plan mode.", t.setMode(ledger.Agent, policy.ModePlan)
+	}
+	return cmp.Or(c.reply, c.Reason), nil
+}
+
 // send hands a call to its worker, once, whatever happens.
 func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire.Result) {
 	limit := toolTime
@@ -179,14 +224,22 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
 	// Each try has its own id, since a worker answers an id that it knows from memory.
-	sent := wire.Call{ID: t.nextID(), Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings}
+	sent := wire.Call{ID: t.nextID(), Tool: c.Tool, Args: c.Args, Scope: v.scope, Ring: v.rings, Agent: t.name, Settings: t.latest.Given(c.tool.Settings...)}
+	if c.row == policy.Board() {
+		t.boarding.Lock()
+		defer t.boarding.Unlock()
+		sent.Board = *t.board.Load()
+	}
 	sent.Scope.Barred = t.barred(c.Answer != "")
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}
 	}
 	result, err := v.worker.Run(ctx, sent, func(text string) {
-		t.console.emit(api.Event{Type: api.EventProgress, Call: &api.Call{ID: c.ID, Tool: c.Tool}, Text: text})
+		t.console.emit(api.Event{Type: api.EventProgress, Call: c.brief(), Text: text})
 	})
+	if err == nil && c.row == policy.Board() && result.Data != nil && !bytes.Equal(result.Data, sent.Board) {
+		err = t.post(c, result.Data)
+	}
 	if err != nil {
 		text := err.Error() + ". The next call gets a fresh worker."
 		if !policy.Together(c.row.Effects) {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"os"
 	"sync"
 
@@ -9,7 +10,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// mainAgent names the session's one agent.
+// mainAgent names the session's own agent in the ledger.
 const mainAgent = "main"
 
 // journal is a site's ledger. Without a session it begins with the first thing worth recording.
@@ -24,7 +25,12 @@ type journal struct {
 }
 
 // record appends body to the site's ledger. call may be empty. It is safe for concurrent use.
-func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string, body T) (err error) {
+func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string, body T) error {
+	return recordFor(w, "", author, kind, call, body)
+}
+
+// recordFor is record for a subagent, if one is named.
+func recordFor[T any](w *site, agent string, author ledger.Author, kind ledger.Kind, call string, body T) (err error) {
 	j := &w.journal
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -32,21 +38,21 @@ func record[T any](w *site, author ledger.Author, kind ledger.Kind, call string,
 		if j.ledger, _, err = storeIn(w.settings.Dirs).Open(w.id, 0, w.settings.Vault.RedactJSON, func(ledger.Record) error { return nil }); err != nil {
 			return err
 		}
-		if err := write(j, ledger.Entry{Author: ledger.Supervisor, Kind: kindOpen}, w.opening()); err != nil {
+		if err := add(j, ledger.Entry{Author: ledger.Supervisor, Kind: kindOpen}, w.opening()); err != nil {
 			return err
 		}
 	}
-	entry := ledger.Entry{Author: author, Agent: mainAgent, Call: call, Kind: kind}
+	entry := ledger.Entry{Author: author, Agent: cmp.Or(agent, mainAgent), Call: call, Kind: kind}
 	if kind == kindOpen || j.command != nil {
 		entry.Agent = ""
 	}
-	if kind != kindOpen && kind != kindRename && kind != kindConfigure {
+	if kind != kindOpen && kind != kindRename && kind != kindConfigure && kind != kindMode {
 		j.unused = ""
 	}
-	return write(j, entry, body)
+	return add(j, entry, body)
 }
 
-func write[T any](j *journal, entry ledger.Entry, body T) (err error) {
+func add[T any](j *journal, entry ledger.Entry, body T) (err error) {
 	if entry.Body, err = ledger.Marshal(body); err != nil {
 		return err
 	}

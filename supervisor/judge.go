@@ -41,7 +41,8 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 	restricted := slices.ContainsFunc(inForce, func(r policy.Rule) bool { return r.Verdict != policy.Allow })
 	if to, bad := hostOfURL(c.shell.URL); bad == nil {
 		facts = hostFacts(to)
-	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || policy.MayDestroy(c.shell.Command) {
+	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || c.row.Extras.Has(policy.Stored) && c.row.Effects.Has(policy.WriteFs) ||
+		policy.MayDestroy(c.shell.Command) {
 		asked := c.Call
 		if c.Change != nil {
 			asked.Args = nil // they may be large, and the change has the path
@@ -55,6 +56,8 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 		return errors.New("refused: " + c.Reason)
 	} else if decision.Verdict == policy.Allow {
 		return nil
+	} else if c.Auto {
+		return errUnattended
 	}
 	offer := rules.Rule{Tool: c.Tool, Command: c.shell.Command}
 	if narrow := facts.Narrowest; narrow.Concerns(c.Tool) && narrow.Tool != "" && len(narrow.Pattern) < 1<<10 {
@@ -66,7 +69,7 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 	} else if decision == matrix {
 		hint += ", or with --profile write"
 	}
-	if c.Answer, err = t.ask(ctx, c.Call, offer); errors.Is(err, errUnattended) {
+	if _, err = t.askAbout(ctx, c, offer); errors.Is(err, errUnattended) {
 		return fmt.Errorf("refused: %s, and %w. %s.", c.Reason, err, hint)
 	}
 	c.Reason, c.approved = "you approved it", true

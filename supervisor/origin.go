@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
@@ -27,6 +28,8 @@ type origin struct {
 	epoch, calls int
 	seen         map[string]string
 	unfinished   []ledger.Record
+	mode         policy.Mode
+	board        []byte
 }
 
 // choose locks and reads the session to resume, or names a new one.
@@ -83,6 +86,12 @@ func resumable(store ledger.Store, id ledger.ID, workspace string) error {
 func (o *origin) pickUp(r ledger.Record) error {
 	o.epoch = r.Epoch
 	switch {
+	case r.Kind == kindBoard:
+		o.board = bytes.Clone(r.Body)
+	case r.Kind == kindMode:
+		mode, err := bodyOf[promptRecord](r)
+		o.mode = policy.Mode(mode.Text)
+		return err
 	case r.Kind == kindPrompt && bytes.Contains(r.Body, []byte(seenMember)):
 		prompt, err := bodyOf[promptRecord](r)
 		for _, one := range prompt.Attached {
@@ -97,7 +106,7 @@ func (o *origin) pickUp(r ledger.Record) error {
 		o.calls, o.unfinished = max(o.calls, number), append(o.unfinished, r)
 	case r.Kind == kindResult:
 		o.unfinished = slices.DeleteFunc(o.unfinished, func(call ledger.Record) bool { return call.Call == r.Call })
-		if _, rest, found := bytes.Cut(r.Body, []byte(seenMember)); found {
+		if _, rest, found := bytes.Cut(r.Body, []byte(seenMember)); found && r.Agent == mainAgent {
 			r.Body = slices.Concat([]byte(`{"seen":`), rest)
 			result, err := bodyOf[struct{ Seen wire.FileHash }](r)
 			o.seen[result.Seen.Path] = result.Seen.Hash

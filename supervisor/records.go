@@ -21,6 +21,10 @@ const (
 	kindResult  ledger.Kind = "result"  // resultRecord
 	kindRename  ledger.Kind = "rename"  // promptRecord, with the name as its text
 	kindDone    ledger.Kind = "done"    // api.Done
+	kindOrder   ledger.Kind = "order"   // the user's relayed.Order
+	kindNews    ledger.Kind = "news"    // the agent's relayed.News
+	kindBoard   ledger.Kind = "board"   // relayed.Board, after each change
+	kindMode    ledger.Kind = "mode"    // promptRecord, with the mode as its text
 )
 
 // openRecord begins the session, and each resumption of it.

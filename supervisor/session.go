@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
-	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/sdk/wire"
 )
@@ -20,22 +23,26 @@ import (
 // nameFile holds a session's name beside its ledger, so that a console finds it without reading any.
 const nameFile, maxName = "name", 200
 
-// session is one conversation, and all that must be remembered of it.
+// session is what its agents share.
 type session struct {
-	*site
-	ledger  *ledger.Ledger
-	model   wire.Model
-	gateway *egress.Gateway
-	agent   *agent
-	schemas schemas
-	resumed bool
+	// home is the site of the user's own workspace.
+	home   *site
+	main   *actor
+	ledger *ledger.Ledger
+	// latest is the settings as of the latest change, and way is to their model. Both change only between turns.
+	latest settings.Settings
+	way
+	side       func() (way, error)
+	sideWorker atomic.Pointer[pool.Worker]
+	memory     func() string
+	schemas    schemas
+	resumed    bool
 
-	// calls changes only on the turn's own goroutine.
-	calls int
-
-	mu sync.Mutex
-	// seen holds each file's hash as the model last saw it.
-	seen map[string]string
+	calls atomic.Int64
+	mode  atomic.Pointer[policy.Mode]
+	// boarding is held during a call that may change the board.
+	boarding sync.Mutex
+	board    atomic.Pointer[[]byte]
 }
 
 func storeIn(dirs settings.Dirs) ledger.Store {
@@ -50,14 +57,14 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return errors.New("a session must be opened first, and only once")
 	}
 	set := s.stack.Settings()
-	model, endpoint, gateway, err := s.reach(ctx, set)
+	first, err := s.reachBoth(ctx, set)
 	if err == nil {
 		_, err = set.Credentials() // the user hears of a fault now, and not the model at its first command
 	}
 	if err != nil {
 		return err
 	}
-	n := &session{model: model, gateway: gateway}
+	n := &session{way: first}
 	// The lock comes first: a site has its session's scratch folder, and removes it.
 	from, err := s.choose(storeIn(set.Dirs), which)
 	if err != nil {
@@ -66,52 +73,66 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	if err := s.setUp(ctx, from.id, true); err != nil {
 		return err // the lock ends with this supervisor
 	}
-	n.site = s.site
+	n.home, n.latest = s.site, s.site.settings
+	n.main = &actor{session: n, site: n.home, role: wire.Role{Tools: n.latest.Tools}, places: make(chan struct{}, maxSiblings)}
+	n.side = sync.OnceValues(func() (way, error) { return reachFor(ctx, n.home.settings, "side", s.console, s.log) })
+	n.memory = sync.OnceValue(func() string { return n.home.recall(ctx) })
+	s.running.Go(func() { n.memory() })
 	// A trusted project may choose the model.
-	if set := n.trust.InForce; set["model"].Value != nil || set["reasoning"].Value != nil || set["max_output_tokens"].Value != nil {
-		if n.model, endpoint, n.gateway, err = s.reach(ctx, n.settings); err != nil {
+	if set := n.home.trust.InForce; set["model"].Value != nil || set["reasoning"].Value != nil || set["max_output_tokens"].Value != nil {
+		if n.way, err = s.reachBoth(ctx, n.latest); err != nil {
 			return err
 		}
 	}
-	if err := n.begin(from); err != nil {
+	if err := n.main.begin(from); err != nil {
 		return err
 	}
 	s.session = n
-	n.watchStart(ctx)
-	s.console.warn(endpoint.Warnings()...)
+	n.home.watchStart(ctx)
+	s.console.warn(n.endpoint.Warnings()...)
 	// The agent reads the history while the user types. A turn tries again, and reports a failure.
-	if n.resumed && n.rebuildAgent(ctx) != nil && n.agent != nil {
-		n.agent.Kill(errors.New("its history is not whole"))
+	if n.resumed && n.main.rebuildAgent(ctx) != nil && n.main.agent != nil {
+		n.main.agent.Kill(errors.New("its history is not whole"))
 	}
-	return n.openPorts(ctx)
+	return n.home.openPorts(ctx)
 }
 
 // begin records this opening, and settles what the history left unfinished.
-func (s *session) begin(from *origin) (err error) {
-	store := storeIn(s.settings.Dirs)
-	if s.resumed = from.ledger != nil || from.parent != ""; from.ledger == nil {
-		if from.ledger, _, err = store.Open(s.id, 0, s.settings.Vault.RedactJSON, from.pickUp); err != nil {
+func (a *actor) begin(from *origin) (err error) {
+	store := storeIn(a.settings.Dirs)
+	if a.resumed = from.ledger != nil || from.parent != ""; from.ledger == nil {
+		if from.ledger, _, err = store.Open(a.id, 0, a.settings.Vault.RedactJSON, from.pickUp); err != nil {
 			return err
 		}
-		s.journal.unused = store.File(s.id, "")
+		a.journal.unused = store.File(a.id, "")
 	}
-	s.ledger, s.journal.ledger, s.journal.epoch = from.ledger, from.ledger, from.epoch
-	opened := s.describe()
+	a.ledger, a.journal.ledger, a.journal.epoch = from.ledger, from.ledger, from.epoch
+	a.mode.Store(new(cmp.Or(a.latest.Mode, from.mode, policy.ModeAgent)))
+	opened := a.describe()
 	opened.Parent, opened.SetAside = from.parent, from.setAside
-	if err := record(s.site, ledger.Supervisor, kindOpen, "", opened); err != nil {
+	if err := record(a.site, ledger.Supervisor, kindOpen, "", opened); err != nil {
 		return err
 	}
 	if from.parent != "" {
 		if err := from.fork(store); err != nil {
 			return err
 		}
-		s.journal.unused, s.journal.epoch = "", from.epoch
+		a.journal.unused, a.journal.epoch = "", from.epoch
 	}
-	s.calls, s.seen = from.calls, from.seen
-	s.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
-	s.console.warn(slices.Concat(s.warnings, s.project.Warnings)...)
+	a.seen = from.seen
+	a.calls.Store(int64(from.calls))
+	a.board.Store(&from.board)
+	mode := cmp.Or(a.latest.Mode, from.mode, policy.ModeAgent) // a fork has only now learnt its parent's
+	a.mode.Store(&mode)
+	if opened.Mode = string(mode); mode != cmp.Or(from.mode, policy.ModeAgent) {
+		if err := record(a.site, ledger.User, kindMode, "", promptRecord{Text: opened.Mode}); err != nil {
+			return err
+		}
+	}
+	a.console.emit(api.Event{Type: api.EventSession, Session: &opened.SessionInfo})
+	a.console.warn(slices.Concat(a.warnings, a.project.Warnings)...)
 	if from.setAside != "" {
-		s.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + from.setAside)
+		a.console.warn("the ledger's last record was cut short, and has been dropped\nEvery whole record is kept. The dropped bytes are in " + from.setAside)
 	}
 	for _, r := range from.unfinished {
 		call, err := bodyOf[callRecord](r)
@@ -121,10 +142,10 @@ func (s *session) begin(from *origin) (err error) {
 		text := "The call did not run: " + call.Reason
 		if call.Verdict == allowed {
 			text = "Bulkhead stopped while this call was running. " + outcomeUnknown
-			s.console.warn(fmt.Sprintf("a call to %s was running when this session stopped\nIt may or may not have taken effect. It is not repeated, and the model is told so.", call.Tool))
+			a.console.warn(fmt.Sprintf("a call to %s was running when this session stopped\nIt may or may not have taken effect. It is not repeated, and the model is told so.", call.Tool))
 		}
 		result := resultRecord{Outcome: wire.Outcome{Ref: call.Ref, Text: text, IsError: true}}
-		if err := record(s.site, ledger.Supervisor, kindResult, call.ID, result); err != nil {
+		if err := recordFor(a.site, r.Agent, ledger.Supervisor, kindResult, call.ID, result); err != nil {
 			return err
 		}
 	}
@@ -132,9 +153,10 @@ func (s *session) begin(from *origin) (err error) {
 }
 
 func (s *session) describe() openRecord {
-	opened := s.opening()
-	name, _ := os.ReadFile(storeIn(s.settings.Dirs).File(s.id, nameFile)) // most have none
+	opened := s.home.opening()
+	name, _ := os.ReadFile(storeIn(s.latest.Dirs).File(s.home.id, nameFile)) // most have none
 	opened.Name, opened.Resumed, opened.Provider, opened.Model = string(name), s.resumed, s.model.Provider, s.model.ID
+	opened.Profile, opened.Mode, opened.SideJobs = s.latest.Profile.String(), string(*s.mode.Load()), s.latest.SideJobs()
 	return opened
 }
 
@@ -150,27 +172,4 @@ func (s *server) rename(name string) error {
 		s.console.emit(api.Event{Type: api.EventSession, Session: new(s.session.describe().SessionInfo)})
 	}
 	return err
-}
-
-// saw notes that the model now knows a file as it stands.
-func (s *session) saw(file *wire.FileHash) {
-	if file != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.seen[file.Path] = file.Hash
-	}
-}
-
-// stale says why a change must not be made from what the model knows, if so.
-func (s *session) stale(change wire.Change) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch hash, read := s.seen[change.Path]; {
-	case change.Before == "" || change.Before == hash:
-		return nil
-	case read:
-		return fmt.Errorf("%s has changed since it was read. Read it again first.", change.Path)
-	default:
-		return fmt.Errorf("%s exists and has not been read in this session. Read it first.", change.Path)
-	}
 }

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -57,6 +56,8 @@ type site struct {
 	ports       ports
 	// lending lets one request for a key be in memory at a time.
 	lending sync.Mutex
+	// floor is held alone by a call that writes or executes, whichever agent made it.
+	floor sync.RWMutex
 }
 
 // knowledge is facts, and the grants that have been derived from them so far.
@@ -88,18 +89,6 @@ func (w *site) learn(change func(*sandbox.Facts)) {
 	w.known.Store(&knowledge{facts: facts})
 }
 
-// programs holds the paths of Bulkhead's programs.
-type programs struct{ console, supervisor, agent, worker string }
-
-func findPrograms() (p programs, _ error) {
-	var errs [4]error
-	p.console, errs[0] = api.Program("bulkhead")
-	p.supervisor, errs[1] = api.Program("bulkhead-supervisor")
-	p.agent, errs[2] = api.Program("bulkhead-agent")
-	p.worker, errs[3] = api.Program("bulkhead-worker")
-	return p, errors.Join(errs[:]...)
-}
-
 // query is what the backends are asked. It makes Bulkhead's own folders, since
 // a path that does not exist cannot be kept from a worker.
 func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, error) {
@@ -113,8 +102,9 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 	return sandbox.Query{
 		Workspace: set.Workspace, Program: p.worker, Environ: set.Environ,
 		AllowRead: set.AllowRead, AllowWrite: set.AllowWrite, AllowEnv: set.AllowEnv,
-		Own:      slices.Concat(own, set.AuthorityFiles, []string{p.console, p.supervisor, p.agent, p.worker}),
+		Own:      slices.Concat(own, set.AuthorityFiles, p.all()),
 		CacheDir: set.Dirs.Cache, Session: string(id), DataDir: filepath.Join(set.ProjectDir(), "data"),
+		StoreDir: filepath.Join(set.Dirs.State, "store"), Documents: set.Documents,
 		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, SSHAgent: set.AllowSSHAgent, Limits: set.Limits,
 		Packages: slices.Contains(set.AllowHost, "@packages"),
 	}, nil

@@ -5,6 +5,7 @@ package supervisor
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,8 +15,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
@@ -128,8 +131,11 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		serve func() error
 	}{
 		{r.Open != nil, api.Caller, func() error { return s.open(ctx, *r.Open) }},
-		{r.Prompt != nil && r.Attach == nil, api.Caller, func() error { return s.prompt(ctx, *r.Prompt, nil) }},
-		{r.Prompt != nil, api.Approver, func() error { return s.prompt(ctx, *r.Prompt, r.Attach) }},
+		{r.Prompt != nil && r.Attach != nil, api.Approver, func() error { return s.prompt(ctx, r) }},
+		{r.Prompt != nil || r.Order != nil, api.Caller, func() error { return s.prompt(ctx, r) }},
+		{r.Mode != "", api.Approver, func() error { return s.setMode(policy.Mode(r.Mode)) }},
+		{r.Consult != nil && harmless(r.Consult.Service), api.Approver, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Consult != nil, api.Owner, func() error { return s.consult(ctx, *r.Consult) }},
 		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
 		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
 		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
@@ -156,12 +162,20 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 	return errors.New("the supervisor does not know that request")
 }
 
-func (s *server) prompt(ctx context.Context, text string, given []api.Attachment) error {
+func (s *server) setMode(mode policy.Mode) error {
+	if s.session == nil {
+		return errors.New("no session is open")
+	}
+	return s.session.setMode(ledger.User, mode)
+}
+
+func (s *server) prompt(ctx context.Context, r api.Request) error {
+	text := *cmp.Or(r.Prompt, new(""))
 	switch {
 	case s.session == nil:
 		return errors.New("no session is open")
-	case len(text) > api.MaxPrompt:
-		return usage(fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(text), api.MaxPrompt))
+	case len(text)+len(r.Order) > api.MaxPrompt:
+		return usage(fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(text)+len(r.Order), api.MaxPrompt))
 	case s.busy.Swap(true):
 		return errors.New("a turn is already running")
 	}
@@ -169,13 +183,18 @@ func (s *server) prompt(ctx context.Context, text string, given []api.Attachment
 	s.interrupt = cancel
 	s.running.Go(func() {
 		defer cancel()
-		attached, err := s.session.attach(ctx, given)
+		attached, err := s.session.main.attach(ctx, r.Attach)
 		if err != nil {
 			s.busy.Store(false)
 			s.console.fail(err)
 			return
 		}
-		done := s.session.turn(ctx, text, attached)
+		var prompt *promptRecord
+		secrets := s.site.settings.Vault
+		if r.Prompt != nil {
+			prompt = &promptRecord{secrets.Redact(text), attached}
+		}
+		done := s.session.main.turn(ctx, prompt, secrets.RedactJSON(r.Order))
 		s.busy.Store(false)
 		s.console.emit(api.Event{Type: api.EventDone, Done: &done})
 	})

@@ -1,9 +1,13 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"slices"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"bulkhead/supervisor/api"
@@ -25,10 +29,14 @@ const (
 	interruptGrace = 2 * time.Second
 )
 
-// turn is one prompt and all that follows from it.
+// maxObjections is how often hooks can send the model back in one turn.
+const maxObjections = 2
+
+// turn is one actor's part in a prompt and all that follows from it.
 type turn struct {
-	*session
-	usage wire.Usage
+	*actor
+	*tally
+	order json.RawMessage
 	// lapsing has the rules that end with the turn.
 	lapsing []rules.Rule
 
@@ -38,38 +46,80 @@ type turn struct {
 	mayRequest bool
 }
 
-func (s *session) turn(ctx context.Context, prompt string, attached []wire.Attached) api.Done {
-	t := &turn{session: s}
-	s.refused.Store(0)
-	s.beginChanges(prompt)
-	s.gateway.Allow(2*s.settings.MaxTurns + spareRequests)
-	ended, err := t.converse(ctx, promptRecord{s.settings.Vault.Redact(prompt), attached})
-	s.gateway.Allow(0)
-	s.warden.first.Wait() // its warnings belong to this turn
+// tally is what a turn's agents have spent between them.
+type tally struct {
+	counting  sync.Mutex
+	usage     wire.Usage
+	subagents atomic.Int64
+}
+
+// turn has a prompt, an order or both.
+func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMessage) api.Done {
+	t := &turn{actor: a, tally: &tally{}, order: order}
+	a.refused.Store(0)
+	a.beginChanges(cmp.Or(prompt, &promptRecord{}).Text)
+	a.gateway.Allow(2*a.latest.MaxTurns + spareRequests)
+	ended, err := t.lead(ctx, prompt)
+	a.gateway.Allow(0)
+	a.warden.first.Wait() // its warnings belong to this turn
 	if err != nil {
 		// What the agent holds may now differ from the ledger, which is the truth.
-		if s.agent != nil {
-			s.agent.Kill(err)
+		if a.agent != nil {
+			a.agent.Kill(err)
 		}
 		ended = wire.Done{Stop: wire.StopFailed, Reason: err.Error()}
 		if ctx.Err() != nil {
 			ended = wire.Done{Stop: wire.StopInterrupted, Reason: "interrupted"}
 		}
 	}
-	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load()), Changes: s.endChanges(context.WithoutCancel(ctx))}
-	if err := errors.Join(t.lapse(context.WithoutCancel(ctx)), record(s.site, ledger.Supervisor, kindDone, "", done), s.ledger.Sync()); err != nil {
+	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load()), Changes: a.endChanges(context.WithoutCancel(ctx))}
+	err = t.lapse(context.WithoutCancel(ctx))
+	if err := errors.Join(err, record(a.site, ledger.Supervisor, kindDone, "", done), a.ledger.Sync()); err != nil {
 		done.Stop, done.Reason = wire.StopFailed, err.Error()
 	}
 	return done
 }
 
-// converse sees the turn through, with as many agents as it takes.
-func (t *turn) converse(ctx context.Context, prompt promptRecord) (wire.Done, error) {
-	if err := record(t.site, ledger.User, kindPrompt, "", prompt); err != nil {
-		return wire.Done{}, err
+// lead is converse with the user's order and hooks.
+func (t *turn) lead(ctx context.Context, prompt *promptRecord) (wire.Done, error) {
+	if t.order != nil {
+		if err := record(t.site, ledger.User, kindOrder, "", t.order); err != nil {
+			return wire.Done{}, err
+		}
 	}
-	if t.agent != nil && !t.agent.Dead() {
-		_ = t.agent.send(wire.AgentIn{Prompt: &prompt.Text, Attached: prompt.Attached}) // failing, it is rebuilt from the ledger
+	if prompt == nil {
+		return t.converse(ctx, ledger.User, nil)
+	}
+	added, objection := t.hooks(ctx, wire.BeforeTurn, nil, wire.HookRun{Text: prompt.Text})
+	if objection != nil {
+		return wire.Done{}, fmt.Errorf("the prompt was not sent: %w", objection)
+	}
+	t.pending += added
+	for round := 0; ; round++ {
+		done, err := t.converse(ctx, ledger.User, prompt)
+		if prompt, t.order, t.pending = nil, nil, ""; err != nil || done.Stop != wire.StopDone {
+			return done, err
+		}
+		if t.pending, objection = t.hooks(ctx, wire.AfterTurn, nil, wire.HookRun{Text: done.Text}); objection == nil {
+			return done, nil
+		} else if round == maxObjections {
+			done.Unverified = append(done.Unverified, objection.Error())
+			return done, nil
+		}
+		t.console.warn(objection.Error() + "\nThe model is sent back.")
+		t.pending += "\n" + objection.Error()
+	}
+}
+
+// converse sees the turn through, with as many agents as it takes.
+func (t *turn) converse(ctx context.Context, author ledger.Author, prompt *promptRecord) (wire.Done, error) {
+	if prompt != nil {
+		if err := write(t.actor, author, kindPrompt, "", prompt); err != nil {
+			return wire.Done{}, err
+		}
+		if t.agent != nil && !t.agent.Dead() {
+			_ = t.agent.send(wire.AgentIn{Prompt: &prompt.Text, Attached: prompt.Attached}) // failing, it is rebuilt from the ledger
+		}
 	}
 	for {
 		done, err := t.attempt(ctx)
@@ -77,7 +127,7 @@ func (t *turn) converse(ctx context.Context, prompt promptRecord) (wire.Done, er
 			return done, err
 		}
 		t.received, t.mayRequest = 0, false
-		t.console.emit(api.Event{Type: api.EventRetry, Retry: &wire.Retry{Reason: err.Error() + "; rebuilding it from the ledger", Attempt: t.restarts}})
+		t.show(api.Event{Type: api.EventRetry, Retry: &wire.Retry{Reason: err.Error() + "; rebuilding it from the ledger", Attempt: t.restarts}})
 	}
 }
 
@@ -89,13 +139,12 @@ func (t *turn) attempt(ctx context.Context) (wire.Done, error) {
 		}
 	}
 	agent := t.agent
-	run := wire.Run{MaxRequests: t.settings.MaxTurns - t.usage.Requests}
-	if limit := t.settings.MaxCost; limit > 0 {
-		if run.MaxCost = limit - t.usage.Cost; run.MaxCost <= 0 {
-			return wire.Done{Stop: wire.StopLimit, Reason: "the limit of --max-cost was reached"}, nil
-		}
+	run := t.left()
+	if run.MaxCost < 0 {
+		return wire.Done{Stop: wire.StopLimit, Reason: "the limit of --max-cost was reached"}, nil
 	}
-	if err := agent.send(wire.AgentIn{Run: &run}); err != nil {
+	run.Order, run.Context = t.order, t.pending
+	if err := agent.send(wire.AgentIn{Run: run}); err != nil {
 		return wire.Done{}, err
 	}
 	over := make(chan struct{})
@@ -118,70 +167,24 @@ func (t *turn) attempt(ctx context.Context) (wire.Done, error) {
 	}
 }
 
-// obey is all that the agent may ask for.
-func (t *turn) obey(ctx context.Context, out wire.AgentOut) error {
-	t.received += messageCost + len(out.Text) + len(out.Reasoning) + len(out.Warning)
-	if t.received > maxAgentBytes {
-		return t.agent.expel("it flooded its stream")
+// left is how the turn stands, for an agent.
+func (t *turn) left() *wire.Run {
+	t.counting.Lock()
+	defer t.counting.Unlock()
+	run := &wire.Run{MaxRequests: t.latest.MaxTurns - t.usage.Requests, Mode: string(*t.mode.Load()), Board: *t.board.Load()}
+	if limit := t.latest.MaxCost; limit > 0 {
+		run.MaxCost = cmp.Or(limit-t.usage.Cost, -1)
 	}
-	switch {
-	case out.Text != "":
-		t.console.emit(api.Event{Type: api.EventText, Text: out.Text})
-	case out.Reasoning != "":
-		t.console.emit(api.Event{Type: api.EventReasoning, Text: out.Reasoning})
-	case out.Warning != "":
-		// Its words must not pass for the supervisor's.
-		t.console.warn("agent: " + out.Warning)
-	case out.Retry != nil:
-		t.received += len(out.Retry.Reason)
-		t.console.emit(api.Event{Type: api.EventRetry, Retry: out.Retry})
-	case out.Record != nil:
-		return t.keep(*out.Record)
-	case out.Requests != nil:
-		return t.serve(ctx, out.Requests)
-	case out.Done != nil:
-		if !slices.Contains([]wire.Stop{wire.StopDone, wire.StopLimit, wire.StopInterrupted, wire.StopFailed}, out.Done.Stop) {
-			return t.agent.expel("it ended the turn in an unknown way")
-		}
-	}
-	return nil
+	return run
 }
 
-// keep appends one of the agent's own messages, which is all that it can append.
-func (t *turn) keep(r wire.Record) error {
-	if t.received += len(r.Body); len(r.Body) == 0 {
-		return t.agent.expel("it sent an empty record")
+// spend counts one answer, and reports whether the limits allow for it. Each subagent may have asked before it heard of the others.
+func (t *turn) spend(usage wire.Usage) bool {
+	t.counting.Lock()
+	defer t.counting.Unlock()
+	if t.usage.Requests >= t.latest.MaxTurns+int(t.subagents.Load()) || usage.Cost < 0 || usage.Cost > 1e9 {
+		return false
 	}
-	if r.NewEpoch {
-		t.journal.newEpoch()
-	}
-	if r.Usage != nil {
-		if t.usage.Requests >= t.settings.MaxTurns || r.Usage.Cost < 0 || r.Usage.Cost > 1e9 {
-			return t.agent.expel("it went past the turn's limits")
-		}
-		r.Usage.Requests = 1
-		t.usage.Add(*r.Usage)
-		t.restarts, t.received, t.mayRequest = 0, 0, true
-	}
-	if err := record(t.site, ledger.Agent, kindMessage, "", messageRecord{r.Body, r.Usage}); err != nil {
-		return err
-	}
-	if r.Usage != nil {
-		t.console.emit(api.Event{Type: api.EventUsage, Usage: r.Usage})
-	}
-	return nil
-}
-
-// serve answers one batch of requests.
-func (t *turn) serve(ctx context.Context, requests []wire.Request) error {
-	if !t.mayRequest || len(requests) > wire.MaxRequests ||
-		slices.ContainsFunc(requests, func(r wire.Request) bool { return len(r.Ref) > 256 }) {
-		return t.agent.expel("it asked for calls that the protocol does not allow")
-	}
-	t.mayRequest = false
-	outcomes, err := t.batch(ctx, requests)
-	for i := 0; err == nil && i < len(outcomes); i++ {
-		err = t.agent.send(wire.AgentIn{Outcome: &outcomes[i]})
-	}
-	return err
+	t.usage.Add(usage)
+	return true
 }

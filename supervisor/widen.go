@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -18,11 +17,10 @@ import (
 
 // widen answers request_access. Only the user's answer grants anything, under every profile.
 func (t *turn) widen(ctx context.Context, c *call) error {
-	var asked spec.Args
-	if err := json.Unmarshal(c.Args, &asked); err != nil {
-		return err
+	if c.shell.Write && t.withheld(policy.WriteFs) != nil {
+		return t.withheld(policy.WriteFs)
 	}
-	access, flag, err := t.accessFor(ctx, asked)
+	access, flag, err := t.accessFor(ctx, c.shell)
 	if err != nil {
 		return err
 	}
@@ -31,7 +29,7 @@ func (t *turn) widen(ctx context.Context, c *call) error {
 		c.Reason = "the user has already allowed " + rule.String()
 		return nil
 	}
-	if c.Answer, err = t.ask(ctx, c.Call, rule); errors.Is(err, errUnattended) {
+	if _, err = t.askAbout(ctx, c, rule); errors.Is(err, errUnattended) {
 		return fmt.Errorf("refused: only the user can widen the sandbox, and %w. The user can allow it with %s.", err, flag)
 	} else if err != nil {
 		return err

@@ -26,12 +26,13 @@ const (
 
 // plan is the only place where a row becomes a worker to start.
 func (w *site) plan(row policy.Row) pool.Plan {
-	plan := pool.Plan{Name: row.Worker, Program: w.programs.worker, Grant: w.grant(row), Remote: w.remote}
-	if w.remote != nil && (row == policy.Agent() || row == policy.Signer()) {
+	plan := pool.Plan{Name: row.Worker, Program: w.programs.of(row), Grant: w.grant(row), Remote: w.remote}
+	asksModel := plan.Program == w.programs.agent || row.Extras.Has(policy.Stored)
+	if w.remote != nil && (asksModel || row == policy.Signer()) {
 		plan.Grant, plan.Remote = sandbox.Derive(w.here, row), nil
 	}
-	if row == policy.Agent() {
-		plan.Program, plan.Channels = w.programs.agent, agentChannels
+	if asksModel {
+		plan.Channels = agentChannels
 	} else if row == policy.Shell() {
 		plan.Channels = egressChannels
 	} else if plan.Grant.Egress {
@@ -42,7 +43,9 @@ func (w *site) plan(row policy.Row) pool.Plan {
 
 // prepare readies a new worker for its first call.
 func (w *site) prepare(ctx context.Context, plan pool.Plan, worker *pool.Worker) error {
-	if !plan.Grant.Egress {
+	if plan.Name == policy.Store().Worker {
+		return w.equipStore(ctx, worker)
+	} else if !plan.Grant.Egress {
 		return nil
 	}
 	if err := w.connect(ctx, plan, worker); err != nil || plan.Name != policy.Shell().Worker {

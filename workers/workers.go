@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"bulkhead/workers/internal/board"
 	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/facts"
 	"bulkhead/workers/internal/files"
@@ -16,7 +17,6 @@ import (
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
-	"bulkhead/workers/internal/todo"
 	"bulkhead/workers/internal/warden"
 	"bulkhead/workers/internal/web"
 	"bulkhead/workers/sdk"
@@ -24,36 +24,43 @@ import (
 
 // Named returns the worker of this name, and tunes this process to it.
 func Named(name string) (sdk.Worker, bool) {
-	if !slices.Contains([]string{"grep", "glob", "warden", "checkpoint", "shell"}, name) {
+	if !slices.Contains([]string{"grep", "glob", "warden", "checkpoint", "shell", "find_definition", "crawl"}, name) {
 		runtime.GOMAXPROCS(1) // for one short call at a time, waking a second thread costs more than it saves
 	}
+	worker := join(basic(name), codeWorker(name), libraryWorker(name), crawlWorker(name), treesWorker(name))
+	return worker, len(worker.Tools)+len(worker.Pipes) > 0
+}
+
+func basic(name string) sdk.Worker {
 	switch name {
+	case "board":
+		return board.Worker()
 	case "shell":
-		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell()), true
+		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell())
 	case "inspect":
-		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}, true
+		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}
 	case "warden":
-		return warden.Worker(), true
+		return warden.Worker()
 	case "checkpoint":
-		return checkpoint.Worker(), true
+		return checkpoint.Worker()
 	case "git_apply":
-		return gitsync.Applier(), true
+		return gitsync.Applier()
 	case "git_sign":
-		return git.Signer(), true
+		return git.Signer()
 	}
 	for _, tool := range git.Readers() {
 		if tool.Name() == name {
-			return join(sdk.Worker{Tools: []sdk.Tool{tool}}, gitsync.Guard()), true
+			return join(sdk.Worker{Tools: []sdk.Tool{tool}}, gitsync.Guard())
 		}
 	}
 	for _, tool := range slices.Concat(web.Tools(), []sdk.Tool{
-		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(), todo.Tool(),
+		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(),
 	}) {
 		if tool.Name() == name {
-			return sdk.Worker{Tools: []sdk.Tool{tool}}, true
+			return sdk.Worker{Tools: []sdk.Tool{tool}}
 		}
 	}
-	return sdk.Worker{}, false
+	return sdk.Worker{}
 }
 
 // join adds the tools and pipes of others to a worker.

@@ -24,6 +24,9 @@ const (
 	EventCall      EventType = "call"      // Call: it was decided
 	EventProgress  EventType = "progress"  // Call, with only ID and Tool, and Text
 	EventResult    EventType = "result"    // Call, with only ID and Tool, and Result
+	EventMode      EventType = "mode"      // Text: the mode from now on
+	EventBoard     EventType = "board"     // Board: the task list or the notes have changed
+	EventNews      EventType = "news"      // News
 	EventDone      EventType = "done"      // Done
 	EventError     EventType = "error"     // Error: a request failed, and nothing more answers it
 )
@@ -38,6 +41,7 @@ const (
 	EventUndo        EventType = "undo"        // Undo
 	EventStatus      EventType = "status"      // Status
 	EventFiles       EventType = "files"       // Files
+	EventConsulted   EventType = "consulted"   // Consulted
 	EventRecorded    EventType = "recorded"
 )
 
@@ -53,6 +57,13 @@ type Event struct {
 	Result   *Result      `json:"result,omitempty"`
 	Done     *Done        `json:"done,omitempty"`
 	Error    *Error       `json:"error,omitempty"`
+
+	// Agent is set on a subagent's usage and news, as in Call. Its text and reasoning are not sent.
+	Agent string `json:"agent,omitempty"`
+	// Board is a relayed.Board, and News a relayed.News.
+	Board     json.RawMessage `json:"board,omitempty"`
+	News      json.RawMessage `json:"news,omitempty"`
+	Consulted *Consulted      `json:"consulted,omitempty"`
 
 	Remote *sandbox.RemoteNews `json:"remote,omitempty"`
 
@@ -79,12 +90,19 @@ type SessionInfo struct {
 	Sandbox   sandbox.Isolation `json:"sandbox"`
 	// RemoteDir is the workspace's real path on a remote host. Workspace is then HOST:DIR, as Flags.Remote has it.
 	RemoteDir string `json:"remote_dir,omitempty"`
+	Mode      string `json:"mode,omitempty"`
+	// SideJobs is what the user has the side model do.
+	SideJobs []string `json:"side_jobs,omitempty"`
 }
 
 // Call is a tool call as the gate judged it, never the agent's account of it.
 type Call struct {
 	ID   string `json:"id"`
 	Tool string `json:"tool"`
+	// Agent is the ID of the task call whose subagent made this one, if one did.
+	Agent string `json:"agent,omitempty"`
+	// Auto says that the agent added the call to the model's.
+	Auto bool `json:"auto,omitempty"`
 	// Args is the canonical form, which is what runs. It is absent if the arguments were broken.
 	Args json.RawMessage `json:"args,omitempty"`
 	// Change is what a write or an edit does.
@@ -133,6 +151,14 @@ type Done struct {
 	Refused int `json:"refused"`
 	// Changes is absent if the workspace is as it was.
 	Changes *Changes `json:"changes,omitempty"`
+}
+
+// Consulted answers a Consult: any number with Progress, and then one with Data or Error.
+type Consulted struct {
+	ID       int             `json:"id"`
+	Progress string          `json:"progress,omitempty"`
+	Data     json.RawMessage `json:"data,omitempty"`
+	Error    string          `json:"error,omitempty"`
 }
 
 // Error is a failure for a person to read. Lines after the first are hints.

@@ -3,7 +3,11 @@
 // may come from a model or a file, so a console must show it as text.
 package api
 
-import "bulkhead/workers/sdk/wire"
+import (
+	"encoding/json"
+
+	"bulkhead/workers/sdk/wire"
+)
 
 // MaxPrompt is the most bytes in one prompt.
 const MaxPrompt = 2 << 20
@@ -18,6 +22,12 @@ type Request struct {
 	Prompt *string `json:"prompt,omitempty"`
 	// Attach may go with Prompt. If one cannot be read, an EventError answers and no turn starts.
 	Attach []Attachment `json:"attach,omitempty"`
+	// Order is a relayed.Order. It goes with Prompt, or starts a turn of its own.
+	Order json.RawMessage `json:"order,omitempty"`
+	// Mode changes the open session's, also during a turn. EventMode answers it.
+	Mode string `json:"mode,omitempty"`
+	// Consult needs no Open, and holds nothing up. EventConsulted answers it.
+	Consult *Consult `json:"consult,omitempty"`
 	// Answer replies to an EventApproval.
 	Answer *Answer `json:"answer,omitempty"`
 	// Interrupt ends the turn at once.
@@ -51,6 +61,13 @@ type Request struct {
 	Trust *string `json:"trust,omitempty"`
 }
 
+// Consult is a question for a worker. Package relayed has each service's arguments and answer; that of wire.ToolSide takes a SideAsk.
+type Consult struct {
+	ID      int             `json:"id"`
+	Service string          `json:"service"`
+	Args    json.RawMessage `json:"args"`
+}
+
 // Role is what a client may ask for. Each may do all that the ones before it may.
 type Role uint8
 
@@ -80,6 +97,8 @@ type Hello struct {
 type Flags struct {
 	Workspace     string   `json:"workspace,omitempty"`
 	Profile       string   `json:"profile,omitempty"`
+	Mode          string   `json:"mode,omitempty"`
+	Tools         []string `json:"tools,omitempty"`
 	Provider      string   `json:"provider,omitempty"`
 	Model         string   `json:"model,omitempty"`
 	BaseURL       string   `json:"base_url,omitempty"`
@@ -132,6 +151,6 @@ type Answer struct {
 	// Call is the ID of the call that was shown.
 	Call   string `json:"call"`
 	Choice Choice `json:"choice"`
-	// Note goes to the model with a No.
+	// Note goes to the model with a No. With a yes it is the answer to ask_user, or for exit_plan_mode the plan as the user edited it.
 	Note string `json:"note,omitempty"`
 }

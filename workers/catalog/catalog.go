@@ -6,6 +6,7 @@ package catalog
 
 import (
 	"embed"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -18,36 +19,57 @@ var descriptions embed.FS
 
 // Tool is one entry of the catalog.
 type Tool struct {
-	Name   string
+	Name string
+	// Set is the toolset that it belongs to.
+	Set    string
 	Budget spec.Budget
-	infer  func(*jsonschema.ForOptions) (*jsonschema.Schema, error)
+	// Settings names those that its worker is given.
+	Settings []string
+	// Auto lets the agent call it by itself, and Unlisted keeps it from the model.
+	Auto, Unlisted bool
+
+	infer func(*jsonschema.ForOptions) (*jsonschema.Schema, error)
+}
+
+// tool is an entry whose arguments are an A, with the usual budget.
+func tool[A any](name, set string) Tool {
+	return Tool{Name: name, Set: set, Budget: spec.Budget{Bytes: 30_000, Keep: spec.BothEnds}, infer: jsonschema.For[A]}
+}
+
+func (t Tool) keeping(budget spec.Budget) Tool {
+	t.Budget = budget
+	return t
 }
 
 // Tools lists the tools in the order in which the model sees them.
 func Tools() []Tool {
-	short := spec.Budget{Bytes: 30_000, Keep: spec.BothEnds}
-	return []Tool{
-		{"read", spec.Budget{Bytes: 80_000, Keep: spec.Head}, jsonschema.For[ReadArgs]},
-		{"write", short, jsonschema.For[WriteArgs]},
-		{"edit", short, jsonschema.For[EditArgs]},
-		{"multi_edit", short, jsonschema.For[MultiEditArgs]},
-		{"list_dir", short, jsonschema.For[ListDirArgs]},
-		{"glob", short, jsonschema.For[GlobArgs]},
-		{"grep", short, jsonschema.For[GrepArgs]},
-		{"bash", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[BashArgs]},
-		{"terminal", short, jsonschema.For[TerminalArgs]},
-		{"job_output", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobOutputArgs]},
-		{"job_input", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobInputArgs]},
-		{"job_stop", spec.Budget{Bytes: 30_000, Keep: spec.Tail}, jsonschema.For[JobStopArgs]},
-		{"git_status", short, jsonschema.For[GitStatusArgs]},
-		{"git_diff", short, jsonschema.For[GitDiffArgs]},
-		{"git_log", short, jsonschema.For[GitLogArgs]},
-		{"git_commit", short, jsonschema.For[GitCommitArgs]},
-		{"web_fetch", short, jsonschema.For[WebFetchArgs]},
-		{"web_search", short, jsonschema.For[WebSearchArgs]},
-		{"todo", short, jsonschema.For[TodoArgs]},
-		{"request_access", short, jsonschema.For[RequestAccessArgs]},
-	}
+	tail := spec.Budget{Bytes: 30_000, Keep: spec.Tail}
+	return slices.Concat([]Tool{
+		tool[ReadArgs]("read", "reading").keeping(spec.Budget{Bytes: 80_000, Keep: spec.Head}),
+		tool[WriteArgs]("write", "editing"),
+		tool[EditArgs]("edit", "editing"),
+		tool[MultiEditArgs]("multi_edit", "editing"),
+		tool[ListDirArgs]("list_dir", "reading"),
+		tool[GlobArgs]("glob", "reading"),
+		tool[GrepArgs]("grep", "reading"),
+		tool[BashArgs]("bash", "shell").keeping(tail),
+		tool[TerminalArgs]("terminal", "shell"),
+		tool[JobOutputArgs]("job_output", "shell").keeping(tail),
+		tool[JobInputArgs]("job_input", "shell").keeping(tail),
+		tool[JobStopArgs]("job_stop", "shell").keeping(tail),
+		tool[GitStatusArgs]("git_status", "git"),
+		tool[GitDiffArgs]("git_diff", "git"),
+		tool[GitLogArgs]("git_log", "git"),
+		tool[GitCommitArgs]("git_commit", "git"),
+		tool[WebFetchArgs]("web_fetch", "web"),
+		tool[WebSearchArgs]("web_search", "web"),
+		tool[TodoArgs]("todo", "planning"),
+		tool[NoteArgs]("note", "planning"),
+		tool[AskUserArgs]("ask_user", "planning"),
+		tool[struct{}]("enter_plan_mode", "planning"),
+		tool[ExitPlanModeArgs]("exit_plan_mode", "planning"),
+		tool[RequestAccessArgs]("request_access", "sandbox"),
+	}, delegationTools(), codeTools(), libraryTools(), storeTools())
 }
 
 // Lookup finds a tool by name.

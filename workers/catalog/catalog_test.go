@@ -19,7 +19,7 @@ func TestTheSupervisorsCopyIsTheCatalog(t *testing.T) {
 		description, descriptionErr := tool.Description()
 		schema, schemaErr := tool.Schema()
 		encoded, encodeErr := json.Marshal(schema)
-		line, err := json.Marshal(spec.Tool{Name: tool.Name, Budget: tool.Budget, Description: description, Schema: encoded})
+		line, err := json.Marshal(spec.Tool{Name: tool.Name, Set: tool.Set, Settings: tool.Settings, Auto: tool.Auto, Unlisted: tool.Unlisted, Budget: tool.Budget, Description: description, Schema: encoded})
 		if err := errors.Join(descriptionErr, schemaErr, encodeErr, err); err != nil {
 			t.Fatal(tool.Name, err)
 		}

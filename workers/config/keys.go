@@ -60,6 +60,26 @@ var keys = map[string]parser{
 	"allow_from_remote":    list(text(verbatim)),
 
 	"theme": text(word),
+
+	"mode":           choice("chat", "plan", "agent"),
+	"tools":          tools,
+	"context_window": count,
+	"finish_check":   boolean,
+	"hooks":          hooks,
+	"diagnostics":    diagnostics,
+	"store_url":      storeURL,
+	"documents":      list(workerPath),
+
+	"fallback_model":     text(word),
+	"fallback_provider":  choice(Providers()...),
+	"fallback_base_url":  text(baseURL),
+	"side_model":         text(word),
+	"side_provider":      choice(Providers()...),
+	"side_base_url":      text(baseURL),
+	"side_jobs":          list(choice("route", "title", "narrate", "suggest")),
+	"embedding_model":    text(word),
+	"embedding_provider": choice(Providers()...),
+	"embedding_base_url": text(baseURL),
 }
 
 // Keys lists every setting.

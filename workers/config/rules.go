@@ -34,7 +34,7 @@ func splitRule(written string) (tool, pattern string, err error) {
 	tool = strings.ToLower(strings.TrimSpace(tool))
 	pattern, closed := strings.CutSuffix(rest, ")")
 	switch row, known := policy.Tool(tool); {
-	case !known || row.Worker == "":
+	case !known || row.Asks:
 		return "", "", errors.New("there is no such tool for a rule")
 	case has && (!closed || strings.TrimSpace(pattern) == ""):
 		return "", "", errors.New("a pattern goes between ( and )")

@@ -35,6 +35,7 @@ var allowedBetas = []string{
 
 // Gateway checks the agent's requests to its model, and adds the key.
 type Gateway struct {
+	fallback  *Gateway
 	endpoint  Endpoint
 	path      string
 	request   shape
@@ -43,7 +44,7 @@ type Gateway struct {
 	vault     *vault.Vault
 	log       *slog.Logger
 	slots     chan struct{}
-	allowed   atomic.Int64
+	allowed   *atomic.Int64
 
 	// renewing guards the key that is sent now, and when it expires.
 	renewing sync.Mutex
@@ -64,7 +65,7 @@ func NewGateway(endpoint Endpoint, model wire.Model, v *vault.Vault, log *slog.L
 	g := &Gateway{
 		endpoint: endpoint, path: "/" + string(model.Protocol), request: request, proxy: proxy, vault: v, log: log,
 		transport: sync.OnceValue(func() *http.Transport { return endpoint.Route.transport(proxy) }),
-		slots:     make(chan struct{}, maxRequests),
+		slots:     make(chan struct{}, maxRequests), allowed: new(atomic.Int64),
 	}
 	g.hold(endpoint.Key, endpoint.Expires)
 	return g, nil
@@ -73,11 +74,14 @@ func NewGateway(endpoint Endpoint, model wire.Model, v *vault.Vault, log *slog.L
 // Allow sets how many more requests may pass. Retries count.
 func (g *Gateway) Allow(requests int) { g.allowed.Store(int64(requests)) }
 
+// FallBackOn has another gateway serve wire.FallbackHost, out of this one's allowance.
+func (g *Gateway) FallBackOn(other *Gateway) { g.fallback, other.allowed = other, g.allowed }
+
 // Serve answers one agent until its listener fails, ends that agent's requests,
 // and returns the listener's error. It may be called again for the next agent.
 func (g *Gateway) Serve(listener net.Listener) error {
 	server := &http.Server{
-		Handler:                      http.HandlerFunc(g.handle),
+		Handler:                      g,
 		MaxHeaderBytes:               maxHeader,
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelDebug),
@@ -86,7 +90,10 @@ func (g *Gateway) Serve(listener net.Listener) error {
 	return server.Serve(netutil.LimitListener(listener, maxConnections))
 }
 
-func (g *Gateway) handle(w http.ResponseWriter, r *http.Request) {
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Host == wire.FallbackHost && g.fallback != nil {
+		g, r.Host = g.fallback, wire.GatewayHost
+	}
 	select {
 	case g.slots <- struct{}{}:
 		defer func() { <-g.slots }()

@@ -21,6 +21,8 @@ func requestShape(model wire.Model) (shape, error) {
 		return responsesShape(oneOf(model.ID)), nil
 	case wire.ChatCompletions:
 		return chatShape(oneOf(model.ID)), nil
+	case wire.Embeddings:
+		return object("encoding_format", fields{"model": oneOf(model.ID), "input": list(scalar)}, "model"), nil
 	}
 	return nil, fmt.Errorf("unknown model protocol %q", model.Protocol)
 }

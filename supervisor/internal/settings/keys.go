@@ -40,6 +40,11 @@ var projectMay = map[string]reach{
 	"model":             onceTrusted,
 	"reasoning":         onceTrusted,
 	"max_output_tokens": onceTrusted,
+	"context_window":    onceTrusted,
+	"finish_check":      onceTrusted,
+	"hooks":             onceTrusted,
+	"diagnostics":       onceTrusted,
+	"documents":         onceTrusted,
 }
 
 func projectKeys() []string { return slices.Sorted(maps.Keys(projectMay)) }

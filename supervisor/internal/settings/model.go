@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +17,27 @@ func (s Settings) presetNames() (names []string) {
 		names = append(names, p.Name)
 	}
 	return names
+}
+
+// For returns the settings with the fallback, side or embedding model in the main one's place, if there is one.
+func (s Settings) For(use string) (_ Settings, set bool) {
+	dropped, top := "model reasoning max_output_tokens price", layer{}
+	for _, name := range []string{"model", "provider", "base_url"} {
+		if value := s.layers.top(use + "_" + name); value.Value != nil {
+			top[name] = value
+		}
+	}
+	if other := as[string](top["provider"]); other != "" && other != get[string](*s.layers, "provider") {
+		dropped += " base_url request_path key_env key_command auth_header headers echo_reasoning"
+	}
+	var all layers
+	for _, l := range *s.layers {
+		l = maps.Clone(l)
+		maps.DeleteFunc(l, func(name string, _ wire.Setting) bool { return slices.Contains(strings.Fields(dropped), name) })
+		all = append(all, l)
+	}
+	s.layers, s.embedding = new(append(all, top)), use == "embedding"
+	return s, top["model"].Value != nil
 }
 
 // Model says which model to ask, and where. It may run the key helper. Show the endpoint's Warnings.
@@ -37,6 +59,13 @@ func (s Settings) Model(ctx context.Context) (wire.Model, egress.Endpoint, error
 		if !strings.Contains(id, "/") {
 			id = "google/" + id // Vertex wants the publisher too
 		}
+	}
+	if s.embedding {
+		root, ok := strings.CutSuffix(p.Path, string(p.Protocol))
+		if !ok || p.Protocol == wire.Messages {
+			return wire.Model{}, egress.Endpoint{}, usage("the provider %s has no embeddings that Bulkhead can use\nName another with embedding_provider.", p.Name)
+		}
+		p.Protocol, p.Path = wire.Embeddings, root+string(wire.Embeddings)
 	}
 	model := wire.Model{
 		Provider: p.Name, Protocol: p.Protocol, ID: id,

@@ -45,8 +45,14 @@ type Settings struct {
 	MaxTurns                                int
 	// MaxCost is in US dollars. Zero is no limit.
 	MaxCost float64
-	Dirs    Dirs
-	Vault   *vault.Vault
+	// Mode is empty unless it is set. Tools lists all that the model is offered, or is nil for every tool.
+	Mode      policy.Mode
+	Tools     []string
+	Documents []string
+	// Hooks has those of each layer, the lowest first, and in a layer by name.
+	Hooks []Hook
+	Dirs  Dirs
+	Vault *vault.Vault
 	// Environ is the environment less every variable that holds a key or a proxy's password.
 	Environ []string
 	// AuthorityFiles are the absolute paths of the files that settings come from,
@@ -56,6 +62,8 @@ type Settings struct {
 	// Pointers, so that printing Settings shows no secret.
 	layers *layers
 	stack  *Stack
+	// embedding says that Model is for embeddings.
+	embedding bool
 }
 
 // Stack is every layer but the project's. It does not change once loaded.
@@ -157,6 +165,7 @@ func (s *Stack) resolve(project layer) (Settings, error) {
 			out.Rules = append(out.Rules, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
 		}
 	}
+	out.Mode, out.Tools, out.Documents, out.Hooks = get[policy.Mode](all, "mode"), get[[]string](all, "tools"), all.union("documents"), hooksOf(all)
 	out.Limits = sandbox.Limits{Processes: get[int](all, "max_processes"), MemoryMiB: get[int](all, "max_memory_mib"), TempMiB: get[int](all, "max_temp_mib")}
 	return out, nil
 }

@@ -15,9 +15,13 @@ var written []byte
 
 // Tool is one entry of the catalog.
 type Tool struct {
-	Name        string
-	Budget      Budget
-	Description string
+	Name, Set string
+	Budget    Budget
+	// Settings names those that its worker is given.
+	Settings []string `json:",omitempty"`
+	// Auto lets the agent call it by itself, and Unlisted keeps it from the model.
+	Auto, Unlisted bool `json:",omitempty"`
+	Description    string
 	// Schema is the JSON Schema of its arguments.
 	Schema json.RawMessage
 }
@@ -36,6 +40,9 @@ type Args struct {
 	Host    string  `json:"host"`
 	Path    string  `json:"path"`
 	Write   bool    `json:"write"`
+	Plan    string  `json:"plan"`
+	Prompt  string  `json:"prompt"`
+	Role    string  `json:"role"`
 }
 
 var tools = sync.OnceValue(func() (all []Tool) {

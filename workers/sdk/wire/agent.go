@@ -5,7 +5,7 @@ import "encoding/json"
 // AgentIn goes to the agent. Each has one field set. The agent first gets Setup,
 // then the session so far as Prompt, Message and Outcome in the ledger's order, gathered in Past,
 // and after that, for each turn, a Prompt and a Run. A Run with no Prompt before
-// it carries on a turn whose agent died.
+// it carries on a turn whose agent died, or brings an Order or Context. Setup comes again if the workspace moves.
 type AgentIn struct {
 	Setup  *Setup  `json:"setup,omitempty"`
 	Prompt *string `json:"prompt,omitempty"`
@@ -16,7 +16,9 @@ type AgentIn struct {
 	// Outcome answers a Request. Those of one batch come in any order. A
 	// request that has none in the ledger never ran.
 	Outcome *Outcome `json:"outcome,omitempty"`
-	Run     *Run     `json:"run,omitempty"`
+	// Left goes with the first Outcome of a batch, and replaces the Run: other agents spend the same budget.
+	Left *Run `json:"left,omitempty"`
+	Run  *Run `json:"run,omitempty"`
 	// Interrupt asks for Done at once. Requests already sent still get their
 	// Outcome, which may come after Done. Between turns it means nothing.
 	Interrupt bool `json:"interrupt,omitempty"`
@@ -34,9 +36,11 @@ type AgentOut struct {
 	Text      string `json:"text,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`
 	// Retry withdraws the pieces since the last Record.
-	Retry   *Retry  `json:"retry,omitempty"`
-	Warning string  `json:"warning,omitempty"`
-	Record  *Record `json:"record,omitempty"`
+	Retry   *Retry `json:"retry,omitempty"`
+	Warning string `json:"warning,omitempty"`
+	// News is for the user, as a relayed.News. It is recorded, and not replayed.
+	News   json.RawMessage `json:"news,omitempty"`
+	Record *Record         `json:"record,omitempty"`
 	// Requests is one batch, sent after the Record that holds its calls and
 	// only when the batch before it is answered. One answer of the model gets one batch.
 	Requests []Request `json:"requests,omitempty"`
@@ -61,6 +65,37 @@ type Setup struct {
 	Sandboxed bool `json:"sandboxed"`
 	// Instructions is the text of AGENTS.md.
 	Instructions string `json:"instructions,omitempty"`
+	// Briefing is as in Project, and Memory what the store has for the prompt.
+	Briefing json.RawMessage `json:"briefing,omitempty"`
+	Memory   string          `json:"memory,omitempty"`
+	// Fallback is the model at FallbackHost, if there is one.
+	Fallback *Model `json:"fallback,omitempty"`
+	// Role is set for a subagent.
+	Role *Role `json:"role,omitempty"`
+	// Settings has context_window and finish_check.
+	Settings Settings `json:"settings,omitempty"`
+}
+
+// ToolRole is the inspector's service that takes a role's name, empty for the default, and answers with a Role.
+const ToolRole = "role"
+
+// Role narrows a subagent. It can only take from what its parent has.
+type Role struct {
+	Name string `json:"name"`
+	// Tools lists all that it may call, or is nil for all of its parent's.
+	Tools []string `json:"tools"`
+	// Withheld is the policy.Effects that none of its calls may have.
+	Withheld     uint8  `json:"withheld,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+}
+
+// ToolSide is the agent program's service that takes a Side, and asks the side model.
+const ToolSide = "side"
+
+// Side is one small job, which Ask holds as a relayed.SideAsk.
+type Side struct {
+	Model Model           `json:"model"`
+	Ask   json.RawMessage `json:"ask"`
 }
 
 // ToolSpec describes a tool to the model.
@@ -70,10 +105,17 @@ type ToolSpec struct {
 	Schema      json.RawMessage `json:"schema"`
 }
 
-// Run starts a turn, under limits for what is left of it. A MaxCost of zero is no limit.
+// Run starts a turn, under limits for what is left of it. A MaxCost of zero is no limit, and a negative one is spent.
 type Run struct {
 	MaxRequests int     `json:"max_requests"`
 	MaxCost     float64 `json:"max_cost,omitempty"`
+	// Mode is chat, plan or agent, and Board the latest relayed.Board.
+	Mode  string          `json:"mode,omitempty"`
+	Board json.RawMessage `json:"board,omitempty"`
+	// Order is the user's, as a relayed.Order, and Context is what hooks have for the model.
+	// An agent that is rebuilt gets both again.
+	Order   json.RawMessage `json:"order,omitempty"`
+	Context string          `json:"context,omitempty"`
 }
 
 // Record is something that the agent needs in order to be rebuilt.
@@ -93,6 +135,9 @@ type Request struct {
 	Tool string `json:"tool"`
 	// Args is the JSON text that the model wrote, which may be broken.
 	Args string `json:"args"`
+	// Auto marks a call that the agent adds to the model's. The user is never asked
+	// about it: unless it may run at once, its Outcome is an error with no text.
+	Auto bool `json:"auto,omitempty"`
 }
 
 // Outcome is what the model is told of a call.
@@ -127,4 +172,6 @@ type Done struct {
 	Text string `json:"text,omitempty"`
 	// Reason explains any Stop but StopDone. Lines after the first are hints.
 	Reason string `json:"reason,omitempty"`
+	// Unverified says, a sentence each, what the turn left open or unchecked.
+	Unverified []string `json:"unverified,omitempty"`
 }

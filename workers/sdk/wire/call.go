@@ -22,6 +22,12 @@ type Call struct {
 	Tool  string          `json:"tool"`
 	Args  json.RawMessage `json:"args"`
 	Scope Scope           `json:"scope"`
+	// Agent names the subagent that made the call, if one did.
+	Agent string `json:"agent,omitempty"`
+	// Settings has those that the catalog names for the tool.
+	Settings Settings `json:"settings,omitempty"`
+	// Board is the latest relayed.Board, for its own tools. They answer with the next in Data.
+	Board json.RawMessage `json:"board,omitempty"`
 	// Expect is the previewed change. The worker makes exactly that one, or none.
 	Expect *Change `json:"expect,omitempty"`
 	// Ring has the shell ask the warden, and decline the command if anything has changed.
@@ -104,6 +110,8 @@ type Project struct {
 	Settings []byte `json:"settings,omitzero"`
 	// Instructions is the text of AGENTS.md, if there is one.
 	Instructions string `json:"instructions,omitempty"`
+	// Briefing lists the skills and roles, as a relayed.Briefing.
+	Briefing json.RawMessage `json:"briefing,omitempty"`
 	// Git reports whether the workspace has a .git.
 	Git bool `json:"git,omitempty"`
 	// Linked says that the instructions have another name, under which they may be hidden.

@@ -8,11 +8,15 @@ const (
 	Messages        Protocol = "messages"
 	Responses       Protocol = "responses"
 	ChatCompletions Protocol = "chat/completions"
+	Embeddings      Protocol = "embeddings"
 )
 
 // GatewayHost is the model, by plain HTTP on a channel to the supervisor:
 // POST http://GatewayHost/PROTOCOL.
 const GatewayHost = "model.bulkhead.invalid"
+
+// FallbackHost is the same for the fallback model.
+const FallbackHost = "fallback.bulkhead.invalid"
 
 // GatewayHeader marks an answer that the gateway wrote itself. Its body is
 // plain text for the user; lines after the first are hints.

@@ -58,6 +58,9 @@ type Setting struct {
 	Origin string `json:"origin"`
 }
 
+// Settings holds, by key, the value of each layer that has one, the lowest first.
+type Settings map[string][]Setting
+
 // BaseURL reads the address of a service that may be sent a key.
 func BaseURL(s string) (*url.URL, error) {
 	u, err := url.Parse(s)

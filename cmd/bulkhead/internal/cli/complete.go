@@ -6,6 +6,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/config"
 )
 
@@ -13,12 +14,15 @@ func formats() []string {
 	return []string{string(headless.Text), string(headless.JSON), string(headless.StreamJSON)}
 }
 
-// explainable repeats the catalog's names, since importing it would slow every start.
-func explainable() []string {
-	return []string{
-		"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "terminal", "job_output", "job_input", "job_stop",
-		"git_status", "git_diff", "git_log", "git_commit", "web_fetch", "web_search", "todo", "request_access", "agent",
+func explainable() (names []string) {
+	for _, tool := range spec.Tools() {
+		names = append(names, tool.Name)
 	}
+	return append(names, "agent")
+}
+
+func completeTools(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return explainable(), cobra.ShellCompDirectiveNoFileComp
 }
 
 func oneOf(values ...string) cobra.CompletionFunc {

@@ -74,7 +74,7 @@ func (c *console) explainCommand() *cobra.Command {
 			}
 			return c.print(tty.Style(c.stdout).Explanation(*event.Explanation), nil)
 		},
-		ValidArgsFunction: firstArgument(oneOf(explainable()...)),
+		ValidArgsFunction: firstArgument(completeTools),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd

@@ -12,6 +12,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // Call is a tool call and what has come of it.
@@ -77,7 +78,7 @@ func tasksOf(call api.Call) (tasks []Task) {
 	if call.Tool != "todo" || json.Unmarshal(call.Args, &args) != nil {
 		return nil
 	}
-	states := map[string]TaskState{catalog.TaskPending: Pending, catalog.TaskActive: Active, catalog.TaskDone: Finished}
+	states := map[string]TaskState{relayed.TaskPending: Pending, relayed.TaskActive: Active, relayed.TaskDone: Finished}
 	for _, task := range args.Tasks {
 		tasks = append(tasks, Task{task.Text, states[task.State]})
 	}

@@ -13,6 +13,7 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 )
 
 func TestFirstRunGoesThroughTheWizard(t *testing.T) {

@@ -1,0 +1,3 @@
+package catalog
+
+func codeTools() []Tool { return nil }

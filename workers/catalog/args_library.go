@@ -1,0 +1,3 @@
+package catalog
+
+func libraryTools() []Tool { return nil }

@@ -1,0 +1,3 @@
+package catalog
+
+func storeTools() []Tool { return nil }

@@ -1,0 +1,5 @@
+package workers
+
+import "bulkhead/workers/sdk"
+
+func codeWorker(string) sdk.Worker { return sdk.Worker{} }

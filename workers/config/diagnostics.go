@@ -1,0 +1,3 @@
+package config
+
+func diagnostics(raw any, at place) (any, error) { return table[string](word, text(verbatim))(raw, at) }
