@@ -109,7 +109,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		`profle = "ask"`:                    `unknown setting "profle"` + "\nThe nearest is profile.",
 		`base-url = "http://a.test"`:        "The nearest is base_url.",
-		`[mode1]`:                           "The nearest is model.",
+		`[modell]`:                           "The nearest is model.",
 		`profile = "wirte"`:                 "wirte",
 		`profile = 3`:                       "text in quotes",
 		`profile = ask`:                     "not valid TOML",
