@@ -21,7 +21,9 @@ func TestFailuresThatAreNotRetried(t *testing.T) {
 		want   string
 	}{
 		{status(401, key, wire.GatewayHeader, wire.GatewayFatal), key},
-		{status(502, "unknown issuer", wire.GatewayHeader, wire.GatewayFatal), "unknown issuer"},
+		{status(502, "x509: certificate signed by unknown authority", wire.GatewayHeader, wire.GatewayUnreachable), "set ca_file"},
+		{status(401, "no", wire.AskedHeader, "h", wire.KeySourceHeader, "MY_KEY", wire.KeySentHeader, "true"), "h rejected the key from MY_KEY"},
+		{status(307, "", wire.AskedHeader, "h", "Location", "/elsewhere"), `redirect (307) to "/elsewhere"`},
 		{status(401, `{"error":{"message":"bad key"}}`), "401: bad key"},
 		{status(404, `{"error":"no such model"}`), "no such model\nCheck --model"},
 		{status(400, `[{"error":{"code":400,"message":"bad field"}}]`), "400: bad field"},
@@ -45,7 +47,7 @@ func TestFailuresThatAreNotRetried(t *testing.T) {
 func TestRetryBudgets(t *testing.T) {
 	model := claude()
 	busy, cut, ok := status(529, "busy"), sse(reply{text: "half"}.unfinished(model)...), times(1, says(model, "ok"))
-	down := status(502, "connection refused", wire.GatewayHeader, wire.GatewayTransient)
+	down := status(502, "connection refused", wire.GatewayHeader, wire.GatewayUnreachable)
 	for name, test := range map[string]struct {
 		script   []http.HandlerFunc
 		requests int

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -156,17 +157,20 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, body []byte) *
 	defer answer.Body.Close()
 	g.log.Debug("model request", "to", g.endpoint.String(), "bytes", len(body), "status", answer.StatusCode, "protocol", answer.Proto)
 
+	if answer.StatusCode == http.StatusProxyAuthRequired {
+		return g.unreachable(proxyStatus(answer.StatusCode))
+	}
 	reply := io.Reader(answer.Body)
 	if answer.StatusCode >= http.StatusMultipleChoices {
 		// Far more is read than is kept, so that the cut cannot leave half a key.
 		text, _ := io.ReadAll(io.LimitReader(answer.Body, 1<<20))
 		text = []byte(g.vault.Redact(string(g.vault.RedactJSON(text))))
-		if failed := g.rejected(answer, text, key); failed != nil {
-			return failed
-		}
 		reply = bytes.NewReader(text[:min(len(text), 32<<10)])
+		w.Header().Set(wire.AskedHeader, g.endpoint.URL.Host)
+		w.Header().Set(wire.KeySourceHeader, g.vault.Redact(key.Source()))
+		w.Header().Set(wire.KeySentHeader, strconv.FormatBool(!key.Empty()))
 	}
-	for _, name := range []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry"} {
+	for _, name := range []string{"Content-Type", "Location", "Retry-After", "Retry-After-Ms", "X-Should-Retry"} {
 		if value := answer.Header.Get(name); value != "" {
 			w.Header().Set(name, g.vault.Redact(value))
 		}

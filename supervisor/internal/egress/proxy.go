@@ -98,7 +98,7 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request, to Host, judge Jud
 	if via.far && credential.Name != "" && credential.URL.Scheme != "https" {
 		err = refusal{errors.New("refused: the remote host could read the credential " + credential.Name + ", since its url is not https://")}
 	}
-	if is[refusal](err) {
+	if errors.As(err, new(refusal)) {
 		entry.State, entry.Error = "refused", err.Error()
 		Fail(w, wire.ProxyRefused, errors.Join(err, judge.Record(entry)).Error())
 		return
@@ -119,7 +119,7 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request, to Host, judge Jud
 		err = p.relay(w, r, via, credential, &sent, &received)
 	}
 	if err != nil {
-		entry.Error = p.vault.Redact(unreachable(to.String(), via.proxy, p.routeFor(r), err).text)
+		entry.Error = p.vault.Redact(unreachable(to.String(), via.proxy, p.routeFor(r), err))
 		Fail(w, wire.ProxyFailed, entry.Error)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/trouble"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -137,7 +138,7 @@ func TestTunnelsChainWithNoLookup(t *testing.T) {
 			t.Errorf("%s: got %q", via, got)
 		}
 		conn.Close()
-		if got := serveLine(through("wrong", ""), line, judge).Body.String(); !strings.Contains(got, "right user and password") {
+		if got := serveLine(through("wrong", ""), line, judge).Body.String(); !strings.Contains(trouble.Remedy(got), "right user and password") {
 			t.Errorf("%s: %s", via, got)
 		}
 		if got := serveLine(through("right", ".test"), line, judge).Body.String(); !strings.Contains(got, "no outside DNS") {

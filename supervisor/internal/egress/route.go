@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -104,7 +105,7 @@ func (r Route) checkPins(state tls.ConnectionState) error {
 		}
 		pinned := func(c *x509.Certificate) bool { return slices.Contains(pins, pinOf(c)) }
 		if !slices.ContainsFunc(slices.Concat(state.VerifiedChains...), pinned) {
-			return &pinError{host, pinOf(leaf)}
+			return fmt.Errorf("pin mismatch: %s has the public key %s", host, pinOf(leaf))
 		}
 	}
 	return nil

@@ -68,9 +68,13 @@ func TestProxyLoginFailuresAreNamed(t *testing.T) {
 
 func TestOtherConnectionFailures(t *testing.T) {
 	hangsUp := listen(t, func(net.Conn) {})
-	newAgent(t, endpointAt("http://"+hangsUp)).do(t, post(plainBody)).want(t, wire.GatewayTransient, hangsUp)
+	newAgent(t, endpointAt("http://"+hangsUp)).do(t, post(plainBody)).want(t, wire.GatewayUnreachable, hangsUp)
 	plain := newProvider(t, false, sayProtocol).Listener.Addr().String()
 	newAgent(t, endpointAt("https://"+plain)).do(t, post(plainBody)).want(t, wire.GatewayFatal, "does not speak TLS")
+	secure := newProvider(t, true, sayProtocol)
+	misnamed := endpointAt(strings.Replace(secure.URL, "127.0.0.1", "localhost", 1))
+	misnamed.Route.CA = secure.ca
+	newAgent(t, misnamed).do(t, post(plainBody)).want(t, wire.GatewayFatal, "this machine's clock")
 }
 
 func TestProxyChoice(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/trouble"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -119,12 +120,20 @@ type answer struct {
 
 func (a agent) do(t testing.TB, request *http.Request) answer {
 	t.Helper()
-	response, err := a.Do(request)
+	response, err := a.Transport.RoundTrip(request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return answer{response.StatusCode, response.Header.Get(wire.GatewayHeader), string(must(io.ReadAll(response.Body))), response.Header}
+	body := must(io.ReadAll(response.Body))
+	got := answer{response.StatusCode, response.Header.Get(wire.GatewayHeader), string(body), response.Header}
+	// A failure is worded as the agent does it.
+	if rejection := trouble.Rejection(response, body); rejection != "" {
+		got.kind, got.body = wire.GatewayFatal, rejection
+	} else if remedy := trouble.Remedy(got.body); got.kind == wire.GatewayUnreachable && remedy != "" {
+		got.kind, got.body = wire.GatewayFatal, got.body+remedy
+	}
+	return got
 }
 
 func post(body string) *http.Request {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/trouble"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -37,7 +38,11 @@ func errorIn(answer *http.Response) error {
 	if len(text) == 0 { // the answer to a HEAD
 		text = []byte("the connection was " + kind)
 	}
-	return &Error{kind == wire.ProxyRefused, strings.TrimSpace(string(text))}
+	failure := &Error{kind == wire.ProxyRefused, strings.TrimSpace(string(text))}
+	if !failure.Refused {
+		failure.Text += trouble.Remedy(failure.Text)
+	}
+	return failure
 }
 
 // Dial connects to HOST:PORT through the supervisor, which may first ask the

@@ -20,10 +20,19 @@ const GatewayHeader = "Bulkhead-Gateway"
 
 // The values of GatewayHeader.
 const (
-	// GatewayFatal is for what a retry cannot mend, such as a rejected key.
+	// GatewayFatal is for what a retry cannot mend, such as a refused request.
 	GatewayFatal = "fatal"
-	// GatewayTransient is for a connection that failed.
-	GatewayTransient = "transient"
+	// GatewayUnreachable is for a connection that failed.
+	GatewayUnreachable = "unreachable"
+)
+
+// The gateway adds these to a provider's redirect or error, so that the agent can word it.
+const (
+	// AskedHeader has the provider's host.
+	AskedHeader = "Bulkhead-Asked"
+	// KeySourceHeader says where the key is set, and KeySentHeader is "true" if there was one.
+	KeySourceHeader = "Bulkhead-Key-Source"
+	KeySentHeader   = "Bulkhead-Key-Sent"
 )
 
 // Model says which model to use, and how. A zero field leaves the choice to the agent.

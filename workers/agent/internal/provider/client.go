@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/workers/sdk/trouble"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -110,11 +111,17 @@ func refusal(response *http.Response) error {
 		return nil
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status says enough without it
+	text, rejection := strings.TrimSpace(string(body)), trouble.Rejection(response, body)
 	switch {
-	case gateway == wire.GatewayTransient:
-		return &Failure{Kind: Transient, Reason: strings.TrimSpace(string(body))}
+	case gateway == wire.GatewayUnreachable:
+		if remedy := trouble.Remedy(text); remedy != "" {
+			return &Failure{Reason: text + remedy}
+		}
+		return &Failure{Kind: Transient, Reason: text}
 	case gateway != "":
-		return &Failure{Reason: strings.TrimSpace(string(body))}
+		return &Failure{Reason: text}
+	case rejection != "":
+		return &Failure{Reason: rejection}
 	case response.StatusCode == http.StatusOK:
 		if said := parseError(body); said.message != string(body) {
 			return said.failure(0)
