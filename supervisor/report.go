@@ -59,10 +59,6 @@ func (s *server) diagnose(ctx context.Context) {
 	defer s.console.emit(api.Event{Type: api.EventDiagnosis, Diagnosis: d})
 	dirs, err := settings.Locate(s.environ)
 	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)
-	found, err := findPrograms()
-	if d.ProgramsProblem = problem(err); err != nil {
-		return
-	}
 	if d.SettingsProblem = problem(s.stackErr); s.stackErr != nil {
 		return
 	}
@@ -76,13 +72,13 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	d.ModelProblem = problem(err)
 
-	q, err := query(set, found, id)
+	q, err := query(set, s.programs, id)
 	if d.StateProblem = problem(err); err != nil {
 		return
 	}
 	prober := s.remote // which saves a login, unless a session's workers depend on its choice
 	if prober == nil || s.site != nil {
-		prober = launcher.NewRemote(found.worker, set.Remote, func(sandbox.RemoteNews) {})
+		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(sandbox.RemoteNews) {})
 		defer prober.Close()
 	}
 	q.TryAll = true

@@ -46,7 +46,7 @@ type Client struct {
 // It gets a process group of its own, so that a Ctrl-C reaches only the console.
 // Its environment is this program's, and then env.
 func Start(hello api.Hello, stderr io.Writer, env ...string) (*Client, error) {
-	path, err := api.Program("bulkhead-supervisor")
+	path, err := findSupervisor()
 	if err != nil {
 		return nil, err
 	}

@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
@@ -36,6 +38,8 @@ func (c *console) doctorCommand() *cobra.Command {
 				return err
 			case err != nil:
 				report.ProgramsProblem, report.Backends = err.Error(), []api.BackendStatus{}
+				report.SettingsFile, _ = userfile.Path() // with no home they stay empty
+				report.StateDir, _ = desktop.StateDir()
 			default:
 				report.Diagnosis = *event.Diagnosis
 				if report.SandboxProblem != "" {

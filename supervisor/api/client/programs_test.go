@@ -1,6 +1,6 @@
 //go:build unix
 
-package api
+package client
 
 import (
 	"os"
@@ -17,16 +17,16 @@ func TestProgramIsASiblingAndNeverFromPath(t *testing.T) {
 		}
 	}
 	t.Setenv("PATH", dir)
-	if _, err := Program("bulkhead-planted"); err == nil || !strings.Contains(err.Error(), "is missing from") {
+	if _, err := installed("bulkhead-planted"); err == nil || !strings.Contains(err.Error(), "is missing from") {
 		t.Errorf("on PATH only: %v", err)
 	}
-	if _, err := programIn(dir, "bulkhead-planted"); err != nil {
+	if err := runnable(filepath.Join(dir, "bulkhead-planted")); err != nil {
 		t.Errorf("as a sibling: %v", err)
 	}
-	if _, err := programIn(dir, "data"); err == nil {
+	if err := runnable(filepath.Join(dir, "data")); err == nil {
 		t.Error("a file that cannot run was taken")
 	}
-	if _, err := Program(filepath.Base(os.Args[0])); err != nil {
+	if _, err := installed(filepath.Base(os.Args[0])); err != nil {
 		t.Error(err)
 	}
 }
