@@ -8,7 +8,7 @@ export CGO_ENABLED := 0
 # gRPC's debug pages use templates, which keep the linker from dropping unused methods.
 export GOFLAGS := $(filter-out -tags=grpcnotrace,$(GOFLAGS)) -tags=grpcnotrace
 
-PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker
+PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker bulkhead-store
 
 # The programs refuse to work with those of another version. It is one word, whatever a tag holds.
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)

@@ -112,8 +112,9 @@ var mayImport = map[string][]string{
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "airgap", "workers"},
+	"cmd/bulkhead-store":        {"sandbox/confine", "workers/store", "workers/sdk"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
-	"cmd":                       {"policy", "sandbox", "airgap", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known"},
+	"cmd":                       {"policy", "sandbox", "airgap", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known", "workers/store/phrase"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }

@@ -33,7 +33,7 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// Bin is the folder that holds the four programs.
+// Bin is the folder that holds the programs.
 func Bin(t testing.TB) string {
 	t.Helper()
 	if runtime.GOOS != "linux" {
@@ -54,7 +54,7 @@ func build() (err error) {
 		return err
 	}
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", built.dir+string(filepath.Separator),
-		"bulkhead/cmd/bulkhead", "bulkhead/cmd/bulkhead-supervisor", "bulkhead/cmd/bulkhead-agent", "bulkhead/cmd/bulkhead-worker")
+		"bulkhead/cmd/bulkhead", "bulkhead/cmd/bulkhead-supervisor", "bulkhead/cmd/bulkhead-agent", "bulkhead/cmd/bulkhead-worker", "bulkhead/cmd/bulkhead-store")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot build the programs: %w\n%s", err, out)

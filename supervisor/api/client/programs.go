@@ -18,7 +18,8 @@ func findSupervisor() (string, error) {
 	}
 	_, agentErr := installed("bulkhead-agent")
 	_, workerErr := installed("bulkhead-worker")
-	return path, errors.Join(agentErr, workerErr)
+	_, storeErr := installed("bulkhead-store")
+	return path, errors.Join(agentErr, workerErr, storeErr)
 }
 
 func installed(name string) (string, error) {
