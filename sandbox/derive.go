@@ -79,7 +79,7 @@ func (d *draft) workspace() {
 	d.give(d.access, ForUser, d.facts.AllowWrite...)
 	d.give(ReadOnly, ForUser, d.facts.AllowRead...)
 	if d.row.Extras.Has(policy.Library) {
-		d.give(ReadOnly, ForLibrary, d.facts.Library...)
+		d.give(ReadOnly, ForLibrary, slices.Collect(maps.Values(d.facts.Library))...)
 	}
 	if d.row.Extras.Has(policy.Documents) {
 		d.give(ReadOnly, ForUser, d.facts.Documents...)

@@ -80,9 +80,10 @@ type Facts struct {
 	Env, AllowEnv []string
 	// Data is the query's DataDir, with a folder for each row that has policy.Data.
 	Data string
-	// Store, Library and Documents are the folders for the extras of those names.
-	Store              string
-	Library, Documents []string
+	// Store, Documents and Library are for the extras of those names. Library says where names in ~/.agents lead, if they may.
+	Store     string
+	Documents []string
+	Library   map[string]string
 
 	// Backends has every backend of this system, tried for real.
 	Backends []BackendStatus

@@ -176,7 +176,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		if err = w.watchBefore(ctx, &visit{row: policy.Inspector()}); err == nil {
 			again, err = w.readProject(ctx)
 		}
-		w.project.Instructions, w.project.Warnings = again.Instructions, again.Warnings
+		w.project.Instructions, w.project.Briefing, w.project.Warnings = again.Instructions, again.Briefing, again.Warnings
 	}
 	if err != nil {
 		return err

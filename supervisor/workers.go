@@ -109,7 +109,7 @@ func (w *site) scope(row policy.Row) wire.Scope { return scopeOf(w.facts(), w.pl
 // scopeOf restates a grant for the file tools.
 func scopeOf(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
 	// Not every backend has masks, so the hidden files come from the facts.
-	scope := wire.Scope{Workspace: facts.Workspace, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs}
+	scope := wire.Scope{Workspace: facts.Workspace, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs, Library: facts.Library}
 	for _, mount := range grant.Mounts {
 		switch mount.Access {
 		case sandbox.Hidden:

@@ -1,5 +1,20 @@
 package workers
 
-import "bulkhead/workers/sdk"
+import (
+	"bulkhead/workers/internal/files"
+	"bulkhead/workers/internal/library"
+	"bulkhead/workers/sdk"
+)
 
-func libraryWorker(string) sdk.Worker { return sdk.Worker{} }
+// libraryWorker serves skills, roles, instruction files and hooks.
+func libraryWorker(name string) sdk.Worker {
+	switch name {
+	case "inspect":
+		return sdk.Worker{Tools: []sdk.Tool{files.Project(library.Brief), library.Role(), library.Listing()}}
+	case "skill":
+		return sdk.Worker{Tools: []sdk.Tool{library.Skill()}}
+	case "instructions":
+		return sdk.Worker{Tools: []sdk.Tool{files.Instructions()}}
+	}
+	return sdk.Worker{}
+}

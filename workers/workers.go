@@ -38,7 +38,7 @@ func basic(name string) sdk.Worker {
 	case "shell":
 		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell())
 	case "inspect":
-		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Project(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}
+		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}
 	case "warden":
 		return warden.Worker()
 	case "checkpoint":

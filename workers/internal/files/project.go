@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"bulkhead/workers/internal/scope"
@@ -15,17 +15,24 @@ import (
 )
 
 const (
-	settingsPath     = ".bulkhead/config.toml"
-	instructionsName = "AGENTS.md"
-	maxSettings      = 256 << 10
-	maxInstructions  = 128 << 10
+	settingsPath = ".bulkhead/config.toml"
+	maxSettings  = 256 << 10
 )
 
-// Project is the inspector's tool that reads what a session needs before it starts.
-func Project() sdk.Tool { return sdk.NewTool(wire.ToolProject, project) }
+// Project is the inspector's tool that reads what a session needs before it starts. Each of more adds to that.
+func Project(more ...func(context.Context, scope.Scope, *wire.Project) error) sdk.Tool {
+	return sdk.NewTool(wire.ToolProject, func(ctx context.Context, call sdk.Call, _ struct{}) (wire.Result, error) {
+		result, err := project(scope.Scope(call.Scope))
+		for _, add := range more {
+			if err == nil {
+				err = add(ctx, scope.Scope(call.Scope), result.Project)
+			}
+		}
+		return result, err
+	})
+}
 
-func project(_ context.Context, call sdk.Call, _ struct{}) (wire.Result, error) {
-	granted := scope.Scope(call.Scope)
+func project(granted scope.Scope) (wire.Result, error) {
 	workspace, err := granted.ForRead(".")
 	if err != nil {
 		return wire.Result{}, err
@@ -41,9 +48,7 @@ func project(_ context.Context, call sdk.Call, _ struct{}) (wire.Result, error) 
 		return wire.Result{}, fmt.Errorf("the project's %s: %w\nIt may hold restrictions, so it is not passed over. Repair it or remove it.", settingsPath, err)
 	}
 	if name := instructionsFile(workspace); name != "" {
-		info, err := workspace.Dir.Lstat(name)
-		found.Linked = err != nil || scope.Linked(info)
-		if found.Instructions, err = instructions(granted, name); err != nil {
+		if found.Instructions, found.Linked, err = Text(granted, name, maxInstructions); err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
 			found.Warnings = append(found.Warnings, fmt.Sprintf("%s was left out: %s", name, cause))
 		}
@@ -71,35 +76,36 @@ func settings(granted scope.Scope, workspace *scope.Place) ([]byte, error) {
 	return loadPath(granted, settingsPath, maxSettings)
 }
 
-// instructionsFile prefers the exact name, and then the first in any other letter case.
-func instructionsFile(workspace *scope.Place) string {
-	if _, err := workspace.Dir.Lstat(instructionsName); !errors.Is(err, fs.ErrNotExist) {
-		return instructionsName
-	}
-	folder, err := workspace.Dir.Open(".")
+// Text reads a text file of at most limit bytes, with plain line ends. linked says that it was
+// reached by a link or has another name, under which it may be hidden.
+func Text(granted scope.Scope, path string, limit int) (body string, linked bool, err error) {
+	place, err := granted.ForRead(path)
 	if err != nil {
-		return instructionsName // Reading it will say what is wrong.
+		return "", false, err
 	}
-	defer folder.Close()
-	var others []string
-	for err == nil {
-		var names []string
-		names, err = folder.Readdirnames(maxEntries)
-		others = append(others, slices.DeleteFunc(names, func(name string) bool { return !strings.EqualFold(name, instructionsName) })...)
+	defer place.Close()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(granted.Workspace, path)
 	}
-	if len(others) == 0 {
-		return ""
+	linked = place.Path != filepath.Clean(path) || place.Info != nil && scope.Linked(place.Info)
+	content, err := load(place, limit)
+	if err == nil {
+		body, _, err = text.Decode(content)
 	}
-	return slices.Min(others)
+	return text.View(body), linked, err
 }
 
-func instructions(granted scope.Scope, name string) (string, error) {
-	content, err := loadPath(granted, name, maxInstructions)
+// Names returns the names in a folder that sort first, and counts all that are not hidden.
+func Names(ctx context.Context, granted scope.Scope, path string) (names []string, total int, err error) {
+	place, err := granted.ForRead(path)
 	if err != nil {
-		return "", err
+		return nil, 0, err
 	}
-	body, _, err := text.Decode(content)
-	return text.View(body), err
+	defer place.Close()
+	if names, total, err = firstNames(ctx, granted, place); err != nil {
+		err = place.Fail(err)
+	}
+	return names, total, err
 }
 
 func loadPath(granted scope.Scope, path string, limit int) ([]byte, error) {

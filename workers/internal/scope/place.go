@@ -13,6 +13,8 @@ import (
 var (
 	// ErrNotFolder is the cause when a path goes on past a file.
 	ErrNotFolder = errors.New("not a folder")
+	// ErrOutside is the cause when a path leads out of the scope.
+	ErrOutside = errors.New("it is outside the paths")
 
 	errReplaced = errors.New("it was replaced while it was being opened; try again")
 )

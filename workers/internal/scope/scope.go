@@ -95,8 +95,8 @@ func (s Scope) outside(want access, path string) error {
 	if want == writing {
 		hint = " (for a new file, name its folder)"
 	}
-	return fmt.Errorf("cannot %[1]s %[2]s: it is outside the paths that this session may %[1]s\nThe user can allow it by starting Bulkhead with --allow-%[1]s %[3]s%[4]s\nThe model can ask with request_access.",
-		want, Quote(path), ShellWord(Quote(path)), hint)
+	return fmt.Errorf("cannot %[1]s %[2]s: %[5]w that this session may %[1]s\nThe user can allow it by starting Bulkhead with --allow-%[1]s %[3]s%[4]s\nThe model can ask with request_access.",
+		want, Quote(path), ShellWord(Quote(path)), hint, ErrOutside)
 }
 
 func (s Scope) hidden(want access, path string) error {

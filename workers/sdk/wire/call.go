@@ -52,6 +52,8 @@ type Scope struct {
 	HiddenIDs []FileID `json:"hidden_ids,omitempty"`
 	// Barred has the patterns of the read rules whose paths may not be read. An empty one covers all.
 	Barred []string `json:"barred,omitempty"`
+	// Library is sandbox.Facts.Library. Only what is also in Read can be read.
+	Library map[string]string `json:"library,omitempty"`
 	// Scratch is the folder for output that is over its budget.
 	Scratch string `json:"scratch,omitempty"`
 	// Data is the worker's own folder, if it has one.
