@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	maxInstructions = 128 << 10
+	instructionsName = "AGENTS.md"
+	maxInstructions  = 128 << 10
 	// maxNested bounds a file below the workspace's own folder, and the others one call.
 	maxNested                      = 32 << 10
 	maxNestedPaths, maxNestedFiles = 256, 64
@@ -27,7 +28,7 @@ const (
 
 // instructionsFile names a folder's instructions, if it has any. An exact name comes before the first in any other letter case.
 func instructionsFile(folder *scope.Place) string {
-	const first, second = "AGENTS.md", "CLAUDE.md"
+	const first, second = instructionsName, "CLAUDE.md"
 	if _, err := folder.Dir.Lstat(first); !errors.Is(err, fs.ErrNotExist) {
 		return first
 	}
