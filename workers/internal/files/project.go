@@ -95,14 +95,14 @@ func Text(granted scope.Scope, path string, limit int) (body string, linked bool
 	return text.View(body), linked, err
 }
 
-// Names returns the names in a folder that sort first, and counts all that are not hidden.
+// Names returns the names in a folder that sort first, and counts all. Hidden ones are among them, so that none passes for absent.
 func Names(ctx context.Context, granted scope.Scope, path string) (names []string, total int, err error) {
 	place, err := granted.ForRead(path)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer place.Close()
-	if names, total, err = firstNames(ctx, granted, place); err != nil {
+	if names, total, err = firstNames(ctx, scope.Scope{}, place); err != nil {
 		err = place.Fail(err)
 	}
 	return names, total, err
