@@ -9,7 +9,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -49,7 +49,7 @@ func (t *turn) hooks(ctx context.Context, event string, c *call, run wire.HookRu
 	return added, nil
 }
 
-func (t *turn) runHook(ctx context.Context, hook settings.Hook, run wire.HookRun) (wire.HookVerdict, error) {
+func (t *turn) runHook(ctx context.Context, hook resolved.Hook, run wire.HookRun) (wire.HookVerdict, error) {
 	v := &visit{Call: api.Call{Tool: "hook"}, row: policy.Hook()}
 	if run.Hook = hook.Hook; hook.Write {
 		v.row = policy.Shell()

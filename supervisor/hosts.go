@@ -138,7 +138,7 @@ func parseRules(texts []string) (hosts []egress.Host) {
 // opened reports whether allow_port gives the shell this host.
 func (d *door) opened(to egress.Host) bool {
 	return d.shell && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, to.Name) &&
-		slices.ContainsFunc(d.settings.Forwards("allow_port"), func(f wire.Forward) bool { return fmt.Sprint(f.Target) == to.Port })
+		slices.ContainsFunc(d.settings.AllowPort, func(f wire.Forward) bool { return fmt.Sprint(f.Target) == to.Port })
 }
 
 func (p *passage) Listed(to egress.Host) bool { return to.In(p.hostRules()) || p.opened(to) }

@@ -35,7 +35,7 @@ type halfCloser interface {
 // openPorts opens the published ports on the user's loopback, and announces every port.
 func (w *site) openPorts(ctx context.Context) error {
 	shared, walled := !w.facts().Can.OwnLoopback, w.facts().Isolation.Strength != sandbox.None
-	for _, f := range w.settings.Forwards("allow_port") {
+	for _, f := range w.settings.AllowPort {
 		if shared && walled && f.Listen == f.Target {
 			return usage(fmt.Errorf("this sandbox shares your localhost's port numbers, so %d is taken in it too\nGive it another number inside: --allow-port %d:%[1]d", f.Target, 10000+f.Target%10000))
 		} else if walled || f.Listen != f.Target {
@@ -43,7 +43,7 @@ func (w *site) openPorts(ctx context.Context) error {
 		}
 		w.console.warn(fmt.Sprintf("commands can reach your localhost:%d, as localhost:%d", f.Target, f.Listen))
 	}
-	w.ports.published = w.settings.Forwards("publish_port")
+	w.ports.published = w.settings.PublishPort
 	w.ports.running.SetLimit(egressChannels + len(w.ports.published))
 	for _, f := range w.ports.published {
 		if shared && f.Listen == f.Target {

@@ -156,7 +156,7 @@ func (s *session) describe() openRecord {
 	opened := s.home.opening()
 	name, _ := os.ReadFile(storeIn(s.latest.Dirs).File(s.home.id, nameFile)) // most have none
 	opened.Name, opened.Resumed, opened.Provider, opened.Model = string(name), s.resumed, s.model.Provider, s.model.ID
-	opened.Profile, opened.Mode, opened.SideJobs = s.latest.Profile.String(), string(*s.mode.Load()), s.latest.SideJobs()
+	opened.Profile, opened.Mode, opened.SideJobs = s.latest.Profile.String(), string(*s.mode.Load()), s.latest.Accounts.SideJobs
 	return opened
 }
 

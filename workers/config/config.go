@@ -14,6 +14,12 @@ import (
 // Layer is the settings of one source.
 type Layer map[string]wire.Setting
 
+// Layers has a layer for each source.
+type Layers struct {
+	File, Variables, Flags Layer
+	Warnings               []string
+}
+
 // Variables lists the environment's variables that are settings.
 func Variables() (names []string) {
 	for _, name := range Keys() {
@@ -28,7 +34,7 @@ func Variables() (names []string) {
 func variableOf(name string) string { return "BULKHEAD_" + strings.ToUpper(name) }
 
 // Read checks every source, and stops at the first fault. Hosts and the proxy's address stay as they were written.
-func Read(in wire.SettingsText) (out wire.SettingsRead, err error) {
+func Read(in wire.SettingsText) (out Layers, err error) {
 	here := place{home: in.Home, base: in.Base, remote: in.Remote}
 	inFile := here
 	if in.Only == nil {
@@ -40,13 +46,8 @@ func Read(in wire.SettingsText) (out wire.SettingsRead, err error) {
 	if out.Variables, err = envLayer(in.Variables, here); err != nil {
 		return out, err
 	}
-	if out.Flags, err = flagLayer(in.Flags, here); err != nil || in.Only != nil {
-		return out, err
-	}
-	for _, p := range Presets() {
-		out.Presets = append(out.Presets, Locate(p, []Layer{out.File, out.Variables, out.Flags}, in.Variables))
-	}
-	return out, nil
+	out.Flags, err = flagLayer(in.Flags, here)
+	return out, err
 }
 
 // set checks a value and adds it.

@@ -74,3 +74,11 @@ func FuzzParseFile(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatAProjectOrASessionMayChangeIsASetting(t *testing.T) {
+	for _, name := range append(projectKeys(), strings.Fields(live)...) {
+		if !slices.Contains(Keys(), name) {
+			t.Errorf("%s is not a setting", name)
+		}
+	}
+}

@@ -76,7 +76,7 @@ var keys = map[string]parser{
 	"side_model":         text(word),
 	"side_provider":      choice(Providers()...),
 	"side_base_url":      text(baseURL),
-	"side_jobs":          list(choice("route", "title", "narrate", "suggest")),
+	"side_jobs":          list(choice(sideJobs...)),
 	"embedding_model":    text(word),
 	"embedding_provider": choice(Providers()...),
 	"embedding_base_url": text(baseURL),

@@ -5,19 +5,20 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
+	"bulkhead/workers/sdk/hosts"
 
-	"bulkhead/workers/sdk/wire"
+	"golang.org/x/net/http/httpguts"
 )
 
 func baseURL(s string) (string, error) {
-	_, err := wire.BaseURL(s)
+	_, err := BaseURL(s)
 	return s, err
 }
 
@@ -76,7 +77,7 @@ func credentialFields(raw any, at place) (any, error) {
 		return nil, err
 	}
 	fields := parsed.(map[string]string)
-	to, err := wire.BaseURL(fields["url"])
+	to, err := BaseURL(fields["url"])
 	if err != nil || to.RawQuery != "" {
 		return nil, errors.New("url must be an https:// or http:// address, with no user or query")
 	} else if _, err := variableName(fields["env"]); err != nil {
@@ -86,4 +87,53 @@ func credentialFields(raw any, at place) (any, error) {
 	}
 	fields["header"], err = headerName(fields["header"])
 	return fields, err
+}
+
+// BaseURL reads the address of a service that may be sent a key.
+func BaseURL(s string) (*url.URL, error) {
+	u, err := url.Parse(s)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.Fragment != "" {
+		return nil, errors.New("it must be an http:// or https:// address, such as https://llm.example.com/v1")
+	} else if u.User != nil {
+		return nil, errors.New("it must not hold a user or password\nPut the key in a variable, and name that with key_env.")
+	}
+	return u, nil
+}
+
+// packages is the host rule that stands for the user's registries.
+const packages = "@packages"
+
+// checkAddresses reads hosts with the code that will dial them, and puts rules in their one spelling.
+func checkAddresses(l Layer) error {
+	for _, name := range []string{"allow_host", "allow_from_remote"} {
+		set := l[name]
+		rules := as[[]string](set)
+		for i, text := range rules {
+			if strings.EqualFold(text, packages) && name == "allow_host" {
+				rules[i] = packages
+			} else if rule, err := hosts.ParseRule(text); err != nil {
+				return fmt.Errorf("%s: bad %s: %w", set.Origin, name, err)
+			} else {
+				rules[i] = rule.String()
+			}
+		}
+		if rules != nil {
+			l[name] = settingOf(rules, set.Origin)
+		}
+	}
+	if set, ok := l["proxy"]; ok {
+		if _, err := hosts.ParseProxy(as[string](set)); err != nil {
+			return fmt.Errorf("%s: bad proxy: %w", set.Origin, err)
+		}
+	}
+	for name, fields := range as[map[string]map[string]string](l["credentials"]) {
+		to, err := BaseURL(fields["url"])
+		if err == nil {
+			_, err = hosts.HostOf(to)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: bad credentials: %.80q: url must be an https:// or http:// address, with no user or query", l["credentials"].Origin, name)
+		}
+	}
+	return nil
 }

@@ -10,12 +10,24 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
+// Preset is a provider, with the user's region and the like filled in. One with no Model is never guessed, nor
+// is a Cloud's. One that is neither is for a server of the user's own, whose key is optional.
+type Preset struct {
+	Name, KeyEnv, Model, AuthHeader string
+	Protocol                        wire.Protocol
+	Cloud                           bool
+	// Path follows BaseURL, and may hold {model}. ChatPath, if set, serves every model but Claude.
+	BaseURL, Path, ChatPath string
+	// AWSScope is the REGION/SERVICE of a signature. Fault says why there is no address.
+	AWSScope, Fault string
+}
+
 // Presets lists the providers, in the order in which their keys are looked for, as they are before any setting.
-func Presets() []wire.Preset {
-	chat := func(name, baseURL, keyEnv, model string) wire.Preset {
-		return wire.Preset{Name: name, Protocol: wire.ChatCompletions, BaseURL: baseURL, KeyEnv: keyEnv, Model: model}
+func Presets() []Preset {
+	chat := func(name, baseURL, keyEnv, model string) Preset {
+		return Preset{Name: name, Protocol: wire.ChatCompletions, BaseURL: baseURL, KeyEnv: keyEnv, Model: model}
 	}
-	return []wire.Preset{
+	return []Preset{
 		{Name: "anthropic", Protocol: wire.Messages, BaseURL: "https://api.anthropic.com", KeyEnv: "ANTHROPIC_API_KEY", Model: "claude-sonnet-5", AuthHeader: "X-Api-Key"},
 		{Name: "openai", Protocol: wire.Responses, BaseURL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY", Model: "gpt-5.6-sol"},
 		chat("gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-3.1-pro-preview-customtools"),
@@ -53,7 +65,7 @@ var fallbacks = map[string][]string{
 	"azure base_url":     {"AZURE_OPENAI_ENDPOINT"},
 }
 
-// MeantFor leaves out, as the supervisor does, the layers that were written for another
+// MeantFor leaves out the layers that were written for another
 // value of the named key: those in which, or below which, another was the one in force.
 func MeantFor(layers []Layer, name, value string) (kept []Layer) {
 	for i, l := range layers {
@@ -76,8 +88,8 @@ func Text(layers []Layer, name string) (value string) {
 	return value
 }
 
-// account is what the user has said of one provider. Its first fault is kept.
-type account struct {
+// locator is what the user has said of one provider. Its first fault is kept.
+type locator struct {
 	provider  string
 	own       []Layer
 	variables map[string]string
@@ -85,7 +97,7 @@ type account struct {
 }
 
 // value is a setting, or else its fallback, which must pass the same check.
-func (a *account) value(name string) string {
+func (a *locator) value(name string) string {
 	if value := Text(a.own, name); value != "" {
 		return value
 	}
@@ -99,7 +111,7 @@ func (a *account) value(name string) string {
 	return ""
 }
 
-func (a *account) need(name string) string {
+func (a *locator) need(name string) string {
 	value := a.value(name)
 	if value == "" && a.fault == nil {
 		a.fault = fmt.Errorf("the provider %s needs a %s\nSet it with `bulkhead config set %[2]s VALUE`.", a.provider, name)
@@ -108,8 +120,8 @@ func (a *account) need(name string) string {
 }
 
 // Locate fills in where a preset is served, under these layers and variables.
-func Locate(p wire.Preset, layers []Layer, variables map[string]string) wire.Preset {
-	a := &account{provider: p.Name, variables: variables}
+func Locate(p Preset, layers []Layer, variables map[string]string) Preset {
+	a := &locator{provider: p.Name, variables: variables}
 	if Text(layers, "provider") == p.Name {
 		a.own = MeantFor(layers, "provider", p.Name)
 	}
@@ -136,7 +148,7 @@ func Locate(p wire.Preset, layers []Layer, variables map[string]string) wire.Pre
 		}
 	}
 	p.BaseURL = cmp.Or(given, p.BaseURL)
-	if base, err := wire.BaseURL(p.BaseURL); err != nil {
+	if base, err := BaseURL(p.BaseURL); err != nil {
 		a.fault = cmp.Or(a.fault, fmt.Errorf("the provider %s needs an address\nGive one with --base-url, such as http://localhost:8080/v1, or set base_url.", p.Name))
 	} else {
 		p.Path, p.ChatPath = paths(p, strings.TrimRight(base.Path, "/"), root)
@@ -151,7 +163,7 @@ func Locate(p wire.Preset, layers []Layer, variables map[string]string) wire.Pre
 }
 
 // paths puts root before the preset's path, unless the address has a path of its own.
-func paths(p wire.Preset, basePath, root string) (path, chatPath string) {
+func paths(p Preset, basePath, root string) (path, chatPath string) {
 	if basePath != "" {
 		root = ""
 	}

@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"time"
 
+	"bulkhead/workers/sdk/hosts"
+
 	"golang.org/x/net/proxy"
 )
 
@@ -74,7 +76,7 @@ func (p *Proxy) connect(ctx context.Context, via way) (net.Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	conn, err := p.Dial(ctx, "tcp", net.JoinHostPort(via.proxy.Hostname(), cmp.Or(via.proxy.Port(), usualPorts[via.proxy.Scheme], "1080")))
+	conn, err := p.Dial(ctx, "tcp", net.JoinHostPort(via.proxy.Hostname(), cmp.Or(via.proxy.Port(), hosts.UsualPort(via.proxy.Scheme), "1080")))
 	if err != nil {
 		return nil, err
 	}

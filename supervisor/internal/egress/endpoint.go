@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/hosts"
 )
 
 // Endpoint is the one address that a key goes to, and the way there.
@@ -43,3 +44,9 @@ func (e Endpoint) Warnings() []string {
 	}
 	return []string{fmt.Sprintf("the key from %s goes to %s unencrypted\nAnyone on the way can read it. Use an https:// base_url.", e.Key.Source(), e.URL.Host)}
 }
+
+// Host is a destination or a rule.
+type Host = hosts.Host
+
+// These read one.
+var ParseRule, ParseHost, HostOf = hosts.ParseRule, hosts.ParseHost, hosts.HostOf

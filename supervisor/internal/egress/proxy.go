@@ -158,13 +158,13 @@ func (p *Proxy) admit(r *http.Request, to Host, judge Judge, vouched bool) (via 
 	vouched = vouched || judge.Vouched(to)
 	for _, address := range found {
 		zone := policy.ZoneOf(address)
-		if zone == policy.Public || vouched && zone != policy.Reserved || judge.Listed(Host{address.Unmap().String(), to.Port}) {
+		if zone == policy.Public || vouched && zone != policy.Reserved || judge.Listed(Host{Name: address.Unmap().String(), Port: to.Port}) {
 			via.addresses = append(via.addresses, address.Unmap())
 		}
 	}
 	if len(via.addresses) == 0 {
 		first := found[0].Unmap().WithZone("")
-		if err := judge.Permit(Host{first.String(), to.Port}, "it is where "+to.Name+" leads"); err != nil {
+		if err := judge.Permit(Host{Name: first.String(), Port: to.Port}, "it is where "+to.Name+" leads"); err != nil {
 			return via, refusal{err}
 		}
 		via.addresses = []netip.Addr{first}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -76,7 +77,7 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request, via way, credentia
 		Rewrite: func(request *httputil.ProxyRequest) {
 			out := request.Out
 			out.URL.Host, out.URL.User, out.URL.RawQuery = via.to.String(), nil, r.URL.RawQuery
-			out.Host = strings.TrimSuffix(out.URL.Host, ":"+usualPorts[out.URL.Scheme])
+			out.Host = strings.TrimSuffix(out.URL.Host, ":"+hosts.UsualPort(out.URL.Scheme))
 			if out.Body != nil {
 				out.Body = counted{out.Body, sent}
 			}

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -19,6 +18,7 @@ import (
 
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/hosts"
 )
 
 // Route is how connections leave this machine. The zero Route is direct, and trusts the system's roots.
@@ -33,19 +33,6 @@ type Route struct {
 	Pins map[string][]string
 }
 
-// ParseProxy reads a proxy's address. Its errors never repeat the address, which may hold a password.
-func ParseProxy(address string) (*url.URL, error) {
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	proxy, err := url.Parse(address)
-	if err != nil || proxy.Hostname() == "" || strings.Contains(proxy.Path+proxy.RawQuery+proxy.Fragment, "@") ||
-		!slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
-		return nil, errors.New("not a proxy's address\nWrite http://, https:// or socks5://, then USER:PASSWORD@HOST:PORT, with signs in the password percent-encoded.")
-	}
-	return proxy, nil
-}
-
 // proxyFor returns nil for a direct connection.
 func (r Route) proxyFor(target *url.URL) (*url.URL, error) {
 	if r.Proxy.Empty() {
@@ -56,7 +43,7 @@ func (r Route) proxyFor(target *url.URL) (*url.URL, error) {
 	if via, err := config.ProxyFunc()(target); via == nil {
 		return nil, err
 	}
-	proxy, err := ParseProxy(r.Proxy.Reveal())
+	proxy, err := hosts.ParseProxy(r.Proxy.Reveal())
 	if err != nil {
 		return nil, &api.Error{Message: r.Proxy.Source() + ": " + err.Error(), Usage: true}
 	}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/config"
 )
 
 func TestCloudAddresses(t *testing.T) {
@@ -49,21 +48,4 @@ func TestACloudIsNeverGuessedOrLent(t *testing.T) {
 	wantUsage(t, err, "no model is set up")
 	_, err = s.Credentials()
 	wantUsage(t, err, "not a cloud")
-}
-
-func TestTheConsoleShowsTheSameDefaults(t *testing.T) {
-	shown := config.Defaults()
-	for name, set := range defaults() {
-		if string(shown[name].Value) != string(set.Value) || len(shown) != len(defaults()) {
-			t.Errorf("%s is %s, and is shown as %s", name, set.Value, shown[name].Value)
-		}
-	}
-}
-
-func TestWhatMayChangeInASessionIsASetting(t *testing.T) {
-	for name := range strings.FieldsSeq(live) {
-		if _, err := config.Name(name); err != nil {
-			t.Error(err)
-		}
-	}
 }

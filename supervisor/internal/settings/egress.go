@@ -1,31 +1,18 @@
 package settings
 
 import (
-	"cmp"
 	"context"
 	"encoding/pem"
-	"errors"
-	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"golang.org/x/net/http/httpguts"
 
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/egress"
-	"bulkhead/supervisor/internal/vault"
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/resolved"
 )
 
-const (
-	// Packages is the host rule that stands for the user's registries.
-	Packages = "@packages"
-	braveKey = "BRAVE_API_KEY"
-	// placeholder follows the name of a variable whose key the supervisor adds.
-	placeholder = "=bulkhead-adds-the-real-key"
-)
+// Packages is the host rule that stands for the user's registries.
+const Packages = "@packages"
 
 // Proxy is what makes workers' connections. It also returns the certificates that it trusts beside the system's.
 func (s Settings) Proxy() (*egress.Proxy, []byte, error) {
@@ -62,17 +49,8 @@ func certificatesIn(content []byte) (only []byte) {
 
 // Credentials are those that the user grants to the shell.
 func (s Settings) Credentials() (granted []egress.Credential, err error) {
-	defined := get[map[string]map[string]string](*s.layers, "credentials")
-	for _, name := range s.layers.union("credential") {
-		var c egress.Credential
-		if fields, ok := defined[strings.ToLower(name)]; ok {
-			c, err = s.credential(name, fields)
-		} else if i := slices.Index(s.presetNames(), strings.ToLower(name)); i >= 0 && !s.stack.presets[i].Cloud {
-			c, err = s.providerCredential(s.stack.presets[i])
-		} else {
-			err = usage("there is no credential named %.64q\nDefine it under [credentials.NAME] in %s, or use a provider that is not a cloud: %s.",
-				name, s.Dirs.File(), strings.Join(append(slices.Sorted(maps.Keys(defined)), s.presetNames()...), ", "))
-		}
+	for _, account := range s.Accounts.Credentials {
+		c, err := s.credential(account)
 		if err != nil {
 			return nil, err
 		}
@@ -81,51 +59,15 @@ func (s Settings) Credentials() (granted []egress.Credential, err error) {
 	return granted, nil
 }
 
-func (s Settings) credential(name string, fields map[string]string) (egress.Credential, error) {
-	to, _ := url.Parse(fields["url"]) // it was checked
-	secret := vault.NewSecret(s.stack.env.get(fields["env"]), fields["env"])
-	if !httpguts.ValidHeaderFieldValue(secret.Reveal()) || secret.Empty() {
-		return egress.Credential{}, usage("the variable that holds the credential %s is not set, or has a line break\nExport it. In the settings, env takes its name, not the secret.", name)
-	}
-	c := egress.NewCredential(name, to, fields["header"], fields["prefix"], fields["user"], secret, s.Vault)
-	c.Env = []string{fields["env"] + placeholder}
-	return c, nil
-}
+// Search is the search service's address and key. Its Name is the kind of service.
+func (s Settings) Search() (egress.Credential, error) { return s.credential(s.Accounts.Search) }
 
-// providerCredential goes where Bulkhead's own requests with that key would go.
-func (s Settings) providerCredential(p wire.Preset) (egress.Credential, error) {
-	var own layers
-	if get[string](*s.layers, "provider") == p.Name {
-		own = s.layers.meantFor("provider", p.Name)
-	}
-	e, err := s.endpoint(context.Background(), p, own)
+func (s Settings) credential(a resolved.Account) (egress.Credential, error) {
+	e, err := s.keyed(context.Background(), a)
 	if err != nil {
 		return egress.Credential{}, err
 	}
-	base := url.URL{Scheme: e.URL.Scheme, Host: e.URL.Host, Path: strings.TrimSuffix(e.URL.Path, "/"+string(p.Protocol))}
-	c := egress.NewCredential(p.Name, new(base), e.AuthHeader, map[string]string{"Authorization": "Bearer"}[e.AuthHeader], "", e.Key, s.Vault)
-	if p.Protocol == wire.Messages {
-		base.Path = strings.TrimSuffix(base.Path, "/v1")
-	}
-	c.Env = []string{p.KeyEnv + placeholder, strings.ToUpper(p.Name) + "_BASE_URL=" + base.String()}
+	c := egress.NewCredential(a.Name, &e.URL, a.Header, a.Prefix, a.User, e.Key, s.Vault)
+	c.Env = a.Env
 	return c, nil
-}
-
-// Search is the search service's address and key. Its Name is the kind of service.
-func (s Settings) Search() (egress.Credential, error) {
-	kind, base := get[string](*s.layers, "search"), s.layers.url("search_url")
-	key := vault.NewSecret(s.stack.env.get(braveKey), braveKey)
-	switch {
-	case base != nil && kind != "brave":
-		return egress.NewCredential("searxng", endingIn(*base, "/search"), "Accept", "application/json", "", vault.Secret{}, s.Vault), nil
-	case kind == "brave" && !key.Empty():
-		base = cmp.Or(base, &url.URL{Scheme: "https", Host: "api.search.brave.com"})
-		return egress.NewCredential(kind, endingIn(*base, "/res/v1/web/search"), "X-Subscription-Token", "", "", key, s.Vault), nil
-	}
-	return egress.Credential{}, errors.New("no search service is set up\nThe user can set search_url to a SearXNG server, or set search = \"brave\" and export " + braveKey + ".")
-}
-
-func endingIn(base url.URL, path string) *url.URL {
-	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), path)+path, ""
-	return &base
 }

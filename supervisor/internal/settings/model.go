@@ -3,102 +3,83 @@ package settings
 import (
 	"cmp"
 	"context"
-	"maps"
+	"encoding/json"
 	"net/url"
-	"slices"
 	"strings"
+	"time"
 
 	"bulkhead/supervisor/internal/egress"
+	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
-func (s Settings) presetNames() (names []string) {
-	for _, p := range s.stack.presets {
-		names = append(names, p.Name)
-	}
-	return names
-}
+const awsSecret = "AWS_SECRET_ACCESS_KEY"
 
 // For returns the settings with the fallback, side or embedding model in the main one's place, if there is one.
 func (s Settings) For(use string) (_ Settings, set bool) {
-	dropped, top := "model reasoning max_output_tokens price", layer{}
-	for _, name := range []string{"model", "provider", "base_url"} {
-		if value := s.layers.top(use + "_" + name); value.Value != nil {
-			top[name] = value
-		}
-	}
-	if other := as[string](top["provider"]); other != "" && other != get[string](*s.layers, "provider") {
-		dropped += " base_url request_path key_env key_command auth_header headers echo_reasoning"
-	}
-	var all layers
-	for _, l := range *s.layers {
-		l = maps.Clone(l)
-		maps.DeleteFunc(l, func(name string, _ wire.Setting) bool { return slices.Contains(strings.Fields(dropped), name) })
-		all = append(all, l)
-	}
-	s.layers, s.embedding = new(append(all, top)), use == "embedding"
-	return s, top["model"].Value != nil
+	s.use = use
+	_, set = s.Accounts.Models[use]
+	return s, set
 }
 
 // Model says which model to ask, and where. It may run the key helper. Show the endpoint's Warnings.
 func (s Settings) Model(ctx context.Context) (wire.Model, egress.Endpoint, error) {
-	p, err := s.preset(ctx)
-	if err != nil {
-		return wire.Model{}, egress.Endpoint{}, err
+	accounts, request := s.Accounts, *s.request
+	if accounts.Unnamed {
+		stored, _ := s.askHelper(ctx, keyQuestion{}) // failing, it has none to offer
+		request.Stored = stored.Provider
 	}
-	// An address written for one provider must never get another's key.
-	own := s.layers.meantFor("provider", p.Name)
-	id := cmp.Or(get[string](own, "model"), p.Model)
-	if id == "" {
-		return wire.Model{}, egress.Endpoint{}, usage("the provider %s has no default model\nName one with --model, or set model.", p.Name)
-	}
-	price := get[*wire.Price](own.meantFor("model", id), "price")
-	p.Path = strings.Replace(p.Path, "{model}", url.PathEscape(id), 1)
-	if p.ChatPath != "" && !strings.HasPrefix(id, "claude") {
-		p.Protocol, p.Path = wire.ChatCompletions, p.ChatPath
-		if !strings.Contains(id, "/") {
-			id = "google/" + id // Vertex wants the publisher too
+	if request.Stored != "" {
+		again, err := read(s.stack.program, request, s.stack.env)
+		if err != nil {
+			return wire.Model{}, egress.Endpoint{}, err
 		}
+		accounts = again.Values.Accounts
 	}
-	if s.embedding {
-		root, ok := strings.CutSuffix(p.Path, string(p.Protocol))
-		if !ok || p.Protocol == wire.Messages {
-			return wire.Model{}, egress.Endpoint{}, usage("the provider %s has no embeddings that Bulkhead can use\nName another with embedding_provider.", p.Name)
-		}
-		p.Protocol, p.Path = wire.Embeddings, root+string(wire.Embeddings)
+	a := accounts.Models[cmp.Or(s.use, "main")]
+	e, err := s.keyed(ctx, a)
+	if err == nil {
+		e.Route, err = s.route(e.URL.Scheme)
 	}
-	model := wire.Model{
-		Provider: p.Name, Protocol: p.Protocol, ID: id,
-		Reasoning:       get[string](*s.layers, "reasoning"),
-		MaxOutputTokens: get[int](own, "max_output_tokens"),
-		EchoReasoning:   p.Name == "deepseek",
-		Price:           price,
-	}
-	if echo := own.top("echo_reasoning"); echo.Value != nil {
-		model.EchoReasoning = as[bool](echo)
-	}
-	endpoint, err := s.endpoint(ctx, p, own)
-	return model, endpoint, err
+	return a.Model, e, err
 }
 
-func (s Settings) preset(ctx context.Context) (wire.Preset, error) {
-	if at := slices.Index(s.presetNames(), get[string](*s.layers, "provider")); at >= 0 {
-		return s.stack.presets[at], nil
+// keyed finds an account's key.
+func (s Settings) keyed(ctx context.Context, a resolved.Account) (e egress.Endpoint, err error) {
+	to, err := url.Parse(a.URL)
+	if a.Fault != "" || err != nil || to.Host == "" {
+		return e, usage("%.2000s", a.Fault)
 	}
-	names := strings.Join(s.presetNames(), ", ")
-	for _, name := range []string{"base_url", "key_env", "key_command"} {
-		if set := s.layers.top(name); set.Value != nil {
-			return wire.Preset{}, usage("%s: %s needs a provider, so that no key goes to an address by a guess\nSet provider, or use --provider, with one of: %s.", set.Origin, name, names)
+	variable := s.keyVariable(a)
+	e = egress.Endpoint{URL: *to, Key: variable, AuthHeader: a.Header, AWSScope: a.AWSScope, Headers: map[string]vault.Secret{}}
+	for name, value := range as[map[string]string](a.Headers) {
+		e.Headers[name] = vault.NewSecret(value, a.Headers.Origin)
+	}
+	if variable.Empty() && a.Stored {
+		e.Renew = func(ctx context.Context, stale bool) (vault.Secret, time.Time, error) {
+			answer, err := s.askHelper(ctx, keyQuestion{Provider: a.Name, Origin: to.Scheme + "://" + to.Host, Command: a.KeyCommand, Stale: stale})
+			return vault.NewSecret(answer.Key, cmp.Or(answer.Source, variable.Source())), answer.Expires, err
 		}
+		e.Key, e.Expires, err = e.Renew(ctx, false)
 	}
-	for _, p := range s.stack.presets {
-		if p.Model != "" && !p.Cloud && s.stack.env.get(p.KeyEnv) != "" {
-			return p, nil
-		}
+	if err == nil && e.Key.Empty() && a.Missing != "" {
+		err = usage("%.2000s", a.Missing)
+	} else if strings.ContainsFunc(variable.Reveal(), func(c rune) bool { return c < ' ' || c > '~' && a.User == "" }) {
+		err = usage("%s has a line break or another character that no key has\nCopy the key again.", variable.Source())
 	}
-	stored, _ := s.askHelper(ctx, keyQuestion{}) // failing, it has none to offer
-	if at := slices.Index(s.presetNames(), stored.Provider); at >= 0 {
-		return s.stack.presets[at], nil
+	return e, err
+}
+
+// keyVariable is the key in the environment, which a key_command overrides.
+func (s Settings) keyVariable(a resolved.Account) vault.Secret {
+	env := s.stack.env
+	if a.KeyCommand != nil {
+		return vault.NewSecret("", a.KeyEnv)
 	}
-	return wire.Preset{}, usage("no model is set up\nSet ANTHROPIC_API_KEY, OPENAI_API_KEY or another provider's key, or use --provider with one of: %s.\n`bulkhead demo` runs with no key.", names)
+	if a.AWSKeys && env.get(a.KeyEnv) == "" && env.get("AWS_ACCESS_KEY_ID") != "" && env.get(awsSecret) != "" {
+		key, _ := json.Marshal(egress.AWSKey{AccessKeyID: env.get("AWS_ACCESS_KEY_ID"), SecretAccessKey: env.get(awsSecret), SessionToken: env.get("AWS_SESSION_TOKEN")})
+		return vault.NewSecret(string(key), awsSecret)
+	}
+	return vault.NewSecret(env.get(a.KeyEnv), a.KeyEnv)
 }

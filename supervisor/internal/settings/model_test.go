@@ -106,3 +106,26 @@ func TestProxyVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherModelsGetOnlyTheirOwnProvidersKeyAndAddress(t *testing.T) {
+	const corp = "provider = 'openai'\nbase_url = 'https://corp.test/v1'\nkey_env = 'CORP'\nreasoning = 'high'\n"
+	for _, c := range []struct{ use, file, flag, want string }{
+		{"side", corp + "side_model = 's'", "", "s https://corp.test/v1/responses CORP"},
+		{"side", corp + "side_model = 's'\nside_provider = 'anthropic'", "", "s https://api.anthropic.com/v1/messages ANTHROPIC_API_KEY"},
+		{"fallback", "base_url = 'https://corp.test'\nfallback_model = 'f'\nfallback_provider = 'anthropic'", "openai", "f https://api.anthropic.com/v1/messages ANTHROPIC_API_KEY"},
+		{"fallback", "fallback_model = 'f'", "", "f https://api.anthropic.com/v1/messages ANTHROPIC_API_KEY"},
+		{"embedding", corp + "embedding_model = 'e'", "", "e https://corp.test/v1/embeddings CORP"},
+		{"embedding", "embedding_model = 'e'\nembedding_provider = 'compatible'\nembedding_base_url = 'http://e.test/v1'", "", "e http://e.test/v1/embeddings BULKHEAD_API_KEY"},
+		{"embedding", "embedding_model = 'e'", "", "has no embeddings"},
+	} {
+		s, set := must(load(t, c.file, api.Flags{Provider: c.flag}, "CORP=made-up-one", "ANTHROPIC_API_KEY=made-up-two")).Settings().For(c.use)
+		model, to, err := s.Model(t.Context())
+		got := model.ID + " " + to.String() + " " + to.Key.Source()
+		if !set || model.Reasoning != "" || err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %s, %v", c.file, got, err)
+		}
+	}
+	if _, set := must(load(t, "", api.Flags{})).Settings().For("side"); set {
+		t.Error("there is a side model by default")
+	}
+}

@@ -7,7 +7,6 @@ import (
 
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/vault"
-	"bulkhead/workers/sdk/wire"
 )
 
 func readCA(file string) ([]byte, error) {
@@ -24,12 +23,12 @@ func readCA(file string) ([]byte, error) {
 // route is the way out for addresses of one scheme.
 func (s Settings) route(scheme string) (egress.Route, error) {
 	if s.stack.caErr != nil {
-		return egress.Route{}, usage("%s: bad ca_file: %v", s.layers.top("ca_file").Origin, s.stack.caErr)
+		return egress.Route{}, usage("%s: bad ca_file: %v", s.top("ca_file").Origin, s.stack.caErr)
 	}
 	route := egress.Route{
 		CA:      s.stack.ca,
-		Pins:    get[map[string][]string](*s.layers, "pins"),
-		Proxy:   vault.NewSecret(get[string](*s.layers, "proxy"), s.layers.top("proxy").Origin),
+		Pins:    s.Pins,
+		Proxy:   vault.NewSecret(as[string](s.top("proxy")), s.top("proxy").Origin),
 		NoProxy: s.stack.env.get("no_proxy") + "," + s.stack.env.get("NO_PROXY"),
 	}
 	for _, name := range []string{scheme + "_proxy", strings.ToUpper(scheme) + "_PROXY", "all_proxy", "ALL_PROXY"} {
@@ -38,15 +37,4 @@ func (s Settings) route(scheme string) (egress.Route, error) {
 		}
 	}
 	return route, nil
-}
-
-// Forwards lists the setting allow_port or publish_port.
-func (s Settings) Forwards(name string) (all []wire.Forward) {
-	for _, item := range s.layers.union(name) {
-		var f wire.Forward
-		if _, err := fmt.Sscanf(item, "%d:%d", &f.Listen, &f.Target); err == nil {
-			all = append(all, f)
-		}
-	}
-	return all
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"bulkhead/supervisor/internal/egress"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -22,8 +22,8 @@ const readPatience = 30 * time.Second
 var placeEndings = []string{"_BASE_URL", "_ENDPOINT", "_REGION", "_LOCATION", "_PROJECT", "_PROJECT_ID"}
 
 // read has a process of the worker program parse the text, and returns once that has ended.
-// Of env it is given only the variables that are settings.
-func read(program string, text wire.SettingsText, env environment) (answer wire.SettingsRead, err error) {
+// Of env it is given only the variables that are settings, and the names of keys.
+func read(program string, text resolved.Request, env environment) (answer resolved.Answer, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), readPatience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, wire.SettingsRole)
@@ -37,13 +37,15 @@ func read(program string, text wire.SettingsText, env environment) (answer wire.
 	}
 	if err != nil {
 		return answer, fmt.Errorf("%s did not read the settings: %w\nInstall all the programs together.", program, err)
+	} else if answer.Broken {
+		return answer, fmt.Errorf("%.2000s", answer.Fault)
 	} else if answer.Fault != "" {
 		return answer, usage("%.2000s", answer.Fault)
 	}
-	return answer, cmp.Or(checkAddresses(answer.File), checkAddresses(answer.Variables), checkAddresses(answer.Flags))
+	return answer, nil
 }
 
-func converse(in io.Writer, out io.Reader, text wire.SettingsText, env environment) (answer wire.SettingsRead, err error) {
+func converse(in io.Writer, out io.Reader, text resolved.Request, env environment) (answer resolved.Answer, err error) {
 	answers := json.NewDecoder(io.LimitReader(out, wire.MaxMessage))
 	var names []string
 	if err := answers.Decode(&names); err != nil {
@@ -55,44 +57,14 @@ func converse(in io.Writer, out io.Reader, text wire.SettingsText, env environme
 			text.Variables[name] = env.get(name)
 		}
 	}
+	for name := range env {
+		if strings.HasSuffix(name, "_API_KEY") && env.get(name) != "" {
+			text.Keys = append(text.Keys, name)
+		}
+	}
 	if err := json.NewEncoder(in).Encode(text); err != nil {
 		return answer, err
 	}
 	err = answers.Decode(&answer)
 	return answer, err
-}
-
-// checkAddresses reads hosts with the code that will dial them, and puts rules in their one spelling.
-func checkAddresses(l layer) error {
-	for _, name := range []string{"allow_host", "allow_from_remote"} {
-		set := l[name]
-		rules := as[[]string](set)
-		for i, text := range rules {
-			if strings.EqualFold(text, Packages) && name == "allow_host" {
-				rules[i] = Packages
-			} else if rule, err := egress.ParseRule(text); err != nil {
-				return usage("%s: bad %s: %v", set.Origin, name, err)
-			} else {
-				rules[i] = rule.String()
-			}
-		}
-		if rules != nil {
-			l[name] = settingOf(rules, set.Origin)
-		}
-	}
-	if set, ok := l["proxy"]; ok {
-		if _, err := egress.ParseProxy(as[string](set)); err != nil {
-			return usage("%s: bad proxy: %v", set.Origin, err)
-		}
-	}
-	for name, fields := range as[map[string]map[string]string](l["credentials"]) {
-		to, err := wire.BaseURL(fields["url"])
-		if err == nil {
-			_, err = egress.HostOf(to)
-		}
-		if err != nil {
-			return usage("%s: bad credentials: %.80q: url must be an https:// or http:// address, with no user or query", l["credentials"].Origin, name)
-		}
-	}
-	return nil
 }

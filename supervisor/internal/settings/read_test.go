@@ -16,6 +16,8 @@ import (
 func readBy(t *testing.T, script string) *Stack {
 	stack := must(load(t, "", api.Flags{}))
 	stack.program = filepath.Join(t.TempDir(), "reader")
+	// The readers take turns: the project's, and then the user's own.
+	script = `if rm "$0.turn" 2>/dev/null; then exec ` + must(os.Executable()) + ` "$@"; fi; : >"$0.turn"; ` + script
 	if err := os.WriteFile(stack.program, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -23,8 +25,8 @@ func readBy(t *testing.T, script string) *Stack {
 }
 
 func TestAProjectsReaderCanSetOnlyWhatAProjectCan(t *testing.T) {
-	stack := readBy(t, `echo []; read text; echo '{"flags":{"profile":{"value":"write"}},
-		"file":{"sandbox":{"value":"off"},"max_turns":{"value":-1},"max_cost":{"value":2},"allow_env":{"value":["LANG"]}}}'`)
+	stack := readBy(t, `echo []; read text; echo '{"values":{"sandbox":"off"},"inforce":{"profile":{"value":"write"}},"record":"e30=",
+		"wanted":{"sandbox":{"value":"off"},"max_turns":{"value":-1},"max_cost":{"value":2},"allow_env":{"value":["LANG"]}}}'`)
 	content := []byte("# anything")
 	if s, _ := with(t, stack, content); s.MaxCost != 2 || len(s.AllowEnv) != 0 {
 		t.Errorf("untrusted: %+v", s)

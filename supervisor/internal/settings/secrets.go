@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"bulkhead/supervisor/internal/vault"
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/resolved"
 )
-
-const awsSecret, awsToken = "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"
 
 // secrets are all the keys and passwords in sight, whether or not this session uses them.
 type secrets struct {
@@ -19,27 +17,16 @@ type secrets struct {
 	variables []string
 }
 
-func findSecrets(into *vault.Vault, env environment, all layers, presets []wire.Preset) secrets {
-	// Other programs keep keys for the same providers in these two.
-	s := secrets{into, []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", braveKey, awsSecret, awsToken}}
-	for _, p := range presets {
-		s.variables = append(s.variables, p.KeyEnv)
+func findSecrets(into *vault.Vault, env environment, values resolved.Values) secrets {
+	known := values.Accounts
+	s := secrets{into, known.KeyVariables}
+	for origin, values := range known.Secrets {
+		for _, value := range values {
+			s.vault.Add(value, origin)
+		}
 	}
-	for _, l := range all {
-		if name := as[string](l["key_env"]); name != "" {
-			s.variables = append(s.variables, name)
-		}
-		for _, fields := range get[map[string]map[string]string](layers{l}, "credentials") {
-			s.variables = append(s.variables, fields["env"])
-		}
-		if address := as[string](l["proxy"]); address != "" {
-			s.addProxy(address, l["proxy"].Origin)
-		}
-		for name, value := range get[map[string]string](layers{l}, "headers") {
-			if slices.ContainsFunc([]string{"Auth", "Key", "key", "Token", "Secret", "Cookie", "Password"}, func(sign string) bool { return strings.Contains(name, sign) }) {
-				s.vault.Add(strings.TrimPrefix(value, "Bearer "), l["headers"].Origin)
-			}
-		}
+	for _, set := range (*values.Layers)["proxy"] {
+		s.addProxy(as[string](set), set.Origin)
 	}
 	for _, name := range s.variables {
 		s.vault.Add(env.get(name), name)

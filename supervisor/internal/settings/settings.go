@@ -1,7 +1,5 @@
-// Package settings stacks defaults, the user's file, the project's file, the
-// environment and flags. It trusts all but the project's file, which a worker
-// may have written, and it opens nothing in the workspace. It parses no
-// file either: package config does, in a confined process.
+// Package settings has the settings in force, and finds the keys that they name. It opens nothing in the
+// workspace. It neither parses nor stacks them: package config does, in a confined process that gets no key.
 package settings
 
 import (
@@ -12,14 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -28,29 +24,7 @@ type Settings struct {
 	// Workspace is absolute, with its links resolved; or it is HOST:DIR, and Remote's Target too.
 	Workspace string
 	Remote    launcher.Remote
-	Profile   policy.Profile
-	// Sandbox is one of launcher.Modes.
-	Sandbox string
-	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
-	AllowRead, AllowWrite []string
-	// AllowEnv names variables, none of which holds a key.
-	AllowEnv                   []string
-	AllowHost, AllowFromRemote []string
-	// Rules are those of deny, ask and allow, in that order.
-	Rules []policy.Rule
-	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
-	Hide, Show                              []string
-	WarmCaches, AllowSigning, AllowSSHAgent bool
-	Limits                                  sandbox.Limits
-	MaxTurns                                int
-	// MaxCost is in US dollars. Zero is no limit.
-	MaxCost float64
-	// Mode is empty unless it is set. Tools lists all that the model is offered, or is nil for every tool.
-	Mode      policy.Mode
-	Tools     []string
-	Documents []string
-	// Hooks has those of each layer, the lowest first, and in a layer by name.
-	Hooks []Hook
+	resolved.Values
 	Dirs  Dirs
 	Vault *vault.Vault
 	// Environ is the environment less every variable that holds a key or a proxy's password.
@@ -59,25 +33,21 @@ type Settings struct {
 	// the user's file, ca_file and ssh_config. No worker may write them.
 	AuthorityFiles []string
 
-	// Pointers, so that printing Settings shows no secret.
-	layers *layers
-	stack  *Stack
-	// embedding says that Model is for embeddings.
-	embedding bool
+	// request is what the reader was asked, and use says which model Model is for.
+	request *resolved.Request
+	use     string
+	stack   *Stack
 }
 
 // Stack is every layer but the project's. It does not change once loaded.
 type Stack struct {
-	// The project's layer goes between these.
-	below, above layers
-	env          environment
-	environ      []string
-	program      string
-	presets      []wire.Preset
-	secrets      secrets
-	ca           []byte
-	caErr        error
-	settings     Settings
+	env      environment
+	environ  []string
+	program  string
+	secrets  secrets
+	ca       []byte
+	caErr    error
+	settings Settings
 }
 
 // Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
@@ -110,28 +80,24 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 		return nil, err
 	}
 	here, _ := os.Getwd() // without it, a relative path is refused
-	own, err := read(program, wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here, Remote: flags.Remote != ""}, env)
+	text := wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here, Remote: flags.Remote != ""}
+	request := &resolved.Request{SettingsText: text}
+	own, err := read(program, *request, env)
 	if err != nil {
 		return nil, err
 	}
-
-	s := &Stack{below: layers{defaults(), own.File}, above: layers{own.Variables, own.Flags}, env: env, environ: environ, program: program, presets: own.Presets}
-	all := slices.Concat(s.below, s.above)
-	s.secrets = findSecrets(secrets, env, all, s.presets)
+	values := own.Values
+	s := &Stack{env: env, environ: environ, program: program, secrets: findSecrets(secrets, env, values)}
 	s.settings = Settings{
-		Workspace: workspace, Dirs: dirs, Vault: s.secrets.vault, Environ: s.secrets.strip(environ),
-		AuthorityFiles: []string{dirs.File()}, stack: s,
-		Remote: launcher.Remote{Target: flags.Remote, SSHConfig: get[string](all, "ssh_config"), Grace: time.Duration(get[int](all, "remote_grace_seconds")) * time.Second},
+		Workspace: workspace, Dirs: dirs, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
+		AuthorityFiles: slices.DeleteFunc([]string{dirs.File(), values.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
+		Remote:         launcher.Remote{Target: flags.Remote, SSHConfig: values.SSHConfig, Grace: time.Duration(values.GraceSeconds) * time.Second},
 	}
-	if file := s.settings.Remote.SSHConfig; file != "" {
-		s.settings.AuthorityFiles = append(s.settings.AuthorityFiles, file)
-	}
-	if file := get[string](all, "ca_file"); file != "" {
+	if values.CAFile != "" {
 		// Read before any worker runs. A fault matters only to what connects.
-		s.ca, s.caErr = readCA(file)
-		s.settings.AuthorityFiles = append(s.settings.AuthorityFiles, file)
+		s.ca, s.caErr = readCA(values.CAFile)
 	}
-	if s.settings, err = s.resolve(nil); err != nil {
+	if s.settings, err = s.with(request, values); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -140,38 +106,42 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 // Settings returns the values without the project's layer.
 func (s *Stack) Settings() Settings { return s.settings }
 
-func (s *Stack) resolve(project layer) (Settings, error) {
-	all := slices.Concat(s.below, layers{project}, s.above)
-	for _, l := range all {
-		for _, name := range get[[]string](layers{l}, "allow_env") {
+// with puts a reader's answer in force, unless it would give a worker a key.
+func (s *Stack) with(request *resolved.Request, values resolved.Values) (Settings, error) {
+	for _, set := range (*values.Layers)["allow_env"] {
+		for _, name := range as[[]string](set) {
 			if s.secrets.heldBy(name, s.env[name]) {
-				return Settings{}, usage("%s: %s holds a key or password, so no worker may have it\nKeys stay in the supervisor.", l["allow_env"].Origin, name)
+				return Settings{}, usage("%s: %s holds a key or password, so no worker may have it\nKeys stay in the supervisor.", set.Origin, name)
 			}
 		}
 	}
 	out := s.settings
-	out.layers, out.Rules = &all, nil
-	out.Profile, _ = policy.ParseProfile(get[string](all, "profile")) // a fault gives the strictest
-	out.Sandbox = get[string](all, "sandbox")
-	out.MaxTurns, out.MaxCost = get[int](all, "max_turns"), get[float64](all, "max_cost")
-	out.AllowRead, out.AllowWrite = all.union("allow_read"), all.union("allow_write")
-	out.AllowHost, out.AllowFromRemote, out.Hide = all.union("allow_host"), all.union("allow_from_remote"), all.union("hide")
-	out.AllowEnv = slices.DeleteFunc(all.union("allow_env"), isFileName)
-	out.Show = slices.DeleteFunc(all.union("allow_env"), func(name string) bool { return !isFileName(name) })
-	out.WarmCaches, out.AllowSigning, out.AllowSSHAgent = get[bool](all, "warm_caches"), get[bool](all, "allow_signing"), get[bool](all, "allow_ssh_agent")
-	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {
-		for _, text := range all.union(verdict.String()) {
-			tool, pattern, _ := strings.Cut(text, "(")
-			out.Rules = append(out.Rules, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
-		}
-	}
-	out.Mode, out.Tools, out.Documents, out.Hooks = get[policy.Mode](all, "mode"), get[[]string](all, "tools"), all.union("documents"), hooksOf(all)
-	out.Limits = sandbox.Limits{Processes: get[int](all, "max_processes"), MemoryMiB: get[int](all, "max_memory_mib"), TempMiB: get[int](all, "max_temp_mib")}
+	out.Values, out.request = values, request
 	return out, nil
 }
 
-// isFileName tells a hidden file from a variable in allow_env.
-func isFileName(s string) bool { return strings.ContainsAny(s, "./") }
+// Given returns these keys for a worker to read. None may be one that can hold a secret.
+func (s Settings) Given(keys ...string) wire.Settings {
+	given := wire.Settings{}
+	for _, name := range keys {
+		if layers := (*s.Layers)[name]; layers != nil {
+			given[name] = layers
+		}
+	}
+	return given
+}
+
+// top is the highest layer's setting, whose Value is nil if there is none.
+func (s Settings) top(name string) wire.Setting {
+	layers := append([]wire.Setting{{}}, (*s.Layers)[name]...)
+	return layers[len(layers)-1]
+}
+
+// as returns the zero value for a setting that is absent.
+func as[T any](s wire.Setting) (value T) {
+	_ = json.Unmarshal(s.Value, &value) // one of another type counts as absent
+	return value
+}
 
 func findWorkspace(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)

@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/config/reader"
 	"bulkhead/workers/sdk/wire"
@@ -22,19 +23,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func TestTheReaderKnowsTheSameKeys(t *testing.T) {
-	for _, name := range projectKeys() {
-		if !slices.Contains(config.Keys(), name) {
-			t.Errorf("%s is not a setting", name)
-		}
-	}
-}
-
 func TestTheReaderIsSentNoKey(t *testing.T) {
 	var sent strings.Builder
 	greeting := must(json.Marshal(append(config.Variables(), "OPENAI_API_KEY")))
 	env := environment{"BULKHEAD_MODEL": "a-model", "BULKHEAD_API_KEY": "hunter2", "OPENAI_API_KEY": "hunter2"}
-	must(converse(&sent, strings.NewReader(string(greeting)+"{}"), wire.SettingsText{}, env))
+	must(converse(&sent, strings.NewReader(string(greeting)+"{}"), resolved.Request{}, env))
 	if !strings.Contains(sent.String(), "a-model") || strings.Contains(sent.String(), "hunter2") {
 		t.Error(sent.String())
 	}
@@ -109,7 +102,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		`profle = "ask"`:                    `unknown setting "profle"` + "\nThe nearest is profile.",
 		`base-url = "http://a.test"`:        "The nearest is base_url.",
-		`[modell]`:                           "The nearest is model.",
+		`[modell]`:                          "The nearest is model.",
 		`profile = "wirte"`:                 "wirte",
 		`profile = 3`:                       "text in quotes",
 		`profile = ask`:                     "not valid TOML",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
 )
@@ -31,13 +32,9 @@ func serve() error {
 	if err := answers.Encode(config.Variables()); err != nil {
 		return err
 	}
-	var text wire.SettingsText
-	if err := json.NewDecoder(os.Stdin).Decode(&text); err != nil {
+	var request resolved.Request
+	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
 		return err
 	}
-	read, err := config.Read(text)
-	if err != nil {
-		read = wire.SettingsRead{Fault: err.Error()}
-	}
-	return answers.Encode(read)
+	return answers.Encode(config.Resolve(request))
 }

@@ -11,11 +11,10 @@ import (
 	"strings"
 
 	"bulkhead/workers/config"
-	"bulkhead/workers/sdk/wire"
 )
 
 // Provider is a preset, as it is before any setting.
-type Provider struct{ wire.Preset }
+type Provider struct{ config.Preset }
 
 // Providers lists the presets, in the order in which their keys are looked for.
 func Providers() (all []Provider) {

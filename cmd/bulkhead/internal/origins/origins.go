@@ -17,7 +17,7 @@ import (
 // Sources is all that settings come from.
 type Sources struct {
 	// Own is the user's file, variables and flags.
-	Own wire.SettingsRead
+	Own config.Layers
 	// Wanted is what the project's file sets, and InForce what the supervisor lets hold on its account.
 	Wanted, InForce config.Layer
 	Getenv          func(string) string
@@ -96,7 +96,7 @@ func waits(layers []config.Layer, name string, wanted wire.Setting) string {
 }
 
 // misplaced says that a layer's value was written for another provider or model.
-func misplaced(layers []config.Layer, at int, name string, preset wire.Preset) string {
+func misplaced(layers []config.Layer, at int, name string, preset config.Preset) string {
 	if then := config.Text(layers[:at+1], "provider"); then != "" && then != preset.Name && slices.Contains(strings.Fields(providersOwn), name) {
 		return "is for the provider " + then
 	}
@@ -110,18 +110,22 @@ func misplaced(layers []config.Layer, at int, name string, preset wire.Preset) s
 }
 
 // provider returns the preset in force, which is zero if there is none. One that is guessed is added to the defaults.
-func (s Sources) provider(layers []config.Layer) wire.Preset {
-	named := func(name string) wire.Preset {
-		if at := slices.IndexFunc(s.Own.Presets, func(p wire.Preset) bool { return p.Name == name }); at >= 0 {
-			return s.Own.Presets[at]
+func (s Sources) provider(layers []config.Layer) config.Preset {
+	named := func(name string) config.Preset {
+		variables := map[string]string{}
+		for _, name := range config.Variables() {
+			variables[name] = strings.TrimSpace(s.Getenv(name))
 		}
-		return wire.Preset{}
+		if at := slices.Index(config.Providers(), name); at >= 0 {
+			return config.Locate(config.Presets()[at], layers[inUser:], variables)
+		}
+		return config.Preset{}
 	}
 	name, why := config.Text(layers, "provider"), "a key is stored for it"
 	if name != "" || config.Text(layers, "base_url")+config.Text(layers, "key_env")+config.Text(layers, "key_command") != "" {
 		return named(name)
 	}
-	for _, p := range s.Own.Presets {
+	for _, p := range config.Presets() {
 		if p.Model != "" && !p.Cloud && strings.TrimSpace(s.Getenv(p.KeyEnv)) != "" {
 			name, why = p.Name, p.KeyEnv+" is set"
 			break
@@ -137,7 +141,7 @@ func (s Sources) provider(layers []config.Layer) wire.Preset {
 }
 
 // fallback is the value that a provider gives to a setting that no layer has.
-func (s Sources) fallback(p wire.Preset, name string) []Entry {
+func (s Sources) fallback(p config.Preset, name string) []Entry {
 	for _, variable := range config.Fallbacks(p.Name, name) {
 		if value := strings.TrimSpace(s.Getenv(variable)); value != "" && (name != "base_url" || value == p.BaseURL) {
 			return []Entry{{Key: name, Value: hide(name, encode(value)), Layer: "variable", Origin: variable}}

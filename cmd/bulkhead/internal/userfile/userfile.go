@@ -48,7 +48,7 @@ func Text(name string) (value string) {
 }
 
 // Read checks the user's own layers: the file, the variables and these flags.
-func Read(flags api.Flags) (_ wire.SettingsRead, err error) {
+func Read(flags api.Flags) (_ config.Layers, err error) {
 	text := wire.SettingsText{Home: Home(), Variables: map[string]string{}, Remote: flags.Remote != ""}
 	if text.File, err = Path(); err == nil {
 		text.Content, err = read(text.File)
@@ -57,7 +57,7 @@ func Read(flags api.Flags) (_ wire.SettingsRead, err error) {
 		text.Flags, err = json.Marshal(flags)
 	}
 	if err != nil {
-		return wire.SettingsRead{}, err
+		return config.Layers{}, err
 	}
 	text.Base, _ = os.Getwd() // without it, a relative path is refused
 	for _, name := range config.Variables() {

@@ -10,7 +10,6 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/workers/config"
-	"bulkhead/workers/sdk/wire"
 )
 
 func (w *Wizard) pickProvider(ctx context.Context, providers []keys.Provider) (keys.Provider, error) {
@@ -55,7 +54,7 @@ func (w *Wizard) chooseServer(ctx context.Context) (c choice, err error) {
 	c = w.asSet(p)
 	if c.baseURL, err = w.ask(ctx, "Its address, such as https://llm.example.com/v1", c.baseURL); err != nil {
 		return c, err
-	} else if _, err = wire.BaseURL(c.baseURL); err != nil {
+	} else if _, err = config.BaseURL(c.baseURL); err != nil {
 		return c, fmt.Errorf("bad address: %w", err)
 	}
 	ways := []string{"By a key", "By signing in at my company (OpenID Connect)"}

@@ -1,4 +1,5 @@
-package egress
+// Package hosts reads hosts, rules and proxies, for the settings and for what dials them alike.
+package hosts
 
 import (
 	"cmp"
@@ -69,12 +70,13 @@ func ParseHost(text string) (Host, error) {
 	return Host{name, port}, nil
 }
 
-var usualPorts = map[string]string{"http": "80", "https": "443"}
+// UsualPort is empty for any scheme but http and https.
+func UsualPort(scheme string) string { return map[string]string{"http": "80", "https": "443"}[scheme] }
 
 // HostOf is where an http or https URL leads.
 func HostOf(u *url.URL) (Host, error) {
-	usual, ok := usualPorts[u.Scheme]
-	if !ok {
+	usual := UsualPort(u.Scheme)
+	if usual == "" {
 		return Host{}, errors.New("only http:// and https:// addresses are served")
 	}
 	return ParseHost(net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), usual)))
@@ -102,4 +104,17 @@ func (h Host) In(rules []Host) bool {
 		suffix, wild := strings.CutPrefix(rule.Name, "*")
 		return (rule.Port == "" || rule.Port == h.Port) && (rule.Name == h.Name || wild && strings.HasSuffix(h.Name, suffix))
 	})
+}
+
+// ParseProxy reads a proxy's address. Its errors never repeat the address, which may hold a password.
+func ParseProxy(address string) (*url.URL, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	proxy, err := url.Parse(address)
+	if err != nil || proxy.Hostname() == "" || strings.Contains(proxy.Path+proxy.RawQuery+proxy.Fragment, "@") ||
+		!slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+		return nil, errors.New("not a proxy's address\nWrite http://, https:// or socks5://, then USER:PASSWORD@HOST:PORT, with signs in the password percent-encoded.")
+	}
+	return proxy, nil
 }

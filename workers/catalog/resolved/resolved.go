@@ -1,0 +1,115 @@
+// Package resolved is what the supervisor and the confined reader of settings say to each other. It is data only.
+package resolved
+
+import (
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Request is the user's own settings, to be stacked with what else it holds; or with Parse a project's file alone.
+type Request struct {
+	wire.SettingsText
+	Parse bool
+	// Keys names the variables that end in _API_KEY and are set, and Stored a provider that has a stored key.
+	Keys    []string
+	Stored  string
+	Project *Project
+	// Before is the layers of a session that is running, which only some changes may reach.
+	Before wire.Settings
+}
+
+// Project is a project's file as another reader parsed it, and so is hostile.
+type Project struct {
+	Path, Hash string
+	Layer      map[string]wire.Setting
+	// Record is the content of RecordFile, which remembers what the user trusts. Accept has it trust Hash.
+	RecordFile string
+	Record     []byte
+	Accept     bool
+}
+
+// Answer has a Fault, which Broken says is not one of usage, or else the rest.
+type Answer struct {
+	Fault    string
+	Broken   bool
+	Warnings []string
+	// Wanted is what the project's file sets and may set, InForce what holds on its account, and Waiting what trust would change.
+	Wanted, InForce map[string]wire.Setting
+	Waiting         []string
+	// Record replaces the project's, unless it is nil.
+	Record []byte
+	Values Values
+}
+
+// Values are the settings in force.
+type Values struct {
+	Profile policy.Profile
+	// Sandbox is one of launcher.Modes.
+	Sandbox string
+	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
+	AllowRead, AllowWrite []string
+	// AllowEnv names variables.
+	AllowEnv                   []string
+	AllowHost, AllowFromRemote []string
+	AllowPort, PublishPort     []wire.Forward
+	// Rules are those of deny, ask and allow, in that order.
+	Rules []policy.Rule
+	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
+	Hide, Show                              []string
+	WarmCaches, AllowSigning, AllowSSHAgent bool
+	Limits                                  sandbox.Limits
+	MaxTurns                                int
+	// MaxCost is in US dollars. Zero is no limit.
+	MaxCost float64
+	// Mode is empty unless it is set. Tools lists all that the model is offered, or is nil for every tool.
+	Mode             policy.Mode
+	Tools, Documents []string
+	// Hooks has those of each layer, the lowest first, and in a layer by name.
+	Hooks []Hook
+
+	SSHConfig, CAFile string
+	GraceSeconds      int
+	Pins              map[string][]string
+	// These may hold a password. They are pointers, so that printing shows none.
+	Layers   *wire.Settings
+	Accounts *Accounts
+}
+
+// Hook is a hook with its name.
+type Hook struct {
+	Name string
+	wire.Hook
+}
+
+// Accounts is where keys go, as the user's own settings have it. It holds no key.
+type Accounts struct {
+	// Models has "main", and those of "fallback", "side" and "embedding" that are set.
+	Models map[string]Account
+	// Unnamed says that no provider is named or has its key set, so that a stored key may choose one.
+	Unnamed     bool
+	Credentials []Account
+	Search      Account
+	// KeyVariables are the variables that hold a key, or would if they were set, and Secrets the values to redact, by origin.
+	KeyVariables []string
+	Secrets      map[string][]string
+	SideJobs     []string
+}
+
+// Account is one address, and how its key is found and sent. With a Fault nothing else is set.
+type Account struct {
+	Name, URL, Fault string
+	Model            wire.Model
+	// The key goes in Header: as the password of User if there is one, or else after Prefix.
+	Header, Prefix, User string
+	// KeyCommand overrides KeyEnv. Stored says that a key from `bulkhead login` will do, and Missing is the fault if there is none.
+	KeyEnv, Missing string
+	KeyCommand      []string
+	Stored          bool
+	// AWSScope is the REGION/SERVICE of a signature, and AWSKeys says that the usual variables may hold its key.
+	AWSScope string
+	AWSKeys  bool
+	Headers  wire.Setting
+	// Env is what programs want set, as KEY=VALUE.
+	Env []string
+}

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/workers/catalog/resolved"
+	"bulkhead/workers/sdk/wire"
+)
+
+// live has the keys that no worker's walls depend on, and that may therefore change in a session.
+const live = "profile max_turns max_cost provider model reasoning max_output_tokens echo_reasoning price theme " +
+	"context_window finish_check diagnostics fallback_model fallback_provider fallback_base_url " +
+	"base_url request_path region project_id resource key_env key_command auth_header headers"
+
+// Resolve answers the supervisor.
+func Resolve(in resolved.Request) resolved.Answer {
+	var out resolved.Answer
+	if err := resolve(in, &out); err != nil {
+		return resolved.Answer{Fault: err.Error(), Broken: out.Broken}
+	}
+	return out
+}
+
+func resolve(in resolved.Request, out *resolved.Answer) error {
+	if in.Parse {
+		in.Only = projectKeys()
+	}
+	own, err := Read(in.SettingsText)
+	if err = cmp.Or(err, checkAddresses(own.File), checkAddresses(own.Variables), checkAddresses(own.Flags)); err != nil || in.Parse {
+		out.Wanted, out.Warnings = own.File, own.Warnings
+		return err
+	}
+	layers := []Layer{Defaults(), own.File}
+	if in.Project != nil {
+		if out.InForce, err = withProject(*in.Project, layers, out); err != nil {
+			return err
+		}
+	}
+	layers = append(layers, out.InForce, own.Variables, own.Flags)
+	out.Values = valuesOf(layers)
+	out.Values.Accounts = new(accounts(layers, in))
+	if in.Before != nil {
+		return onlyLiveChanges(in.Before, *out.Values.Layers)
+	}
+	return nil
+}
+
+func valuesOf(all []Layer) resolved.Values {
+	v := resolved.Values{
+		Sandbox: Text(all, "sandbox"), MaxTurns: value[int](all, "max_turns"), MaxCost: value[float64](all, "max_cost"),
+		AllowRead: union(all, "allow_read"), AllowWrite: union(all, "allow_write"), Hide: union(all, "hide"),
+		AllowHost: union(all, "allow_host"), AllowFromRemote: union(all, "allow_from_remote"),
+		AllowPort: forwards(union(all, "allow_port")), PublishPort: forwards(union(all, "publish_port")),
+		AllowEnv:   slices.DeleteFunc(union(all, "allow_env"), isFileName),
+		Show:       slices.DeleteFunc(union(all, "allow_env"), func(name string) bool { return !isFileName(name) }),
+		WarmCaches: value[bool](all, "warm_caches"), AllowSigning: value[bool](all, "allow_signing"), AllowSSHAgent: value[bool](all, "allow_ssh_agent"),
+		Limits: sandbox.Limits{Processes: value[int](all, "max_processes"), MemoryMiB: value[int](all, "max_memory_mib"), TempMiB: value[int](all, "max_temp_mib")},
+		Mode:   policy.Mode(Text(all, "mode")), Tools: value[[]string](all, "tools"), Documents: union(all, "documents"),
+		SSHConfig: Text(all, "ssh_config"), CAFile: Text(all, "ca_file"), GraceSeconds: value[int](all, "remote_grace_seconds"),
+		Pins: value[map[string][]string](all, "pins"), Layers: &wire.Settings{},
+	}
+	v.Profile, _ = policy.ParseProfile(Text(all, "profile")) // a fault gives the strictest
+	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {
+		for _, text := range union(all, verdict.String()) {
+			tool, pattern, _ := strings.Cut(text, "(")
+			v.Rules = append(v.Rules, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
+		}
+	}
+	for _, l := range all {
+		for name, set := range l {
+			(*v.Layers)[name] = append((*v.Layers)[name], set)
+		}
+		// Hooks add up, so that a project cannot displace one of the user's.
+		named := as[map[string]wire.Hook](l["hooks"])
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			v.Hooks = append(v.Hooks, resolved.Hook{Name: name, Hook: named[name]})
+		}
+	}
+	return v
+}
+
+func forwards(items []string) (all []wire.Forward) {
+	for _, item := range items {
+		var f wire.Forward
+		if _, err := fmt.Sscanf(item, "%d:%d", &f.Listen, &f.Target); err == nil {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// onlyLiveChanges refuses a change that a running session could not follow.
+func onlyLiveChanges(before, now wire.Settings) error {
+	for _, name := range Keys() {
+		var old, next []Layer
+		for _, set := range before[name] {
+			old = append(old, Layer{name: set})
+		}
+		for _, set := range now[name] {
+			next = append(next, Layer{name: set})
+		}
+		same := bytes.Equal(top(old, name).Value, top(next, name).Value) && slices.Equal(union(old, name), union(next, name))
+		if !same && !slices.Contains(strings.Fields(live), name) {
+			return fmt.Errorf("%s: %s has changed, and the old value holds for as long as this session runs\nStart Bulkhead again, with --continue.",
+				top(slices.Concat(old, next), name).Origin, name)
+		}
+	}
+	return nil
+}
