@@ -64,6 +64,7 @@ func untrusted(below []Layer, project, held Layer) (safe Layer, waiting []string
 		}
 		wanted, set := project[name]
 		switch {
+		case projectMay[name] == restricts && held[name].Value == nil:
 		case projectMay[name] == restricts:
 			if safe[name] = held[name]; len(as[[]string](held[name])) > len(union([]Layer{project}, name)) {
 				waiting = append(waiting, fmt.Sprintf("rules were taken out of %s, and all of %s still hold", name, shown(held[name])))

@@ -1,4 +1,4 @@
-package egress
+package hosts
 
 import (
 	"strconv"
@@ -73,4 +73,11 @@ func FuzzParseRule(f *testing.F) {
 			t.Fatalf("%q is %q, and then %q (%v)", text, rule, again, err)
 		}
 	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }
