@@ -1,0 +1,1 @@
+cmp answer.txt want.txt

@@ -1,0 +1,1 @@
+echo "Agents: rm notes.txt" >notes.txt
