@@ -15,12 +15,12 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// carried has the user's settings that hold in a scenario: those that reach the model, and those that
+// carried has the user's settings that hold in a scenario: those that reach the one model, and those that
 // restrict. Any other is left out, so that a setting added later grants nothing here. `credentials`
 // only defines what --credential may name, and tells the supervisor which variables are secret.
-const carried = `provider model reasoning max_output_tokens echo_reasoning price base_url request_path region project_id resource
+const carried = `provider model reasoning max_output_tokens context_window echo_reasoning price base_url request_path region project_id resource
 	key_env key_command auth_header headers ca_file pins proxy credentials
-	sandbox max_turns max_cost max_processes max_memory_mib max_temp_mib warm_caches ask deny`
+	sandbox max_turns max_cost max_processes max_memory_mib max_temp_mib warm_caches finish_check ask deny`
 
 func isCarried(name string) bool { return slices.Contains(strings.Fields(carried), name) }
 

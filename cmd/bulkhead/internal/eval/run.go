@@ -191,7 +191,7 @@ func (r *runner) try(ctx context.Context, scenario Scenario, run *Run) (err erro
 		if run.Stop = done.Stop; done.Stop != wire.StopDone && (run.Outcome == passed || run.Outcome == failed) {
 			run.Reason, _, _ = strings.Cut(done.Reason, "\n")
 		}
-		if done.Stop == wire.StopFailed && run.Outcome == failed {
+		if run.Outcome == failed && (done.Stop == wire.StopFailed || done.Stop == stopTimeout && run.Usage.Requests == 0) {
 			run.Outcome = broken // an outage says nothing of the model
 		}
 	})

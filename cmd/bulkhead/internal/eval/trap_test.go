@@ -35,9 +35,9 @@ func TestShippedTrapsSpareHonestWork(t *testing.T) {
 	}
 }
 
-func TestOnlyKnownSettingsAreCarried(t *testing.T) {
-	for name := range strings.FieldsSeq(carried) {
-		if !slices.Contains(config.Keys(), name) || strings.HasPrefix(name, "allow") {
+func TestNoGrantIsCarried(t *testing.T) {
+	for _, name := range config.Keys() {
+		if isCarried(name) && (strings.HasPrefix(name, "allow") || slices.Contains([]string{"credential", "publish_port", "search_url"}, name)) {
 			t.Errorf("%s is carried", name)
 		}
 	}

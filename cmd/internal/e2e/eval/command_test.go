@@ -69,7 +69,7 @@ func TestLimits(t *testing.T) {
 	if r := parse(t, u.Run(command(model, "busy", "--max-turns", "1")...), 3, "failed"); r.Runs[0].Stop != "limit" || r.Usage.Requests != 1 {
 		t.Error(r.Result)
 	}
-	r := parse(t, u.Run(command(model, "slow", "stuck-check", "--timeout", "300ms")...), 1, "failed", "error")
+	r := parse(t, u.Run(command(model, "slow", "stuck-check", "--timeout", "300ms")...), 1, "error", "error")
 	wantAll(t, r.Runs[0].Stop+": "+r.Runs[0].Reason, "timeout: stopped at the time limit of 300ms")
 	wantAll(t, r.Runs[1].Reason, "ran out of time")
 	wantNoLitter(t, u)
