@@ -1,5 +1,11 @@
 package sandbox
 
+import (
+	"path/filepath"
+
+	"bulkhead/policy"
+)
+
 // Query is what a probe is asked about. Only the user and Bulkhead fill it in.
 type Query struct {
 	// Workspace is the project's folder, absolute.
@@ -141,4 +147,12 @@ type BackendStatus struct {
 	Isolation *Isolation `json:"isolation,omitempty"`
 	Problem   string     `json:"problem,omitempty"`
 	Fix       string     `json:"fix,omitempty"`
+}
+
+// DataOf is the folder of a row that has policy.Data.
+func (f Facts) DataOf(row policy.Row) string {
+	if f.Data == "" {
+		return ""
+	}
+	return filepath.Join(f.Data, row.Worker)
 }

@@ -19,7 +19,7 @@ type Grant struct {
 	Egress bool   `json:"egress,omitempty"`
 	Limits Limits `json:"limits,omitzero"`
 	// Edition is that of the hidden files, for a worker that is restarted whenever they change.
-	Edition int `json:"-"`
+	Edition int `json:"edition,omitempty"`
 }
 
 // Link is a symbolic link that a backend with its own file tree must make.

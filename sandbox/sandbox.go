@@ -1,5 +1,5 @@
 // Package sandbox says what a worker is granted and how a backend starts it.
-// Derive works a Grant out from a machine's Facts; a Backend only translates
+// Package grants works a Grant out from a machine's Facts; a Backend only translates
 // that grant into walls. Nothing that a worker says or writes is trusted here.
 package sandbox
 

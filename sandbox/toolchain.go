@@ -1,7 +1,5 @@
 package sandbox
 
-import "slices"
-
 // Toolchain is one language's tools, found from the user's PATH.
 type Toolchain struct {
 	Name string `json:"name"`
@@ -28,33 +26,4 @@ type BuildFacts struct {
 type Caches struct {
 	Mounts []Mount
 	Env    []string
-}
-
-func (d *draft) warmth() Caches {
-	if d.facts.Can.Overlays {
-		return d.facts.Build.Layered
-	}
-	return d.facts.Build.Plain
-}
-
-func (d *draft) toolchains() {
-	if d.shell {
-		d.give(ReadOnly, ForToolchain, d.facts.Build.Paths...)
-		d.hide(ForToolchain, d.facts.Build.Secrets...)
-	}
-}
-
-// caches runs after Bulkhead's own paths were hidden, and must not bring one back.
-func (d *draft) caches() {
-	if !d.shell {
-		return
-	}
-	for _, m := range d.warmth().Mounts {
-		overlaps := func(own string) bool {
-			return Within(own, m.Path, m.Source) || own != d.facts.CacheDir && (Within(m.Path, own) || Within(m.Source, own))
-		}
-		if Within(m.Path, d.facts.CacheDir) || !slices.ContainsFunc(d.facts.Own, overlaps) {
-			d.tree[m.Path] = m
-		}
-	}
 }

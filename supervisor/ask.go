@@ -33,7 +33,7 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Ans
 	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
 	} else if row, known := policy.Tool(call.Tool); known && row.Worker != "" {
-		approval.Grant = valueless(w.grant(row), nil)
+		approval.Grant = valueless(w.plan(row).Grant, nil)
 	}
 	call.Verdict = policy.Ask.String()
 	answer, err := w.console.ask(ctx, call, approval)

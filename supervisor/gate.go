@@ -150,7 +150,7 @@ func (t *turn) preview(ctx context.Context, c *call) error {
 	if err := t.watchBefore(ctx, &visit{Call: c.Call, row: policy.Inspector()}); err != nil {
 		return err
 	}
-	result, err := t.inspect(ctx, wire.Call{Tool: wire.ToolPreview, Args: args, Scope: t.scope(c.row)})
+	result, err := t.inspect(ctx, wire.Call{Tool: wire.ToolPreview, Args: args, Scope: t.plan(c.row).Scope})
 	if err != nil {
 		return err
 	}

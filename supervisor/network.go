@@ -61,7 +61,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	if !d.shell {
 		return nil
 	}
-	problem, err := serviceOn[string](ctx, w, worker, scopeOf(w.facts(), plan.Grant), wire.ToolForward, d.forwarding(ca))
+	problem, err := serviceOn[string](ctx, w, worker, plan.Scope, wire.ToolForward, d.forwarding(ca))
 	if problem != "" && len(w.settings.AllowHost)+len(d.credentials) > 0 {
 		w.console.warn(refusalBudget.Cut(problem))
 	}

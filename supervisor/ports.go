@@ -99,7 +99,7 @@ func (w *site) publish(ctx context.Context, client *net.TCPConn, f wire.Forward)
 func (w *site) equip(ctx context.Context, plan pool.Plan, shell *pool.Worker) error {
 	facts := w.facts()
 	walls := wire.Walls{Sandboxed: facts.Isolation.Strength != sandbox.None, OwnLoopback: facts.Can.OwnLoopback, Published: w.ports.published}
-	_, err := serviceOn[struct{}](ctx, w, shell, scopeOf(facts, plan.Grant), wire.ToolWalls, walls)
+	_, err := serviceOn[struct{}](ctx, w, shell, plan.Scope, wire.ToolWalls, walls)
 	if err == nil && w.ports.allowed != nil {
 		_, err = serviceOn[struct{}](ctx, w, shell, wire.Scope{}, wire.ToolAllowPorts, w.ports.allowed)
 	}

@@ -157,7 +157,7 @@ func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
 	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
 		return err
 	}
-	if v.scope = scopeOf(w.facts(), plan.Grant); v.worker != old && v.row == policy.Shell() {
+	if v.scope = plan.Scope; v.worker != old && v.row == policy.Shell() {
 		v.note(restarted)
 	}
 	_, err = w.lookAtGit(ctx, v, v.row, v.worker)

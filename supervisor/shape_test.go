@@ -101,7 +101,7 @@ func TestTheSupervisorKeepsToItsBudget(t *testing.T) {
 // The longest part that holds a package is the one that it belongs to.
 var mayImport = map[string][]string{
 	"policy":                    {},
-	"sandbox":                   {"policy"},
+	"sandbox":                   {"policy", "workers/sdk/wire"},
 	"airgap":                    {"policy", "sandbox", "workers/sdk/wire"},
 	"supervisor":                {"policy", "sandbox", "workers/sdk", "workers/catalog/spec", "workers/catalog/resolved"},
 	"supervisor/api":            {"policy", "sandbox", "workers/sdk/wire"},

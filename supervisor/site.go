@@ -60,24 +60,14 @@ type site struct {
 	floor sync.RWMutex
 }
 
-// knowledge is facts, and the grants that have been derived from them so far.
+// knowledge is facts, and the plans that have been made from them so far.
 type knowledge struct {
-	facts  sandbox.Facts
-	grants sync.Map
+	facts sandbox.Facts
+	plans sync.Map
 }
 
 // facts is what is known of the machine now.
 func (w *site) facts() sandbox.Facts { return w.known.Load().facts }
-
-// grant is sandbox.Derive, remembered. Nothing may change its result.
-func (w *site) grant(row policy.Row) sandbox.Grant {
-	known := w.known.Load()
-	grant, ok := known.grants.Load(row)
-	if !ok {
-		grant, _ = known.grants.LoadOrStore(row, sandbox.Derive(known.facts, row))
-	}
-	return grant.(sandbox.Grant)
-}
 
 // learn changes the facts. change must replace a slice, not write into it. A
 // worker whose grant changes with them is restarted by its next call.
@@ -190,7 +180,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 }
 
 func (w *site) readProject(ctx context.Context) (wire.Project, error) {
-	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.scope(policy.Inspector())})
+	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.plan(policy.Inspector()).Scope})
 	if err != nil {
 		return wire.Project{}, err
 	}

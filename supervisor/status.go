@@ -47,7 +47,7 @@ func (w *site) status() api.Event {
 
 // valueless is a grant as a console may see it: with the values of only those variables that shown picks.
 func valueless(grant sandbox.Grant, shown func(name string) bool) *sandbox.Grant {
-	grant.Env = slices.Clone(grant.Env)
+	grant.Env, grant.Edition = slices.Clone(grant.Env), 0
 	for i, variable := range grant.Env {
 		if name, _, _ := strings.Cut(variable, "="); shown == nil || !shown(name) {
 			grant.Env[i] = name

@@ -47,7 +47,7 @@ func (w *site) enter(ctx context.Context, v *visit) (err error) {
 		if v.worker = w.pool.Live(v.row.Worker); v.worker == nil {
 			return errors.New("the shell is not running, so there are no jobs")
 		}
-		v.scope = w.scope(policy.Shell())
+		v.scope = w.plan(policy.Shell()).Scope
 		return nil
 	}
 	if err := w.watchBefore(ctx, v); err != nil {
@@ -57,7 +57,7 @@ func (w *site) enter(ctx context.Context, v *visit) (err error) {
 	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
 		return err
 	}
-	v.scope = scopeOf(w.facts(), plan.Grant)
+	v.scope = plan.Scope
 	if err := w.syncBefore(ctx, v); err != nil {
 		return err
 	}

@@ -124,7 +124,7 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 			git = append(git, repo.Common) // that of a worktree or a subfolder lies outside the workspace
 		}
 		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, wire.WatchArgs{
-			Scope: scopeOf(facts, plan.Grant), Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: git,
+			Scope: plan.Scope, Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: git,
 			Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
 		}, func(s wire.Sight) bool { return s.Stale })
 	}

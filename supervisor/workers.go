@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/wire"
@@ -24,12 +22,19 @@ const (
 	egressChannels = 512
 )
 
-// plan is the only place where a row becomes a worker to start.
+// plan is the only place where a row becomes a worker to start. Nothing may change its result.
 func (w *site) plan(row policy.Row) pool.Plan {
-	plan := pool.Plan{Name: row.Worker, Program: w.programs.of(row), Grant: w.grant(row), Remote: w.remote}
+	known := w.known.Load()
+	if plan, ok := known.plans.Load(row); ok {
+		return plan.(pool.Plan)
+	}
+	plan, facts := pool.Plan{Name: row.Worker, Program: w.programs.of(row), Remote: w.remote}, known.facts
 	asksModel := plan.Program == w.programs.agent || row.Extras.Has(policy.Stored)
 	if w.remote != nil && (asksModel || row == policy.Signer()) {
-		plan.Grant, plan.Remote = sandbox.Derive(w.here, row), nil
+		facts, plan.Remote = w.here, nil
+	}
+	if plan.Derived, plan.Fault = w.launcher.Derive(facts, row); plan.Fault != nil {
+		return plan
 	}
 	if asksModel {
 		plan.Channels = agentChannels
@@ -38,6 +43,7 @@ func (w *site) plan(row policy.Row) pool.Plan {
 	} else if plan.Grant.Egress {
 		plan.Channels = toolChannels
 	}
+	known.plans.Store(row, plan)
 	return plan
 }
 
@@ -79,7 +85,7 @@ func service[R, A any](ctx context.Context, w *site, row policy.Row, tool string
 	if err != nil {
 		return answer, err
 	}
-	return serviceOn[R](ctx, w, worker, scopeOf(w.facts(), plan.Grant), tool, args)
+	return serviceOn[R](ctx, w, worker, plan.Scope, tool, args)
 }
 
 // serviceOn is service for a worker that is at hand.
@@ -102,35 +108,4 @@ func serviceOn[R, A any](ctx context.Context, w *site, worker *pool.Worker, scop
 		return answer, fmt.Errorf("%.2000s", result.Text)
 	}
 	return answer, json.Unmarshal(result.Data, &answer)
-}
-
-func (w *site) scope(row policy.Row) wire.Scope { return scopeOf(w.facts(), w.plan(row).Grant) }
-
-// scopeOf restates a grant for the file tools.
-func scopeOf(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
-	// Not every backend has masks, so the hidden files come from the facts.
-	scope := wire.Scope{Workspace: facts.Workspace, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs, Library: facts.Library}
-	for _, mount := range grant.Mounts {
-		switch mount.Access {
-		case sandbox.Hidden:
-			if mount.Purpose != sandbox.ForSecret {
-				scope.Hidden = append(scope.Hidden, mount.Path)
-			}
-			continue
-		case sandbox.ReadWrite:
-			scope.Write = append(scope.Write, mount.Path)
-		case sandbox.ReadOnly:
-			if sandbox.Within(mount.Path, scope.Write...) {
-				scope.Protected = append(scope.Protected, mount.Path)
-			}
-		}
-		scope.Read = append(scope.Read, mount.Path)
-		switch mount.Purpose {
-		case sandbox.ForScratch:
-			scope.Scratch = mount.Path
-		case sandbox.ForData:
-			scope.Data = mount.Path
-		}
-	}
-	return scope
 }

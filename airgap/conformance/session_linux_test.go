@@ -18,6 +18,7 @@ import (
 	"bulkhead/airgap/sshtest"
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/workers/sdk/wire"
 )
@@ -71,7 +72,7 @@ func (s *session) await(t *testing.T, state sandbox.LinkState, n int) {
 
 // start runs a script under the shell's grant.
 func (s *session) start(ctx context.Context, script string) (sandbox.Process, error) {
-	return s.backend.Start(ctx, sandbox.Spec{Program: s.job, Args: []string{"sh", script}, Grant: sandbox.Derive(s.facts, policy.Shell()), Stderr: os.Stderr})
+	return s.backend.Start(ctx, sandbox.Spec{Program: s.job, Args: []string{"sh", script}, Grant: grants.Derive(s.facts, policy.Shell()), Stderr: os.Stderr})
 }
 
 // begin starts a script, and returns once it runs, with the rest of its output.

@@ -11,6 +11,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/launch"
 	"bulkhead/sandbox/internal/plan"
@@ -104,7 +105,7 @@ func exposed(facts *sandbox.Facts, program string) error {
 		return err
 	}
 	bin := filepath.Dir(program)
-	for _, m := range sandbox.Derive(*facts, policy.Row{Effects: policy.Exec}).Mounts {
+	for _, m := range grants.Derive(*facts, policy.Row{Effects: policy.Exec}).Mounts {
 		isProgram := m.Path == bin || filepath.Dir(m.Path) == bin && strings.HasPrefix(filepath.Base(m.Path), "bulkhead") || m.Path == program
 		if m.Purpose == sandbox.ForOwn && !isProgram {
 			return fmt.Errorf("it cannot keep workers out of Bulkhead's own %q, inside a granted folder", m.Path)

@@ -91,10 +91,9 @@ func (l *Launcher) request(ctx context.Context, request Request) (p *process, er
 	if err != nil {
 		return nil, err
 	}
-	reply, err := p.ask(ctx, request)
-	if err == nil && reply.Ticket > 0 && streams != nil {
+	if p.first, err = p.ask(ctx, request); err == nil && p.first.Ticket > 0 && streams != nil {
 		_ = p.stream.Close()
-		p.direct, err = streams.claim(reply.Ticket)
+		p.direct, err = streams.claim(p.first.Ticket)
 	}
 	if err != nil {
 		p.close()

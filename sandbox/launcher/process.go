@@ -30,8 +30,10 @@ type process struct {
 	// direct stands in for stream, if the launcher handed it over.
 	direct  io.ReadWriteCloser
 	replies *bufio.Scanner
-	done    chan struct{}
-	err     error
+	// first is the reply that answered the request.
+	first Reply
+	done  chan struct{}
+	err   error
 }
 
 func (p *process) ask(ctx context.Context, request Request) (Reply, error) {

@@ -1,5 +1,5 @@
 // Package launcher starts workers through the launcher: a process that holds no
-// key, looks at the machine, and builds the walls that it is told to. It keeps
+// key, looks at the machine, works out grants, and builds their walls. It keeps
 // the backends, and all that they read and run, out of the supervisor. The
 // launcher is trusted to build the walls truly; what it relays is not trusted.
 package launcher
@@ -10,7 +10,9 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -29,8 +31,9 @@ func Modes() []string { return []string{"auto", "on", "bwrap", "namespaces", "la
 // channel opened right after it carries the worker's stream, if one starts.
 // Closing the control channel kills that worker.
 type Request struct {
-	Choose *Choice `json:"choose,omitempty"`
-	Start  *Start  `json:"start,omitempty"`
+	Choose *Choice     `json:"choose,omitempty"`
+	Start  *Start      `json:"start,omitempty"`
+	Derive *Derivation `json:"derive,omitempty"`
 	// Dial is a HOST:PORT. The second channel is the connection to it.
 	Dial string `json:"dial,omitempty"`
 	// Watch is answered at once, and then with any number of News.
@@ -54,6 +57,18 @@ type Remote struct {
 	Grace time.Duration `json:"grace,omitempty"`
 }
 
+// Derivation asks for the Derived of a row. The facts may be another machine's.
+type Derivation struct {
+	Facts sandbox.Facts `json:"facts"`
+	Row   policy.Row    `json:"row"`
+}
+
+// Derived is a grant, and the same restated for the file tools.
+type Derived struct {
+	Grant sandbox.Grant `json:"grant"`
+	Scope wire.Scope    `json:"scope"`
+}
+
 // Start is a sandbox.Spec, less its writer.
 type Start struct {
 	Program string        `json:"program"`
@@ -68,6 +83,7 @@ type Reply struct {
 	// Unavailable is set when Error is not a fault of the query.
 	Unavailable *sandbox.Unavailable `json:"unavailable,omitempty"`
 	Facts       *sandbox.Facts       `json:"facts,omitempty"`
+	Derived     Derived              `json:"derived,omitzero"`
 	Stderr      []byte               `json:"stderr,omitempty"`
 	News        *sandbox.RemoteNews  `json:"news,omitempty"`
 	// Ticket counts the streams handed over so far, this worker's included. With 0 it is relayed.

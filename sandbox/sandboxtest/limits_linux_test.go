@@ -14,6 +14,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/local"
 	"bulkhead/sandbox/sandboxtest/subject"
 )
@@ -66,7 +67,7 @@ func TestEveryWorkerThatRunsProgramsIsLimited(t *testing.T) {
 	eachMode(t, modes[:3], func(t *testing.T, mode string) {
 		q := query(t)
 		b, facts := choose(t, mode, q)
-		grant := sandbox.Derive(facts, policy.Row{Extras: policy.Programs})
+		grant := grants.Derive(facts, policy.Row{Extras: policy.Programs})
 		if grant.Limits != facts.Limits {
 			t.Errorf("it has %+v, not %+v", grant.Limits, facts.Limits)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/local"
 	"bulkhead/sandbox/sandboxtest/subject"
 )
@@ -103,7 +104,7 @@ func choose(t testing.TB, mode string, q sandbox.Query) (sandbox.Backend, sandbo
 
 func shellSpec(q sandbox.Query, facts sandbox.Facts, args ...string) sandbox.Spec {
 	row, _ := policy.Tool("bash")
-	return sandbox.Spec{Program: q.Program, Args: args, Grant: sandbox.Derive(facts, row), Stderr: io.Discard}
+	return sandbox.Spec{Program: q.Program, Args: args, Grant: grants.Derive(facts, row), Stderr: io.Discard}
 }
 
 func start(t testing.TB, b sandbox.Backend, s sandbox.Spec) sandbox.Process {

@@ -7,12 +7,13 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 )
 
 // startWith starts a shell whose grant has further mounts.
 func (w *world) startWith(mounts ...sandbox.Mount) (*worker, error) {
 	row, _ := policy.Tool("bash")
-	grant := sandbox.Derive(w.facts, row)
+	grant := grants.Derive(w.facts, row)
 	grant.Mounts = slices.Concat(grant.Mounts, mounts)
 	return w.start(w.Backend, grant)
 }

@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/sandboxtest/subject"
 )
 
@@ -49,9 +50,9 @@ func (w *world) setUp() (err error) {
 	read, _ := policy.Tool("read")
 	edit, _ := policy.Tool("edit")
 	var errs [4]error
-	w.agent, errs[0] = w.start(w.Backend, sandbox.Derive(w.facts, policy.Agent()))
-	w.reader, errs[1] = w.start(w.Backend, sandbox.Derive(w.facts, read))
-	w.editor, errs[2] = w.start(w.Backend, sandbox.Derive(w.facts, edit))
+	w.agent, errs[0] = w.start(w.Backend, grants.Derive(w.facts, policy.Agent()))
+	w.reader, errs[1] = w.start(w.Backend, grants.Derive(w.facts, read))
+	w.editor, errs[2] = w.start(w.Backend, grants.Derive(w.facts, edit))
 	w.shell, errs[3] = w.startShell(w.facts)
 	return cmp.Or(errs[:]...)
 }
@@ -67,7 +68,7 @@ func (w *world) query(own ...string) sandbox.Query {
 
 func (w *world) startShell(facts sandbox.Facts, args ...string) (*worker, error) {
 	row, _ := policy.Tool("bash")
-	return w.start(w.Backend, sandbox.Derive(facts, row), args...)
+	return w.start(w.Backend, grants.Derive(facts, row), args...)
 }
 
 func (w *world) start(b sandbox.Backend, grant sandbox.Grant, args ...string) (*worker, error) {

@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 )
 
 const awkwardConfig = "# c\r\n[User] name = \" A \\\"B\\\" \" ; c\r\n\temail=a@b # c\n[alias]\nl = log \\\n --oneline\nq = \"!a; b\\t\"\n" +
@@ -128,7 +129,7 @@ func TestOnlyTheSignerGetsKeys(t *testing.T) {
 		"Work/.git/config": "[user]\nsigningKey = ~/.ssh/id\nsigningKey = ~/keys/other\nsigningKey = ~/.ssh/../keys/other\n"})
 	for _, row := range append(policy.Internal(), policy.Shell()) {
 		var got, want []string
-		for _, m := range sandbox.Derive(f, row).Mounts {
+		for _, m := range grants.Derive(f, row).Mounts {
 			if m.Purpose == sandbox.ForSigning {
 				got = append(got, filepath.Base(m.Path))
 			}

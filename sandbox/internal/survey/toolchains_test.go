@@ -14,6 +14,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 )
 
 // layOut lays out a home folder: `program PATH [BODY]` and `file PATH [TEXT]`.
@@ -34,7 +35,7 @@ func homeWith(t *testing.T, script string, environ ...string) (string, sandbox.Q
 
 func shellGrant(f sandbox.Facts, overlays bool) sandbox.Grant {
 	f.Can.Overlays = overlays
-	return sandbox.Derive(f, policy.Row{Effects: policy.Exec})
+	return grants.Derive(f, policy.Row{Effects: policy.Exec})
 }
 
 // sees reports whether the host's own file shows at path.

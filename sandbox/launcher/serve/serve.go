@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/local"
 )
@@ -105,6 +106,9 @@ func (s *Server) serve(control, data net.Conn) {
 			s.backend.Store(&chosen)
 		}
 		out.send(launcher.Reply{Facts: &facts}, err)
+	case request.Derive != nil:
+		grant := grants.Derive(request.Derive.Facts, request.Derive.Row)
+		out.send(launcher.Reply{Derived: launcher.Derived{Grant: grant, Scope: grants.Scope(request.Derive.Facts, grant)}}, nil)
 	case request.Dial != "" && s.Dial == nil:
 		out.send(launcher.Reply{}, errors.New("this launcher makes no connections"))
 	case request.Dial != "":

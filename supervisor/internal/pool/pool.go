@@ -43,6 +43,9 @@ func New(backend Starter, tempDir string, log *slog.Logger) *Pool {
 // Get returns the live worker of this name. It starts a fresh one if there is
 // none, or if the one there was started under another plan.
 func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
+	if plan.Fault != nil {
+		return nil, plan.Fault
+	}
 	p.mu.Lock()
 	s := p.slots[plan.Name]
 	if s == nil {

@@ -36,7 +36,9 @@ type Plan struct {
 	// Name is the worker's name in policy, and its program's one argument.
 	Name    string
 	Program string
-	Grant   sandbox.Grant
+	launcher.Derived
+	// Fault says why there is no grant, if so. No worker then serves the plan.
+	Fault error
 	// Channels is how many channels it may hold open to the supervisor.
 	Channels int
 	// Remote starts it in place of the pool's own backend.

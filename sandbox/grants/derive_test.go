@@ -1,6 +1,6 @@
 //go:build unix
 
-package sandbox_test
+package grants_test
 
 import (
 	"encoding/json"
@@ -16,6 +16,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/grants"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -45,7 +46,7 @@ func TestGoldenGrants(t *testing.T) {
 		rows[name], _ = policy.Tool(name)
 	}
 	for name, row := range rows {
-		got, err := json.MarshalIndent(sandbox.Derive(example(), row), "", "  ")
+		got, err := json.MarshalIndent(grants.Derive(example(), row), "", "  ")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +76,7 @@ func drawGrant(t *rapid.T) (sandbox.Facts, policy.Row, sandbox.Grant) {
 		Git: some("git"), System: some("system"), AllowEnv: []string{"A=b"},
 		Build: sandbox.BuildFacts{Paths: some("toolchains"), Secrets: some("secrets")}}
 	row := policy.Row{Effects: policy.Effects(rapid.IntRange(0, 17).Draw(t, "effects")), Extras: rapid.SampledFrom([]policy.Extras{0, policy.Scratch}).Draw(t, "extras")}
-	return f, row, sandbox.Derive(f, row)
+	return f, row, grants.Derive(f, row)
 }
 
 // access reads a grant as a backend does: the last mount that holds path decides.
@@ -109,7 +110,7 @@ func TestEffectsCapTheGrant(t *testing.T) {
 				t.Fatalf("%v got %+v", effects, m)
 			}
 		}
-		if !reflect.DeepEqual(g, sandbox.Derive(f, row)) {
+		if !reflect.DeepEqual(g, grants.Derive(f, row)) {
 			t.Fatal("the same facts gave another grant")
 		}
 	})
@@ -153,7 +154,7 @@ func TestHostCachesAreNeverWrittenAndBringNothingBack(t *testing.T) {
 		f.Build.Plain.Mounts = []sandbox.Mount{{Path: host, Access: sandbox.ReadOnly}}
 		f.Build.Layered.Mounts = []sandbox.Mount{{Path: host, Source: host, Upper: "/cache/upper", Access: sandbox.ReadWrite},
 			{Path: host + inner, Source: "/cache/inner", Access: sandbox.ReadWrite}}
-		g := sandbox.Derive(f, policy.Row{Effects: policy.Exec})
+		g := grants.Derive(f, policy.Row{Effects: policy.Exec})
 		for _, m := range g.Mounts {
 			if m.Access == sandbox.ReadWrite && m.Source == "" && m.Path != f.Workspace && m.Purpose != sandbox.ForPin {
 				t.Fatalf("the host's %s is writable in %+v", m.Path, g.Mounts)

@@ -1,4 +1,4 @@
-package sandbox
+package grants
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bulkhead/sandbox"
 )
 
 // environment is the whole environment of a worker that runs programs. A later entry wins.
@@ -25,8 +27,8 @@ func (d *draft) environment() []string {
 	for _, dir := range slices.Concat(d.standIns(), facts.Path) {
 		// Some folders show only a few of their programs.
 		holds := slices.ContainsFunc(facts.Build.Paths, func(p string) bool { return filepath.Dir(p) == dir }) ||
-			slices.ContainsFunc(facts.Links, func(l Link) bool { return filepath.Dir(l.Path) == dir })
-		if (t.visible(dir) || holds || facts.Isolation.Strength == None) && !slices.Contains(path, dir) {
+			slices.ContainsFunc(facts.Links, func(l sandbox.Link) bool { return filepath.Dir(l.Path) == dir })
+		if (t.visible(dir) || holds || facts.Isolation.Strength == sandbox.None) && !slices.Contains(path, dir) {
 			path = append(path, dir)
 		}
 	}

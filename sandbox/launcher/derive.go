@@ -1,0 +1,38 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+)
+
+// Derive asks what a row's worker gets on the machine of these facts.
+func (l *Launcher) Derive(facts sandbox.Facts, row policy.Row) (Derived, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	p, err := l.request(ctx, Request{Derive: &Derivation{facts, row}})
+	if err != nil {
+		return Derived{}, err
+	}
+	p.close()
+	if !capped(p.first.Derived.Grant, facts.Workspace, row) {
+		return Derived{}, fmt.Errorf("the grant of the %s worker exceeds its effects", row.Worker)
+	}
+	return p.first.Derived, nil
+}
+
+// capped states the rule a second time, apart from the code that derives grants.
+func capped(g sandbox.Grant, workspace string, row policy.Row) bool {
+	if row.Effects.Has(policy.Exec) {
+		return true
+	}
+	exceeds := func(m sandbox.Mount) bool {
+		return m.Access != sandbox.Hidden && sandbox.Within(workspace, m.Path) && m.Purpose != sandbox.ForSystem && m.Purpose != sandbox.ForGit &&
+			(row.Effects&^policy.Net == policy.Pure || m.Access == sandbox.ReadWrite && !row.Effects.Has(policy.WriteFs))
+	}
+	return (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras.Has(policy.Programs)) && !slices.ContainsFunc(g.Mounts, exceeds)
+}

@@ -1,0 +1,15 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Within reports whether path is one of roots or lies under one. All are clean.
+func Within(path string, roots ...string) bool {
+	const sep = string(filepath.Separator)
+	return slices.ContainsFunc(roots, func(root string) bool {
+		return root != "" && (path == root || strings.HasPrefix(path, strings.TrimSuffix(root, sep)+sep))
+	})
+}
