@@ -161,7 +161,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		err = w.choose(ctx, second)
 	}
 	// Only instructions that could be a hidden file wait for the warden.
-	if err == nil && withAgent && w.project.Linked {
+	if err == nil && withAgent && (w.project.Linked || len(w.settings.Hide) > 0) {
 		var again wire.Project
 		if err = w.watchBefore(ctx, &visit{row: policy.Inspector()}); err == nil {
 			again, err = w.readProject(ctx)

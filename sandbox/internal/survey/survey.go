@@ -26,7 +26,7 @@ func Facts(q sandbox.Query) (sandbox.Facts, error) {
 	f := sandbox.Facts{OS: runtime.GOOS, UserHome: lookup(q.Environ, "HOME")}
 	q.AllowRead, q.AllowWrite = withSaved(&f, q.AllowRead, q.SavedRead), withSaved(&f, q.AllowWrite, q.SavedWrite)
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
-		roots, own, private, data, store, library, variables, operatingSystem, repositories, identity, toolchains,
+		roots, own, private, data, store, variables, operatingSystem, repositories, identity, toolchains,
 	} {
 		if err := step(&f, q); err != nil {
 			return sandbox.Facts{}, err

@@ -52,6 +52,7 @@ func toolchains(f *sandbox.Facts, q sandbox.Query) error {
 	s.rust()
 	s.java()
 	s.compilers()
+	s.library()
 	s.seed(f.Home, s.settings)
 	// What the project installs for itself comes after the user's own programs.
 	for _, dir := range []string{".local/bin", "go/bin", ".cargo/bin"} {

@@ -22,18 +22,18 @@ const (
 	maxWarnings                     = 10
 )
 
-// Listing is the inspector's service that lists the skills and roles.
+// Listing is the inspector's service that lists the skills and roles for the user.
 func Listing() sdk.Tool {
 	return sdk.NewService(relayed.ServiceLibrary, func(ctx context.Context, call sdk.Call, _ struct{}) (relayed.Briefing, error) {
 		r := reader{granted: scope.Scope(call.Scope)}
-		return r.briefing(ctx), nil
+		return r.briefing(ctx, r.skills(ctx)), nil
 	})
 }
 
 // Brief adds the skills and roles to what a session starts with.
 func Brief(ctx context.Context, granted scope.Scope, found *wire.Project) (err error) {
 	r := reader{granted: granted}
-	found.Briefing, err = json.Marshal(r.briefing(ctx))
+	found.Briefing, err = json.Marshal(r.briefing(ctx, offered(r.skills(ctx))))
 	if extra := len(r.warnings) - maxWarnings; extra > 0 {
 		r.warnings = append(r.warnings[:maxWarnings], fmt.Sprintf("there are %d more warnings of skills and roles", extra))
 	}
@@ -41,7 +41,7 @@ func Brief(ctx context.Context, granted scope.Scope, found *wire.Project) (err e
 	return err
 }
 
-func (r *reader) briefing(ctx context.Context) relayed.Briefing {
+func (r *reader) briefing(ctx context.Context, skills map[string]skill) relayed.Briefing {
 	for _, kind := range []string{skillShelf, roleShelf, "hooks"} {
 		if real, named := r.granted.Library[kind]; named && real == "" {
 			r.warnings = append(r.warnings, fmt.Sprintf("~/.agents/%s was left out: it is a link that is not followed\n"+
@@ -53,7 +53,7 @@ func (r *reader) briefing(ctx context.Context) relayed.Briefing {
 		r.warnings = append(r.warnings, fmt.Sprintf("no role but %s can be used: %s", fixedRole, cause(item{}, err)))
 		roles = map[string]item{fixedRole: roles[fixedRole]}
 	}
-	return relayed.Briefing{Skills: r.fit(skillShelf, skillEntries(r.skills(ctx))), Roles: r.fit(roleShelf, r.roleEntries(roles))}
+	return relayed.Briefing{Skills: r.fit(skillShelf, skillEntries(skills)), Roles: r.fit(roleShelf, r.roleEntries(roles))}
 }
 
 // fit keeps a list within its bounds: it shortens the longest descriptions, and then drops the user's entries before the project's.

@@ -24,11 +24,17 @@ const (
 	skillFile = "SKILL.md"
 	// A skill's files are named up to these bounds, the nearest first.
 	maxFiles, maxFolders, maxFilesText = 100, 50, 8 << 10
+	// maxNeeds is the format's, in characters.
+	maxNeeds = 500
 )
 
 type skill struct {
 	relayed.Entry
 	folder, body string
+	// needs is what it says of its environment.
+	needs string
+	// byName keeps it out of the model's list, so that it is loaded only when the user names it.
+	byName bool
 }
 
 // Skill is the tool that loads one skill.
@@ -42,9 +48,13 @@ func loadSkill(ctx context.Context, call sdk.Call, args catalog.SkillArgs) (wire
 	if !ok {
 		others := slices.DeleteFunc(r.warnings, func(warning string) bool { return name == "" || !strings.Contains(warning, name) })
 		return wire.Result{}, fmt.Errorf("there is no skill named %.64q\nThe skills are %s.\n%s",
-			args.Name, names(skillEntries(skills)), strings.Join(others[:min(len(others), maxWarnings)], "\n"))
+			args.Name, names(skillEntries(offered(skills))), strings.Join(others[:min(len(others), maxWarnings)], "\n"))
 	}
-	text := fmt.Sprintf("[Skill %s, %s]\n%s\n", found.Name, found.Origin, found.body)
+	text := fmt.Sprintf("[Skill %s, %s]\n", found.Name, found.Origin)
+	if found.needs != "" {
+		text += fmt.Sprintf("[Compatibility: %.*s]\n", maxNeeds, found.needs)
+	}
+	text += found.body + "\n"
 	if found.Origin != builtIn {
 		text += r.inventory(ctx, found.folder)
 	}
@@ -91,7 +101,17 @@ func (r *reader) skill(ctx context.Context, i item) (skill, error) {
 		name = i.stem()
 	}
 	description, err := doc.description()
-	return skill{relayed.Entry{Name: name, Description: description, Origin: i.origin}, folder, doc.body}, cmp.Or(err, checkName(name))
+	return skill{
+		Entry:  relayed.Entry{Name: name, Description: description, Origin: i.origin},
+		folder: folder, body: doc.body, needs: doc.text("compatibility"),
+		byName: slices.Contains([]string{"true", "yes"}, strings.ToLower(doc.text("disable-model-invocation"))),
+	}, cmp.Or(err, checkName(name))
+}
+
+// offered drops the skills that the model is not told of.
+func offered(skills map[string]skill) map[string]skill {
+	maps.DeleteFunc(skills, func(_ string, s skill) bool { return s.byName })
+	return skills
 }
 
 func skillEntries(skills map[string]skill) (entries []relayed.Entry) {
