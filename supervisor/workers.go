@@ -91,7 +91,7 @@ func service[R, A any](ctx context.Context, w *site, row policy.Row, tool string
 // serviceOn is service for a worker that is at hand.
 func serviceOn[R, A any](ctx context.Context, w *site, worker *pool.Worker, scope wire.Scope, tool string, args A) (answer R, err error) {
 	limit := toolTime
-	if worker.Name() == policy.Checkpoints().Worker {
+	if worker.Name() == policy.Checkpoints().Worker || tool == wire.ToolHook {
 		limit = checkpointTime
 	}
 	ctx, cancel := w.within(ctx, limit)

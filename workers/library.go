@@ -2,6 +2,7 @@ package workers
 
 import (
 	"bulkhead/workers/internal/files"
+	"bulkhead/workers/internal/hooks"
 	"bulkhead/workers/internal/library"
 	"bulkhead/workers/sdk"
 )
@@ -13,6 +14,8 @@ func libraryWorker(name string) sdk.Worker {
 		return sdk.Worker{Tools: []sdk.Tool{files.Project(library.Brief), library.Role(), library.Listing()}}
 	case "skill":
 		return sdk.Worker{Tools: []sdk.Tool{library.Skill()}}
+	case "hook", "shell":
+		return sdk.Worker{Tools: []sdk.Tool{hooks.Service()}}
 	case "instructions":
 		return sdk.Worker{Tools: []sdk.Tool{files.Instructions()}}
 	}
