@@ -71,7 +71,7 @@ func untrusted(below []Layer, project, held Layer) (safe Layer, waiting []string
 			}
 		case projectMay[name] == onceTrusted && set:
 			if items := as[[]string](wanted); items == nil {
-				waiting = append(waiting, fmt.Sprintf("%s = %v", name, shown(wanted)))
+				waiting = append(waiting, fmt.Sprintf("%s = %v", name, legible(shown(wanted))))
 			} else if len(items) > 0 {
 				waiting = append(waiting, fmt.Sprintf("%s adds %q", name, items))
 			}
@@ -82,6 +82,11 @@ func untrusted(below []Layer, project, held Layer) (safe Layer, waiting []string
 		}
 	}
 	return safe, waiting
+}
+
+// legible takes out JSON's escapes for HTML, so that a command can be read before it is trusted.
+func legible(encoded string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">").Replace(encoded)
 }
 
 // tighten adds to held the project's limits that are stricter, and reports whether there were any.
