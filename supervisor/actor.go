@@ -37,6 +37,8 @@ func (a *actor) offered(tool spec.Tool) bool {
 	switch {
 	case uint8(row.Effects)&a.role.Withheld != 0, !tool.Unlisted && a.role.Tools != nil && !slices.Contains(a.role.Tools, tool.Name):
 		return false
+	case row.Joins: // the jobs may be another agent's
+		return a.role.Withheld&uint8(policy.Exec) == 0
 	case tool.Name == "task":
 		return a.depth < maxDepth
 	}

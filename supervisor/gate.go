@@ -186,7 +186,8 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if err == nil && v.row.Effects.Has(policy.WriteFs) {
 		err = t.beforeChange(ctx, v)
 	}
-	if err = errors.Join(err, c.synced()); err != nil {
+	// A change of mode from here on finds the worker running, and ends it.
+	if err = errors.Join(err, c.synced(), t.withheld(c.row.Effects)); err != nil {
 		result.Text = err.Error() + ". The call did not run."
 	} else {
 		author, result = t.send(ctx, c, v)

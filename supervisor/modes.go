@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +78,10 @@ func (t *turn) approvePlan(ctx context.Context, c *call) error {
 		return err
 	}
 	if c.Reason, c.reply = "you approved the plan", "The user approved the plan. Carry it out."; edited != "" {
-		c.reply = "The user edited the plan and approved it. Carry out this one:\n\n" + edited
+		c.reply, err = "The user edited the plan and approved it. Carry out this one:\n\n"+edited, save(edited)
 	}
-	return cmp.Or(save(cmp.Or(edited, c.shell.Plan)), t.setMode(ledger.User, policy.ModeAgent))
+	if err != nil {
+		return err
+	}
+	return t.setMode(ledger.User, policy.ModeAgent)
 }

@@ -1,10 +1,12 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/ledger"
@@ -40,15 +42,16 @@ func (t *turn) delegate(ctx context.Context, c *call) (string, error) {
 	case <-ctx.Done():
 		return "", errInterrupted
 	}
-	t.floor.RLock()
-	role, err := consult[wire.Role](ctx, t.site, wire.ToolRole, c.shell.Role)
-	t.floor.RUnlock()
+	if left := t.left(); left.MaxRequests <= 0 || left.MaxCost < 0 {
+		return "", errors.New("no subagent was started: the turn's budget is spent")
+	}
+	t.home.floor.RLock()
+	role, err := consult[wire.Role](ctx, t.home, wire.ToolRole, c.shell.Role)
+	t.home.floor.RUnlock()
 	if err != nil {
 		return "", err
 	}
-	if c.shell.Role == "explore" {
-		role.Name = c.shell.Role
-	}
+	role.Name = cmp.Or(strings.ToLower(strings.TrimSpace(c.shell.Role)), role.Name) // no worker says which role this is
 	role.Instructions = t.settings.Vault.Redact(role.Instructions)
 	child := &turn{tally: t.tally, actor: &actor{
 		session: t.session, site: t.site, name: c.ID, depth: t.depth + 1, role: narrow(t.role, role),
@@ -66,5 +69,5 @@ func (t *turn) delegate(ctx context.Context, c *call) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the subagent stopped before it was done, and what it changed stays changed: %w\n%s", err, done.Text)
 	}
-	return done.Text, nil
+	return strings.Join(append([]string{done.Text}, done.Unverified...), "\n[not verified] "), nil
 }
