@@ -7,6 +7,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/workers/catalog/spec"
+	"bulkhead/workers/catalog/toolset"
 	"bulkhead/workers/config"
 )
 
@@ -43,7 +44,11 @@ func completeSettings(root *cobra.Command) {
 
 func completeRun(cmd *cobra.Command) {
 	register(cmd, map[string]cobra.CompletionFunc{
-		"output": oneOf(formats()...), "resume": completeSessions, "max-turns": oneOf(), "max-cost": oneOf(),
+		"output": oneOf(formats()...), "resume": completeSessions, "max-turns": oneOf(), "max-cost": oneOf(), "goal": oneOf(),
+		"mode": oneOf("chat\tnothing is changed or run", "plan\tnor is it until you approve a plan", "agent\tthe model works"),
+		"tools": func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return toolset.Names(), cobra.ShellCompDirectiveNoFileComp
+		},
 	})
 }
 

@@ -21,6 +21,7 @@ type flags struct {
 	api.Flags
 	open   api.Open
 	fresh  bool
+	goal   string
 	output headless.Format
 	debug  bool
 	look   tui.Look
@@ -73,6 +74,9 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.StringVar(&f.open.Resume, "resume", "", "go on with the session `ID`")
 	set.BoolVar(&f.open.Continue, "continue", false, "go on with the workspace's latest session")
 	set.BoolVar(&f.fresh, "new", false, "start a new session (the default of run)")
+	set.StringVar(&f.Mode, "mode", "", "what the session may do: `chat|plan|agent` (default agent, or as it was left)")
+	set.StringSliceVar(&f.Tools, "tools", nil, "offer the model only these tools and toolsets, as a `LIST` with commas")
+	set.StringVar(&f.goal, "goal", "", "keep the model at work until `TEXT` is true; with no prompt it is the prompt")
 	set.Func("max-turns", "stop after `N` model requests", func(value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil {
@@ -96,7 +100,8 @@ func (f *flags) addRun(cmd *cobra.Command) {
 func (f *flags) check(cmd *cobra.Command, args []string) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		list, isList := flag.Value.(pflag.SliceValue)
-		if isList && slices.Contains(list.GetSlice(), "") || flag.Value.Type() == "string" && flag.Value.String() == "" {
+		if isList && (len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), "")) ||
+			flag.Value.Type() == "string" && flag.Value.String() == "" || flag.Name == "goal" && strings.TrimSpace(f.goal) == "" {
 			err = usageError("--"+flag.Name+" is empty", "Give it a value, or leave it out.")
 		}
 	})

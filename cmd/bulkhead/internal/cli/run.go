@@ -49,6 +49,9 @@ func (c *console) run(_ *cobra.Command, args []string) error {
 	if c.terminal != nil {
 		input.pending = c.terminal.Pending
 	}
+	if len(args) == 0 && c.flags.goal != "" {
+		args = []string{c.flags.goal}
+	}
 	prompt, err := input.prompt(ctx, args)
 	if err != nil {
 		return err
@@ -60,6 +63,7 @@ func (c *console) run(_ *cobra.Command, args []string) error {
 func (c *console) runOptions() headless.Options {
 	o := headless.Options{
 		Format: c.flags.output, Stdout: c.stdout, Stderr: c.stderr,
+		Goal:     c.flags.goal,
 		Style:    c.style,
 		Remote:   c.logins.watch,
 		Terminal: tty.Is(c.stderr),

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -70,7 +71,7 @@ func (c *console) play(ctx context.Context, id string, full bool, pace func(time
 	if err != nil {
 		return err
 	}
-	t := transcript{style: tty.Style(c.stdout), session: s, full: full, calls: map[string]api.Call{}}
+	t := transcript{style: tty.Style(c.stdout), session: s, full: full, calls: map[string]api.Call{}, crew: show.Crew{}}
 	if err := c.print(t.heading(), nil); err != nil {
 		return err
 	}
@@ -105,9 +106,11 @@ type transcript struct {
 	session history.Summary
 	full    bool
 	calls   map[string]api.Call
+	crew    show.Crew
+	tasks   []relayed.Task
 }
 
-func (t transcript) heading() string {
+func (t *transcript) heading() string {
 	s := t.session
 	heading := t.style.Note(fmt.Sprintf("session %s · %s · %s", s.ID, s.Started.Local().Format(minutes), s.Workspace))
 	if s.Name != "" || !s.Conversation {
@@ -119,8 +122,23 @@ func (t transcript) heading() string {
 	return heading
 }
 
-func (t transcript) show(e api.Event) string {
+func (t *transcript) show(e api.Event) string {
+	if ended := t.crew.Hear(e); ended != nil {
+		return t.words(e) + t.style.Returned(*ended)
+	}
+	return t.words(e)
+}
+
+func (t *transcript) words(e api.Event) string {
 	switch e.Type {
+	case api.EventMode:
+		return t.style.Note("mode: " + e.Text)
+	case api.EventNews:
+		return t.style.News(e)
+	case api.EventBoard:
+		before := t.tasks
+		t.tasks = show.BoardIn(e).Tasks
+		return t.style.Tasks(show.Tasks(before, t.tasks))
 	case history.EventPrompt:
 		return "\n" + prefixed("> ", e.Text) + "\n"
 	case history.EventNote:
@@ -132,16 +150,20 @@ func (t transcript) show(e api.Event) string {
 			return prefixed("  · ", e.Text)
 		}
 	case api.EventCall:
-		t.calls[e.Call.ID] = *e.Call
-		return t.style.Call(*e.Call, cmp.Or(t.session.RemoteDir, t.session.Workspace))
+		if t.calls[e.Call.ID] = *e.Call; t.full || !show.Routine(*e.Call) {
+			return t.style.Call(*e.Call, cmp.Or(t.session.RemoteDir, t.session.Workspace))
+		}
 	case api.EventResult:
-		if call := t.calls[e.Call.ID]; t.full {
+		if call := t.calls[e.Call.ID]; t.full || call.Auto {
 			return prefixed("  │ ", e.Result.Text)
-		} else if e.Result.IsError && call.Verdict == "allow" {
+		} else if e.Result.IsError && call.Verdict == "allow" && !show.Routine(call) {
 			return t.style.Failure(call, *e.Result, cmp.Or(t.session.RemoteDir, t.session.Workspace), true)
 		}
 	case api.EventDone:
-		closing := t.style.Closing(t.session.ID, e.Done.Usage)
+		closing := t.style.Unverified(e.Done.Unverified)
+		if e.Done.Usage.Requests > 0 || e.Done.Stop != wire.StopDone { // a command such as /context asks the model nothing
+			closing += t.style.Closing(t.session.ID, e.Done.Usage)
+		}
 		if e.Done.Stop != wire.StopDone {
 			return t.style.Note("the turn ended early: "+e.Done.Reason) + closing
 		}

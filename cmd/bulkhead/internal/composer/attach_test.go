@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"bulkhead/cmd/bulkhead/internal/editor"
 	"bulkhead/supervisor/api"
 )
 
@@ -98,9 +99,9 @@ func TestEditor(t *testing.T) {
 	d := newDriver(t)
 	edit := func(setting string) *driver {
 		t.Setenv("EDITOR", setting)
-		e := &editor{workspace: d.workspace, text: d.unfold(fold.sent)}
+		e := editor.New(t.Context(), d.workspace, d.unfold(fold.sent))
 		err := e.Run()
-		d.run(d.Update(edited{e.text, err}))
+		d.run(d.Update(edited{e.Text, err}))
 		return d
 	}
 	program := write(t, d.home, "my editor", "#!/bin/sh\ncase $2 in "+d.workspace+"/*) exit 1;; esac\nprintf '\\357\\273\\277%s\\r\\n%s\\r\\n' \"$1\" \"$(cat \"$2\")\" >\"$2\"; echo \"$2\" >~/used")

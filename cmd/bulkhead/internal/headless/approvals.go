@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 )
 
@@ -11,8 +12,8 @@ import (
 type approvals struct {
 	waiting []api.Event
 	// These are set while a question is open.
-	call    string
-	answers chan api.Choice
+	call    api.Call
+	answers chan api.Answer
 	cancel  context.CancelFunc
 	held    []api.Event
 }
@@ -25,7 +26,7 @@ func (t *turn) route(ctx context.Context, event api.Event) {
 		a.waiting = append(a.waiting, event)
 	case event.Type == api.EventCall, event.Type == api.EventSettled: // decided, perhaps by a rule that an earlier answer made
 		a.waiting = slices.DeleteFunc(a.waiting, func(asked api.Event) bool { return asked.Call.ID == event.Call.ID })
-		if a.call == event.Call.ID {
+		if a.answers != nil && a.call.ID == event.Call.ID {
 			t.withdraw()
 		}
 	}
@@ -44,25 +45,31 @@ func (t *turn) askNext(ctx context.Context) {
 	if a.answers != nil || len(a.waiting) == 0 || ctx.Err() != nil {
 		return
 	}
-	next, session, answers := a.waiting[0], t.session, make(chan api.Choice, 1)
-	a.waiting, a.call, a.answers = a.waiting[1:], next.Call.ID, answers
+	next, session, answers := a.waiting[0], t.session, make(chan api.Answer, 1)
+	a.waiting, a.call, a.answers = a.waiting[1:], *next.Call, answers
 	ctx, a.cancel = context.WithCancel(ctx)
 	t.progress.settle()
 	go func() {
-		choice := api.No // where nobody can answer, or the terminal is gone
+		answer := api.Answer{Choice: api.No} // where nobody can answer, or the terminal is gone
 		if t.Asker != nil {
 			if chosen, err := t.Asker.Approve(ctx, *next.Call, *next.Approval, session); err == nil {
-				choice = chosen
+				answer = chosen
 			}
 		}
-		answers <- choice
+		answers <- answer
 	}()
 }
 
 // settle passes on the answer to the open question.
-func (t *turn) settle(ctx context.Context, choice api.Choice) {
+func (t *turn) settle(ctx context.Context, answer api.Answer) {
 	if ctx.Err() == nil { // an interrupt is not a refusal
-		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: t.approvals.call, Choice: choice}})
+		answer.Call = t.approvals.call.ID
+		t.supervisor.Send(api.Request{Answer: &answer})
+	}
+	if plan := t.approvals.call.Tool == show.ExitPlanMode; plan && answer.Choice == api.No {
+		t.sentBack++
+	} else if plan {
+		t.revised = t.sentBack
 	}
 	t.closeQuestion()
 	t.askNext(ctx)

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -64,25 +65,27 @@ func ExitStatus(err error) int {
 
 // result is the object of --output json.
 type result struct {
-	Session  string             `json:"session"`
-	Text     string             `json:"text"`
-	Usage    wire.Usage         `json:"usage"`
-	Stop     wire.Stop          `json:"stop"`
-	Refused  int                `json:"refused"`
-	ExitCode int                `json:"exit_code"`
-	Error    string             `json:"error,omitempty"`
-	Warnings []string           `json:"warnings,omitempty"`
-	Sandbox  *sandbox.Isolation `json:"sandbox,omitempty"`
-	Changes  *api.Changes       `json:"changes,omitempty"`
+	Session    string             `json:"session"`
+	Text       string             `json:"text"`
+	Usage      wire.Usage         `json:"usage"`
+	Stop       wire.Stop          `json:"stop"`
+	Refused    int                `json:"refused"`
+	ExitCode   int                `json:"exit_code"`
+	Error      string             `json:"error,omitempty"`
+	Warnings   []string           `json:"warnings,omitempty"`
+	Sandbox    *sandbox.Isolation `json:"sandbox,omitempty"`
+	Changes    *api.Changes       `json:"changes,omitempty"`
+	Unverified []string           `json:"unverified,omitempty"`
 }
 
 // finish reports a turn that ended with done or, failing that, with err.
 func (t *turn) finish(done *api.Done, err error) int {
 	r := &t.result
 	if done != nil {
+		done.Refused -= t.revised
 		r.Text, r.Usage, r.Stop, r.Refused = done.Text, done.Usage, done.Stop, done.Refused
 		r.ExitCode, r.Error = t.judge(*done)
-		r.Changes = done.Changes
+		r.Changes, r.Unverified = done.Changes, done.Unverified
 	} else if r.ExitCode = ExitStatus(err); r.ExitCode == ExitInterrupted {
 		r.Stop, r.Error = wire.StopInterrupted, t.withResume("interrupted")
 	} else {
@@ -112,6 +115,7 @@ func (t *turn) finish(done *api.Done, err error) int {
 	if r.Changes != nil {
 		t.progress.lines(style.Changes(r.Changes))
 	}
+	t.progress.lines(style.Unverified(r.Unverified))
 	if r.Error != "" {
 		t.progress.lines(style.Error(r.Error))
 	}
@@ -136,7 +140,10 @@ func (t *turn) judge(done api.Done) (status int, message string) {
 	if done.Refused == 1 {
 		message = "1 call was refused"
 	}
-	if t.Asker == nil {
+	if t.Asker == nil && t.session.Mode == string(policy.ModePlan) {
+		message += " in plan mode, with no terminal to ask on\n" +
+			fmt.Sprintf("To carry out a plan: bulkhead run --resume %s --mode agent \"carry out the plan\"", t.session.ID)
+	} else if t.Asker == nil {
 		message += " for want of an approval, with no terminal to ask on\n" +
 			"Run this on a terminal, or allow it as its refusal says."
 		if t.session.Profile != "write" {

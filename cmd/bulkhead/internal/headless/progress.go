@@ -6,6 +6,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -25,6 +26,8 @@ type progress struct {
 	whole bool
 
 	calls map[string]api.Call
+	crew  show.Crew
+	tasks []relayed.Task
 	// latest is the call whose line is the last one printed.
 	latest    string
 	midLine   bool
@@ -34,10 +37,11 @@ type progress struct {
 func newProgress(o Options) *progress {
 	// What goes down a pipe often comes back to this screen, so it must not be streamed here too.
 	streams := o.Format == Text && o.Terminal && o.Destination != Pipe
-	return &progress{Options: o, streams: streams, calls: map[string]api.Call{}}
+	return &progress{Options: o, streams: streams, calls: map[string]api.Call{}, crew: show.Crew{}}
 }
 
 func (p *progress) event(e api.Event) {
+	ended := p.crew.Hear(e)
 	switch {
 	case e.Session != nil:
 		p.workspace = show.Root(*e.Session)
@@ -56,7 +60,20 @@ func (p *progress) event(e api.Event) {
 	case e.Type == api.EventReasoning:
 		p.status("thinking")
 	case e.Type == api.EventUsage:
-		p.whole = true
+		p.whole = p.whole || e.Agent == ""
+	case e.Type == api.EventNews:
+		if line := p.Style().News(e); line != "" {
+			if show.NewsIn(e).SentBack != "" {
+				p.narrate()
+			}
+			p.lines(line)
+		}
+	case e.Type == api.EventMode:
+		p.lines(p.Style().Note("mode: " + e.Text))
+	case e.Type == api.EventBoard:
+		before := p.tasks
+		p.tasks = show.BoardIn(e).Tasks
+		p.lines(p.Style().Tasks(show.Tasks(before, p.tasks)))
 	case e.Retry != nil:
 		if p.printed > 0 && !p.whole {
 			p.lines(p.Style().Note("(that answer was cut off, and is dropped)"))
@@ -64,7 +81,9 @@ func (p *progress) event(e api.Event) {
 		p.forget()
 		p.lines(p.Style().Retry(*e.Retry))
 	case e.Call != nil:
-		p.call(e)
+		if p.call(e); ended != nil {
+			p.lines(p.Style().Returned(*ended))
+		}
 	}
 }
 
@@ -76,20 +95,34 @@ func (p *progress) call(e api.Event) {
 		p.narrate()
 	case e.Type == api.EventCall:
 		p.narrate()
-		p.lines(p.Style().Call(*e.Call, p.workspace))
-		p.calls[e.Call.ID], p.latest = *e.Call, e.Call.ID
+		call := *e.Call
+		p.calls[call.ID] = call
+		if call.Auto || show.Routine(call) {
+			p.status(show.By(call) + call.Tool + " " + show.Subject(call, p.workspace))
+			return
+		}
+		p.lines(p.Style().Call(call, p.workspace))
+		p.latest = call.ID
 		p.status("running")
 	case e.Result != nil:
-		if call := p.calls[e.Call.ID]; e.Result.IsError && call.Verdict == "allow" {
-			p.lines(p.Style().Failure(call, *e.Result, p.workspace, p.latest != call.ID))
-		}
-		if call := p.calls[e.Call.ID]; call.Verdict == "allow" {
-			p.lines(p.Style().Hints(call, *e.Result))
-		}
+		p.result(p.calls[e.Call.ID], *e.Result)
 		if delete(p.calls, e.Call.ID); len(p.calls) == 0 {
 			p.status("waiting for the model")
 		}
 	}
+}
+
+func (p *progress) result(call api.Call, result api.Result) {
+	style := p.Style()
+	switch {
+	case call.Verdict != "allow", show.Routine(call), show.Silent(call, result):
+		return
+	case call.Auto:
+		p.lines(style.Call(call, p.workspace) + style.Excerpt(result.Text))
+	case result.IsError:
+		p.lines(style.Failure(call, result, p.workspace, p.latest != call.ID))
+	}
+	p.lines(style.Hints(call, result))
 }
 
 func (p *progress) piece(text string) {

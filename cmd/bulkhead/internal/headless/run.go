@@ -5,6 +5,7 @@ package headless
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -28,12 +30,14 @@ type Supervisor interface {
 
 // Asker puts an approval to the user. It returns soon after ctx ends.
 type Asker interface {
-	Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Choice, error)
+	Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Answer, error)
 }
 
 // Options says where a turn's output goes.
 type Options struct {
-	Format         Format
+	Format Format
+	// Goal, if any, becomes the session's standing goal.
+	Goal           string
 	Stdout, Stderr io.Writer
 	// Destination is what Stdout leads to.
 	Destination Destination
@@ -54,6 +58,8 @@ type turn struct {
 	approvals  approvals
 	result     result
 	session    api.SessionInfo
+	// sentBack counts the plans that the user refused, and revised those of them that an approved one followed.
+	sentBack, revised int
 	// outErr is the first failure to write to Stdout.
 	outErr error
 }
@@ -114,7 +120,7 @@ func (t *turn) follow(ctx context.Context, prompt string) (*api.Done, error) {
 				if ctx.Err() != nil {
 					return nil, context.Canceled
 				}
-				t.supervisor.Send(api.Request{Prompt: &prompt})
+				t.supervisor.Send(api.Request{Prompt: &prompt, Order: t.order()})
 			default:
 				t.handle(ctx, event)
 				if event.Done != nil {
@@ -127,6 +133,13 @@ func (t *turn) follow(ctx context.Context, prompt string) (*api.Done, error) {
 	return &api.Done{Done: wire.Done{Stop: wire.StopFailed}, Usage: t.result.Usage}, nil
 }
 
+func (t *turn) order() (order json.RawMessage) {
+	if t.Goal != "" {
+		order, _ = json.Marshal(relayed.Order{Goal: &t.Goal}) // text always encodes
+	}
+	return order
+}
+
 func (t *turn) handle(ctx context.Context, event api.Event) {
 	if t.Format == StreamJSON {
 		t.print(show.JSON(event, ""))
@@ -134,6 +147,8 @@ func (t *turn) handle(ctx context.Context, event api.Event) {
 	switch {
 	case event.Usage != nil:
 		t.result.Usage.Add(*event.Usage)
+	case event.Type == api.EventMode:
+		t.session.Mode = event.Text
 	case event.Type == api.EventWarning:
 		t.result.Warnings = append(t.result.Warnings, event.Text)
 	}

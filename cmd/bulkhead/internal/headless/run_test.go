@@ -139,8 +139,9 @@ func TestEveryEndingHasItsStatusAndOneJSONObject(t *testing.T) {
 
 type askerFunc func(context.Context, string) (api.Choice, error)
 
-func (f askerFunc) Approve(ctx context.Context, call api.Call, _ api.Approval, _ api.SessionInfo) (api.Choice, error) {
-	return f(ctx, call.ID)
+func (f askerFunc) Approve(ctx context.Context, call api.Call, _ api.Approval, _ api.SessionInfo) (api.Answer, error) {
+	choice, err := f(ctx, call.ID)
+	return api.Answer{Choice: choice}, err
 }
 
 func TestApprovalsComeOneAtATimeAndADecidedOneIsWithdrawn(t *testing.T) {

@@ -1,12 +1,14 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"time"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -17,6 +19,9 @@ const (
 	// EventNote has a line of Text about something else that was recorded, such as an undo.
 	EventNote api.EventType = "note"
 )
+
+// SideModel is the Agent of the usage that the side model had, of which only the cost is known.
+const SideModel = "side"
 
 // noteRunes is how much of a record's body its note holds.
 const noteRunes = 400
@@ -81,7 +86,7 @@ func moments(from io.Reader) (all []Moment, err error) {
 		}
 		return true
 	})
-	return all, cmp.Or(err, later)
+	return withoutSilent(all), cmp.Or(err, later)
 }
 
 // events notes in tools the tool of each call, which its result does not repeat.
@@ -89,8 +94,12 @@ func (r record) events(tools map[string]string) []api.Event {
 	if len(r.Body) == 0 {
 		return nil
 	}
+	agent := subagent(r.Agent)
 	switch r.Kind {
 	case "prompt":
+		if agent != "" { // its task call has the same words
+			return nil
+		}
 		said := decode[prompt](r.Body)
 		events := []api.Event{{Type: EventPrompt, Text: said.Text}}
 		for _, one := range said.Attached {
@@ -98,19 +107,40 @@ func (r record) events(tools map[string]string) []api.Event {
 		}
 		return events
 	case "message":
-		return decode[message](r.Body).events()
+		said := decode[message](r.Body)
+		if agent == "" {
+			return said.events()
+		} else if said.Usage == nil {
+			return nil
+		}
+		return []api.Event{{Type: api.EventUsage, Agent: agent, Usage: said.Usage}}
 	case "call":
 		call := decode[api.Call](r.Body)
 		tools[r.Call] = call.Tool
 		return []api.Event{{Type: api.EventCall, Call: &call}}
 	case "result":
-		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call]}, Result: new(decode[api.Result](r.Body))}}
+		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call], Agent: agent}, Result: new(decode[api.Result](r.Body))}}
 	case "done":
 		return []api.Event{{Type: api.EventDone, Done: new(decode[api.Done](r.Body))}}
+	case "news":
+		return []api.Event{{Type: api.EventNews, Agent: agent, News: bytes.Clone(r.Body)}}
+	case "board":
+		return []api.Event{{Type: api.EventBoard, Board: bytes.Clone(r.Body)}}
+	case "mode":
+		return []api.Event{{Type: api.EventMode, Text: decode[prompt](r.Body).Text}}
+	case "order":
+		return orderNotes(decode[relayed.Order](r.Body))
+	case "hook":
+		return decode[hook](r.Body).notes()
+	case "side":
+		if cost := decode[relayed.SideAnswer](r.Body).Cost; cost > 0 {
+			return []api.Event{{Type: api.EventUsage, Agent: SideModel, Usage: &wire.Usage{Cost: cost}}}
+		}
+		return nil
 	case "open":
 		return nil
 	}
-	return []api.Event{{Type: EventNote, Text: fmt.Sprintf("%s %.*s", r.Kind, noteRunes, r.Body)}}
+	return note("%s %.*s", r.Kind, noteRunes, r.Body)
 }
 
 func (m message) events() (events []api.Event) {

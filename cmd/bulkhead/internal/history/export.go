@@ -9,6 +9,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -63,6 +64,7 @@ func asMarkdown(s Summary, all []Moment) (string, error) {
 			fmt.Fprintf(&out, "- %s: %s\n", row[0], show.Line(row[1]))
 		}
 	}
+	var tasks []relayed.Task
 	for _, m := range all {
 		switch m.Type {
 		case EventPrompt:
@@ -70,7 +72,7 @@ func asMarkdown(s Summary, all []Moment) (string, error) {
 		case api.EventText:
 			fmt.Fprintf(&out, "\n%s\n", strings.TrimSpace(m.Text))
 		case api.EventCall:
-			fmt.Fprintf(&out, "\n**%s** (%s, %s)\n%s", show.Line(m.Call.Tool), m.Call.ID, m.Call.Verdict, fenced("json", string(m.Call.Args)))
+			fmt.Fprintf(&out, "\n**%s** (%s, %s)\n%s", show.By(*m.Call)+show.Line(m.Call.Tool), m.Call.ID, m.Call.Verdict, fenced("json", string(m.Call.Args)))
 			if m.Call.Change != nil {
 				out.WriteString(fenced("diff", m.Call.Change.Diff))
 			}
@@ -78,7 +80,20 @@ func asMarkdown(s Summary, all []Moment) (string, error) {
 			fmt.Fprintf(&out, "\nResult of %s:\n%s", m.Call.ID, fenced("text", cmp.Or(m.Result.Text, "(empty)")))
 		case EventNote:
 			fmt.Fprintf(&out, "\n> %s\n", show.Line(m.Text))
+		case api.EventMode:
+			fmt.Fprintf(&out, "\n> Mode: %s\n", show.Line(m.Text))
+		case api.EventNews:
+			if line, _ := show.News(m.Event); line != "" {
+				fmt.Fprintf(&out, "\n> %s\n", line)
+			}
+		case api.EventBoard:
+			now := show.BoardIn(m.Event).Tasks
+			out.WriteString(fenced("text", show.Style{}.Tasks(show.Tasks(tasks, now))))
+			tasks = now
 		case api.EventDone:
+			if unverified := show.Unverified(m.Done.Unverified); unverified != "" {
+				fmt.Fprintf(&out, "\n%s\n", unverified)
+			}
 			if m.Done.Stop != wire.StopDone {
 				fmt.Fprintf(&out, "\n> The turn ended early: %s\n", show.Line(m.Done.Reason))
 			}

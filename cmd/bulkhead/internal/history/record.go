@@ -25,9 +25,24 @@ const (
 type record struct {
 	Version int            `json:"v"`
 	Time    time.Time      `json:"time"`
+	Agent   string         `json:"agent"`
 	Call    string         `json:"call"`
 	Kind    string         `json:"kind"`
 	Body    jsontext.Value `json:"body"`
+}
+
+// subagent turns a record's agent into an event's, which is empty for the session's own.
+func subagent(agent string) string {
+	if agent == "main" {
+		return ""
+	}
+	return agent
+}
+
+// subagentIn is that of a line, which it does not parse.
+func subagentIn(line []byte) string {
+	head, _, _ := bytes.Cut(line, []byte(`"kind":"`))
+	return subagent(firstString(head, "agent"))
 }
 
 // decode returns as much of a T as data holds.

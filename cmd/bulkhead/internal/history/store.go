@@ -162,7 +162,8 @@ func (s *Summary) read(line []byte, offset int64) (more bool) {
 	case r.Kind == "prompt":
 		s.Prompt, s.Conversation, s.empty = fmt.Sprintf("%.*s", promptRunes, decode[prompt](r.Body).Text), true, false
 	default:
-		s.empty = s.empty && slices.Contains([]string{"open", "rename", "configure", ""}, r.Kind)
+		// Before any prompt, a command such as /context leaves an order and what answers it.
+		s.empty = s.empty && slices.Contains([]string{"open", "rename", "configure", "mode", "order", "news", "message", "done", ""}, r.Kind)
 		return true
 	}
 	return false

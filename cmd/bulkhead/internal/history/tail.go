@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -18,6 +20,8 @@ type Past struct {
 	Turns         int
 	// Calls counts the calls to each tool.
 	Calls map[string]int
+	// Board is the latest.
+	Board relayed.Board
 }
 
 // Tail returns a session's last turns. It parses only those, and the usage of the rest.
@@ -29,20 +33,31 @@ func Tail(id string, turns int) (Past, error) {
 	defer file.Close()
 	past := Past{Calls: map[string]int{}}
 	var starts []int64
+	var board []byte
 	err = eachLine(file, func(line []byte, offset int64) bool {
 		switch firstString(line, "kind") {
 		case "prompt":
-			starts = append(starts, offset)
+			if subagentIn(line) == "" {
+				starts = append(starts, offset)
+			}
 		case "call":
-			past.Calls[firstString(line, "tool")]++
+			if head, _, _ := bytes.Cut(line, []byte(`"args":`)); !bytes.Contains(head, []byte(`"auto":true`)) {
+				past.Calls[firstString(line, "tool")]++
+			}
+		case "board":
+			board = append(board[:0], line...)
+		case "side":
+			past.Usage.Cost += max(0, decode[relayed.SideAnswer](decode[record](line).Body).Cost)
 		case "message":
 			if usage := usageIn(line); usage.Requests > 0 {
-				past.Latest = usage
-				past.Usage.Add(usage)
+				if past.Usage.Add(usage); subagentIn(line) == "" {
+					past.Latest = usage
+				}
 			}
 		}
 		return true
 	})
+	past.Board = show.BoardIn(api.Event{Board: []byte(decode[record](board).Body)})
 	var last []Moment
 	if past.Turns = len(starts); err == nil && min(turns, past.Turns) > 0 {
 		start := starts[max(0, past.Turns-turns)]

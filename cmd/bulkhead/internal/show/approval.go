@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"strings"
 
 	"bulkhead/supervisor/api"
@@ -17,7 +18,7 @@ func (s Style) Approval(call api.Call, approval api.Approval, session api.Sessio
 	if access := approval.Access; access != nil {
 		title, body = widening(call, *access)
 	}
-	title = Placed(title, approval, session)
+	title = From(Placed(title, approval, session), call)
 	var card strings.Builder
 	card.WriteString("\n" + s.paint(caution, "?") + " " + s.paint(strong, title) + "\n")
 	rows, escaped := 0, false
@@ -37,7 +38,9 @@ func (s Style) Approval(call api.Call, approval api.Approval, session api.Sessio
 	if reminder := s.Reminder(session.Sandbox); reminder != "" {
 		card.WriteString("  " + reminder)
 	}
-	card.WriteString(s.Note("  Asked because " + Clip(call.Reason, 300)))
+	if call.Tool != AskUser && call.Tool != ExitPlanMode {
+		card.WriteString(s.Note("  Asked because " + Clip(call.Reason, 300)))
+	}
 	if approval.Rule != "" {
 		card.WriteString(s.Note("  s and a would allow: " + approval.Rule))
 	}
@@ -80,7 +83,9 @@ func question(call api.Call, workspace string) (title string, body []cardLine) {
 		return title, []cardLine{{text: Line(string(call.Args))}}
 	}
 	if call.Tool != "bash" {
-		for _, line := range args.rest() {
+		own, lines := ownQuestion(call, args)
+		title = cmp.Or(own, title)
+		for _, line := range append(lines, args.rest()...) {
 			body = append(body, cardLine{text: line})
 		}
 		return title, body

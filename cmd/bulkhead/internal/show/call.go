@@ -60,8 +60,8 @@ func (s Style) Call(call api.Call, workspace string) string {
 		}
 		size = fmt.Sprintf(" +%d -%d", added, removed)
 	}
-	what := Clip(subject(call, workspace), max(20, s.width()-cells(tool+size)-4))
-	line := strings.TrimSpace(s.paint(strong, tool) + " " + what)
+	what := Clip(subject(call, workspace), max(20, s.width()-cells(By(call)+tool+size)-4))
+	line := s.paint(quiet, By(call)) + strings.TrimSpace(s.paint(strong, tool)+" "+what)
 	if call.Verdict == "allow" {
 		return s.paint(accent, "•") + " " + line + s.paint(quiet, size) + "\n"
 	}
@@ -70,11 +70,14 @@ func (s Style) Call(call api.Call, workspace string) string {
 
 // subject is what a call is about, as one safe line.
 func subject(call api.Call, workspace string) string {
+	args, _ := argumentsOf(call)
 	if call.Change != nil && call.Change.Path != "" {
+		if cell := args["cell"]; cell != nil {
+			return Line(relative(call.Change.Path, workspace) + ", cell " + string(cell))
+		}
 		return Line(relative(call.Change.Path, workspace))
 	}
-	args, _ := argumentsOf(call)
-	if summary := summarize(call.Tool, args, workspace); summary != "" {
+	if summary := summarize(call, args, workspace); summary != "" {
 		return Line(summary)
 	}
 	args, _ = argumentsOf(call)
@@ -104,7 +107,7 @@ func headline(text string) string {
 }
 
 // summarize words the calls that are not about one command, path or pattern. It is empty for the rest.
-func summarize(tool string, args arguments, workspace string) string {
+func summarize(call api.Call, args arguments, workspace string) string {
 	list := func(name string) string {
 		var items []string
 		_ = json.Unmarshal(args[name], &items) // left out, it is empty
@@ -125,7 +128,7 @@ func summarize(tool string, args arguments, workspace string) string {
 		}
 		return before + string(args[name])
 	}
-	switch tool {
+	switch call.Tool {
 	case "job_output", "job_input", "job_stop":
 		details := joinSet(", ", value("", "text"), list("keys"), flag("eof", "end of input"), value("rows ", "rows"), value("columns ", "cols"),
 			value("until ", "for_text"), flag("for_exit", "until it ends"))
@@ -138,8 +141,36 @@ func summarize(tool string, args arguments, workspace string) string {
 		return joinSet(" -- ", strings.Join(args.rest(), ", "), paths)
 	case "web_fetch":
 		return args.take("url")
-	case "web_search":
+	case "web_search", "knowledge_search":
 		return args.take("query")
+	case "read_memory":
+		return cmp.Or(args.take("query"), "everything")
+	case "remember":
+		return "for " + Whose(args.take("scope")) + ": " + headline(args.take("text"))
+	case "forget":
+		return value("memory ", "id")
+	case "wipe_memory":
+		return "for " + Whose(args.take("scope"))
+	case "skill", "enter_worktree":
+		return args.take("name")
+	case "exit_worktree":
+		return cmp.Or(flag("remove", "and remove it"), "and keep it")
+	case "find_definition":
+		return joinSet(" in ", args.take("name"), relative(args.take("path"), workspace))
+	case "notebook_read", "notebook_edit":
+		return joinSet(", ", relative(args.take("path"), workspace), value("cell ", "cell"), args.take("mode"))
+	case "diagnostics", "instructions":
+		return cmp.Or(list("paths"), "the workspace")
+	case "config":
+		return cmp.Or(args.take("key"), "all settings")
+	case "note":
+		return cmp.Or(headline(args.take("text")), "read all")
+	case "task":
+		return delegated(call.ID, args)
+	case AskUser:
+		return headline(args.take("question"))
+	case ExitPlanMode:
+		return strings.TrimLeft(firstLine(args.take("plan")), "# ")
 	case "todo":
 		var tasks []struct{}
 		_ = json.Unmarshal(args["tasks"], &tasks) // left out, it is empty
@@ -165,9 +196,22 @@ func (s Style) Failure(call api.Call, result api.Result, workspace string, named
 	}
 	why = Clip(Line(strings.ReplaceAll(why, "\t", " ")), 200)
 	if named {
-		why = Clip(Line(call.Tool)+" "+subject(call, workspace), 40) + ": " + why
+		why = Clip(By(call)+Line(call.Tool)+" "+subject(call, workspace), 40) + ": " + why
 	}
 	return "  " + s.paint(bad, "✗ "+why) + "\n"
+}
+
+// Excerpt is the first lines of a result, behind a gutter.
+func (s Style) Excerpt(text string) (out string) {
+	const most = 5
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for _, line := range lines[:min(len(lines), most)] {
+		out += s.paint(quiet, "  │ ") + Clip(Prose(line), 300) + "\n"
+	}
+	if more := len(lines) - most; more > 0 {
+		out += s.Note("  … " + count(more, "more line"))
+	}
+	return out
 }
 
 // Hints are the lines of a result that name a rule of the sandbox and how to lift it.

@@ -30,13 +30,15 @@ func Weakness(isolation sandbox.Isolation) string {
 	return Line(weakness(isolation)) + Prose(gaps(isolation))
 }
 
-// Output parts a command's result into what it printed and how it failed. It is
-// the one function here whose results are not yet safe. Both are empty for other tools.
+// Output parts a command's result into what it printed and how it failed. What diagnostics
+// found counts as printed. Neither is safe yet, and both are empty for other tools.
 func Output(call api.Call, result api.Result) (printed, ending string) {
-	if !runsCommand(call.Tool) {
+	printed, _, _ = strings.Cut(result.Text, supervisorNote)
+	if call.Tool == "diagnostics" {
+		return strings.TrimSpace(printed), ""
+	} else if !runsCommand(call.Tool) {
 		return "", ""
 	}
-	printed, _, _ = strings.Cut(result.Text, supervisorNote)
 	printed, _, _ = strings.Cut(printed, "\n[hint: ")
 	printed = "\n" + strings.TrimRight(printed, "\n")
 	if at := strings.LastIndexByte(printed, '\n'); result.IsError && strings.HasPrefix(printed[at:], "\n[") && strings.HasSuffix(printed, "]") {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -13,7 +14,10 @@ import (
 // Opening names the model and the protections of a session.
 func (s Style) Opening(session api.SessionInfo) string {
 	line := fmt.Sprintf("%s (%s) · profile %s · sandbox %s", session.Model, session.Provider, session.Profile, session.Sandbox.Backend)
-	if line += On(session); session.Resumed {
+	if line += On(session); session.Mode != "" && session.Mode != string(policy.ModeAgent) {
+		line += " · " + session.Mode + " mode"
+	}
+	if session.Resumed {
 		line += " · resumed"
 	}
 	return s.Note(line)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 )
 
@@ -15,14 +16,22 @@ const (
 	glance = 50 * time.Millisecond
 )
 
-// Approve shows a call and returns the user's choice. It ends early with ctx.
-func (t *Terminal) Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Choice, error) {
+// Approve shows a call and returns the user's answer. It ends early with ctx.
+func (t *Terminal) Approve(ctx context.Context, call api.Call, approval api.Approval, session api.SessionInfo) (api.Answer, error) {
 	style := Style(t.file)
+	card := style.Approval(call, approval, session)
+	switch call.Tool {
+	case show.AskUser:
+		return t.answer(ctx, card, call)
+	case show.ExitPlanMode:
+		return t.judgePlan(ctx, card, call, session.Workspace)
+	}
 	answers := map[string]api.Choice{"y": api.Once, "yes": api.Once, "n": api.No, "no": api.No, "\x1b": api.No}
 	if approval.Rule != "" {
 		answers["s"], answers["a"] = api.Session, api.Always
 	}
-	return ask(ctx, t, style.Approval(call, approval, session), style.Choices(approval), answers)
+	choice, err := ask(ctx, t, card, style.Choices(approval), answers)
+	return api.Answer{Call: call.ID, Choice: choice}, err
 }
 
 // Trust shows what waits in a project's settings, and asks whether to trust it.
