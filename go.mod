@@ -38,6 +38,8 @@ require (
 
 require go.yaml.in/yaml/v3 v3.0.5
 
+require github.com/aws/smithy-go/aws-http-auth v1.2.2
+
 require (
 	github.com/aws/aws-sdk-go-v2 v1.49.0
 	github.com/aws/smithy-go v1.28.11 // indirect

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"bulkhead/workers/sdk/wire"
@@ -28,7 +29,8 @@ func (w *Worker) Run(ctx context.Context, call wire.Call, progress func(string))
 	if err != nil {
 		return wire.Result{}, w.Fail(err)
 	}
-	if err := stream.Send(wire.CallIn{Call: &call}); err != nil {
+	// EOF says only that the worker has already ended the stream, and Recv says how.
+	if err := stream.Send(wire.CallIn{Call: &call}); err != nil && !errors.Is(err, io.EOF) {
 		return wire.Result{}, w.Fail(err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = stream.Send(wire.CallIn{Cancel: true}) })()
