@@ -1,5 +1,33 @@
 package workers
 
-import "bulkhead/workers/sdk"
+import (
+	"context"
 
-func codeWorker(string) sdk.Worker { return sdk.Worker{} }
+	"bulkhead/workers/catalog"
+	"bulkhead/workers/config"
+	"bulkhead/workers/internal/files"
+	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
+)
+
+// codeWorker serves diagnostics, symbols, notebooks and the view of the settings.
+func codeWorker(name string) sdk.Worker {
+	var tool sdk.Tool
+	switch name {
+	case "notebook_read":
+		tool = files.NotebookRead()
+	case "notebook_edit":
+		tool = files.NotebookEdit()
+	case "config":
+		tool = sdk.NewTool(name, showSettings)
+	default:
+		return sdk.Worker{}
+	}
+	return sdk.Worker{Tools: []sdk.Tool{tool}}
+}
+
+func showSettings(_ context.Context, call sdk.Call, args catalog.ConfigArgs) (wire.Result, error) {
+	entry, _ := catalog.Lookup("config")
+	text, err := config.Describe(call.Settings, entry.Settings, args.Key)
+	return wire.Result{Text: text}, err
+}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/internal/notebook"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/internal/text"
 	"bulkhead/workers/sdk/wire"
@@ -17,11 +18,12 @@ import (
 
 const maxEdits = 500
 
-// request is a call to write, edit or multi_edit.
+// request is a call to write, edit, multi_edit or notebook_edit.
 type request struct {
 	path string
-	// content is the whole new text. If it is nil, edits apply.
+	// content is the whole new text. If it is nil, cell applies, or else edits.
 	content *string
+	cell    *catalog.NotebookEditArgs
 	edits   []catalog.Replacement
 }
 
@@ -35,6 +37,8 @@ type change struct {
 	before, after string
 	replacements  int
 	notes         []string
+	// cell is set for a notebook.
+	cell *notebook.Edited
 }
 
 func (r request) locate(granted wire.Scope) (*change, error) {
@@ -68,7 +72,7 @@ func (c *change) workOut(ctx context.Context, r request) (err error) {
 
 func (c *change) transform(ctx context.Context, r request) (err error) {
 	switch info := c.place.Info; {
-	case info == nil && r.content == nil:
+	case info == nil && r.content == nil && r.cell == nil:
 		return fmt.Errorf("%w\nTo create it, use write.", fs.ErrNotExist)
 	case info != nil && info.Mode()&0o222 == 0:
 		return errors.New("it is marked read-only\nIf it is meant to change, make it writable first, with chmod u+w.")
@@ -79,6 +83,8 @@ func (c *change) transform(ctx context.Context, r request) (err error) {
 	}
 	if r.content != nil {
 		err = c.overwrite(*r.content, encoding)
+	} else if r.cell != nil {
+		err = c.editCell(*r.cell, encoding)
 	} else {
 		err = c.edit(ctx, r.edits, encoding)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"bulkhead/workers/catalog"
-	"bulkhead/workers/internal/text"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -28,7 +27,7 @@ func Edit() sdk.Tool { return changer("edit", fromEdit) }
 // MultiEdit is the tool that makes several replacements in a file, or none.
 func MultiEdit() sdk.Tool { return changer("multi_edit", fromMultiEdit) }
 
-// Preview is the inspector's tool that says what one of those three would do.
+// Preview is the inspector's tool that says what one of those three, or NotebookEdit, would do.
 func Preview() sdk.Tool { return sdk.NewTool(wire.ToolPreview, preview) }
 
 func fromWrite(args catalog.WriteArgs) request {
@@ -65,6 +64,8 @@ func previewed(args wire.PreviewArgs) (request, error) {
 		return decode(args, fromEdit)
 	case "multi_edit":
 		return decode(args, fromMultiEdit)
+	case "notebook_edit":
+		return decode(args, fromNotebookEdit)
 	}
 	return request{}, fmt.Errorf("there is no preview for %.64q", args.Tool)
 }
@@ -88,7 +89,7 @@ func preview(ctx context.Context, call sdk.Call, args wire.PreviewArgs) (wire.Re
 	if c.place.Info == nil {
 		from = "/dev/null"
 	}
-	c.Diff = fmt.Sprintf("--- %s\n+++ b/%s\n%s", from, name, text.Compare(c.before, c.after).Unified(maxPreviewDiff))
+	c.Diff = fmt.Sprintf("--- %s\n+++ b/%s\n%s", from, name, c.diff().Unified(maxPreviewDiff))
 	return result, nil
 }
 
@@ -126,9 +127,11 @@ func (c *change) summary() string {
 	if c.After == c.Before {
 		return c.place.Shown + " already has this content."
 	}
-	diff := text.Compare(c.before, c.after)
+	diff := c.diff()
 	var head, tail string
 	switch {
+	case c.cell != nil:
+		head = fmt.Sprintf("Edited %s. %s", c.place.Shown, c.cell.Summary)
 	case c.place.Info == nil:
 		head = fmt.Sprintf("Created %s (%s).", c.place.Shown, count(diff.Added, "line"))
 	case c.replacements == 0:
