@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/smithy-go/aws-http-auth/credentials"
 	"github.com/aws/smithy-go/aws-http-auth/sigv4"
+	v4 "github.com/aws/smithy-go/aws-http-auth/v4"
 )
 
 // AWSKey is what a credential_process prints. An Endpoint's Key holds it as JSON.
@@ -27,5 +28,12 @@ func (k AWSKey) sign(r *http.Request, body []byte, scope string, now time.Time) 
 	_ = sigv4.New().SignRequest(&sigv4.SignRequestInput{ // only hashing a body could fail
 		Request: r, PayloadHash: hash[:], Region: region, Service: service, Time: now,
 		Credentials: credentials.Credentials{AccessKeyID: k.AccessKeyID, SecretAccessKey: k.SecretAccessKey, SessionToken: k.SessionToken},
-	})
+	}, func(o *v4.SignerOptions) { o.HeaderRules = signedHeaders{} })
+}
+
+// signedHeaders leaves out those that a gateway on the way may change.
+type signedHeaders struct{}
+
+func (signedHeaders) IsSigned(name string) bool {
+	return name == "host" || name == "content-type" || strings.HasPrefix(name, "x-amz")
 }

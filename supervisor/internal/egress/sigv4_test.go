@@ -23,6 +23,7 @@ func TestSignaturesAreThoseOfAWSsOwnSigner(t *testing.T) {
 		key := AWSKey{"AKIDMADEUP", "s" + text.Draw(rt, "secret"), rapid.SampledFrom([]string{"", "to/ken=="}).Draw(rt, "token")}
 		body, now := []byte(rapid.String().Draw(rt, "body")), time.Unix(rapid.Int64Range(0, 4e9).Draw(rt, "time"), 0).In(time.FixedZone("", 9*3600))
 		ours := must(http.NewRequest(http.MethodPost, address.String(), nil))
+		ours.Header = http.Header{"Content-Type": {"application/json"}, "X-Amzn-Bedrock-Trace": {"ENABLED"}}
 		theirs := ours.Clone(t.Context())
 		key.sign(ours, body, "eu-west-1/bedrock", now)
 		ours.Header.Del("Host") // net/http sends the URL's
