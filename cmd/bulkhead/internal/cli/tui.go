@@ -48,6 +48,7 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 	err := tui.Run(tui.Options{
 		In: c.stdin, Out: c.stdout, Version: wire.Build(), Flags: c.flags.Flags, Open: open, Look: look,
 		Prompt: strings.ToValidUTF8(strings.TrimSpace(strings.Join(args, " ")), "\uFFFD"),
+		Goal:   c.flags.goal, ModeGiven: c.flags.Mode+os.Getenv("BULKHEAD_MODE")+userSetting("mode") != "",
 		Connect: func(flags api.Flags, stderr *os.File) (tui.Supervisor, error) {
 			return c.startSupervisor(api.Owner, flags, stderr, func(warning string) {
 				select {

@@ -10,11 +10,15 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/edit"
 	"bulkhead/cmd/bulkhead/internal/picker"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
 // WantFiles is the message that asks for Request.Files, whose answer goes to SetListing.
 type WantFiles struct{}
+
+// WantSkills is the message that asks for the skills, whose answer goes to SetSkills.
+type WantSkills struct{}
 
 // Model is the composer. Its owner gives Update every message that it does not know itself.
 type Model struct {
@@ -64,6 +68,17 @@ func (m *Model) SetListing(listing wire.Listing) tea.Cmd {
 	return func() tea.Msg { return newListed(listing) }
 }
 
+// SetSkills takes the answer to WantSkills.
+func (m *Model) SetSkills(skills []relayed.Entry) tea.Cmd {
+	return func() tea.Msg { return listedSkills(skills) }
+}
+
+// Accept takes a suggestion as text that the user did not type, so it is no command and makes the console read no file.
+func (m *Model) Accept(suggestion string) {
+	m.insert(suggestion)
+	m.hush()
+}
+
 // SetSize gives the width, and the most rows that the composer may take.
 func (m *Model) SetSize(width, height int) { m.width, m.height = max(width, 6), max(height, 1) }
 
@@ -107,7 +122,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 			m.find(m.search.at)
 		}
 		m.tell(msg.err)
-	case listed, userCommands:
+	case listed, userCommands, listedSkills:
 		m.offer.learn(msg)
 		return m.suggest()
 	case refused:

@@ -9,15 +9,18 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/picker"
 	"bulkhead/cmd/bulkhead/internal/slash"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
 const maxOffered = 50
 
-// offer is the list under the draft: commands after a leading /, or paths after an @.
+// offer is the list under the draft: commands after a leading /, paths after an @, or definitions after @#.
 type offer struct {
 	files    *listed
 	user     *userCommands
+	skills   listedSkills
+	symbols  symbols
 	table    slash.Table
 	asked    bool
 	target   target
@@ -45,6 +48,8 @@ type userCommands struct {
 	err   error
 }
 
+type listedSkills []relayed.Entry
+
 func newOffer() offer { return offer{table: slash.NewTable(nil, nil)} }
 
 func newListed(listing wire.Listing) listed {
@@ -71,6 +76,8 @@ func (o *offer) learn(msg tea.Msg) {
 		o.files = &msg
 	case userCommands:
 		o.user = &msg
+	case listedSkills:
+		o.skills = msg
 	}
 	var user, project map[string]string
 	if o.user != nil {
@@ -79,7 +86,7 @@ func (o *offer) learn(msg tea.Msg) {
 	if o.files != nil {
 		project = o.files.Commands
 	}
-	o.table = slash.NewTable(user, project)
+	o.table = slash.NewTable(user, project).WithSkills(o.skills)
 	if !o.moved {
 		o.close()
 	}
@@ -117,17 +124,21 @@ func (m *Model) suggest() (cmd tea.Cmd) {
 	t, open := m.target()
 	if !open || o.quiet != nil || m.search != nil {
 		o.close()
-		o.asked = false
+		o.asked, o.symbols = false, symbols{asking: o.symbols.asking}
 		return nil
 	}
 	if !o.asked {
 		o.asked, cmd = true, func() tea.Msg { return WantFiles{} }
 		if t.command {
-			cmd = tea.Batch(cmd, func() tea.Msg {
+			cmd = tea.Batch(cmd, func() tea.Msg { return WantSkills{} }, func() tea.Msg {
 				files, err := slash.ReadUser()
 				return userCommands{files, err}
 			})
 		}
+	}
+	query, symbol := t.symbolQuery()
+	if symbol {
+		cmd = tea.Batch(cmd, o.askSymbols(query))
 	}
 	if t == o.target {
 		return cmd
@@ -135,6 +146,8 @@ func (m *Model) suggest() (cmd tea.Cmd) {
 	o.close()
 	if o.target = t; t.command {
 		o.offerCommands()
+	} else if symbol {
+		o.offerSymbols(query)
 	} else if o.files != nil {
 		for _, i := range o.files.index.Match(strings.TrimPrefix(t.query, "./"), maxOffered) {
 			o.choices = append(o.choices, slash.Choice{Label: o.files.Paths[i]})
@@ -164,11 +177,14 @@ func (m *Model) offerKey(key tea.KeyPressMsg) bool {
 		return false
 	}
 	t, label := o.target, o.choices[o.selected].Label
+	_, symbol := t.symbolQuery()
 	switch {
 	case picker.Step(stroke) != 0:
 		o.selected, o.moved = (o.selected+picker.Step(stroke)+len(o.choices))%len(o.choices), true
 	case stroke == "esc":
 		m.hush()
+	case symbol && (stroke == "tab" || stroke == "enter"):
+		m.buffer.Replace(t.from, t.to, place(o.symbols.offered[o.selected]), false)
 	case stroke == "tab" && t.command:
 		m.buffer.Set(label+" ", len(label))
 	case stroke == "enter" && t.command:

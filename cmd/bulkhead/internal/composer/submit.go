@@ -31,6 +31,8 @@ type Submission struct {
 	Attach []api.Attachment
 	// Shown is the text as the user saw it, with its ! and with pastes folded. It is not yet safe to show.
 	Shown string
+	// Goal, if any, becomes the standing goal as the prompt is sent. The composer never sets it.
+	Goal string
 
 	foreign []string
 }

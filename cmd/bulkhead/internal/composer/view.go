@@ -58,6 +58,7 @@ func (m *Model) View() (string, *tea.Cursor) {
 // below is what goes under the draft: a notice, the list, or what Enter will do.
 func (m *Model) below() []string {
 	o := &m.offer
+	query, symbol := o.target.symbolQuery()
 	switch kind := m.marked(); {
 	case m.notice != "":
 		return m.remark(m.Styles.Caution, m.notice)
@@ -70,10 +71,12 @@ func (m *Model) below() []string {
 		}
 		if o.target.command && o.user != nil && o.user.err != nil {
 			rows = append(rows, m.remark(m.Styles.Caution, "some of your commands are left out: see /help")...)
-		} else if !o.target.command && o.files.Cut {
+		} else if !o.target.command && !symbol && o.files.Cut {
 			rows = append(rows, m.remark(m.Styles.Quiet, "not every file is listed")...)
 		}
 		return rows
+	case symbol:
+		return m.remark(m.Styles.Quiet, o.symbolRemark(query))
 	case kind == Outside:
 		return m.remark(m.Styles.Caution, "runs as you, with NO sandbox")
 	case kind == Shell:

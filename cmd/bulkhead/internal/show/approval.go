@@ -18,7 +18,7 @@ func (s Style) Approval(call api.Call, approval api.Approval, session api.Sessio
 	if access := approval.Access; access != nil {
 		title, body = widening(call, *access)
 	}
-	title = From(Placed(title, approval, session), call)
+	title = From(Placed(title, call, approval, session), call)
 	var card strings.Builder
 	card.WriteString("\n" + s.paint(caution, "?") + " " + s.paint(strong, title) + "\n")
 	rows, escaped := 0, false

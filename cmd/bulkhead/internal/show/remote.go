@@ -25,10 +25,11 @@ func Root(session api.SessionInfo) string { return cmp.Or(session.RemoteDir, ses
 // On is " on HOST" for a remote session.
 func On(session api.SessionInfo) string { return labelled(" on ", Line(Host(session.Workspace))) }
 
-// Placed names a remote host in the title of an approval. A connection is made from this machine.
-func Placed(title string, approval api.Approval, session api.SessionInfo) string {
+// Placed names a remote host in the title of an approval. A connection is made from this machine, and memory is kept here.
+func Placed(title string, call api.Call, approval api.Approval, session api.SessionInfo) string {
+	row, _ := policy.Tool(call.Tool)
 	switch question := strings.TrimSuffix(title, "?"); {
-	case On(session) == "":
+	case On(session) == "", row.Extras.Has(policy.Stored), call.Tool == AskUser:
 		return title
 	case approval.Access != nil && approval.Access.Host != "":
 		return question + " from " + Line(Host(session.Workspace)) + ", through this machine?"

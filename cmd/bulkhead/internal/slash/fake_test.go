@@ -2,6 +2,7 @@ package slash
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // fake is a surface that writes down what it is asked, and whose user has given answers ready.
@@ -20,6 +22,7 @@ type fake struct {
 	log     strings.Builder
 	answers []string
 	serve   func(api.Request, api.EventType) (api.Event, error)
+	news    []relayed.News
 	reopen  func(api.Open) error
 }
 
@@ -31,7 +34,9 @@ func newFake(t *testing.T) *fake {
 		Theme:   "dark", Themes: []string{"dark", "light"},
 	}
 	f.serve = func(r api.Request, _ api.EventType) (api.Event, error) {
-		if !r.Files {
+		if r.Consult != nil {
+			return api.Event{Consulted: &api.Consulted{}}, nil
+		} else if !r.Files {
 			t.Fatalf("unexpected %+v", r)
 		}
 		return api.Event{}, nil
@@ -53,6 +58,8 @@ func (f *fake) Say(text string)              { f.note("%s", text) }
 func (f *fake) SayDiff(diff string)          { f.note("%s", diff) }
 func (f *fake) SaySandbox(status api.Status) { f.note("WORKERS %v", status.Workers) }
 func (f *fake) Prompt(text string)           { f.note("PROMPT %q", text) }
+func (f *fake) SayMarkdown(text string)      { f.note("MARKDOWN %s", text) }
+func (f *fake) Pursue(goal string)           { f.note("PURSUE %q", goal) }
 func (f *fake) Copy(text string) error       { f.note("COPY %q", text); return nil }
 func (f *fake) Clear()                       { f.note("CLEAR") }
 func (f *fake) SetTheme(name string) error   { f.note("THEME %s", name); return nil }
@@ -60,6 +67,12 @@ func (f *fake) Exit()                        { f.note("EXIT") }
 func (f *fake) State() State                 { return f.state }
 
 func (f *fake) Run(_ context.Context, args ...string) error { f.note("RUN %s", args); return nil }
+
+func (f *fake) Order(_ context.Context, order relayed.Order) ([]relayed.News, error) {
+	encoded, err := json.Marshal(order)
+	f.note("ORDER %s", encoded)
+	return f.news, err
+}
 
 func (f *fake) Reopen(_ context.Context, which api.Open) error {
 	f.note("REOPEN %q fork=%v", which.Resume, which.Fork)

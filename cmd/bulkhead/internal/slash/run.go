@@ -57,6 +57,11 @@ func run(ctx context.Context, s Surface, line string) error {
 	if command, known := table.find(name); known {
 		return command.call(ctx, s, args)
 	}
+	all, _ := listSkills(ctx, s) // /skills says what is wrong
+	table = table.WithSkills(all)
+	if command, known := table.find(name); known {
+		return command.call(ctx, s, args)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}

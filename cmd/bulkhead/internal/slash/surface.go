@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -17,6 +18,8 @@ type Surface interface {
 	Say(text string)
 	// SayDiff is Say for a unified diff, or one hunk of it.
 	SayDiff(diff string)
+	// SayMarkdown is Say for Markdown.
+	SayMarkdown(text string)
 	// SaySandbox is Say for the report on each live worker.
 	SaySandbox(status api.Status)
 	// Pick returns the index of the choice that the user makes.
@@ -25,9 +28,15 @@ type Surface interface {
 	Input(ctx context.Context, question string) (string, error)
 	// Request returns the supervisor's answer of the given type, or its error.
 	// An EventSession, and the flags of a Configure that succeeded, show in State when it returns.
+	// The surface gives a Consult its ID, and returns its last event. A Mode counts as the user's choice.
 	Request(ctx context.Context, request api.Request, answer api.EventType) (api.Event, error)
 	// Prompt sends text to the model, or queues it during a turn. It is never read as a command.
 	Prompt(text string)
+	// Pursue is Prompt for text that also becomes the standing goal.
+	Pursue(goal string)
+	// Order runs a turn with no prompt, shows it as any other, and returns the agent's news.
+	// A turn that does not finish gives context.Canceled, since the surface has said why.
+	Order(ctx context.Context, order relayed.Order) ([]relayed.News, error)
 	// Reopen leaves this session for another, and shows its history.
 	Reopen(ctx context.Context, which api.Open) error
 	// Run lends the user to `bulkhead ARGS`, such as login, and returns when that ends.
@@ -58,6 +67,8 @@ type State struct {
 	Calls map[string]int
 	// Answer is the text of the model's latest answer.
 	Answer string
+	// Board is the task list and the notes.
+	Board relayed.Board
 	// Busy is set while a turn runs.
 	Busy   bool
 	Theme  string

@@ -13,6 +13,7 @@ const (
 	BuiltIn Origin = iota
 	User
 	Project
+	Skill
 )
 
 // Command is one row of the table.
@@ -29,7 +30,7 @@ type Command struct {
 
 // Describe is the summary, marked if the command is not built in.
 func (c Command) Describe() string {
-	return [...]string{BuiltIn: "", User: "(yours) ", Project: "(project) "}[c.Origin] + c.Summary
+	return [...]string{BuiltIn: "", User: "(yours) ", Project: "(project) ", Skill: "(skill) "}[c.Origin] + c.Summary
 }
 
 // Table lists commands in the order in which they are offered.
@@ -42,6 +43,14 @@ func builtIn() Table {
 		{Name: "clear", Summary: "Empty the screen and start a new session", run: clearSession},
 		{Name: "model", Args: "[PROVIDER] [ID]", Summary: "Change the model", run: model},
 		{Name: "profile", Alias: "autonomy", Args: "[write|ask|minimal]", Summary: "Change what needs your approval", run: profile},
+		{Name: "mode", Args: "[chat|plan|agent]", Summary: "Change what the model may do", anytime: true, run: mode},
+		{Name: "plan", Args: "[TASK|show]", Summary: "Enter plan mode, and show the saved plan", anytime: true, run: plan},
+		{Name: "tasks", Summary: "Show the task list and the notes", anytime: true, run: tasks},
+		{Name: "goal", Args: "[TEXT|clear]", Summary: "Keep the model at work until something is true", run: goal},
+		{Name: "context", Summary: "Show where the tokens go", run: contextUse},
+		{Name: "compact", Args: "[WHAT TO KEEP]", Summary: "Replace the history with a summary", run: compact},
+		{Name: "memory", Args: "[add [--user] TEXT|forget [ID]|wipe [--user]]", Summary: "List or change what is remembered", anytime: true, run: memory},
+		{Name: "skills", Args: "[NAME [TASK]]", Summary: "List the skills, or use one", anytime: true, run: skills},
 		{Name: "stats", Summary: "Show this session's turns, tokens and tool calls", anytime: true, run: stats},
 		{Name: "sessions", Summary: "List this workspace's sessions", anytime: true, run: sessions},
 		{Name: "resume", Args: "[ID|NAME]", Summary: "Go on with another session", run: resume},

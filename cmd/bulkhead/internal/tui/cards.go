@@ -12,7 +12,7 @@ import (
 type card struct {
 	id   string
 	draw func(view.View) view.Card
-	// keys are those that answer it. Of them, n and t need no reading.
+	// keys are those that answer it. Of them, n, t and e need no reading.
 	keys string
 	// settle gets the key, or "" if the card was withdrawn.
 	settle func(key, note string)
@@ -27,6 +27,8 @@ type card struct {
 	read, printed bool
 	// note is set while the user writes one.
 	note *picker.Input
+	// answering says that the draft was begun with this question in sight.
+	answering bool
 }
 
 // card returns the card that is on the screen, or nil.
@@ -40,30 +42,6 @@ func (m *model) card() *card {
 func (m *model) ask(c *card) {
 	c.stale = true
 	m.cards = append(m.cards, c)
-}
-
-func (m *model) askApproval(call api.Call, approval api.Approval) {
-	c := &card{id: call.ID, call: &call, keys: "ynt", draw: func(v view.View) view.Card { return v.Approval(call, approval) }}
-	if approval.Rule != "" {
-		c.keys += "sa"
-	}
-	c.settle = func(key, note string) {
-		choices := map[string]api.Choice{"y": api.Once, "s": api.Session, "a": api.Always, "n": api.No, "t": api.No}
-		answer := api.Answer{Call: call.ID, Choice: choices[key], Note: note}
-		if key != "" {
-			m.do(send{Answer: &answer})
-		}
-		m.say(m.view.Answered(call, approval, answer))
-		if t := m.turn; t != nil {
-			if t.answered = call.ID; c.printed {
-				t.reviewed = append(t.reviewed, call.ID)
-			}
-			if answer.Choice == api.No {
-				t.declined = append(t.declined, call.ID)
-			}
-		}
-	}
-	m.ask(c)
 }
 
 // checkTrust asks about the project's settings, if any of them wait, and then lets the session begin.
@@ -123,12 +101,17 @@ func (m *model) withdraw(id string) {
 
 func (m *model) answer(key, note string) {
 	c := m.cards[0]
-	if key == "t" && c.note == nil {
+	switch {
+	case key == "t" && c.note == nil && c.isPlan():
+		c.note = picker.NewInput("What should change in the plan? Enter sends, Esc goes back.")
+	case key == "t" && c.note == nil:
 		c.note = picker.NewInput("No. What should it do instead? Enter sends, Esc goes back.")
-		return
+	case key == "e" && note == "":
+		m.editPlan(c)
+	default:
+		m.cards = m.cards[1:]
+		c.settle(key, note)
 	}
-	m.cards = m.cards[1:]
-	c.settle(key, note)
 }
 
 // presentCard fits the first card to the screen, and notes how much of it has been shown.

@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -18,6 +20,10 @@ const (
 	draftRows = 2
 	// unwrapped is the width of input where the terminal does the wrapping.
 	unwrapped = 4000
+	// detailedCrew is how many subagents can have a second row each.
+	detailedCrew = 4
+	// workingCells is what the line of a turn needs beside its words.
+	workingCells = 32
 )
 
 // frame is the live area: what is going on, a card or the composer, and the status bar.
@@ -69,10 +75,13 @@ func (m *model) fitComposer() {
 		m.composer.Placeholder = ""
 		m.composer.SetSize(unwrapped, 100)
 	case m.card() != nil:
+		m.composer.Placeholder = "Type your answer"
 		m.composer.SetSize(m.cols, draftRows)
 	default:
 		if m.busy() {
 			m.composer.Placeholder = "Type to queue a message"
+		} else if suggestion := m.suggestion(); suggestion != "" {
+			m.composer.Placeholder = suggestion
 		}
 		m.composer.SetSize(m.cols, max(1, m.rows/2))
 	}
@@ -105,6 +114,8 @@ func (m *model) hint() string {
 		return "Up takes the last queued message back."
 	case m.offered != nil && m.composer.Empty():
 		return "Tab attaches the output to your next message."
+	case m.suggestion() != "":
+		return "Tab takes the suggestion."
 	case len(m.attached) > 0:
 		return show.Count(len(m.attached), "output") + " attached. Esc drops it."
 	}
@@ -132,9 +143,14 @@ func (m *model) activity() (rows []string) {
 	if t := m.turn; t != nil {
 		reads, others := slices.Clone(t.reads), []string(nil)
 		for _, r := range t.running {
-			if r.Elapsed = m.now.Sub(r.began); view.IsRead(r.Call) {
+			r.Elapsed = m.now.Sub(r.began)
+			switch subagent := m.session.crew[r.ID]; {
+			case subagent != nil:
+				others = append(others, m.view.Subagent(*subagent, r.Elapsed, len(m.session.crew) > detailedCrew)...)
+			case r.Agent != "", r.Auto && r.Elapsed < time.Second:
+			case view.IsRead(r.Call):
 				reads = append(reads, r.Call)
-			} else {
+			default:
 				others = append(others, m.view.Call(r.Call, false)...)
 			}
 		}
@@ -148,7 +164,11 @@ func (m *model) activity() (rows []string) {
 		if t.reasoning.Len() > 0 {
 			block(m.view.Thinking(t.reasoning.String()))
 		}
-		working = m.view.Working(doing("Working", t.stopping), m.now.Sub(t.began))
+		what := cmp.Or(show.Clip(m.session.side.Narration, max(10, m.cols-workingCells)), "Working")
+		if t.compacting {
+			what = "Compacting the conversation"
+		}
+		working = append(m.view.Working(doing(what, t.stopping), m.now.Sub(t.began)), m.view.ActiveTask(show.Tasks(nil, m.session.board.Tasks))...)
 	}
 	if s := m.shell; s != nil {
 		if len(s.partial) > 0 {
@@ -200,14 +220,18 @@ func (m *model) drawCard(f *frame, c *card) {
 	}
 	keys := make([]string, len(c.drawn.Keys))
 	switch {
+	case c.answering && !m.composer.Empty():
+		copy(keys, m.quiet("Enter sends this as your answer."))
 	case m.armed() && c.read:
 		copy(keys, c.drawn.Keys)
+	case m.armed() && c.isQuestion():
+		copy(keys, m.quiet("Read to the end to choose, or type your answer."))
 	case m.armed():
 		copy(keys, m.quiet("Read to the end to allow it. [n] no"))
 	case !m.composer.Empty():
 		copy(keys, m.quiet("Pause your typing to answer."))
 	}
-	if f.add(keys...); !m.composer.Empty() {
+	if f.add(keys...); !m.composer.Empty() || c.isQuestion() {
 		draft, cursor := m.composer.View()
 		rows := strings.Split(draft, "\n")
 		f.place(strings.Join(rows[:min(len(rows), draftRows)], "\n"), nil)

@@ -68,7 +68,7 @@ func (m *model) holdKey(c *card, key tea.KeyPressMsg) bool {
 		return false
 	}
 	letter := strings.ToLower(key.Text)
-	if !m.armed() || len(letter) != 1 || !strings.Contains(c.keys, letter) {
+	if !m.armed() || len(letter) != 1 || !strings.Contains(c.keys, letter) || c.answering && !m.composer.Empty() {
 		return false
 	}
 	if g.held, g.due = &key, m.now.Add(wordTime); !m.composer.Empty() {
@@ -84,7 +84,7 @@ func (m *model) releaseKey() {
 		return
 	}
 	letter := strings.ToLower(g.held.Text)
-	if g.held = nil; g.card.read || letter == "n" || letter == "t" {
+	if g.held = nil; g.card.read || strings.Contains("nte", letter) {
 		m.answer(letter, "")
 	}
 }

@@ -57,6 +57,11 @@ func (m *model) shortcut(stroke string, again bool) bool {
 		m.takeBack()
 	case stroke == "tab" && empty && m.offered != nil:
 		m.attachOffered()
+	case (stroke == "tab" || stroke == "right") && m.suggestion() != "":
+		m.composer.Accept(m.suggestion())
+		m.session.side.Suggestion = ""
+	case stroke == "shift+tab":
+		m.cycleMode()
 	case stroke == "enter" && empty && m.session.phase == dead:
 		m.reopen()
 	default:
@@ -85,6 +90,7 @@ func (m *model) clear() {
 
 func (m *model) typeKey(key tea.KeyPressMsg) {
 	written := !m.composer.Empty()
+	m.beginDraft()
 	m.compose(key)
 	m.drafted, m.sending = m.now, written && key.Keystroke() == "enter" && m.composer.Empty()
 	if m.guard.typed = m.now; key.Keystroke() == "enter" && m.composer.Empty() {
@@ -106,6 +112,7 @@ func (m *model) paste(paste tea.PasteMsg) {
 	case c != nil && c.note != nil:
 		m.noteInput(c, paste)
 	default:
+		m.beginDraft()
 		m.compose(paste)
 	}
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -9,6 +10,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // model is all of the interface's state.
@@ -71,8 +73,9 @@ type (
 func newModel(o Options) (*model, error) {
 	m := &model{version: o.Version, needsSetup: o.NeedsSetup, composer: composer.New()}
 	m.session.flags, m.session.wanted, m.view.Where = o.Flags, o.Open, show.WhereOf(o.Flags)
-	if o.Prompt != "" {
-		m.queue = []composer.Submission{{Kind: composer.Prompt, Text: o.Prompt, Shown: o.Prompt}}
+	m.session.modeGiven = o.ModeGiven
+	if prompt := cmp.Or(o.Prompt, o.Goal); prompt != "" {
+		m.queue = []composer.Submission{{Kind: composer.Prompt, Text: prompt, Shown: prompt, Goal: o.Goal}}
 	}
 	return m, m.setLook(o.Look)
 }
@@ -135,6 +138,12 @@ func (m *model) update(msg tea.Msg) {
 		m.submit(msg)
 	case composer.WantFiles:
 		m.listFiles()
+	case composer.WantSkills:
+		m.listSkills()
+	case composer.WantSymbols:
+		m.listSymbols(relayed.SymbolQuery(msg))
+	case planMsg:
+		m.planEdited(msg)
 	case outsideMsg:
 		m.ranOutside(msg)
 

@@ -39,6 +39,7 @@ func (m *model) showPast(msg pastMsg) {
 	}
 	m.transcript.add(lines[max(0, len(lines)-pastLines):])
 	s.usage, s.latest, s.turns, s.calls = past.Usage, past.Latest, past.Turns, map[string]int{}
+	s.board = past.Board
 	maps.Copy(s.calls, past.Calls)
 	m.checkTrust()
 }

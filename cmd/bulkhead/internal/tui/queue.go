@@ -15,6 +15,7 @@ import (
 
 func (m *model) submit(s composer.Submission) {
 	switch phase := m.session.phase; {
+	case m.answerTyped(s):
 	case s.Kind == composer.Outside:
 		m.submitOutside(s, m.look.Dumb) // such a terminal does not mark pastes
 	case s.Kind == composer.Slash && m.slashes == 0 && (phase == dead || m.busy() && slash.Anytime(s.Text)):
@@ -50,7 +51,7 @@ func oversize(s composer.Submission) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false) // as the client sends it
-	if err := encoder.Encode(api.Request{Prompt: &s.Text, Attach: s.Attach}); err != nil || line.Len() < wire.MaxMessage {
+	if err := encoder.Encode(api.Request{Prompt: &s.Text, Attach: s.Attach, Order: goalOrder(s.Goal)}); err != nil || line.Len() < wire.MaxMessage {
 		return err
 	}
 	return errors.New("nothing was sent: the message is too large\nOne takes 2 MiB of text and 7.5 MiB of images. Take some out, or send it in parts.")
@@ -75,7 +76,8 @@ func (m *model) begin(s composer.Submission) {
 		m.beginTurn()
 		m.turn.sent, m.offered = s, nil
 		m.session.turns++
-		m.do(send{Prompt: &s.Text, Attach: s.Attach})
+		m.do(send{Prompt: &s.Text, Attach: s.Attach, Order: goalOrder(s.Goal)})
+		m.askSide(m.session.side.Prompted(m.forSide(), s.Text))
 	case composer.Slash:
 		m.slashes++
 		m.do(runSlash(s.Text))
@@ -105,6 +107,9 @@ func (m *model) restore(s composer.Submission) {
 		}
 		return output
 	})
+	if s.Goal != "" {
+		m.say(m.view.Note("The goal was not set. /goal sets it."))
+	}
 	m.composer.Restore(s)
 }
 

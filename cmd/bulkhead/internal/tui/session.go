@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/remote"
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/side"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -43,6 +46,13 @@ type session struct {
 	remote    remote.Link
 	announced string
 
+	consults consults
+	crew     show.Crew
+	side     side.Helper
+	// modeGiven is as in Options. nextMode has been asked for, and not yet confirmed.
+	modeGiven bool
+	nextMode  string
+
 	totals
 }
 
@@ -51,6 +61,7 @@ type totals struct {
 	turns         int
 	calls         map[string]int
 	answer        string
+	board         relayed.Board
 	worked        time.Duration
 }
 
@@ -65,6 +76,10 @@ type setupMsg struct{ err error }
 func (m *model) request(request api.Request, answer api.EventType, then func(api.Event, error)) {
 	if m.session.phase == dead {
 		then(api.Event{}, errNoSupervisor)
+		return
+	}
+	if request.Consult != nil {
+		m.sendConsult(*request.Consult, then)
 		return
 	}
 	m.session.awaited = append(m.session.awaited, awaited{answer, then})
@@ -82,6 +97,10 @@ func (m *model) event(e api.Event) {
 		}
 	case e.Session != nil && s.phase != opening:
 		m.sessionChanged(*e.Session)
+	case e.Consulted != nil:
+		m.consulted(e)
+	case e.Type == api.EventMode:
+		m.modeChanged(e.Text)
 	case e.Exec != nil:
 		m.shellOutput(*e.Exec)
 	case e.Type == api.EventApproval:
@@ -95,6 +114,7 @@ func (m *model) event(e api.Event) {
 	if m.turn != nil {
 		m.turnEvent(e)
 	}
+	m.tellSide(e)
 	// An error does not name its request. It is for a prompt or command that has not begun, or else for the oldest.
 	at := slices.IndexFunc(s.awaited, func(a awaited) bool { return e.Error != nil || a.answer == e.Type })
 	switch {
@@ -116,9 +136,14 @@ func (m *model) event(e api.Event) {
 // open starts a supervisor with a session.
 func (m *model) open(which api.Open) {
 	s := &m.session
+	flags, chosen := s.flags, s.modeGiven
+	if s.silent || which.Fork { // it is the same conversation, so the flags and settings must not take it out of its mode
+		flags.Mode, chosen = s.side.Lasting(m.forSide()), s.side.Chosen
+	}
 	m.abandon()
 	s.link, s.phase, s.wanted = s.link+1, opening, which
-	m.do(connect{s.link, s.flags})
+	s.side, s.nextMode = side.Helper{Chosen: chosen}, ""
+	m.do(connect{s.link, flags})
 	m.request(api.Request{Open: &which}, api.EventSession, func(e api.Event, err error) {
 		if err == nil {
 			m.opened(*e.Session)
@@ -237,6 +262,7 @@ func (m *model) abandon() {
 	}
 	m.closeTurn()
 	m.closeShell()
+	m.abandonConsults()
 	m.session.remote = remote.Link{}
 	waiting := m.session.awaited
 	m.session.awaited = nil

@@ -11,6 +11,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // surfaceMsg is a slash command's step on the model, which only the event loop may touch.
@@ -62,6 +63,8 @@ func (s surface) SayDiff(diff string) { s.tell(func(m *model) { m.say(m.view.Dif
 func (s surface) Clear()              { s.tell((*model).clear) }
 func (s surface) Exit()               { s.p.tea.Send(endMsg{}) }
 
+func (s surface) SayMarkdown(text string) { s.tell(func(m *model) { m.say(m.view.Markdown(text)) }) }
+
 func (s surface) SaySandbox(status api.Status) {
 	s.tell(func(m *model) { m.say(m.view.Text(show.Style{}.Sandboxes(status, m.session.info))) })
 }
@@ -76,6 +79,10 @@ func (s surface) Input(ctx context.Context, question string) (string, error) {
 
 func (s surface) Request(ctx context.Context, request api.Request, answer api.EventType) (api.Event, error) {
 	return await(ctx, s, func(m *model, give func(api.Event, error)) {
+		if request.Mode != "" {
+			m.session.side.Choose()
+			m.session.nextMode = request.Mode
+		}
 		m.request(request, answer, func(e api.Event, err error) {
 			if err == nil && request.Configure != nil {
 				m.session.flags = *request.Configure
@@ -86,9 +93,17 @@ func (s surface) Request(ctx context.Context, request api.Request, answer api.Ev
 }
 
 // Prompt is always for the model: a command file cannot run a shell command.
-func (s surface) Prompt(text string) {
+func (s surface) Prompt(text string) { s.prompt(text, "") }
+
+func (s surface) Pursue(goal string) { s.prompt(goal, goal) }
+
+func (s surface) Order(ctx context.Context, order relayed.Order) ([]relayed.News, error) {
+	return await(ctx, s, func(m *model, give func([]relayed.News, error)) { m.beginOrder(order, give) })
+}
+
+func (s surface) prompt(text, goal string) {
 	s.tell(func(m *model) {
-		prompt := composer.Submission{Kind: composer.Prompt, Text: text, Shown: text, Attach: m.attached}
+		prompt := composer.Submission{Kind: composer.Prompt, Text: text, Shown: text, Attach: m.attached, Goal: goal}
 		if m.attached = nil; m.busy() {
 			m.queue = append(m.queue, prompt)
 		} else {
@@ -132,7 +147,7 @@ func (s surface) State() slash.State {
 		n := m.session
 		give(slash.State{
 			Session: n.info, Flags: n.flags, Usage: n.usage, Latest: n.latest, Turns: n.turns, Calls: maps.Clone(n.calls),
-			Answer: n.answer, Busy: m.busy(), Theme: m.look.Theme, Themes: theme.Names(),
+			Answer: n.answer, Board: n.board, Busy: m.busy(), Theme: m.look.Theme, Themes: theme.Names(),
 		}, nil)
 	})
 	return state

@@ -11,6 +11,8 @@ type transcript struct {
 	fresh []string
 	// begun says that there is a line to keep a distance from.
 	begun bool
+	// lines counts all that were added.
+	lines int
 	// unfolded says that reasoning and output are printed whole. Until then, folded has the latest turn's.
 	unfolded bool
 	folded   []item
@@ -21,6 +23,7 @@ type item func(v view.View, whole bool) []string
 
 func (t *transcript) add(lines []string) {
 	t.fresh = append(t.fresh, lines...)
+	t.lines += len(lines)
 	t.begun = t.begun || len(lines) > 0
 }
 

@@ -32,7 +32,11 @@ type Options struct {
 	Open    api.Open
 	// Prompt, if any, goes to the model as it is: it is never a command.
 	Prompt string
-	Look   Look
+	// Goal, if any, becomes the standing goal, and is the prompt if there is no other.
+	Goal string
+	// ModeGiven says that a flag or a setting names the mode, which the side model must then leave alone.
+	ModeGiven bool
+	Look      Look
 
 	// Connect starts a supervisor.
 	Connect func(flags api.Flags, stderr *os.File) (Supervisor, error)

@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/composer"
 	"bulkhead/cmd/bulkhead/internal/markdown"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -38,8 +39,13 @@ type turn struct {
 	// answered is the call whose approval is the transcript's last line, and reviewed those whose cards are in it.
 	answered string
 	reviewed []string
-	// declined lists the calls that the user refused, which the transcript says already.
-	declined []string
+	// told lists the calls whose outcome the transcript has already, from the user's answer.
+	told []string
+	// crewEnd is the transcript's length after a subagent's latest call. Such calls follow one another closely.
+	crewEnd int
+	// boarded says that the task list was shown for the call in hand, and compacting that a summary is being written.
+	boarded, compacting bool
+	order               *order
 }
 
 type running struct {
@@ -49,11 +55,15 @@ type running struct {
 
 func (m *model) beginTurn() {
 	m.turn = &turn{began: m.now, stream: markdown.New(m.view.Theme, m.view.Width)}
-	m.transcript.folded = nil
+	m.transcript.folded, m.session.crew = nil, show.Crew{}
 }
 
 func (m *model) turnEvent(e api.Event) {
 	t, s := m.turn, &m.session
+	if t.order != nil {
+		t.order.hear(e)
+	}
+	ended := s.crew.Hear(e)
 	switch e.Type {
 	case api.EventReasoning:
 		if t.reasoning.Len() == 0 {
@@ -69,10 +79,15 @@ func (m *model) turnEvent(e api.Event) {
 	case api.EventRetry:
 		m.retry(*e.Retry)
 	case api.EventUsage:
-		m.printReasoning()
-		m.printAnswer()
-		s.usage.Add(*e.Usage)
-		s.latest = *e.Usage
+		if s.usage.Add(*e.Usage); e.Agent == "" {
+			m.printReasoning()
+			m.printAnswer()
+			s.latest = *e.Usage
+		}
+	case api.EventNews:
+		m.news(e)
+	case api.EventBoard:
+		m.boardChanged(show.BoardIn(e))
 	case api.EventCall:
 		m.called(*e.Call)
 	case api.EventProgress:
@@ -81,7 +96,7 @@ func (m *model) turnEvent(e api.Event) {
 			t.running[at].Output = strings.ToValidUTF8(output[max(0, len(output)-liveOutput):], "")
 		}
 	case api.EventResult:
-		m.finished(e.Call.ID, e.Result)
+		m.finished(e.Call.ID, e.Result, ended)
 	case api.EventDone:
 		m.done(*e.Done)
 	case api.EventApproval:
@@ -157,34 +172,45 @@ func (m *model) retry(retry wire.Retry) {
 
 func (m *model) called(call api.Call) {
 	t := m.turn
-	m.session.calls[call.Tool]++
+	if t.compacting = false; !call.Auto {
+		m.session.calls[call.Tool]++
+	}
 	c := view.Call{Call: call, Reviewed: slices.Contains(t.reviewed, call.ID)}
 	t.running = append(t.running, running{c, m.now})
-	if m.look.plain() && !t.past && !view.IsRead(c) && call.Verdict != "deny" && call.Change == nil {
+	if m.look.plain() && !t.past && !view.IsRead(c) && call.Verdict != "deny" && call.Change == nil &&
+		!call.Auto && call.Agent == "" && call.Tool != "todo" && !slices.Contains(t.told, call.ID) {
 		m.say(m.view.Call(c, false))
 	}
 }
 
-func (m *model) finished(id string, result *api.Result) {
+func (m *model) finished(id string, result *api.Result, ended *show.Subagent) {
 	t := m.turn
 	at := t.find(id)
 	if at < 0 {
 		return
 	}
 	c := t.running[at].Call
-	c.Result, t.running = result, slices.Delete(t.running, at, at+1)
-	if c.Verdict == "deny" && slices.Contains(t.declined, id) {
+	c.Result, c.Subagent, t.running = result, ended, slices.Delete(t.running, at, at+1)
+	if c.Tool == "todo" && t.boarded && !result.IsError {
+		t.boarded = false
+		return
+	}
+	told := slices.Contains(t.told, id) && (c.Verdict == "deny" || c.Tool == show.AskUser || c.Tool == show.ExitPlanMode)
+	if told || show.Silent(c.Call, *result) || show.Routine(c.Call) && !m.transcript.unfolded {
 		return
 	}
 	lines := m.transcript.fold(m.view, func(v view.View, whole bool) []string { return v.Call(c, whole) })
 	switch {
 	case view.IsRead(c) && !m.transcript.unfolded:
 		t.reads = append(t.reads, c)
-	case t.answered == id:
+	case t.answered == id, c.Agent != "" && t.crewEnd == m.transcript.lines:
 		m.transcript.add(lines)
 	default:
 		m.say(lines)
 		t.answered = ""
+	}
+	if c.Agent != "" {
+		t.crewEnd = m.transcript.lines
 	}
 }
 
@@ -209,20 +235,24 @@ func (m *model) closeTurn() {
 	m.printReasoning()
 	m.printAnswer()
 	for len(t.running) > 0 {
-		m.finished(t.running[0].ID, &api.Result{Text: "it is not known how this ended", IsError: true})
+		m.finished(t.running[0].ID, &api.Result{Text: "it is not known how this ended", IsError: true}, nil)
 	}
 	m.printReads()
 	m.session.worked += m.now.Sub(t.began)
-	m.turn = nil
+	if m.turn = nil; t.order != nil {
+		t.order.close()
+	}
 }
 
 // refused ends a prompt or a command that the supervisor did not take, and gives the prompt back.
 func (m *model) refused() {
 	m.closeShell()
 	if t := m.turn; t != nil {
-		m.closeTurn()
-		m.session.turns--
-		m.queue = slices.Insert(m.queue, 0, t.sent)
+		if m.closeTurn(); t.order == nil {
+			m.tellSide(api.Event{Type: api.EventDone, Done: &api.Done{}})
+			m.session.turns--
+			m.queue = slices.Insert(m.queue, 0, t.sent)
+		}
 	}
 	m.takeBackAll()
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -11,8 +10,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/catalog"
-	"bulkhead/workers/catalog/relayed"
 )
 
 // Call is a tool call and what has come of it.
@@ -26,6 +23,8 @@ type Call struct {
 	Elapsed time.Duration
 	// Reviewed says that its diff is already in the transcript, on a card.
 	Reviewed bool
+	// Subagent is set for a task call that has ended.
+	Subagent *show.Subagent
 }
 
 const (
@@ -49,8 +48,13 @@ func (v View) Call(c Call, expanded bool) []string {
 		printed = c.Result.Text
 	}
 	took := v.took(time.Duration(c.Result.Millis) * time.Millisecond)
+	if c.Subagent != nil {
+		took = v.tally(*c.Subagent).Join(took)
+	}
 	var out []string
-	switch tasks := tasksOf(c.Call); {
+	switch {
+	case c.Auto && !c.Result.IsError && !expanded:
+		out = append(v.headline(v.mark(theme.Caution, "! ", "Found: "), c, took), v.opening(c.Result.Text)...)
 	case c.Result.IsError:
 		out = append(v.headline(v.mark(theme.Bad, "✗ ", "Failed: "), c, took), v.output(printed, true, expanded)...)
 		if printed+ending == "" {
@@ -59,8 +63,10 @@ func (v View) Call(c Call, expanded bool) []string {
 		if ending != "" {
 			out = append(out, v.hang(text(0, "  "), text(theme.Bad, gist(ending)))...)
 		}
-	case len(tasks) > 0:
-		out = v.Tasks(tasks)
+	case c.Agent != "" && !expanded && c.Change == nil:
+		out = v.headline(v.mark(theme.Good, "• ", "Done: "), c, took)
+	case c.Subagent != nil && !expanded && !v.Theme.Minimal:
+		out = append(v.headline(v.mark(theme.Good, "• ", "Done: "), c, took), v.opening(c.Result.Text)...)
 	case c.Change != nil:
 		out = v.edit(c, expanded)
 	default:
@@ -70,19 +76,6 @@ func (v View) Call(c Call, expanded bool) []string {
 		}
 	}
 	return append(out, v.hints(c.Call, *c.Result)...)
-}
-
-// tasksOf returns the list that a call to todo carries.
-func tasksOf(call api.Call) (tasks []Task) {
-	var args catalog.TodoArgs
-	if call.Tool != "todo" || json.Unmarshal(call.Args, &args) != nil {
-		return nil
-	}
-	states := map[string]TaskState{relayed.TaskPending: Pending, relayed.TaskActive: Active, relayed.TaskDone: Finished}
-	for _, task := range args.Tasks {
-		tasks = append(tasks, Task{task.Text, states[task.State]})
-	}
-	return tasks
 }
 
 func (v View) edit(c Call, expanded bool) []string {
@@ -95,7 +88,7 @@ func (v View) edit(c Call, expanded bool) []string {
 	rows = withoutHeader(rows)
 	switch {
 	case expanded:
-	case c.Reviewed || v.Theme.Minimal:
+	case c.Reviewed || v.Theme.Minimal || c.Agent != "":
 		return out
 	case len(rows) > diffLines:
 		more := v.row(text(theme.Quiet, "  … "+show.Count(len(rows)-diffLines, "more line")+"; /diff shows all"))
@@ -106,7 +99,7 @@ func (v View) edit(c Call, expanded bool) []string {
 
 // headline cuts the subject, and keeps what comes after it.
 func (v View) headline(mark line, c Call, after line) []string {
-	l := mark.Add(theme.Strong, show.Clip(show.Line(c.Tool), 40))
+	l := mark.Add(theme.Quiet, show.By(c.Call)).Add(theme.Strong, show.Clip(show.Line(c.Tool), 40))
 	if subject := show.Subject(c.Call, v.root()); subject != "" {
 		room := layout.Room(v.Width, l.Width()+after.Width())
 		if v.Theme.Accessible {
@@ -144,6 +137,16 @@ func (v View) output(printed string, counted, whole bool) (out []string) {
 	return out
 }
 
+// opening is the start of a report, where output is the end of a command's.
+func (v View) opening(report string) []string {
+	lines := slices.DeleteFunc(strings.Split(report, "\n"), func(one string) bool { return strings.TrimSpace(one) == "" })
+	out := v.output(strings.Join(lines[:min(len(lines), outputLines)], "\n"), false, false)
+	if more := len(lines) - outputLines; more > 0 {
+		out = append(out, v.row(v.mark(theme.Quiet, "  ┆ ", "  ").Add(theme.Quiet, show.Count(more, "more line")+"; Ctrl-O shows all"))...)
+	}
+	return out
+}
+
 func (v View) hints(call api.Call, result api.Result) (out []string) {
 	for hint := range strings.Lines(show.Style{}.Hints(call, result)) {
 		out = append(out, v.hang(text(theme.Caution, "  hint: "), text(0, strings.TrimPrefix(strings.TrimSpace(hint), "hint: ")))...)
@@ -153,8 +156,8 @@ func (v View) hints(call api.Call, result api.Result) (out []string) {
 
 // IsRead reports whether a call only looks at files and has not gone wrong, so that it belongs in Reads.
 func IsRead(c Call) bool {
-	return c.Verdict != "deny" && (c.Result == nil || !c.Result.IsError) &&
-		slices.Contains([]string{"read", "list_dir", "glob", "grep"}, c.Tool)
+	return c.Verdict != "deny" && c.Agent == "" && (c.Result == nil || !c.Result.IsError) &&
+		slices.Contains([]string{"read", "list_dir", "glob", "grep", "find_definition", "notebook_read"}, c.Tool)
 }
 
 // Reads is a run of reads, with one line for each tool.

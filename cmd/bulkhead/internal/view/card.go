@@ -8,6 +8,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/layout"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 )
 
@@ -25,8 +26,14 @@ type Card struct {
 func (c Card) Lines() []string { return slices.Concat(c.Title, c.Body, c.Keys) }
 
 // Approval is the card for a call that needs an answer. Its keys are y, s, a, n,
-// and t for no with a note; s and a only if the approval has a rule.
+// and t for no with a note; s and a only if the approval has a rule. A question and a plan have their own.
 func (v View) Approval(call api.Call, approval api.Approval) Card {
+	switch call.Tool {
+	case show.AskUser:
+		return v.question(call)
+	case show.ExitPlanMode:
+		return v.plan(call)
+	}
 	title, lines, diff := show.Question(call, approval, v.root())
 	gutter := v.mark(theme.Caution, "  │ ", "  > ")
 	body := append(v.quoted(lines), v.diff(gutter, withoutHeader(parseDiff(diff)))...)
@@ -41,7 +48,10 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 		body = append(body, v.caution(weakness+"; see /sandbox")...)
 	}
 	body = append(body, v.fact("Why", show.Why(call.Reason))...)
-	if approval.Grant != nil {
+	if call.Tool == "remember" {
+		body = append(body, v.fact("Then", "later sessions have this text in their prompt, until you take it back with /memory")...)
+	}
+	if row, _ := policy.Tool(call.Tool); approval.Grant != nil && !row.Extras.Has(policy.Stored) { // the store reaches only itself
 		for _, fact := range show.Reach(*approval.Grant, v.Session.Sandbox, v.root()) {
 			body = append(body, v.fact(fact.Label, fact.Text)...)
 		}
@@ -51,7 +61,7 @@ func (v View) Approval(call api.Call, approval api.Approval) Card {
 		keys = append(v.fact("Rule", "s and a allow: "+show.Line(approval.Rule)),
 			v.keys("y", "once", "s", "this session", "a", "always", "n", "no", "t", "no, with a note")...)
 	}
-	return v.card(show.Placed(title, approval, v.Session), body, keys)
+	return v.card(show.From(show.Placed(title, call, approval, v.Session), call), body, keys)
 }
 
 // Trust is the card for a project's settings that would run or widen something. Its keys are y and n.
@@ -118,7 +128,10 @@ func (v View) NoteKeys() []string {
 
 // Answered is what stays in the transcript of an approval. An empty choice says that it closed unanswered.
 func (v View) Answered(call api.Call, approval api.Approval, answer api.Answer) []string {
-	what := strings.TrimSpace(show.Line(call.Tool) + " " + show.Clip(show.Subject(call, v.root()), 300))
+	if answer.Choice != "" && (call.Tool == show.AskUser || call.Tool == show.ExitPlanMode) {
+		return v.replied(call, answer)
+	}
+	what := strings.TrimSpace(show.By(call) + show.Line(call.Tool) + " " + show.Clip(show.Subject(call, v.root()), 300))
 	if a := approval.Access; a != nil {
 		what = show.Line(a.Host + a.Read + a.Write + a.Show)
 	}

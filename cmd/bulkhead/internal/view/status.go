@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/theme"
+	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/workers/sdk/wire"
 )
@@ -24,7 +25,8 @@ type Status struct {
 
 // The parts of the bar, in the order in which they stand.
 const (
-	modelPart = iota
+	modePart = iota
+	modelPart
 	profilePart
 	sandboxPart
 	hostPart
@@ -48,9 +50,14 @@ func (v View) StatusBar(status Status) string {
 		}
 		return bar
 	}
+	dropUsual := func() {
+		if v.Session.Mode == string(policy.ModeAgent) {
+			long[modePart] = nil
+		}
+	}
 	for _, step := range []func(){
-		shorten(contextPart), shorten(profilePart), drop(timePart), shorten(modelPart), shorten(sandboxPart), drop(costPart),
-		shorten(hostPart), drop(contextPart), drop(modelPart), drop(profilePart), drop(hostPart),
+		shorten(contextPart), shorten(modePart), dropUsual, shorten(profilePart), drop(timePart), shorten(modelPart), shorten(sandboxPart), drop(costPart),
+		shorten(hostPart), drop(contextPart), drop(modelPart), drop(profilePart), drop(hostPart), drop(modePart),
 	} {
 		if v.Width <= 0 || join().Width() <= v.Width {
 			break
@@ -67,6 +74,11 @@ func (v View) statusParts(status Status) (long, short [parts]line) {
 		}
 	}
 	s := v.Session
+	if s.Mode == string(policy.ModeAgent) {
+		set(modePart, theme.Quiet, s.Mode+" mode", s.Mode)
+	} else {
+		set(modePart, theme.Accent|theme.Strong, s.Mode+" mode", s.Mode)
+	}
 	set(modelPart, theme.Plain, s.Model, s.Model[strings.LastIndexByte(s.Model, '/')+1:])
 	set(profilePart, theme.Quiet, "profile "+s.Profile, s.Profile)
 	hostRole, hostLong, hostShort := hostParts(status)

@@ -10,7 +10,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// Done ends a turn: why it stopped, unless it simply finished, and what it changed.
+// Done ends a turn: why it stopped, unless it simply finished, what it changed, and what it left unverified.
 func (v View) Done(done api.Done) (out []string) {
 	switch done.Stop {
 	case wire.StopDone:
@@ -21,7 +21,11 @@ func (v View) Done(done api.Done) (out []string) {
 	default:
 		out = v.Error(cmp.Or(done.Reason, "the turn failed"))
 	}
-	return append(out, v.Changes(done.Changes)...)
+	out = append(out, v.Changes(done.Changes)...)
+	if unverified := show.Unverified(done.Unverified); unverified != "" {
+		out = append(out, v.Warning(unverified)...)
+	}
+	return out
 }
 
 // Changes sums up what a turn did to the workspace. Files that run by themselves,

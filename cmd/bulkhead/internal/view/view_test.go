@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/theme"
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -80,7 +81,8 @@ func gallery(v View, extra string) (lines []string) {
 	add(v.Call(Call{Call: denied}, false))
 	add(v.Call(Call{Call: edit, Result: &api.Result{}}, false), v.Call(Call{Call: edit, Result: &api.Result{}, Reviewed: true}, false))
 	add(v.Diff(edit.Change.Diff))
-	add(v.Tasks([]Task{{"Find the bug" + extra, Finished}, {"Fix the loop, and add a test that would have caught it", Active}, {"Run the tests", Pending}}))
+	add(v.Tasks(show.Tasks(nil, []relayed.Task{{ID: "1", Text: "Find the bug" + extra, State: relayed.TaskDone},
+		{ID: "2", Text: "Fix the loop, and add a test that would have caught it", State: relayed.TaskActive}, {ID: "3", Text: "Run the tests"}})))
 	add(v.Warning("the ledger's last line was cut"+extra+"\nEvery whole record was kept."+extra), v.Error("the provider refused the key\nRun /login."),
 		v.Retry(wire.Retry{Reason: "overloaded" + extra, Attempt: 2, DelayMS: 1500}), v.Note("Copied."+extra))
 	add(v.Done(api.Done{Done: wire.Done{Stop: wire.StopInterrupted}, Changes: &api.Changes{Total: 4, Notes: []string{"big.bin is too large to keep" + extra},
