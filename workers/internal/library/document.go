@@ -18,8 +18,10 @@ type document struct {
 	body   string
 }
 
-// parse takes text with plain line ends and no byte order mark.
+// parse takes text with no CRLF and no byte order mark.
 func parse(content string) (document, error) {
+	// YAML ends a line at these too, and the checks below must see the lines that it sees.
+	content = strings.NewReplacer("\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n", "\u00a0", " ").Replace(content)
 	lines := strings.Split(strings.TrimLeft(content, " \t\n"), "\n")
 	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	if !isRule(lines[0]) {

@@ -54,6 +54,7 @@ func TestABrokenRoleNeverGivesWayToAWiderOne(t *testing.T) {
 		"effects: reed":               `the effect "reed"`,
 		"  effects: read":             "not YAML",
 		"...\neffects: read":          "starts with ...",
+		"\u2028...\reffects: read":    "starts with ...",
 		"name: other":                 "not that of its file",
 		"<<: {effects: read}":         `the key "<<"`,
 		"effects:read\ntools: [read]": "not YAML",

@@ -36,6 +36,8 @@ func TestSkillsAsPeopleSaveThem(t *testing.T) {
 	for kind, content := range map[string]string{
 		"clean":        clean,
 		"CRLF, BOM":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
+		"no-break":     strings.ReplaceAll(clean, " ", "\u00a0"),
 		"UTF-16":       utf16,
 		"blank lines":  "\n\n" + strings.ReplaceAll(clean, "---\n", "--- \n\n"),
 		"case":         strings.NewReplacer("name: pdf", "Name: PDF", "description", "DESCRIPTION").Replace(clean),
@@ -133,7 +135,7 @@ func FuzzFrontMatter(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if text := doc.text("description"); strings.ContainsAny(text, "\n\r\x1b") || !utf8.ValidString(text) || !strings.Contains(content, doc.body) {
+		if text := doc.text("description"); strings.ContainsAny(text, "\n\r\x1b") || !utf8.ValidString(text) {
 			t.Errorf("got %q and %q", text, doc.body)
 		}
 		if role, err := asRole("x", doc); err == nil && doc.fields["tools"] != nil && role.Tools == nil {
