@@ -35,7 +35,7 @@ func (s *server) consult(ctx context.Context, c api.Consult) error {
 		case c.Service == wire.ToolSide && n != nil:
 			data, err = n.askSide(ctx, c.Args)
 		case harmless(c.Service):
-			data, err = consult[json.RawMessage](ctx, w, c.Service, c.Args)
+			data, err = consult[json.RawMessage](ctx, w, c.Service, map[string]any{"args": c.Args, "barred": w.barred(true)})
 		default:
 			data, err = w.consultStore(ctx, c)
 		}

@@ -6,6 +6,7 @@ import (
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/config"
 	"bulkhead/workers/internal/files"
+	"bulkhead/workers/internal/symbols"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -14,6 +15,10 @@ import (
 func codeWorker(name string) sdk.Worker {
 	var tool sdk.Tool
 	switch name {
+	case "find_definition":
+		tool = symbols.FindDefinition()
+	case "inspect":
+		tool = symbols.Picker()
 	case "notebook_read":
 		tool = files.NotebookRead()
 	case "notebook_edit":
