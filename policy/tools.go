@@ -92,7 +92,7 @@ func Store() Row { return Row{Worker: "store", Extras: Stored} }
 func Crawler() Row { return Row{Worker: "crawl", Effects: ReadFs, Extras: Documents} }
 
 // Worktrees adds and removes git worktrees.
-func Worktrees() Row { return Row{Worker: "worktree", Extras: Programs | Repositories | Trees} }
+func Worktrees() Row { return Row{Worker: "worktree", Extras: Programs | Data | Repositories | Trees} }
 
 // Internal lists the rows that no model can call.
 func Internal() []Row {

@@ -35,6 +35,8 @@ type Query struct {
 	// StoreDir is the store's folder in Bulkhead's state, and Documents the folders that are named for the index.
 	StoreDir  string
 	Documents []string
+	// TreesDir is where Bulkhead keeps git worktrees. Worktree names the one that takes the place of Workspace, if any.
+	TreesDir, Worktree string
 	// Hide lists the patterns of untracked files to hide, as in a .gitignore.
 	Hide []string
 	// WarmCaches lets the project's caches start from the host's.
@@ -90,6 +92,8 @@ type Facts struct {
 	Store     string
 	Documents []string
 	Library   map[string]string
+	// Trees is the project's folder of worktrees, which may not exist yet. If Workspace is in one, Origin is the user's own.
+	Trees, Origin string
 
 	// Backends has every backend of this system, tried for real.
 	Backends []BackendStatus
@@ -114,7 +118,7 @@ type Abilities struct {
 
 // Writable lists the places where a worker may be able to write.
 func (f Facts) Writable() []string {
-	return append([]string{f.Workspace, f.CacheDir}, f.AllowWrite...)
+	return append([]string{f.Workspace, f.CacheDir, f.Origin}, f.AllowWrite...)
 }
 
 // Strength ranks a backend on one machine.

@@ -56,6 +56,7 @@ func (w *site) endChanges(ctx context.Context) *api.Changes {
 	if !w.checkpoints.begun {
 		return nil
 	}
+	w.checkpoints.begun = false
 	defer w.pool.Stop(policy.Checkpoints().Worker) // until the next change, it would only take memory
 	changes, err := askCheckpoints[*api.Changes](ctx, w, wire.ToolChanges, w.checkpoints.turn)
 	if err != nil {
@@ -89,7 +90,7 @@ func (s *server) undo(ctx context.Context, request api.Undo) error {
 		return errors.New("a turn or a command is running\nWait for it to end, or interrupt it.")
 	}
 	defer s.busy.Store(false)
-	w, writes := s.site, !request.List && !request.Diff && !request.DryRun
+	w, writes := s.site.current.Load(), !request.List && !request.Diff && !request.DryRun
 	if s.session == nil {
 		w.journal.command = []string{"undo"}
 	} else if writes {

@@ -31,7 +31,7 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 	if s.busy.Swap(true) {
 		return errors.New("a turn or a command is already running")
 	}
-	w := s.site
+	w := s.site.current.Load()
 	if s.session == nil && w.journal.command == nil {
 		w.journal.command = in.Start.Argv
 		if err := w.openPorts(ctx); err != nil {

@@ -104,8 +104,6 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 	c.row, _ = policy.Tool(request.Tool)
 	if c.Reason, c.Auto = decision.Reason, request.Auto; !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
 		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools", c.Tool))
-	} else if err := t.withheld(c.row.Effects); err != nil {
-		return err
 	}
 	if c.Args, err = t.schemas.canonical(c.tool, request.Args); err != nil {
 		return fmt.Errorf("bad arguments for %s, which did not run: %w", c.Tool, err)
@@ -116,14 +114,20 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		if err := json.Unmarshal(c.Args, &c.shell); err != nil || c.shell.Command == "" {
 			return errors.New(c.Tool + " needs a command")
 		}
-	case "web_fetch", "request_access", "exit_plan_mode", "task":
+	case "web_fetch", "request_access", "exit_plan_mode", "task", "enter_worktree", "exit_worktree":
 		_ = json.Unmarshal(c.Args, &c.shell) // its schema was checked
 	case "job_input": // typing into a shell is a command too
 		c.shell.Command = string(c.Args)
 	case "git_commit", "diagnostics": // they may build the project, or run its tests
 		c.shell.Timeout = spec.BashMaxTimeout
 	}
-	if ctx.Err() != nil {
+	if c.shell.Worktree {
+		c.row, _ = policy.Tool("enter_worktree")
+		decision = policy.Decide(t.latest.Profile, c.row.Effects)
+	}
+	if err := t.withheld(c.row.Effects); err != nil {
+		return err
+	} else if ctx.Err() != nil {
 		return errInterrupted
 	}
 	if c.row.Previewed {
@@ -172,7 +176,7 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	if c.row.Worker == "" {
 		text, err := t.runOwn(ctx, c)
 		if err != nil {
-			text = err.Error()
+			text = err.Error() + text
 		}
 		return ledger.Supervisor, wire.Result{Text: c.tool.Budget.Cut(t.settings.Vault.Redact(text)), IsError: err != nil}
 	}
@@ -206,9 +210,16 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 
 // runOwn carries out a call that has no worker.
 func (t *turn) runOwn(ctx context.Context, c *call) (string, error) {
+	if err := c.synced(); err != nil {
+		return "", err
+	}
 	switch c.Tool {
 	case "task":
 		return t.delegate(ctx, c)
+	case "enter_worktree":
+		return t.enterTree(ctx, treeRequest{Name: c.shell.Name})
+	case "exit_worktree":
+		return t.leaveTree(ctx, c.shell.Remove)
 	case "enter_plan_mode":
 		return "The session is in plan mode.", t.setMode(ledger.Agent, policy.ModePlan)
 	}

@@ -26,8 +26,10 @@ func (s *session) setMode(author ledger.Author, mode policy.Mode) error {
 		return err
 	}
 	s.mode.Store(&mode)
-	if mode == policy.ModePlan { // its jobs could still write
-		s.home.pool.Stop(policy.Shell().Worker)
+	for w := range s.home.all {
+		if mode == policy.ModePlan { // its jobs could still write
+			w.pool.Stop(policy.Shell().Worker)
+		}
 	}
 	s.home.console.emit(api.Event{Type: api.EventMode, Text: string(mode)})
 	return nil

@@ -30,6 +30,7 @@ type origin struct {
 	unfinished   []ledger.Record
 	mode         policy.Mode
 	board        []byte
+	tree         string
 }
 
 // choose locks and reads the session to resume, or names a new one.
@@ -88,6 +89,10 @@ func (o *origin) pickUp(r ledger.Record) error {
 	switch {
 	case r.Kind == kindBoard:
 		o.board = bytes.Clone(r.Body)
+	case r.Kind == kindWorktree && r.Agent == mainAgent:
+		tree, err := bodyOf[promptRecord](r)
+		o.tree = tree.Text
+		return err
 	case r.Kind == kindMode:
 		mode, err := bodyOf[promptRecord](r)
 		o.mode = policy.Mode(mode.Text)

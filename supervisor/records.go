@@ -14,17 +14,18 @@ import (
 // The kinds of record, and their bodies. docs/ledger.md describes them; a
 // released one may gain fields, and may never lose or change one.
 const (
-	kindOpen    ledger.Kind = "open"    // openRecord
-	kindPrompt  ledger.Kind = "prompt"  // promptRecord
-	kindMessage ledger.Kind = "message" // messageRecord
-	kindCall    ledger.Kind = "call"    // callRecord
-	kindResult  ledger.Kind = "result"  // resultRecord
-	kindRename  ledger.Kind = "rename"  // promptRecord, with the name as its text
-	kindDone    ledger.Kind = "done"    // api.Done
-	kindOrder   ledger.Kind = "order"   // the user's relayed.Order
-	kindNews    ledger.Kind = "news"    // the agent's relayed.News
-	kindBoard   ledger.Kind = "board"   // relayed.Board, after each change
-	kindMode    ledger.Kind = "mode"    // promptRecord, with the mode as its text
+	kindOpen     ledger.Kind = "open"     // openRecord
+	kindPrompt   ledger.Kind = "prompt"   // promptRecord
+	kindMessage  ledger.Kind = "message"  // messageRecord
+	kindCall     ledger.Kind = "call"     // callRecord
+	kindResult   ledger.Kind = "result"   // resultRecord
+	kindRename   ledger.Kind = "rename"   // promptRecord, with the name as its text
+	kindDone     ledger.Kind = "done"     // api.Done
+	kindOrder    ledger.Kind = "order"    // the user's relayed.Order
+	kindNews     ledger.Kind = "news"     // the agent's relayed.News
+	kindBoard    ledger.Kind = "board"    // relayed.Board, after each change
+	kindMode     ledger.Kind = "mode"     // promptRecord, with the mode as its text
+	kindWorktree ledger.Kind = "worktree" // promptRecord, with the name of the agent's worktree as its text, or none
 )
 
 // openRecord begins the session, and each resumption of it.

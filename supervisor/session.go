@@ -89,12 +89,25 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	}
 	s.session = n
 	n.home.watchStart(ctx)
+	if err := n.home.openPorts(ctx); err != nil {
+		return err
+	}
 	s.console.warn(n.endpoint.Warnings()...)
+	if from.tree != "" {
+		if text, err := n.main.enterTree(ctx, treeRequest{Name: from.tree, Old: true}); err == nil {
+			s.console.warn(text)
+		} else {
+			s.console.warn("this session has left its worktree, and works in your workspace again: " + err.Error())
+			if err := n.main.move(n.home); err != nil {
+				return err
+			}
+		}
+	}
 	// The agent reads the history while the user types. A turn tries again, and reports a failure.
 	if n.resumed && n.main.rebuildAgent(ctx) != nil && n.main.agent != nil {
 		n.main.agent.Kill(errors.New("its history is not whole"))
 	}
-	return n.home.openPorts(ctx)
+	return nil
 }
 
 // begin records this opening, and settles what the history left unfinished.

@@ -22,13 +22,32 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// site is where work is done: a workspace, its settings, and workers in sandboxes on it.
-type site struct {
+// common is what the user's workspace shares with its worktrees.
+type common struct {
 	id       ledger.ID
 	console  *console
 	log      *slog.Logger
-	settings settings.Settings
 	programs programs
+	rules    *rules.Set
+	// attended says that the console can answer approvals.
+	attended bool
+	// refused counts what needed an approval in this turn, and did not get one.
+	refused atomic.Int64
+	journal journal
+	// serial numbers the supervisor's own calls and questions.
+	serial atomic.Int64
+	// sites has each open *site as a key, and current is that of the session's own agent.
+	sites   sync.Map
+	current atomic.Pointer[site]
+}
+
+// site is where work is done: a workspace, its settings, and workers in sandboxes on it.
+type site struct {
+	*common
+	// tree names the worktree that this is, if it is one, and outer is the site that it was entered from.
+	tree     string
+	outer    *site
+	settings settings.Settings
 	machines
 	pool    *pool.Pool
 	project wire.Project
@@ -36,18 +55,9 @@ type site struct {
 	trust    api.ProjectSettings
 	warnings []string
 
-	rules *rules.Set
-	// attended says that the console can answer approvals.
-	attended bool
-	// refused counts what needed an approval in this turn, and did not get one.
-	refused atomic.Int64
-	journal journal
-
 	// known is replaced whole, and changing guards that.
 	known    atomic.Pointer[knowledge]
 	changing sync.Mutex
-	// serial numbers the supervisor's own calls and questions.
-	serial atomic.Int64
 
 	network     network
 	repos       repos
@@ -103,6 +113,7 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 // query adds the paths that the user has granted in answer to a question.
 func (w *site) query() (sandbox.Query, error) {
 	q, err := query(w.settings, w.programs, w.id)
+	q.TreesDir, q.Worktree = w.settings.Dirs.State+"-worktrees", w.tree
 	for _, rule := range w.rules.All() {
 		if rule.Write != "" {
 			q.SavedWrite = append(q.SavedWrite, rule.Write)
@@ -113,15 +124,22 @@ func (w *site) query() (sandbox.Query, error) {
 	return q, err
 }
 
+func newSite(shared *common, set settings.Settings, starter *launcher.Launcher) *site {
+	w := &site{common: shared, settings: set, machines: machines{launcher: starter}, pool: pool.New(starter, set.Dirs.State, shared.log)}
+	w.known.Store(&knowledge{})
+	w.pool.Prepare = w.prepare
+	return w
+}
+
 // setUp makes the server's site, if it has none. With withAgent the agent
 // starts meanwhile, since it needs nothing from the workspace.
 func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err error) {
 	if s.site != nil || s.stackErr != nil {
 		return s.stackErr
 	}
-	w := &site{id: id, console: s.console, log: s.log, settings: s.stack.Settings(), attended: withAgent && s.role >= api.Approver}
-	w.known.Store(&knowledge{})
-	w.programs, w.launcher, w.remote, w.warden.brief = s.programs, s.launcher, s.remote, !withAgent
+	shared := &common{id: id, console: s.console, log: s.log, programs: s.programs, attended: withAgent && s.role >= api.Approver}
+	w := newSite(shared, s.stack.Settings(), s.launcher)
+	w.remote, w.warden.brief = s.remote, !withAgent
 	if w.rules, err = rules.Load(w.settings.ProjectDir()); err != nil {
 		return usage(err)
 	}
@@ -129,8 +147,6 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	w.pool = pool.New(w.launcher, w.settings.Dirs.State, s.log)
-	w.pool.Prepare = w.prepare
 	defer func() {
 		if err != nil {
 			w.close()
@@ -176,6 +192,8 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Build.Root))
 	}
 	s.site = w
+	w.sites.Store(w, nil)
+	w.current.Store(w)
 	return nil
 }
 
@@ -191,10 +209,10 @@ func (w *site) readProject(ctx context.Context) (wire.Project, error) {
 }
 
 func (w *site) close() {
+	w.sites.Delete(w)
 	w.watchEnd()
 	w.closePorts()
 	w.closeNetwork()
 	w.pool.Close()
 	w.closeMachines()
-	w.journal.close()
 }

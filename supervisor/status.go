@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (s *server) aside(answer func(*site) (api.Event, error)) func() error {
 		if s.session == nil {
 			return errors.New("no session is open")
 		}
-		w := s.site
+		w := s.site.current.Load()
 		s.running.Go(func() { s.console.reply(answer(w)) })
 		return nil
 	}
@@ -29,8 +30,10 @@ func (s *server) aside(answer func(*site) (api.Event, error)) func() error {
 
 func (w *site) status() api.Event {
 	var status api.Status
-	for _, plan := range w.pool.Running() {
-		status.Workers = append(status.Workers, api.WorkerStatus{Name: plan.Name, Grant: *valueless(plan.Grant, nil), Connections: w.connections(plan.Name)})
+	for each := range w.all {
+		for _, plan := range each.pool.Running() {
+			status.Workers = append(status.Workers, api.WorkerStatus{Name: path.Join(each.tree, plan.Name), Grant: *valueless(plan.Grant, nil), Connections: each.connections(plan.Name)})
+		}
 	}
 	for _, rule := range w.settings.Rules {
 		status.Rules = append(status.Rules, api.RuleStatus{Text: rule.String(), Origin: rule.Verdict.String()})

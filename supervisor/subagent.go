@@ -35,7 +35,7 @@ func narrow(parent, role wire.Role) wire.Role {
 }
 
 // delegate has a subagent see a task through, within the same turn, and returns its report.
-func (t *turn) delegate(ctx context.Context, c *call) (string, error) {
+func (t *turn) delegate(ctx context.Context, c *call) (report string, err error) {
 	select {
 	case t.places <- struct{}{}:
 		defer func() { <-t.places }()
@@ -57,12 +57,24 @@ func (t *turn) delegate(ctx context.Context, c *call) (string, error) {
 		session: t.session, site: t.site, name: c.ID, depth: t.depth + 1, role: narrow(t.role, role),
 		places: make(chan struct{}, maxSiblings), seen: map[string]string{},
 	}}
+	prompt := c.shell.Prompt
+	if c.shell.Worktree {
+		where, failed := child.enterTree(ctx, treeRequest{})
+		if failed != nil {
+			return "", failed
+		}
+		prompt += "\n\n" + where
+		defer func() {
+			left, failed := child.leaveTree(ctx, true)
+			report, err = report+"\n\n"+left, errors.Join(err, failed)
+		}()
+	}
 	t.subagents.Add(1)
 	defer t.home.pool.Stop(child.workerName())
 	if err := child.startAgent(ctx); err != nil {
 		return "", err
 	}
-	done, err := child.converse(ctx, ledger.Agent, &promptRecord{Text: t.settings.Vault.Redact(c.shell.Prompt)})
+	done, err := child.converse(ctx, ledger.Agent, &promptRecord{Text: t.settings.Vault.Redact(prompt)})
 	if err == nil && done.Stop != wire.StopDone {
 		err = errors.New(done.Reason)
 	}

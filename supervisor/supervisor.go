@@ -204,7 +204,10 @@ func (s *server) prompt(ctx context.Context, r api.Request) error {
 func (s *server) close() {
 	s.running.Wait()
 	if s.site != nil {
-		s.site.close()
+		for w := range s.site.all {
+			w.close()
+		}
+		s.site.journal.close()
 	}
 	s.launcher.Close()
 	s.remote.Close()

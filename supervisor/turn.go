@@ -57,7 +57,8 @@ type tally struct {
 func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMessage) api.Done {
 	t := &turn{actor: a, tally: &tally{}, order: order}
 	a.refused.Store(0)
-	a.beginChanges(cmp.Or(prompt, &promptRecord{}).Text)
+	a.home.beginChanges(cmp.Or(prompt, &promptRecord{}).Text)
+	a.checkpoints = a.home.checkpoints
 	a.gateway.Allow(2*a.latest.MaxTurns + spareRequests)
 	ended, err := t.lead(ctx, prompt)
 	a.gateway.Allow(0)
@@ -72,8 +73,9 @@ func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMe
 			ended = wire.Done{Stop: wire.StopInterrupted, Reason: "interrupted"}
 		}
 	}
-	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load()), Changes: a.endChanges(context.WithoutCancel(ctx))}
-	err = t.lapse(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	done := api.Done{Done: ended, Usage: t.usage, Refused: int(t.refused.Load()), Changes: cmp.Or(a.home.endChanges(ctx), a.endChanges(ctx))}
+	err = t.lapse(ctx)
 	if err := errors.Join(err, record(a.site, ledger.Supervisor, kindDone, "", done), a.ledger.Sync()); err != nil {
 		done.Stop, done.Reason = wire.StopFailed, err.Error()
 	}

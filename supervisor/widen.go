@@ -82,13 +82,16 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 }
 
 // regrant works the facts out again if a rule on a path has come or gone.
-func (w *site) regrant(ctx context.Context, changed rules.Rule) error {
+func (w *site) regrant(ctx context.Context, changed rules.Rule) (err error) {
 	if changed.Read == "" && changed.Write == "" {
 		return nil
 	}
-	q, err := w.query()
-	if err == nil {
-		err = w.choose(ctx, q)
+	for each := range w.all {
+		q, failed := each.query()
+		if failed == nil {
+			failed = each.choose(ctx, q)
+		}
+		err = errors.Join(err, failed)
 	}
 	if path := changed.Read + changed.Write; err == nil && slices.Contains(w.facts().Gone, path) {
 		return fmt.Errorf("%s: no such file or directory", path)
@@ -108,8 +111,10 @@ func (t *turn) lapse(ctx context.Context) (err error) {
 func (w *site) revoke(ctx context.Context, rule rules.Rule, saved bool) error {
 	err := errors.Join(w.rules.Remove(rule, saved), w.regrant(ctx, rule))
 	// Its jobs would keep the wider grant until the next command.
-	if shell := w.pool.Live(policy.Shell().Worker); shell != nil && rule.Read+rule.Write+rule.Show != "" {
-		shell.Kill(errors.New("a grant ended"))
+	for each := range w.all {
+		if shell := each.pool.Live(policy.Shell().Worker); shell != nil && rule.Read+rule.Write+rule.Show != "" {
+			shell.Kill(errors.New("a grant ended"))
+		}
 	}
 	return err
 }

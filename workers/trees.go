@@ -1,5 +1,13 @@
 package workers
 
-import "bulkhead/workers/sdk"
+import (
+	"bulkhead/workers/internal/gitsync"
+	"bulkhead/workers/sdk"
+)
 
-func treesWorker(string) sdk.Worker { return sdk.Worker{} }
+func treesWorker(name string) sdk.Worker {
+	if name == "worktree" {
+		return gitsync.Worktrees()
+	}
+	return sdk.Worker{}
+}

@@ -45,6 +45,7 @@ func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 		d.give(sandbox.ReadOnly, sandbox.ForSystem, facts.System...)
 	}
 	d.toolchains()
+	d.worktrees()
 	d.repositories()
 	d.watched()
 	d.freeze(sandbox.ForOwn, facts.Frozen...)
@@ -85,6 +86,16 @@ func (d *draft) workspace() {
 	}
 	if d.row.Extras.Has(policy.Documents) {
 		d.give(sandbox.ReadOnly, sandbox.ForUser, d.facts.Documents...)
+	}
+}
+
+// worktrees keeps a worktree's workers from the user's own workspace, whatever granted folder holds it.
+// Its hidden files are not known here, so it is not even read.
+func (d *draft) worktrees() {
+	if d.facts.Origin != "" {
+		d.hide(sandbox.ForOwn, d.facts.Origin)
+	} else if d.row.Extras.Has(policy.Trees) {
+		d.give(sandbox.ReadWrite, sandbox.ForGit, d.facts.Trees)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // Scope restates a grant for the file tools.
 func Scope(facts sandbox.Facts, grant sandbox.Grant) wire.Scope {
 	// Not every backend has masks, so the hidden files come from the facts.
-	scope := wire.Scope{Workspace: facts.Workspace, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs, Library: facts.Library}
+	scope := wire.Scope{Workspace: facts.Workspace, Origin: facts.Origin, Hidden: slices.Clone(facts.Watch.Hidden), HiddenIDs: facts.Watch.IDs, Library: facts.Library}
 	for _, mount := range grant.Mounts {
 		switch mount.Access {
 		case sandbox.Hidden:

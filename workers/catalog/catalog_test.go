@@ -43,6 +43,9 @@ func TestTheGateReadsArgumentsByTheirOwnNames(t *testing.T) {
 		TerminalArgs{Command: "c"}:                           {Command: "c"},
 		WebFetchArgs{URL: "u"}:                               {URL: "u"},
 		RequestAccessArgs{Path: "p", Write: true, Host: "h"}: {Path: "p", Write: true, Host: "h"},
+		TaskArgs{Prompt: "p", Role: "r", Worktree: true}:     {Prompt: "p", Role: "r", Worktree: true},
+		EnterWorktreeArgs{Name: "n"}:                         {Name: "n"},
+		ExitWorktreeArgs{Remove: true}:                       {Remove: true},
 	} {
 		var got spec.Args
 		encoded, err := json.Marshal(given)

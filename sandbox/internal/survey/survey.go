@@ -26,7 +26,7 @@ func Facts(q sandbox.Query) (sandbox.Facts, error) {
 	f := sandbox.Facts{OS: runtime.GOOS, UserHome: lookup(q.Environ, "HOME")}
 	q.AllowRead, q.AllowWrite = withSaved(&f, q.AllowRead, q.SavedRead), withSaved(&f, q.AllowWrite, q.SavedWrite)
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
-		roots, own, private, data, store, variables, operatingSystem, repositories, identity, toolchains,
+		roots, worktree, own, private, data, store, variables, operatingSystem, repositories, identity, toolchains,
 	} {
 		if err := step(&f, q); err != nil {
 			return sandbox.Facts{}, err
@@ -130,7 +130,8 @@ func private(f *sandbox.Facts, q sandbox.Query) error {
 		return fmt.Errorf("cannot use %q as a session's name", session)
 	}
 	project := projectDir(f.CacheDir, f.Workspace)
-	f.Home, f.Temp = filepath.Join(project, "home"), filepath.Join(project, "tmp")
+	// A worktree builds with its project's caches.
+	f.Home, f.Temp = filepath.Join(projectDir(f.CacheDir, cmp.Or(f.Origin, f.Workspace)), "home"), filepath.Join(project, "tmp")
 	f.Scratch = filepath.Join(project, "scratch", session)
 	for _, dir := range []string{f.Home, f.Temp, f.Scratch} {
 		err := os.MkdirAll(dir, 0o700)
@@ -154,14 +155,16 @@ func data(f *sandbox.Facts, q sandbox.Query) (err error) {
 	if q.DataDir == "" {
 		return nil
 	}
-	f.Data = q.DataDir
+	if f.Data = q.DataDir; q.Worktree != "" { // it is removed with the worktree
+		f.Data = filepath.Join(f.DataOf(policy.Worktrees()), q.Worktree)
+	}
 	for _, row := range policy.Internal() {
 		if err == nil && row.Extras.Has(policy.Data) {
 			err = os.MkdirAll(f.DataOf(row), 0o700)
 		}
 	}
 	if err == nil {
-		f.Data, err = Resolve(q.DataDir, f.Writable())
+		f.Data, err = Resolve(f.Data, f.Writable())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot make the project's data folder: %w", err)

@@ -43,6 +43,10 @@ type Args struct {
 	Plan    string  `json:"plan"`
 	Prompt  string  `json:"prompt"`
 	Role    string  `json:"role"`
+
+	Worktree bool   `json:"worktree"`
+	Name     string `json:"name"`
+	Remove   bool   `json:"remove"`
 }
 
 var tools = sync.OnceValue(func() (all []Tool) {

@@ -1,7 +1,7 @@
 // Package gitsync carries values between the shell's private repositories and
 // the user's. The exporter runs beside the commands and is as hostile as they
 // are. The applier trusts the supervisor, never opens a private folder, and
-// checks all that it is sent.
+// checks all that it is sent. The keeper of worktrees trusts no file in one.
 package gitsync
 
 import (

@@ -12,7 +12,11 @@ import (
 // Names spells a path, absolute and free of links, as rules see it.
 func (s Scope) Names(path string) []string {
 	names := []string{filepath.ToSlash(path)}
-	if rel, ok := Within(s.Workspace, path); ok && rel == "." {
+	rel, ok := Within(s.Workspace, path)
+	if ok && s.Origin != "" { // a rule for a file holds for its copy in a worktree
+		names = append(names, filepath.ToSlash(filepath.Join(s.Origin, rel)))
+	}
+	if ok && rel == "." {
 		return append(names, "./")
 	} else if ok {
 		return append(names, "./"+filepath.ToSlash(rel))

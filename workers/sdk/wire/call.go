@@ -41,6 +41,8 @@ type Call struct {
 // and each names a folder or a single file.
 type Scope struct {
 	Workspace string `json:"workspace"`
+	// Origin is the user's own workspace, if this one is a worktree of it.
+	Origin string `json:"origin,omitempty"`
 	// Read lists all that may be read, and Write the part that may be changed.
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
