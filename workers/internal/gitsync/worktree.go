@@ -174,14 +174,16 @@ func (w worktree) add(ctx context.Context) (how string, err error) {
 		return "", fmt.Errorf("%s is no longer a worktree of this repository\nChoose another name.", scope.Quote(w.path))
 	}
 	if _, err := w.plainGit(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
-		return "", err
+		return "", errors.Join(err, w.remove(ctx)) // nobody has worked in it
 	}
 	root, err := os.OpenRoot(w.path)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	return how, root.MkdirAll(filepath.Join(".", w.repo.Prefix), 0o777) // the commit may lack the workspace's folder
+	// The commit may lack the workspace's folder. The survey refuses anything else in its place.
+	_ = root.MkdirAll(filepath.Join(".", w.repo.Prefix), 0o777)
+	return how, nil
 }
 
 // commit returns the commit that a ref names, or nothing.

@@ -145,9 +145,9 @@ func TestAWorktreeIsRefusedWithItsReason(t *testing.T) {
 	t.Run("a link for the workspace", func(t *testing.T) {
 		u := inRepo(t, "mkdir ../outside && ln -s $PWD/../outside sub && "+clone+" && rm sub && mkdir sub")
 		u.Workspace = filepath.Join(u.Workspace, "sub")
-		stage(t, cast{"main": {do(enter("fix"), "!"), do(enter("fix"), "!a link"), do(write("file"), "")}}).run(u, "main", 0)
-		if written, _ := os.ReadDir(filepath.Join(u.Root, "outside")); len(written) > 0 || !exists(u, "file") {
-			t.Errorf("outside is %v", written)
+		stage(t, cast{"main": {do(enter("fix"), "!a link"), do(write("file"), "")}}).run(u, "main", 0)
+		if written, _ := os.ReadDir(filepath.Join(u.Root, "outside")); len(written) > 0 || !exists(u, "file") || trees(u) != nil {
+			t.Errorf("outside is %v, and the worktrees are %q", written, trees(u))
 		}
 	})
 	t.Run("in use", func(t *testing.T) {
