@@ -37,6 +37,7 @@ type turn struct {
 	*actor
 	*tally
 	order json.RawMessage
+	alone bool
 	// lapsing has the rules that end with the turn.
 	lapsing []rules.Rule
 
@@ -55,7 +56,7 @@ type tally struct {
 
 // turn has a prompt, an order or both.
 func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMessage) api.Done {
-	t := &turn{actor: a, tally: &tally{}, order: order}
+	t := &turn{actor: a, tally: &tally{}, order: order, alone: prompt == nil}
 	a.refused.Store(0)
 	a.home.beginChanges(cmp.Or(prompt, &promptRecord{}).Text)
 	a.checkpoints = a.home.checkpoints
@@ -145,7 +146,7 @@ func (t *turn) attempt(ctx context.Context) (wire.Done, error) {
 	if run.MaxCost < 0 {
 		return wire.Done{Stop: wire.StopLimit, Reason: "the limit of --max-cost was reached"}, nil
 	}
-	run.Order, run.Context = t.order, t.pending
+	run.Order, run.Alone, run.Context = t.order, t.alone, t.pending
 	if err := agent.send(wire.AgentIn{Run: run}); err != nil {
 		return wire.Done{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"bulkhead/workers/agent/internal/auto"
 	"bulkhead/workers/agent/internal/models"
 	"bulkhead/workers/agent/internal/provider"
 	"bulkhead/workers/sdk"
@@ -41,11 +42,22 @@ type session struct {
 	pace   pace
 	client *provider.Client
 
-	setup   wire.Setup
-	info    models.Info
-	history history
-	// fingerprint is that of the epoch which setup calls for.
+	setup    wire.Setup
+	settings settings
+	// model is the one that answers, and fallenBack says that it is the fallback.
+	model      wire.Model
+	info       models.Info
+	fallenBack bool
+	// fingerprint is that of the epoch which setup and model call for.
 	fingerprint string
+	history     history
+	// left is how the turn stood when the supervisor last said, and spent what this agent has used since.
+	left  wire.Run
+	spent wire.Usage
+	// seasoned says that this process has begun a turn before.
+	seasoned bool
+	// folders holds those whose instructions this process has asked for in this epoch.
+	folders map[string]bool
 	// unreadable is why the session could not be rebuilt. It fails every turn.
 	unreadable error
 	// awaited holds the requests of this process that have no outcome yet.
@@ -69,9 +81,9 @@ func serve(ctx context.Context, link supervisor, dial sdk.Dialer, pace pace) err
 	}
 	s := &session{
 		link: link, inbox: listen(ctx, link, hangUp), hangUp: hangUp, pace: pace, client: provider.NewClient(dial, pace.stall),
-		setup: *first.Setup, info: models.Lookup(first.Setup.Model), fingerprint: fingerprint(*first.Setup),
-		history: history{taken: map[string]bool{}}, awaited: map[string]bool{}, warned: map[string]bool{},
+		history: history{taken: map[string]bool{}}, awaited: map[string]bool{}, warned: map[string]bool{}, folders: map[string]bool{},
 	}
+	s.adopt(*first.Setup)
 	defer s.client.Close()
 	for {
 		select {
@@ -79,7 +91,7 @@ func serve(ctx context.Context, link supervisor, dial sdk.Dialer, pace pace) err
 			return ignoreEOF(context.Cause(ctx))
 		case in := <-s.inbox:
 			if in.Run != nil {
-				done := (&turn{session: s, limits: *in.Run}).run(ctx)
+				done := (&turn{session: s}).run(ctx, *in.Run)
 				s.send(wire.AgentOut{Done: &done})
 			} else {
 				s.absorb(in)
@@ -109,7 +121,12 @@ func listen(ctx context.Context, link supervisor, hangUp context.CancelCauseFunc
 
 // absorb adds to the history, whether it is being replayed or made.
 func (s *session) absorb(in wire.AgentIn) {
+	if in.Left != nil {
+		s.left, s.spent = *in.Left, wire.Usage{}
+	}
 	switch {
+	case in.Setup != nil:
+		s.adopt(*in.Setup)
 	case len(in.Past) > 0:
 		s.catchUp(in.Past)
 	case in.Prompt != nil:
@@ -117,12 +134,24 @@ func (s *session) absorb(in wire.AgentIn) {
 	case in.Outcome != nil:
 		delete(s.awaited, in.Outcome.Ref)
 		s.history.addOutcome(*in.Outcome)
+		if in.Outcome.Ref == auto.Instructions && in.Outcome.IsError {
+			clear(s.folders)
+		}
 	case in.Message != nil && s.unreadable == nil:
 		var stored record
 		if stored, s.unreadable = decodeRecord(in.Message); s.unreadable == nil {
 			s.history.apply(stored)
 		}
 	}
+}
+
+// record adds to the history, and has the ledger keep it.
+func (s *session) record(r record, usage *wire.Usage) {
+	r.Version = recordVersion
+	if s.history.apply(r); r.Epoch != nil {
+		clear(s.folders)
+	}
+	s.send(wire.AgentOut{Record: &wire.Record{Body: r.encode(), NewEpoch: r.Epoch != nil, Usage: usage}})
 }
 
 // send ends the session if it fails, since nobody is left to tell.

@@ -12,7 +12,7 @@ import (
 
 func BenchmarkCatchUp(b *testing.B) {
 	setup := wire.Setup{Model: wire.Model{Provider: "anthropic", Protocol: wire.Messages, ID: "some-model"}}
-	opening, _ := record{Epoch: newEpoch(setup)}.encode()
+	opening := record{Version: recordVersion, Epoch: newEpoch(setup)}.encode()
 	code := strconv.Quote(strings.Repeat("  12\t\tif err := parse(\"input\"); err != nil { return err }\n", 115))
 	batches := [][]byte{fmt.Appendf(nil, "{\"message\":%s}\n{\"prompt\":\"go\"}\n", opening)}
 	for n := range 2500 {

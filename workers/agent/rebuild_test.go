@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func TestKilledBeforeItsCallsRan(t *testing.T) {
 
 			// Killed between its last record and Done, it asks nothing again.
 			r.stop()
-			equal(t, r.run(), wire.Done{Stop: wire.StopDone, Text: "ok"})
+			equal(t, fmt.Sprint(r.run()), fmt.Sprint(wire.Done{Stop: wire.StopDone, Text: "ok"}))
 			equal(t, len(r.sent()), 2)
 		}
 	})
@@ -119,7 +120,7 @@ func TestRequestsOnlyGrow(t *testing.T) {
 			return false
 		}
 		for range 4 {
-			if r.ask("go") == (wire.Done{}) && rapid.Bool().Draw(rt, "carry on") {
+			if r.ask("go").Stop == "" && rapid.Bool().Draw(rt, "carry on") {
 				r.run()
 			}
 		}
@@ -154,7 +155,7 @@ func TestVersion1Sample(t *testing.T) {
 
 func TestUnreadableRecords(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"v":2,"answer":7}`: "newer Bulkhead",
+		`{"v":3,"answer":7}`: "newer Bulkhead",
 		`{"v":1}`:            "cannot be read",
 		`[]`:                 "cannot be read",
 		`{"v":1,"epoch":{"tools":[{"schema":"{"}]}}`: "not JSON",

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,17 +10,62 @@ import (
 
 	"bulkhead/workers/agent/internal/prompt"
 	"bulkhead/workers/agent/internal/provider"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
-const recordVersion = 1
+// recordVersion 1 had only epochs and answers.
+const recordVersion = 2
 
 // record is the body of a wire.Record, and a stored format: testdata holds a
-// sample. It has either an epoch or an answer.
+// sample of each version. It has one of its parts, except that a compaction comes with its epoch.
 type record struct {
 	Version int              `json:"v"`
 	Epoch   *epoch           `json:"epoch,omitempty"`
 	Answer  *provider.Answer `json:"answer,omitempty"`
+	// Counted goes with an answer: the tokens in its request.
+	Counted    int64       `json:"counted,omitempty"`
+	Note       *note       `json:"note,omitempty"`
+	Compaction *compaction `json:"compaction,omitempty"`
+	// Goal is the user's order, and Judged what a request made of it.
+	Goal   *relayed.Goal `json:"goal,omitempty"`
+	Judged *relayed.Goal `json:"judged,omitempty"`
+}
+
+// note is something that Bulkhead said to the model, in the very words.
+type note struct {
+	Kind noteKind `json:"kind"`
+	Text string   `json:"text"`
+	Told told     `json:"told,omitzero"`
+}
+
+type noteKind string
+
+const (
+	noteState  noteKind = "state"  // what has changed, which is then Told
+	noteHooks  noteKind = "hooks"  // what hooks had to say
+	noteNudge  noteKind = "nudge"  // a guard's warning, which is added to the latest result
+	noteFinish noteKind = "finish" // a send-back by the finish check
+	noteGoal   noteKind = "goal"   // a send-back to the standing goal
+)
+
+// told is what the model knows of what changes.
+type told struct {
+	Mode string `json:"mode,omitempty"`
+	Goal string `json:"goal,omitempty"`
+	// forgotten says that a compaction has dropped the board.
+	forgotten bool
+}
+
+// compaction puts Text in place of all but the last Keep entries, whose results it cuts to Clip bytes if that is set.
+type compaction struct {
+	Text string `json:"text"`
+	Keep int    `json:"keep,omitempty"`
+	Clip int    `json:"clip,omitempty"`
+	// Asked and Summary are what Text was made of, for the next compaction.
+	Asked   []string `json:"asked,omitempty"`
+	Summary string   `json:"summary"`
+	Ordered bool     `json:"ordered,omitempty"`
 }
 
 // epoch holds the start of every request until the next epoch, so that a later
@@ -57,6 +103,9 @@ func fingerprint(setup wire.Setup) string {
 	for _, tool := range setup.Tools {
 		fmt.Fprintf(hash, "%q %q %q\n", tool.Name, tool.Description, string(tool.Schema))
 	}
+	if role := cmp.Or(setup.Role, &wire.Role{}); len(setup.Briefing) > 0 || setup.Memory != "" || setup.Role != nil {
+		fmt.Fprintf(hash, "%q %q %q %q\n", string(setup.Briefing), setup.Memory, role.Name, role.Instructions)
+	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
@@ -68,13 +117,12 @@ func (e *epoch) tools() []wire.ToolSpec {
 	return tools
 }
 
-func (r record) encode() (json.RawMessage, error) {
-	r.Version = recordVersion
+func (r record) encode() json.RawMessage {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(r)
-	return bytes.TrimSpace(data.Bytes()), err
+	_ = encoder.Encode(r) // it holds strings, whole numbers and a price that came as JSON
+	return bytes.TrimSpace(data.Bytes())
 }
 
 func decodeRecord(body json.RawMessage) (record, error) {
@@ -93,7 +141,13 @@ func decodeRecord(body json.RawMessage) (record, error) {
 }
 
 func (r record) check() error {
-	if r.Version != recordVersion || (r.Epoch == nil) == (r.Answer == nil) {
+	parts := 0
+	for _, has := range []bool{r.Epoch != nil, r.Answer != nil, r.Note != nil, r.Goal != nil, r.Judged != nil} {
+		if has {
+			parts++
+		}
+	}
+	if r.Version < 1 || parts != 1 || r.Compaction != nil && r.Epoch == nil {
 		return errors.New("a record is of no known kind")
 	}
 	if r.Epoch != nil {

@@ -15,7 +15,7 @@ func TestParallelCallsThenAnAnswer(t *testing.T) {
 		first := reply{thought: "Let me see", text: "Reading. ", calls: []call{{"a", "read", `{"path":"é"}`}, {"b", "read", `{"path":"b"}`}}}
 		r := newRig(t, model, first.as(model), says(model, "Fixed."))
 		r.setup.Instructions = "\ufeffUse tabs.\r\nAlways."
-		equal(t, r.ask("fix it"), wire.Done{Stop: wire.StopDone, Text: "Fixed."})
+		equal(t, fmt.Sprint(r.ask("fix it")), fmt.Sprint(wire.Done{Stop: wire.StopDone, Text: "Fixed."}))
 		seen := r.seen()
 		equal(t, seen.text, "Reading. Fixed.")
 		equal(t, seen.reasoning, "Let me see")
@@ -85,7 +85,7 @@ func TestStops(t *testing.T) {
 		done = r.ask("two")
 		equal(t, done.Stop, wire.StopFailed)
 		has(t, done.Reason, "refused")
-		equal(t, r.ask("three"), wire.Done{Stop: wire.StopDone})
+		equal(t, fmt.Sprint(r.ask("three")), fmt.Sprint(wire.Done{Stop: wire.StopDone}))
 		has(t, r.seen().warnings, "empty")
 		equal(t, r.ask(" ").Text, "ok")
 		equal(t, len(r.seen().requests), 0)
@@ -99,7 +99,7 @@ func TestPartialAnswersAreDroppedAndRetried(t *testing.T) {
 		partial := reply{text: "PARTIAL", calls: []call{{"HALF", "read", "{}"}}}.unfinished(model)
 		for _, ending := range [][]string{nil, {"[DONE]"}, {`{"type":"mess`}, {`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`}} {
 			r := newRig(t, model, sse(append(partial[:len(partial):len(partial)], ending...)...), says(model, "whole"), says(model, "more"))
-			equal(t, r.ask("go"), wire.Done{Stop: wire.StopDone, Text: "whole"})
+			equal(t, fmt.Sprint(r.ask("go")), fmt.Sprint(wire.Done{Stop: wire.StopDone, Text: "whole"}))
 			r.ask("again")
 			equal(t, len(r.seen().retries), 1)
 			equal(t, len(r.seen().requests), 0)
@@ -227,5 +227,5 @@ func TestHostileStreamsAreBounded(t *testing.T) {
 func TestStreamsAsServersReallyWriteThem(t *testing.T) {
 	body := "\ufeffdata:" + delta(`"content":"ok"`) + "\r\n\r\n: comment\r\n\r\ndata:\r\n\r\nevent: x\r\ndata: " + chatStop
 	r := newRig(t, chat("compatible"), status(200, body))
-	equal(t, r.ask("go"), wire.Done{Stop: wire.StopDone, Text: "ok"})
+	equal(t, fmt.Sprint(r.ask("go")), fmt.Sprint(wire.Done{Stop: wire.StopDone, Text: "ok"}))
 }

@@ -1,10 +1,14 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"bulkhead/workers/agent/internal/auto"
+	"bulkhead/workers/agent/internal/guard"
+	"bulkhead/workers/agent/internal/prompt"
 	"bulkhead/workers/agent/internal/provider"
 	"bulkhead/workers/sdk/wire"
 )
@@ -15,60 +19,64 @@ type state int
 const (
 	awaiting   state = iota // for the outcomes of requests already sent
 	deciding                // what the end of the history calls for
-	streaming               // one model request
-	backingOff              // before that request is made again
+	compacting              // the history, before the next request
+	streaming               // one model request, with its retries
+	concluding              // whether an answer with no calls ends the turn
 	finished
 )
 
 // turn exists from a Run to its Done.
 type turn struct {
 	*session
-	limits  wire.Run
-	spent   wire.Usage
-	retries retries
-	delay   time.Duration
-	done    wire.Done
+	heartbeat <-chan time.Time
+	// overflow is the provider's latest "too long", until a compaction answers it. overflows counts them since the last answer.
+	overflow  error
+	overflows int
+	// putOff is set when a summary has failed, and the history may grow until it must be done without one.
+	putOff bool
+	// mainFailure is why the fallback model took over.
+	mainFailure string
+	done        wire.Done
 }
 
-func (t *turn) run(ctx context.Context) wire.Done {
+func (t *turn) run(ctx context.Context, run wire.Run) wire.Done {
 	if t.unreadable != nil {
 		return wire.Done{Stop: wire.StopFailed, Reason: t.unreadable.Error()}
 	}
 	heartbeat := time.NewTicker(t.pace.heartbeat)
 	defer heartbeat.Stop()
-	for now := awaiting; now != finished; {
+	t.heartbeat, t.left, t.spent = heartbeat.C, run, wire.Usage{}
+	t.use(false)
+	// An interrupted turn may have calls still running.
+	now := t.await(ctx)
+	if now != finished {
+		now = t.obey(ctx, run)
+	}
+	for t.seasoned = true; now != finished; {
 		switch now {
 		case awaiting:
 			now = t.await(ctx)
 		case deciding:
 			now = t.decide()
+		case compacting:
+			now = t.makeRoom(ctx)
 		case streaming:
-			now = t.stream(ctx, heartbeat.C)
-		case backingOff:
-			now = t.backOff(ctx, heartbeat.C)
+			now = t.stream(ctx)
+		case concluding:
+			now = t.conclude(ctx)
 		}
 	}
 	return t.done
 }
 
-func (t *turn) finish(stop wire.Stop, reason string) state {
-	t.done.Stop, t.done.Reason = stop, reason
-	return finished
-}
-
-func (t *turn) interrupted() state {
-	return t.finish(wire.StopInterrupted, "the turn was interrupted")
-}
-
-// await also comes first in a turn, when an interrupted one has calls still running.
 func (t *turn) await(ctx context.Context) state {
 	for len(t.awaited) > 0 {
 		select {
 		case <-ctx.Done():
-			return t.interrupted()
+			return t.fail(errInterrupted)
 		case in := <-t.inbox:
 			if in.Interrupt {
-				return t.interrupted()
+				return t.fail(errInterrupted)
 			}
 			t.absorb(in)
 		}
@@ -78,21 +86,24 @@ func (t *turn) await(ctx context.Context) state {
 
 // decide looks only at the history, so a rebuilt agent carries on where the last died.
 func (t *turn) decide() state {
-	if len(t.history.entries) == 0 {
+	h := &t.history
+	if len(h.entries) == 0 {
 		return t.finish(wire.StopFailed, "there is no prompt to answer")
 	}
-	if last := t.history.entries[len(t.history.entries)-1]; last.answer != nil {
-		t.done.Text = last.answer.Text()
-		if len(last.answer.Calls()) == 0 {
-			return t.conclude(*last.answer)
+	if last := h.last(); last.answer != nil && t.overflow == nil {
+		if t.done.Text = last.answer.Text(); last.final() {
+			return concluding
 		}
 	}
-	if t.spent.Requests >= t.limits.MaxRequests {
-		return t.finish(wire.StopLimit, "the turn reached its limit of model requests\nResume the session to carry on, or raise --max-turns.")
+	h.settle()
+	if nudge := h.turn.verdict.Nudge; nudge != "" && h.last().answer != nil {
+		t.record(record{Note: &note{Kind: noteNudge, Text: "\n\n[" + nudge + "]"}}, nil)
 	}
-	if t.limits.MaxCost > 0 && t.spent.Cost >= t.limits.MaxCost {
-		return t.finish(wire.StopLimit, fmt.Sprintf("the turn reached its cost limit, at $%.4f\n"+
-			"Resume the session to carry on, or raise --max-cost.", t.spent.Cost))
+	if reason := cmp.Or(h.turn.verdict.Stop, guard.Limit(t.left, t.spent)); reason != "" {
+		return t.giveUp(wire.StopLimit, reason)
+	}
+	if t.overflow != nil || t.crowded() {
+		return compacting
 	}
 	return streaming
 }
@@ -107,52 +118,38 @@ func (t *turn) dispatch(calls []*provider.Call) state {
 			continue
 		}
 		requests = append(requests, wire.Request{Ref: call.ID, Tool: call.Name, Args: call.Args})
-		t.awaited[call.ID] = true
 	}
-	if len(requests) > 0 {
-		t.send(wire.AgentOut{Requests: requests})
+	if len(requests) == 0 {
+		return awaiting
 	}
+	planner := auto.Planner{Workspace: t.setup.Workspace, Asked: t.folders}
+	if t.mode() == modeAgent && prompt.Offers(t.setup, "diagnostics") {
+		planner.Checked = t.settings.checked
+	}
+	requests = planner.Around(requests)
+	for _, request := range requests {
+		t.awaited[request.Ref] = true
+	}
+	t.send(wire.AgentOut{Requests: requests})
 	return awaiting
-}
-
-func (t *turn) conclude(answer provider.Answer) state {
-	switch answer.Stop {
-	case provider.Refused:
-		return t.finish(wire.StopFailed, "the model refused to answer\nReword the request, or try another model.")
-	case provider.OutOfRoom:
-		return t.finish(wire.StopFailed, provider.Overflow+provider.OverflowHint)
-	case provider.OutOfTokens:
-		return t.finish(wire.StopLimit, "the model's answer reached its limit of output tokens\nResume the session and ask it to go on.")
-	}
-	if len(answer.Parts) == 0 {
-		t.send(wire.AgentOut{Warning: "the model's answer was empty"})
-	}
-	return t.finish(wire.StopDone, "")
-}
-
-func (t *turn) backOff(ctx context.Context, heartbeat <-chan time.Time) state {
-	if !attend(ctx, t.session, heartbeat, t.pace.after(t.delay)) {
-		return t.interrupted()
-	}
-	return deciding
 }
 
 // attend waits for ready while it shows the supervisor that the agent is alive.
 // It returns false if the turn is interrupted first.
-func attend[T any](ctx context.Context, s *session, heartbeat <-chan time.Time, ready <-chan T) bool {
+func attend[T any](ctx context.Context, t *turn, ready <-chan T) bool {
 	for {
 		select {
 		case <-ready:
 			return true
 		case <-ctx.Done():
 			return false
-		case <-heartbeat:
-			s.send(wire.AgentOut{})
-		case in := <-s.inbox:
+		case <-t.heartbeat:
+			t.send(wire.AgentOut{})
+		case in := <-t.inbox:
 			if in.Interrupt {
 				return false
 			}
-			s.absorb(in)
+			t.absorb(in)
 		}
 	}
 }

@@ -14,6 +14,14 @@ func times(n int, handler http.HandlerFunc) []http.HandlerFunc {
 	return slices.Repeat([]http.HandlerFunc{handler}, n)
 }
 
+// manyReads differ, so that the model is not stuck.
+func manyReads(model wire.Model, n int) (script []http.HandlerFunc) {
+	for i := range n {
+		script = append(script, reads(model, fmt.Sprint("f", i)))
+	}
+	return script
+}
+
 func TestFailuresThatAreNotRetried(t *testing.T) {
 	const key = "the key from ANTHROPIC_API_KEY was rejected\nCheck it."
 	for _, test := range []struct {
@@ -100,7 +108,7 @@ func TestAStalledStreamIsGivenUp(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	model := claude()
-	for limits, requests := range map[wire.Run]int{{MaxRequests: 2}: 2, {}: 0, {MaxRequests: 9, MaxCost: 0.002}: 3} {
+	for requests, limits := range map[int]wire.Run{2: {MaxRequests: 2}, 0: {}, 3: {MaxRequests: 9, MaxCost: 0.002}} {
 		r := newRig(t, model, times(9, reads(model, "a"))...)
 		r.limits = limits
 		equal(t, r.ask("go").Stop, wire.StopLimit)
@@ -157,7 +165,7 @@ func TestInterruptInEveryState(t *testing.T) {
 
 func TestConnectionsAreKeptAlive(t *testing.T) {
 	model := claude()
-	r := newRig(t, model, append(times(50, reads(model, "a")), says(model, "ok"))...)
+	r := newRig(t, model, append(manyReads(model, 50), says(model, "ok"))...)
 	equal(t, r.ask("go").Text, "ok")
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -168,6 +176,7 @@ func TestConnectionsAreKeptAlive(t *testing.T) {
 // yamux, with a hundred 2 KB calls in the history.
 func BenchmarkCall(b *testing.B) {
 	model := claude()
+	model.ID = "unlisted" // so that it is never compacted
 	r := newRig(b, model)
 	for i := range 100 {
 		r.then(reply{calls: []call{{fmt.Sprint("c", i), "read", fmt.Sprintf(`{"path":"%01000d"}`, i)}}}.as(model))
@@ -175,10 +184,10 @@ func BenchmarkCall(b *testing.B) {
 	r.limits.MaxRequests = 100
 	r.ask("go")
 	r.limits.MaxRequests = 1
-	next := reads(model, "a")
-	for b.Loop() {
+	next := manyReads(model, 7)
+	for n := 0; b.Loop(); n++ {
 		r.bodies = nil
-		r.then(next)
+		r.then(next[n%len(next)])
 		equal(b, r.run().Stop, wire.StopLimit)
 	}
 	b.ReportMetric(float64(len(r.last())), "bytes/request")

@@ -3,35 +3,45 @@ package agent
 import (
 	"fmt"
 
-	"bulkhead/workers/agent/internal/models"
 	"bulkhead/workers/sdk/wire"
 )
 
-// charge counts a request's usage, also when its answer is dropped: it is billed
-// all the same. The user's price comes first, then the provider's bill, then the table.
+// charge counts a request's usage, also when its answer is dropped: it is billed all the same.
 func (t *turn) charge(usage wire.Usage) {
-	if price := t.info.Price; price != nil && (usage.Cost == 0 || t.setup.Model.Price != nil) {
-		usage.Cost = models.Cost(*price, usage)
-	}
+	usage.Cost = t.info.Bill(t.model, usage)
 	t.spent.Add(usage)
 	t.unrecorded.Add(usage)
 }
 
+// bill counts one answer against the turn's limit, and returns all the usage that no record has yet.
+func (t *turn) bill() *wire.Usage {
+	t.spent.Requests++
+	usage := t.unrecorded
+	usage.Requests, usage.Window, t.unrecorded = 1, t.window(), wire.Usage{}
+	usage.Unpriced = usage.Unpriced || t.info.Price == nil && usage.Cost == 0
+	return &usage
+}
+
+// counted is the tokens in a request.
+func counted(usage wire.Usage) int64 {
+	return usage.InputTokens + usage.CacheReadTokens + usage.CacheWriteTokens
+}
+
 func (t *turn) checkPriced(priced bool) {
-	if t.limits.MaxCost > 0 && !priced {
+	if t.left.MaxCost > 0 && !priced {
 		t.warnOnce("price", fmt.Sprintf("the cost limit cannot be kept: the price of %s is not known\n"+
-			"Give the model's price in your settings, or limit the turn with --max-turns.", t.setup.Model.ID))
+			"Give the model's price in your settings, or limit the turn with --max-turns.", t.model.ID))
 	}
 }
 
 // checkWindow looks at the tokens counted for a request of size bytes. Ollama
 // silently drops what does not fit its window, and counts only the rest.
 func (t *turn) checkWindow(size int, usage wire.Usage) {
-	counted := usage.InputTokens + usage.CacheReadTokens + usage.CacheWriteTokens
-	if counted == 0 && t.limits.MaxCost > 0 {
+	counted := counted(usage)
+	if counted == 0 && t.left.MaxCost > 0 {
 		t.warnOnce("usage", "the cost limit cannot be kept: the provider does not count tokens\nLimit the turn with --max-turns.")
 	}
-	if name := t.setup.Model.Provider; name != "ollama" && name != "compatible" {
+	if name := t.model.Provider; name != "ollama" && name != "compatible" {
 		return
 	}
 	// Code and prose take 3 to 5 bytes a token. Less proof is needed when the

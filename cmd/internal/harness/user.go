@@ -126,7 +126,14 @@ func (u *User) Read(name string) string {
 // Give bulkhead a protocol's Flags for the server's URL.
 func Model(t testing.TB, script scripted.Script) *scripted.Server {
 	t.Helper()
-	s, err := scripted.Start(scripted.Config{Key: Key, Script: script})
+	return Serve(t, scripted.Config{Script: script})
+}
+
+// Serve is Model with more to say about the server. It sets the key.
+func Serve(t testing.TB, config scripted.Config) *scripted.Server {
+	t.Helper()
+	config.Key = Key
+	s, err := scripted.Start(config)
 	must(t, err)
 	t.Cleanup(func() {
 		s.Close()

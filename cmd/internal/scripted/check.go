@@ -11,6 +11,9 @@ import (
 	"unicode/utf8"
 )
 
+// noteOpening begins each of Bulkhead's own messages.
+const noteOpening = "<bulkhead>\n"
+
 // checker fills in a Request from its body. It keeps the first fault and reads
 // on, so that a lenient server still has the whole request.
 type checker struct {
@@ -60,10 +63,13 @@ func (c *checker) system(text string) {
 }
 
 func (c *checker) say(role, text string) {
-	switch role {
-	case "system", "developer":
+	c.SentBack = role == "user" && strings.HasPrefix(text, noteOpening+"Before you finish:")
+	switch {
+	case role == "system" || role == "developer":
 		c.system(text)
-	case "user":
+	case role == "user" && strings.HasPrefix(text, noteOpening):
+		c.Notes = append(c.Notes, text)
+	case role == "user":
 		c.Prompts = append(c.Prompts, text)
 	default:
 		c.Answers = append(c.Answers, text)
@@ -75,7 +81,7 @@ func (c *checker) call(at string, call Call) {
 	if slices.ContainsFunc(c.Calls, func(old Call) bool { return old.ID == call.ID }) {
 		c.fail(at, "duplicate tool call id %q", call.ID)
 	}
-	c.Calls = append(c.Calls, call)
+	c.Calls, c.SentBack = append(c.Calls, call), false
 	c.open = append(c.open, call.ID)
 	c.trail = append(c.trail, call.ID, call.Name)
 }

@@ -56,6 +56,10 @@ type Request struct {
 	Prompts []string
 	Answers []string
 	Calls   []Call
+	// Notes are Bulkhead's own messages, which Prompts leaves out.
+	Notes []string
+	// SentBack says that the request ends with the finish check's note.
+	SentBack bool
 	// Images holds those of every prompt.
 	Images [][]byte
 

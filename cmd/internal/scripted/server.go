@@ -27,6 +27,11 @@ type Config struct {
 	Extra []string
 	// Lenient lets a request with a faulty body through to the script.
 	Lenient bool
+	// SendBacks lets the finish check's requests through to the script. Otherwise the model has nothing
+	// more to say after its answer: such a request gets status 400, takes no step and is not listed.
+	SendBacks bool
+	// Forget lists only rejected requests, for a long run.
+	Forget bool
 	// Burst writes each reply at once, and not an event at a time.
 	Burst bool
 }
@@ -77,7 +82,9 @@ func (s *Server) record(r *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.Answered = time.Now()
-	s.seen = append(s.seen, *r)
+	if !s.config.Forget || r.Rejected != "" {
+		s.seen = append(s.seen, *r)
+	}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
@@ -96,7 +103,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	case c.problem != "" && !s.config.Lenient:
 		reply = Fail(http.StatusBadRequest, c.problem)
 	}
-	if r.Rejected = reply.Text; r.Rejected == "" {
+	if r.Rejected = reply.Text; r.Rejected == "" && r.SentBack && !s.config.SendBacks {
+		http.Error(w, "the script has nothing more to say", http.StatusBadRequest)
+		return
+	} else if r.Rejected == "" {
 		reply = s.ask(r)
 	}
 

@@ -116,6 +116,8 @@ type Run struct {
 	// An agent that is rebuilt gets both again.
 	Order   json.RawMessage `json:"order,omitempty"`
 	Context string          `json:"context,omitempty"`
+	// Alone says that the Order came with no prompt, so that the turn ends with it.
+	Alone bool `json:"alone,omitempty"`
 }
 
 // Record is something that the agent needs in order to be rebuilt.

@@ -84,3 +84,11 @@ func Cost(price wire.Price, usage wire.Usage) float64 {
 	return (price.Input*float64(usage.InputTokens) + price.Output*float64(usage.OutputTokens) +
 		price.CacheRead*float64(usage.CacheReadTokens) + price.CacheWrite*float64(usage.CacheWriteTokens)) / 1e6
 }
+
+// Bill is what a request cost. The user's price comes first, then the provider's own figure, then the table.
+func (i Info) Bill(model wire.Model, usage wire.Usage) float64 {
+	if i.Price != nil && (usage.Cost == 0 || model.Price != nil) {
+		return Cost(*i.Price, usage)
+	}
+	return usage.Cost
+}

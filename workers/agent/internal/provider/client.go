@@ -56,8 +56,8 @@ func (c channel) Close() error {
 	return errors.Join(c.SetReadDeadline(time.Unix(1, 0)), c.Conn.Close())
 }
 
-// Ask sends the transcript and reads the answer. It returns at once when ctx ends.
-func (c *Client) Ask(ctx context.Context, transcript *Transcript, show Show) (Reply, *Failure) {
+// Ask sends the transcript to one of the gateway's hosts and reads the answer. It returns at once when ctx ends.
+func (c *Client) Ask(ctx context.Context, host string, transcript *Transcript, show Show) (Reply, *Failure) {
 	// The request outlives ctx once its answer is complete.
 	call, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { cancel(ctx.Err()) })()
@@ -68,7 +68,7 @@ func (c *Client) Ask(ctx context.Context, transcript *Transcript, show Show) (Re
 	defer time.AfterFunc(maxDuration, func() { cancel(&Failure{Reason: "the model's answer did not end within an hour"}) }).Stop()
 
 	d := &draft{sink: show, Reply: Reply{Answer: Answer{Stop: Finished}}}
-	response, err := c.transport.RoundTrip(newRequest(call, transcript))
+	response, err := c.transport.RoundTrip(newRequest(call, host, transcript))
 	if err == nil {
 		d.Reached = response.Header.Get(wire.GatewayHeader) == ""
 		if err = refusal(response); err == nil {
@@ -88,11 +88,11 @@ func (c *Client) Ask(ctx context.Context, transcript *Transcript, show Show) (Re
 	return d.reply(), failure
 }
 
-func newRequest(ctx context.Context, transcript *Transcript) *http.Request {
+func newRequest(ctx context.Context, host string, transcript *Transcript) *http.Request {
 	protocol := transcript.config.Model.Protocol
 	open, size := transcript.request()
 	// It cannot fail: the protocol is one of the three.
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+wire.GatewayHost+"/"+string(protocol), open())
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+host+"/"+string(protocol), open())
 	request.ContentLength = int64(size)
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(open()), nil }
 	request.Header.Set("Content-Type", "application/json")
@@ -119,7 +119,7 @@ func refusal(response *http.Response) error {
 		}
 		return &Failure{Kind: Transient, Reason: text}
 	case gateway != "":
-		return &Failure{Reason: text}
+		return &Failure{Reason: text, TooLong: response.StatusCode == http.StatusRequestEntityTooLarge}
 	case rejection != "":
 		return &Failure{Reason: rejection}
 	case response.StatusCode == http.StatusOK:

@@ -31,6 +31,8 @@ type Failure struct {
 	Reason string
 	// RetryAfter is the wait that the provider asked for, if any.
 	RetryAfter time.Duration
+	// TooLong says that a shorter request might succeed.
+	TooLong bool
 }
 
 func (f *Failure) Error() string { return f.Reason }
@@ -40,6 +42,15 @@ const (
 	Overflow     = "the conversation no longer fits in the model's context window"
 	OverflowHint = "\nStart a new session, or resume this one with a model that has a larger window."
 )
+
+// tooLong lists how providers say that a request does not fit. The tests have a whole error of each.
+func tooLong() []string {
+	return []string{
+		"context_length_exceeded", "request_too_large", "context length", "context window", "context size", "context limit",
+		"prompt is too long", "prompt too long", "input is too long", "exceeds the maximum number of tokens", "maximum prompt length",
+		"reduce the length of the messages", "maximum allowed input length", "input tokens exceed", "exceeded model token limit", "prompt token count of",
+	}
+}
 
 func garbled(data []byte) error {
 	return &Failure{Kind: Cut, Reason: fmt.Sprintf("the model's stream holds an event that cannot be read: %q", excerpt(string(data), 120))}
@@ -102,9 +113,8 @@ func (e apiError) failure(status int) *Failure {
 	switch {
 	case has("insufficient_quota"):
 		return &Failure{Reason: reason + "\nCheck the account's credit and spending limit."}
-	case status != http.StatusTooManyRequests && has("context_length_exceeded", "prompt is too long", "context length", "context window",
-		"context size", "context limit", "exceeds the maximum number of tokens", "reduce the length of the messages", "request_too_large"):
-		return &Failure{Reason: Overflow + "\nThe provider said: " + said + OverflowHint}
+	case status == http.StatusRequestEntityTooLarge, status != http.StatusTooManyRequests && has(tooLong()...):
+		return &Failure{Reason: Overflow + "\nThe provider said: " + said + OverflowHint, TooLong: true}
 	case status == http.StatusTooManyRequests:
 		return &Failure{Kind: RateLimited, Reason: reason}
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500 && status != http.StatusNotImplemented:
