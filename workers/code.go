@@ -5,6 +5,7 @@ import (
 
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/config"
+	"bulkhead/workers/internal/diagnostics"
 	"bulkhead/workers/internal/files"
 	"bulkhead/workers/internal/symbols"
 	"bulkhead/workers/sdk"
@@ -15,6 +16,8 @@ import (
 func codeWorker(name string) sdk.Worker {
 	var tool sdk.Tool
 	switch name {
+	case "shell":
+		tool = diagnostics.Tool()
 	case "find_definition":
 		tool = symbols.FindDefinition()
 	case "inspect":
