@@ -21,6 +21,8 @@ type driver struct {
 	home    string
 	listing wire.Listing
 	sent    []Submission
+	// wanted lists the symbols that were asked for.
+	wanted []string
 }
 
 func newDriver(t testing.TB) *driver {
@@ -46,6 +48,8 @@ func (d *driver) run(cmd tea.Cmd) {
 	case nil:
 	case Submission:
 		d.sent = append(d.sent, msg)
+	case WantSymbols:
+		d.wanted = append(d.wanted, msg.Text)
 	case WantFiles:
 		d.run(d.SetListing(d.listing))
 	default:
