@@ -246,6 +246,9 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	if c.Change != nil {
 		sent.Expect = &wire.Change{Path: c.Change.Path, Before: c.Change.Before, After: c.Change.After}
 	}
+	if c.row.Extras.Has(policy.Stored) {
+		return ledger.Worker, t.runStored(ctx, v.worker, sent)
+	}
 	result, err := v.worker.Run(ctx, sent, func(text string) {
 		t.console.emit(api.Event{Type: api.EventProgress, Call: c.brief(), Text: text})
 	})

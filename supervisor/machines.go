@@ -54,6 +54,7 @@ func (w *site) surveyHere(ctx context.Context, q sandbox.Query) (err error) {
 		mode = "auto"
 	}
 	q.Workspace, q.AllowRead, q.AllowWrite, q.SavedRead, q.SavedWrite, q.DataDir, q.WarmCaches = q.CacheDir+"-empty", nil, nil, nil, nil, "", false
+	q.Documents = nil
 	if err = os.MkdirAll(q.Workspace, 0o700); err == nil {
 		w.here, err = w.launcher.Choose(ctx, mode, q)
 	}

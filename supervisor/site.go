@@ -68,6 +68,8 @@ type site struct {
 	lending sync.Mutex
 	// floor is held alone by a call that writes or executes, whichever agent made it.
 	floor sync.RWMutex
+	// embeddings is how many more requests the store may make.
+	embeddings atomic.Int64
 }
 
 // knowledge is facts, and the plans that have been made from them so far.

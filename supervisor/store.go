@@ -3,19 +3,129 @@ package supervisor
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/user"
+	"path/filepath"
+	"sync"
+	"time"
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/wire"
 )
 
-// equipStore readies a new store worker.
-func (w *site) equipStore(context.Context, *pool.Worker) error { return nil }
+// embeddingRequests is how many the store may make for one search, or one step of indexing.
+const embeddingRequests = 256
 
-// recall is what the store has for a session's prompt.
-func (w *site) recall(context.Context) string { return "" }
+// equipStore tells a new store worker whose it is, and serves its channels until it ends.
+func (w *site) equipStore(ctx context.Context, worker *pool.Worker) error {
+	setup := w.settings.Accounts.Store
+	setup.Project, setup.CA = filepath.Base(w.settings.ProjectDir()), w.settings.CA()
+	if me, err := user.Current(); err == nil {
+		setup.User = me.Username
+	}
+	// Finding the key may run a program, which a session that embeds nothing should not wait for.
+	reach := sync.OnceValues(func() (way, error) {
+		return reachFor(context.WithoutCancel(ctx), w.settings, "embedding", w.console, w.log)
+	})
+	server := http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+		if to, err := reach(); err != nil || w.embeddings.Add(-1) < 0 {
+			http.Error(answer, "the model is not set up, or was asked too often", http.StatusForbidden)
+		} else {
+			to.gateway.Allow(embeddingRequests)
+			to.gateway.ServeHTTP(answer, r)
+		}
+	})}
+	go func() { _ = server.Serve(storeChannels{worker.Channels(), setup}) }()
+	_, err := serviceOn[struct{}](ctx, w, worker, w.plan(policy.Store()).Scope, "setup", setup)
+	return err
+}
 
-// consultStore passes on one of the owner's questions.
-func (w *site) consultStore(ctx context.Context, c api.Consult) (json.RawMessage, error) {
+// storeChannels accepts the channels that are for the embedding model, and joins the others to the database.
+type storeChannels struct {
+	net.Listener
+	to wire.StoreSetup
+}
+
+func (l storeChannels) Accept() (net.Conn, error) {
+	for kind := make([]byte, 1); ; {
+		channel, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		} else if _, err := io.ReadFull(channel, kind); err != nil || kind[0] != wire.ToDatabase {
+			return channel, nil
+		}
+		go l.join(channel)
+	}
+}
+
+// join answers with a line, which is empty or says why there is no connection.
+func (l storeChannels) join(channel net.Conn) {
+	defer channel.Close()
+	far, err := net.DialTimeout(l.to.Network, l.to.Address, 5*time.Second)
+	if _, _ = io.WriteString(channel, problem(err)+"\n"); err == nil {
+		go func() { _, _ = io.Copy(far, channel); far.Close() }()
+		_, _ = io.Copy(channel, far)
+	}
+}
+
+// recall is what the store has for a session's prompt. A store that was never written is not started.
+func (w *site) recall(ctx context.Context) string {
+	if _, err := os.Lstat(filepath.Join(w.settings.Dirs.State, "store", "memory.db")); errors.Is(err, fs.ErrNotExist) && w.settings.Accounts.Store.URL == "" {
+		return ""
+	}
+	text, err := service[string](ctx, w, policy.Store(), "recall", struct{}{})
+	if err != nil && ctx.Err() == nil {
+		w.console.warn("this session goes on without memory: " + err.Error())
+	}
+	return text
+}
+
+// crawl has the crawler read what the rules and the warden let it read now. Known secrets go no further.
+func (w *site) crawl(ctx context.Context, tool string, step json.RawMessage) (json.RawMessage, error) {
+	worker, err := w.pool.Get(ctx, w.plan(policy.Crawler()))
+	if err != nil {
+		return nil, err
+	}
+	scope := w.plan(policy.Crawler()).Scope
+	scope.Barred = w.barred(false)
+	read, err := serviceOn[json.RawMessage](ctx, w, worker, scope, tool, wire.Crawl{Documents: w.facts().Documents, Hide: w.settings.Hide, Step: step})
+	return w.settings.Vault.RedactJSON(read), err
+}
+
+// runStored makes a model's call. The store answers a search with places, and the crawler reads them.
+func (w *site) runStored(ctx context.Context, worker *pool.Worker, call wire.Call) wire.Result {
+	w.embeddings.Store(embeddingRequests)
+	call.Args = w.settings.Vault.RedactJSON(call.Args)
+	result, err := worker.Run(ctx, call, func(string) {})
+	if err == nil && result.Data != nil && call.Tool == "knowledge_search" {
+		if result.Data, err = w.crawl(ctx, "excerpts", result.Data); err == nil {
+			err = json.Unmarshal(result.Data, &result.Text)
+		}
+	} else if err != nil {
+		err = errors.New(err.Error() + ". " + outcomeUnknown)
+	}
+	return wire.Result{Text: result.Text + problem(err), IsError: result.IsError || err != nil}
+}
+
+// consultStore passes on one of the owner's questions. A step of indexing goes by way of the crawler.
+func (w *site) consultStore(ctx context.Context, c api.Consult) (_ json.RawMessage, err error) {
+	if c.Service == "index" {
+		err = w.watchBefore(ctx, &visit{row: policy.Crawler()})
+	}
+	if c.Args = w.settings.Vault.RedactJSON(c.Args); err == nil && (c.Service == "index" || c.Service == "index_more") {
+		w.embeddings.Store(embeddingRequests)
+		c.Args, err = w.crawl(ctx, c.Service, c.Args)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return service[json.RawMessage](ctx, w, policy.Store(), c.Service, c.Args)
 }

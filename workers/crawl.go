@@ -1,5 +1,13 @@
 package workers
 
-import "bulkhead/workers/sdk"
+import (
+	"bulkhead/workers/internal/crawl"
+	"bulkhead/workers/sdk"
+)
 
-func crawlWorker(string) sdk.Worker { return sdk.Worker{} }
+func crawlWorker(name string) sdk.Worker {
+	if name != "crawl" {
+		return sdk.Worker{}
+	}
+	return crawl.Worker()
+}

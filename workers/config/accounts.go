@@ -48,6 +48,7 @@ func accounts(layers []Layer, in resolved.Request) resolved.Accounts {
 	for _, name := range union(layers, "credential") {
 		all.Credentials = append(all.Credentials, credential(name, layers, in))
 	}
+	addStore(&all, layers)
 	return all
 }
 

@@ -67,6 +67,7 @@ func (m *machine) complete(q sandbox.Query, login []string) (sandbox.Query, erro
 	} else if err != nil {
 		return q, fmt.Errorf("cannot use the folder %q on the host: %w", q.Workspace, err)
 	}
+	q.Documents = m.present("documents", q.Documents, home, q.Workspace)
 	q.AllowRead = m.present("--allow-read", q.AllowRead, home, q.Workspace)
 	q.AllowWrite = m.present("--allow-write", q.AllowWrite, home, q.Workspace)
 

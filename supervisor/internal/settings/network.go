@@ -20,6 +20,9 @@ func readCA(file string) ([]byte, error) {
 	return content, nil
 }
 
+// CA is the content of ca_file.
+func (s Settings) CA() []byte { return s.stack.ca }
+
 // route is the way out for addresses of one scheme.
 func (s Settings) route(scheme string) (egress.Route, error) {
 	if s.stack.caErr != nil {

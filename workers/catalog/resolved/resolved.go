@@ -90,6 +90,7 @@ type Accounts struct {
 	Unnamed     bool
 	Credentials []Account
 	Search      Account
+	Store       wire.StoreSetup
 	// KeyVariables are the variables that hold a key, or would if they were set, and Secrets the values to redact, by origin.
 	KeyVariables []string
 	Secrets      map[string][]string

@@ -1,0 +1,70 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+)
+
+// migrations has, for each kind of part, the statements that lead from each version to the next.
+// A released step is never edited: add another, and a sample of the version before it to testdata.
+type migrations map[string][]string
+
+var sqliteMigrations = migrations{
+	memoryKind: {`
+		CREATE TABLE memories (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, project TEXT NOT NULL, body TEXT NOT NULL, made INTEGER NOT NULL);
+		CREATE INDEX memories_by_scope ON memories (owner, project);`},
+	indexKind: {`
+		CREATE TABLE documents (space TEXT NOT NULL, name TEXT NOT NULL, stamp TEXT NOT NULL, model TEXT NOT NULL, PRIMARY KEY (space, name)) WITHOUT ROWID;
+		CREATE TABLE passages (id INTEGER PRIMARY KEY, space TEXT NOT NULL, name TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, vector BLOB);
+		CREATE INDEX passages_by_name ON passages (space, name);
+		CREATE VIRTUAL TABLE terms USING fts5(body, content='', contentless_delete=1, tokenize='ascii');`},
+}
+
+var postgresMigrations = migrations{
+	memoryKind: {`
+		CREATE TABLE memories (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, owner text NOT NULL, project text NOT NULL, body text NOT NULL, made bigint NOT NULL);
+		CREATE INDEX memories_by_scope ON memories (owner, project);`},
+	indexKind: {`
+		CREATE TABLE documents (space text NOT NULL, name text NOT NULL, stamp text NOT NULL, model text NOT NULL, PRIMARY KEY (space, name));
+		CREATE TABLE passages (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, space text NOT NULL, name text NOT NULL,
+			first bigint NOT NULL, last bigint NOT NULL, vector bytea, terms tsvector NOT NULL);
+		CREATE INDEX passages_by_name ON passages (space, name);
+		CREATE INDEX passages_by_terms ON passages USING gin (terms);`},
+}
+
+const (
+	makeVersions = `CREATE TABLE IF NOT EXISTS versions (part text PRIMARY KEY, version integer NOT NULL)`
+	readVersion  = `SELECT coalesce(max(version), 0) FROM versions WHERE part = $1`
+)
+
+// apply brings a part up to date, wholly or not at all. prepare comes first in the transaction.
+func (m migrations) apply(ctx context.Context, db *sql.DB, kind string, prepare func(*sql.Tx) error) error {
+	steps, version := m[kind], 0
+	if db.QueryRowContext(ctx, readVersion, kind).Scan(&version) == nil && version == len(steps) {
+		return nil
+	}
+	return transact(ctx, db, func(tx *sql.Tx) error {
+		err := prepare(tx)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, makeVersions)
+		}
+		if err == nil {
+			err = tx.QueryRowContext(ctx, readVersion, kind).Scan(&version)
+		}
+		switch {
+		case err != nil:
+			return err
+		case version > len(steps):
+			return laterError{version, len(steps)}
+		case version < 0:
+			return errDamaged
+		}
+		for _, step := range steps[version:] {
+			if _, err := tx.ExecContext(ctx, step); err != nil {
+				return err
+			}
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO versions VALUES ($1, $2) ON CONFLICT (part) DO UPDATE SET version = excluded.version`, kind, len(steps))
+		return err
+	})
+}
