@@ -24,9 +24,12 @@ var built struct {
 	err  error
 }
 
-// Main runs the tests and removes the programs built for them.
-func Main(m *testing.M) {
+// Main runs the tests, and then each of after, and removes the programs built for them.
+func Main(m *testing.M, after ...func()) {
 	code := m.Run()
+	for _, do := range after {
+		do()
+	}
 	if built.dir != "" {
 		_ = os.RemoveAll(built.dir)
 	}

@@ -87,7 +87,7 @@ func (c *console) rootCommand() *cobra.Command {
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	c.addKeyCommands(root)
 	root.AddCommand(c.evalCommand())
-	root.AddCommand(c.sessionsCommand(), c.projectsCommand())
+	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	c.addCleanup(root)
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -22,6 +23,7 @@ type doctorReport struct {
 	OK      bool   `json:"ok"`
 	Version string `json:"version"`
 	api.Diagnosis
+	Store *relayed.StoreStatus `json:"store,omitempty"`
 }
 
 func (c *console) doctorCommand() *cobra.Command {
@@ -33,7 +35,7 @@ func (c *console) doctorCommand() *cobra.Command {
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			report := doctorReport{Version: wire.Build()}
-			switch event, err := c.requestOnce(api.Request{Diagnose: true}, api.EventDiagnosis); {
+			switch event, err := c.diagnose(&report.Store); {
 			case errors.Is(err, context.Canceled):
 				return err
 			case err != nil:
@@ -52,7 +54,7 @@ func (c *console) doctorCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version), nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, show.StoreRows(report.Store)...), nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -154,7 +154,11 @@ func (c *console) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			hits, err := history.Search(sessions, text)
+			leads, err := c.leads(sessions, text)
+			if err != nil {
+				return err
+			}
+			hits, err := history.Search(sessions, text, leads)
 			if err != nil {
 				c.warn(err.Error())
 			}

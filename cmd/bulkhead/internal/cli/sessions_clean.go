@@ -32,6 +32,7 @@ func (c *console) deleteCommand() *cobra.Command {
 					sessions, seen[s.ID] = append(sessions, s), true
 				}
 			}
+			defer c.tidySessionIndex()
 			for _, s := range sessions {
 				err = errors.Join(err, c.print("Deleted session "+show.Line(s.ID)+".\n", storage.Delete(s)))
 			}
@@ -64,6 +65,8 @@ func (c *console) pruneCommand() *cobra.Command {
 			}
 			if dryRun {
 				verb = "Would delete"
+			} else if len(pruned) > 0 {
+				c.tidySessionIndex()
 			}
 			return errors.Join(err, c.print(fmt.Sprintf("%s%s %d of %d sessions, %s.\n", text, verb, len(pruned), len(sessions), byteSize(size)), nil))
 		},
@@ -108,6 +111,9 @@ func (c *console) addCleanup(root *cobra.Command) {
 			return usageError("--cleanup-storage takes no prompt", "Run it by itself.")
 		}
 		report, err := storage.Clean()
+		if report.Sessions.Count > 0 {
+			c.tidySessionIndex()
+		}
 		return errors.Join(err, c.print(freed(report), nil))
 	}
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -25,37 +26,54 @@ type Hit struct {
 
 // Search finds plain text in the sessions' prompts and answers, whatever its
 // letter case and spacing. An error names those that could not be read.
-func Search(sessions []Summary, text string) (hits []Hit, err error) {
-	pattern, err := regexp.Compile("(?i)" + strings.Join(strings.Fields(regexp.QuoteMeta(text)), `\s+`))
+func Search(sessions []Summary, text string, leads Leads) (hits []Hit, err error) {
+	pattern, err := regexp.Compile("(?i)" + strings.ReplaceAll(regexp.QuoteMeta(spaced(text)), " ", `\s+`))
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range sessions {
-		_, file, failed := open(s.ID)
-		if failed == nil {
-			failed = eachLine(file, func(line []byte, _ int64) bool {
+		rest := leads.covered[s.ID]
+		for _, offset := range slices.Compact(slices.Sorted(slices.Values(leads.offsets[s.ID]))) {
+			if 0 <= offset && offset < rest {
+				err = errors.Join(err, s.lines(offset, func(line []byte, _ int64) bool {
+					hits = append(hits, s.hitsIn(line, pattern)...)
+					return false
+				}))
+			}
+		}
+		if rest == 0 || rest < s.Bytes {
+			err = errors.Join(err, s.lines(rest, func(line []byte, _ int64) bool {
 				hits = append(hits, s.hitsIn(line, pattern)...)
 				return true
-			})
-			file.Close()
+			}))
 		}
-		err = errors.Join(err, failed)
 	}
 	return hits, err
 }
 
+func spaced(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 func (s Summary) hitsIn(line []byte, pattern *regexp.Regexp) (hits []Hit) {
+	for _, said := range saidIn(line) {
+		if at := pattern.FindStringIndex(said.Excerpt); at != nil {
+			hits = append(hits, Hit{s.ID, s.Name, said.Time, said.From, excerpt(said.Excerpt, at[0]-around, at[1]+around)})
+		}
+	}
+	return hits
+}
+
+// saidIn returns a record's prompt or answers, each whole.
+func saidIn(line []byte) (said []Hit) {
 	if kind := firstString(line, "kind"); kind != "prompt" && kind != "message" {
 		return nil
 	}
 	r := decode[record](line)
 	for _, event := range r.events(map[string]string{}) {
-		from := map[api.EventType]string{EventPrompt: "user", api.EventText: "assistant"}[event.Type]
-		if at := pattern.FindStringIndex(event.Text); at != nil && from != "" {
-			hits = append(hits, Hit{s.ID, s.Name, r.Time, from, excerpt(event.Text, at[0]-around, at[1]+around)})
+		if from := map[api.EventType]string{EventPrompt: "user", api.EventText: "assistant"}[event.Type]; from != "" {
+			said = append(said, Hit{Time: r.Time, From: from, Excerpt: event.Text})
 		}
 	}
-	return hits
+	return said
 }
 
 func excerpt(text string, from, to int) string {

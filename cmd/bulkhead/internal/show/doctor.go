@@ -14,7 +14,7 @@ func Healthy(d api.Diagnosis) bool {
 }
 
 // Diagnosis lists what works here, and the fix for what does not.
-func (s Style) Diagnosis(d api.Diagnosis, build string) string {
+func (s Style) Diagnosis(d api.Diagnosis, build string, more ...DoctorRow) string {
 	var out strings.Builder
 	pass, warn, fail, other := s.paint(good, "✓"), s.paint(caution, "!"), s.paint(bad, "✗"), s.paint(quiet, "-")
 	row := func(mark, name, text string) {
@@ -43,7 +43,11 @@ func (s Style) Diagnosis(d api.Diagnosis, build string) string {
 	if host == "" {
 		check("workspace", "", d.Workspace)
 	}
-	if check("state", d.StateProblem, d.StateDir); host != "" {
+	check("state", d.StateProblem, d.StateDir)
+	for _, r := range more {
+		row(choose(r.warns, warn, pass), r.name, r.text)
+	}
+	if host != "" {
 		model()
 		out.WriteString("\n" + s.paint(strong, "On "+Line(host)) + "\n")
 		row(choose(d.Sandbox == nil, other, pass), "workspace", d.Workspace)

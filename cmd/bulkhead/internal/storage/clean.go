@@ -79,7 +79,7 @@ func (r *Report) clean(p Project) {
 	case err != nil:
 		r.err = errors.Join(r.err, err)
 	case p.Gone:
-		r.remove(&r.Caches, cache)
+		r.remove(&r.Caches, cache, filepath.Join(state, "..", "..", "store", "index-"+filepath.Base(state)+".db"))
 		r.removeData(p, state)
 	default:
 		for _, path := range scratch {

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/workers/store/pgtest"
+)
+
+func TestMemoryEntersLaterSessions(t *testing.T) {
+	eachEngine(t, func(t *testing.T, u *harness.User) {
+		_, prompt := play(t, u, writing,
+			works("read_memory", `{}`, "Nothing is remembered"),
+			works("remember", `{"text":"Deploys use\r\n\nthe 'blue' cluster"}`, "[1]", "this project"),
+			works("remember", `{"text":"Call me Ann","scope":"User"}`, "[2]", "every project"),
+			works("remember", `{"text":"The key is `+harness.Key+`"}`, "[3]"),
+			fails("remember", `{"text":"x","scope":"team"}`, "project or user"),
+			fails("remember", `{"text":" "}`, "empty"),
+			fails("remember", `{"text":"a\u202eb"}`, "invisible"),
+			fails("remember", `{"text":"`+strings.Repeat("x", 1001)+`"}`, "limit is 1000"),
+			works("read_memory", `{"query":"deploy \"OR"}`, "blue", "!Ann"))
+		want(t, prompt, "!For this project")
+		if kept, err := os.ReadFile(inStore(u, "memory.db")); err == nil {
+			want(t, string(kept), "blue", "!"+harness.Key)
+		}
+
+		other := filepath.Dir(u.Write(filepath.Join(u.Root, "other/file"), ""))
+		_, prompt = play(t, u, append([]string{"--workspace", other}, writing...),
+			fails("forget", `{"id":1}`, "no memory 1"), works("wipe_memory", `{}`, ": 0."))
+		want(t, prompt, "Call me Ann", "!blue")
+
+		_, prompt = play(t, u, writing, works("forget", `{"id":1}`, "blue"), works("wipe_memory", `{"scope":"user"}`, ": 1."),
+			works("read_memory", `{}`, "[3]", "!blue", "!Ann"))
+		want(t, prompt, "- [1] Deploys use the 'blue' cluster", "Call me Ann")
+	})
+}
+
+func TestWritingMemoryAsks(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	play(t, u, writing, works("remember", `{"text":"granted"}`))
+	for _, flags := range [][]string{nil, {"--profile", "write", "--mode", "plan"}} {
+		r, _ := play(t, u, flags, fails("remember", `{"text":"sneaked"}`, "refused"), fails("forget", `{"id":1}`, "refused"),
+			fails("wipe_memory", `{}`, "refused"), works("read_memory", `{}`, "granted", "!sneaked"))
+		if flags == nil && r.Code != 3 {
+			t.Error(r)
+		}
+	}
+}
+
+func TestTheStoreStartsOnlyOnceItHasMemory(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	r, _ := play(t, u, []string{"--debug"})
+	want(t, r.Stderr, "name=agent", "!name=store")
+	play(t, u, writing, works("remember", `{"text":"one"}`))
+	r, _ = play(t, u, []string{"--debug"})
+	want(t, r.Stderr, "name=store")
+}
+
+func TestEveryBackendRunsTheStore(t *testing.T) {
+	t.Parallel()
+	for _, backend := range []string{"bwrap", "namespaces", "landlock", "off"} {
+		t.Run(backend, func(t *testing.T) {
+			u, flags := harness.Ordinary(t), []string{"--sandbox", backend}
+			if backend != "off" {
+				u.NeedSandbox(backend)
+			}
+			u.Write("a.md", "a walrus")
+			wantCounts(t, index(t, u, flags...), 1, 1, 0)
+			play(t, u, slices.Concat(flags, writing), works("remember", `{"text":"one"}`), works("read_memory", `{}`, "one"), finds("walrus", "a.md:1-1"))
+		})
+	}
+}
+
+func wantOneWarning(t *testing.T, r harness.Result, parts ...string) {
+	t.Helper()
+	if r.Code != 0 || strings.Count(r.Stderr, "goes on without memory") != 1 {
+		t.Error(r)
+	}
+	want(t, r.Stderr, parts...)
+}
+
+func TestASessionOutlivesItsStore(t *testing.T) {
+	t.Parallel()
+	usable := works("read", `{"path":"a.md"}`, "walrus")
+	fresh := func(t *testing.T) *harness.User {
+		u := harness.New(t)
+		u.Write("a.md", "a walrus")
+		return u
+	}
+	t.Run("damaged", func(t *testing.T) {
+		u, rubbish := fresh(t), strings.Repeat("not a database ", 500)
+		index(t, u)
+		indexes, _ := filepath.Glob(inStore(u, "index-*.db"))
+		for _, path := range []string{inStore(u, "memory.db"), indexes[0]} {
+			u.Write(path, rubbish)
+		}
+		r, _ := play(t, u, writing, usable, fails("remember", `{"text":"x"}`, "is damaged"), fails("knowledge_search", `{"query":"walrus"}`, "index --rebuild"))
+		wantOneWarning(t, r, inStore(u, "memory.db")+" is damaged", "left as it is")
+		if r = u.Run("index"); r.Code != 1 || !strings.Contains(r.Stderr, "--rebuild") {
+			t.Error(r)
+		}
+		wantCounts(t, index(t, u, "--rebuild"), 1, 1, 0)
+		play(t, u, nil, finds("walrus", "a.md"))
+		want(t, succeeds(t, u.Run("doctor")), "! store", "is damaged")
+		if u.Read(inStore(u, "memory.db")) != rubbish {
+			t.Error("the damaged memory was changed")
+		}
+	})
+	t.Run("no folder", func(t *testing.T) {
+		u := fresh(t)
+		u.Write(inStore(u, ""), "a file")
+		r, _ := play(t, u, writing, usable, fails("remember", `{"text":"x"}`, "no folder"))
+		wantOneWarning(t, r, "no folder")
+	})
+	t.Run("no server", func(t *testing.T) {
+		// It is ours, and hangs up on everyone.
+		server, err := net.Listen("tcp", "127.0.0.1:0")
+		check(t, err)
+		defer server.Close()
+		go func() {
+			for conn, err := server.Accept(); err == nil; conn, err = server.Accept() {
+				conn.Close()
+			}
+		}()
+		u := fresh(t)
+		settle(u, "store_url = 'postgres://ann@"+server.Addr().String()+"/db'")
+		r, _ := play(t, u, writing, usable, fails("remember", `{"text":"x"}`, "cannot connect"))
+		wantOneWarning(t, r, "cannot connect to PostgreSQL at "+server.Addr().String())
+		settle(u, "store_url = 'postgres://ann@/db?host="+u.Root+"'")
+		r, _ = play(t, u, nil)
+		wantOneWarning(t, r, ".s.PGSQL.5432", "no such file")
+	})
+}
+
+func TestThePasswordGoesToTheStoreAlone(t *testing.T) {
+	t.Parallel()
+	u, role := harness.New(t), pgtest.New(t).Role()
+	password, _ := role.User.Password()
+	absent := "!" + password[5:]
+	u.Env = append(u.Env, "BULKHEAD_STORE_URL="+role.String())
+	u.Write("notes", "it is "+password)
+	r, _ := play(t, u, append([]string{"--debug"}, writing...), works("remember", `{"text":"one"}`),
+		works("bash", `{"command":"env; cat notes"}`, "it is [redacted]", absent), works("config", `{}`, absent))
+	want(t, r.Stderr+u.Read(u.Ledgers()[0]), absent)
+	want(t, succeeds(t, u.Run("config", "get", "store_url")), role.Host, absent)
+	want(t, succeeds(t, u.Run("doctor")), "✓ store", "PostgreSQL", "memories: 1", "holds the database's password", absent)
+	if r = u.Run("exec", "--allow-env", "BULKHEAD_STORE_URL", "--", "true"); r.Code == 0 || !strings.Contains(r.Stderr, "holds a key or password") {
+		t.Error(r)
+	}
+
+	// The test's server has no certificate that anyone vouches for.
+	role.RawQuery = "sslmode=verify-full"
+	u.Env = append(u.Env, "BULKHEAD_STORE_URL="+role.String())
+	r, _ = play(t, u, nil)
+	wantOneWarning(t, r, "tls", absent)
+}
+
+func TestPeopleWhoShareARoleShareNothing(t *testing.T) {
+	t.Parallel()
+	ann, bob, role := harness.AsRoot(t), harness.Ordinary(t), pgtest.New(t).Role()
+	for _, u := range []*harness.User{ann, bob} {
+		settle(u, "store_url = '"+role.String()+"'")
+	}
+	play(t, ann, writing, works("remember", `{"text":"hers","scope":"user"}`))
+	play(t, bob, writing, works("read_memory", `{}`, "Nothing"), fails("forget", `{"id":1}`))
+	play(t, ann, nil, works("read_memory", `{}`, "hers"))
+}
