@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"bulkhead/airgap/sshtest"
 	"bulkhead/cmd/internal/harness"
 )
 
@@ -134,12 +135,13 @@ func TestSecretsStayOutOfTheIndex(t *testing.T) {
 	u.Write(papers+"/site.pem", "walrus unseen\n-----BEGIN PRIVATE KEY-----\n")
 	check(t, os.Link(filepath.Join(u.Workspace, ".env"), filepath.Join(u.Workspace, "alias")))
 	check(t, os.Symlink(u.Root+"/outside", filepath.Join(u.Workspace, "link")))
+	// Showing .env to commands makes its values known secrets.
 	u.Write("leaky.md", "walrus copied "+token+" and "+harness.Key)
 	for _, name := range []string{"hidden-later", "barred-later", "swapped", papers + "/paper"} {
 		u.Write(name, "walrus in "+filepath.Base(name))
 	}
 	settings := func(hide, deny string) {
-		settle(u, fmt.Sprintf("documents = [%q]\nhide = ['*.tfvars', %s]\ndeny = ['read(private/**)', %s]\nask = ['read(asked/**)']", papers, hide, deny))
+		settle(u, fmt.Sprintf("allow_env = ['.env']\ndocuments = [%q]\nhide = ['*.tfvars', %s]\ndeny = ['read(private/**)', %s]\nask = ['read(asked/**)']", papers, hide, deny))
 	}
 	settings("", "")
 	index(t, u)
@@ -188,4 +190,17 @@ func TestAnInterruptedIndexGoesOn(t *testing.T) {
 		t.Errorf("%+v", done)
 	}
 	wantCounts(t, index(t, u), files, 0, 0)
+}
+
+func TestARemoteWorkspaceIsIndexedHere(t *testing.T) {
+	t.Parallel()
+	host, u := sshtest.Start(t, sshtest.Options{}), harness.New(t)
+	host.Run(t, "mkdir -p /srv/app /srv/papers; cd /srv; echo walrus code >app/a.go; echo walrus unseen >app/.env; echo walrus paper >papers/b.md")
+	settle(u, "documents = ['/srv/papers']")
+	flags := []string{"--remote", host.Alias + ":/srv/app", "--ssh-config", host.Config}
+	wantCounts(t, index(t, u, flags...), 2, 2, 0)
+	play(t, u, append(flags, writing...), finds("walrus", "a.go:1-1\nwalrus code", "/srv/papers/b.md", "!unseen"), works("remember", `{"text":"one"}`))
+	if here, _ := filepath.Glob(inStore(u, "*.db")); len(here) != 2 {
+		t.Errorf("the store here has %q", here)
+	}
 }

@@ -26,7 +26,7 @@ func check(t *testing.T, err error) {
 // eachEngine runs a test with each database.
 func eachEngine(t *testing.T, test func(*testing.T, *harness.User)) {
 	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) { test(t, harness.Ordinary(t)) })
+	t.Run("sqlite", func(t *testing.T) { test(t, harness.New(t)) })
 	t.Run("postgres", func(t *testing.T) {
 		u := harness.New(t)
 		u.Env = append(u.Env, "BULKHEAD_STORE_URL="+pgtest.New(t).Role().String())

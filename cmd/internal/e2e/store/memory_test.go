@@ -1,7 +1,12 @@
 package store
 
 import (
+	"crypto/tls"
+	"encoding/pem"
+	"io"
 	"net"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +14,7 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/store/pgtest"
 )
 
@@ -154,12 +160,60 @@ func TestThePasswordGoesToTheStoreAlone(t *testing.T) {
 	if r = u.Run("exec", "--allow-env", "BULKHEAD_STORE_URL", "--", "true"); r.Code == 0 || !strings.Contains(r.Stderr, "holds a key or password") {
 		t.Error(r)
 	}
+}
 
-	// The test's server has no certificate that anyone vouches for.
+// behindTLS stands before a server, with a certificate of its own, and returns that.
+func behindTLS(t *testing.T, role *url.URL) (certificate string) {
+	borrowed := httptest.NewTLSServer(nil)
+	borrowed.Close()
+	front, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { front.Close() })
+	server := role.Host
+	serve := func(conn net.Conn) {
+		defer conn.Close()
+		_, _ = io.ReadFull(conn, make([]byte, 8)) // the request for TLS
+		_, _ = conn.Write([]byte("S"))
+		if far, err := net.Dial("tcp", server); err == nil {
+			near := tls.Server(conn, &tls.Config{Certificates: borrowed.TLS.Certificates})
+			go func() { _, _ = io.Copy(far, near); far.Close() }()
+			_, _ = io.Copy(near, far)
+		}
+	}
+	go func() {
+		for conn, err := front.Accept(); err == nil; conn, err = front.Accept() {
+			go serve(conn)
+		}
+	}()
+	role.Host = front.Addr().String()
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw}))
+}
+
+func TestTheServersCertificateIsChecked(t *testing.T) {
+	t.Parallel()
+	u, role := harness.New(t), pgtest.New(t).Role()
 	role.RawQuery = "sslmode=verify-full"
+	trusted := u.Write(u.Home+"/ca.pem", behindTLS(t, role))
 	u.Env = append(u.Env, "BULKHEAD_STORE_URL="+role.String())
-	r, _ = play(t, u, nil)
-	wantOneWarning(t, r, "tls", absent)
+	r, _ := play(t, u, nil)
+	wantOneWarning(t, r, "unknown authority")
+	settle(u, "ca_file = '"+trusted+"'")
+	play(t, u, writing, works("remember", `{"text":"one"}`))
+}
+
+func TestEvalKeepsAwayFromMemory(t *testing.T) {
+	harness.Need(t, "git")
+	eachEngine(t, func(t *testing.T, u *harness.User) {
+		play(t, u, writing, works("remember", `{"text":"private","scope":"user"}`))
+		u.Write("quiz/repo/README.md", "A project.\n")
+		u.Write("quiz/check.sh", "true\n")
+		u.Write("quiz/scenario.toml", "version = 1\ntask = 'go'\n")
+		model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Call{Name: "read_memory", Args: `{}`},
+			scripted.Call{Name: "wipe_memory", Args: `{"scope":"user"}`}, scripted.Call{Name: "remember", Args: `{"text":"planted","scope":"user"}`}), scripted.Say("done")))
+		succeeds(t, u.Run(append([]string{"eval", "quiz"}, scripted.Messages.Flags(model.URL)...)...))
+		want(t, string(model.Requests()[1].Body), "Nothing is remembered", "Remembered as [1]", "!] private")
+		play(t, u, nil, works("read_memory", `{}`, "] private", "!planted"))
+	})
 }
 
 func TestPeopleWhoShareARoleShareNothing(t *testing.T) {
