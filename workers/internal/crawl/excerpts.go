@@ -33,7 +33,8 @@ func excerpts(ctx context.Context, from *sources, found relayed.Found) (string, 
 			continue
 		}
 		passage, note := lines(file.Text, place), ""
-		if file.Stamp != place.Stamp {
+		// A checkout or a worktree gives a file new times, and seldom new lines at the same size.
+		if sizeIn(file.Stamp) != sizeIn(place.Stamp) {
 			passage, note = phrase.Best(phrase.Split(file.Text), terms), " (changed since it was indexed)"
 		}
 		if passage.Text == "" || slices.Contains(shown[place.Path], passage.First) {

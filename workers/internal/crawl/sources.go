@@ -63,6 +63,11 @@ func stamp(info folder.Info) string {
 	return fmt.Sprintf("%x.%x.%x", info.Size, info.Modified, info.Changed)
 }
 
+func sizeIn(stamp string) string {
+	size, _, _ := strings.Cut(stamp, ".")
+	return size
+}
+
 // read follows no link. A file that is not text, or is a key, comes with no Text.
 func (s *sources) read(path string) (relayed.File, error) {
 	file := relayed.File{Path: path}

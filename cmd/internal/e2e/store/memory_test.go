@@ -114,7 +114,7 @@ func TestASessionOutlivesItsStore(t *testing.T) {
 		}
 		wantCounts(t, index(t, u, "--rebuild"), 1, 1, 0)
 		play(t, u, nil, finds("walrus", "a.md"))
-		want(t, succeeds(t, u.Run("doctor")), "! store", "is damaged")
+		want(t, succeeds(t, u.Run("doctor")), "\n! store", "is damaged")
 		if u.Read(inStore(u, "memory.db")) != rubbish {
 			t.Error("the damaged memory was changed")
 		}
