@@ -54,8 +54,21 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 		return pathPattern(strings.TrimSpace(pattern), at)
 	case tool == "web_fetch":
 		return hostPattern(strings.TrimSpace(pattern))
+	case tool == "skill" || tool == "task":
+		return word(strings.ToLower(strings.TrimSpace(pattern)))
+	case tool == "remember" || tool == "wipe_memory":
+		return oneOf(pattern, "project", "user")
+	case tool == "exit_worktree":
+		return oneOf(pattern, "keep", "remove")
 	}
-	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin")
+	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin; and skill, task, remember, wipe_memory and exit_worktree a word")
+}
+
+func oneOf(pattern string, words ...string) (string, error) {
+	if pattern = strings.ToLower(strings.TrimSpace(pattern)); !slices.Contains(words, pattern) {
+		return "", errors.New("the pattern must be " + strings.Join(words, " or "))
+	}
+	return pattern, nil
 }
 
 func commandPattern(pattern string) (string, error) {

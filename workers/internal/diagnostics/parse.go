@@ -24,7 +24,7 @@ var (
 		return regexp.MustCompile(`^(?:vet: )?([^\s:][^:]*?)(?::(\d{1,9})(?::(\d{1,9}))?|\((\d{1,9})(?:,(\d{1,9}))?\))(?::\s*| - )(\S.*)`)
 	})
 	graded = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:fatal )?(error|warning|note|info|information|hint|help)\b:?\s*`)
+		return regexp.MustCompile(`(?i)^(?:fatal )?(error|warning|note|info|information|hint|help)\b(?:\[(\w+)\])?:?\s*`)
 	})
 	colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`) })
 	// excerpt matches the lines in which a compiler quotes the code, with their numbers.
@@ -87,6 +87,9 @@ func (p program) grade(f finding, message string) (finding, bool) {
 			return f, false
 		}
 		f.warning, message = grade == "warning", cmp.Or(message[len(word[0]):], message)
+		if word[2] != "" {
+			message = word[2] + ": " + message
+		}
 	}
 	f.message = strings.Clone(text.Clip(message, maxMessage))
 	return f, true

@@ -1,5 +1,5 @@
 // Package facts reads a call into what rules are matched against: resolved paths,
-// and the simple commands of a shell line. It runs nothing, decides nothing, and
+// names, and the simple commands of a shell line. It runs nothing, decides nothing, and
 // trusts neither the call nor what is on disk.
 package facts
 
@@ -22,6 +22,10 @@ type call struct {
 		Path    string   `json:"path"`
 		Text    string   `json:"text"`
 		Keys    []string `json:"keys"`
+		Scope   string   `json:"scope"`
+		Name    string   `json:"name"`
+		Role    string   `json:"role"`
+		Remove  bool     `json:"remove"`
 	} `json:"args"`
 	Change *wire.Change `json:"change"`
 }
@@ -34,6 +38,9 @@ func Tool() sdk.Tool {
 }
 
 func of(granted scope.Scope, c call) policy.Facts {
+	if facts, ok := ofNamed(c); ok {
+		return facts
+	}
 	switch {
 	case c.Change != nil:
 		return ofPath(granted, "edit", c.Change.Path, false)
