@@ -20,6 +20,7 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 func newUser(t *testing.T, settings string) *harness.User {
+	t.Parallel()
 	u := harness.New(t)
 	u.NeedSandbox("auto")
 	configure(u, settings)

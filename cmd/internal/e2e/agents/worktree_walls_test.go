@@ -27,9 +27,12 @@ func TestTheWorkspaceIsOutOfAWorktreesReach(t *testing.T) {
 				at := func(name string) string { return filepath.Join(u.Workspace, name) }
 				return together(do(write(at(file)), want), do(read(at("notes")), want), do(bash("echo more >>"+at("a")+" && cat "+at("notes")), want))
 			}
-			p := stage(t, cast{"main": {do(enter("fix"), ""), tries("denied", "!"), commit("b"), do(leave(true), "is removed"), tries("written", "")}})
+			p := stage(t, cast{"main": {
+				do(enter("fix"), ""), tries("denied", "!"), commit("b"),
+				do(bash("git update-ref refs/heads/main HEAD"), ""), do(leave(true), "is removed"), tries("written", ""),
+			}})
 			p.run(u, "main", 0, flags...)
-			wantHost(t, u, "ls; cat a; git show bulkhead/fix:b", "a\nnotes\nwritten\none\nmore\nwork")
+			wantHost(t, u, "ls; cat a; git show bulkhead/fix:b; git log --format=%s", "a\nnotes\nwritten\none\nmore\nwork\nfirst")
 		})
 	}
 }
@@ -149,6 +152,17 @@ func TestAWorktreeIsRefusedWithItsReason(t *testing.T) {
 		if written, _ := os.ReadDir(filepath.Join(u.Root, "outside")); len(written) > 0 || !exists(u, "file") || trees(u) != nil {
 			t.Errorf("outside is %v, and the worktrees are %q", written, trees(u))
 		}
+	})
+	t.Run("a writable place", func(t *testing.T) {
+		u := inRepo(t, clone)
+		u.NeedSandbox("on")
+		stage(t, cast{"main": {do(enter("fix"), "!no place for worktrees")}}).run(u, "main", 0, "--allow-write", u.Home)
+	})
+	t.Run("landlock under a granted folder", func(t *testing.T) {
+		u := inRepo(t, "mkdir app && cd app && "+clone)
+		flags := append(u.OnLandlock(4), "--allow-read", u.Workspace)
+		u.Workspace = filepath.Join(u.Workspace, "app")
+		stage(t, cast{"main": {do(enter("fix"), "!inside a granted folder")}}).run(u, "main", 0, flags...)
 	})
 	t.Run("in use", func(t *testing.T) {
 		u := inRepo(t, clone)

@@ -174,7 +174,7 @@ func TestTheSessionStaysInItsWorktreeAcrossResume(t *testing.T) {
 		"gone":    {do(read("c"), "written"), do(enter("fix"), "was there already"), do(read("b"), "written"), do(leave(true), "is removed")},
 	})
 	p.run(u, "first", 0)
-	contains(t, string(p.last("first").Body), trees(u)[0])
+	contains(t, p.last("first").System, trees(u)[0])
 	contains(t, p.run(u, "resumed", 0, "--continue").Stderr, trees(u)[0])
 	p.run(u, "outside", 0, "--continue")
 	host(t, u, "git worktree remove "+trees(u)[0])
