@@ -19,7 +19,7 @@ func (m *model) setMode(mode string) {
 }
 
 func (m *model) cycleMode() {
-	if s := &m.session; s.phase == ready {
+	if s := &m.session; s.phase == ready || s.phase == preparing {
 		s.side.Choose()
 		m.setMode(slash.NextMode(cmp.Or(s.nextMode, s.info.Mode)))
 	}

@@ -62,6 +62,9 @@ func (o *order) close() {
 func (m *model) news(e api.Event) {
 	t, news := m.turn, show.NewsIn(e)
 	if e.Agent == "" {
+		if s := &m.session; news.Compacted != nil { // the latest request was the summary's, with all the history
+			s.latest = wire.Usage{InputTokens: max(0, news.Compacted.After), Window: s.latest.Window}
+		}
 		if t.compacting = news.Compacting; t.compacting && (t.past || !m.look.plain()) {
 			return // the live line says it
 		}

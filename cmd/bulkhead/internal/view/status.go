@@ -56,7 +56,7 @@ func (v View) StatusBar(status Status) string {
 		}
 	}
 	for _, step := range []func(){
-		shorten(contextPart), shorten(modePart), dropUsual, shorten(profilePart), drop(timePart), shorten(modelPart), shorten(sandboxPart), drop(costPart),
+		shorten(contextPart), shorten(modePart), shorten(profilePart), drop(timePart), shorten(modelPart), shorten(sandboxPart), dropUsual, drop(costPart),
 		shorten(hostPart), drop(contextPart), drop(modelPart), drop(profilePart), drop(hostPart), drop(modePart),
 	} {
 		if v.Width <= 0 || join().Width() <= v.Width {

@@ -13,7 +13,6 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/catalog"
-	"bulkhead/workers/catalog/relayed"
 )
 
 func TestFirstRunGoesThroughTheWizard(t *testing.T) {
