@@ -9,14 +9,19 @@ import (
 
 	"bulkhead/workers/internal/board"
 	"bulkhead/workers/internal/checkpoint"
+	"bulkhead/workers/internal/crawl"
+	"bulkhead/workers/internal/diagnostics"
 	"bulkhead/workers/internal/facts"
 	"bulkhead/workers/internal/files"
 	"bulkhead/workers/internal/forward"
 	"bulkhead/workers/internal/git"
 	"bulkhead/workers/internal/gitsync"
+	"bulkhead/workers/internal/hooks"
+	"bulkhead/workers/internal/library"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
+	"bulkhead/workers/internal/symbols"
 	"bulkhead/workers/internal/warden"
 	"bulkhead/workers/internal/web"
 	"bulkhead/workers/sdk"
@@ -27,18 +32,25 @@ func Named(name string) (sdk.Worker, bool) {
 	if !slices.Contains([]string{"grep", "glob", "warden", "checkpoint", "shell", "find_definition", "crawl"}, name) {
 		runtime.GOMAXPROCS(1) // for one short call at a time, waking a second thread costs more than it saves
 	}
-	worker := join(basic(name), codeWorker(name), libraryWorker(name), crawlWorker(name), treesWorker(name))
+	worker := pick(name)
 	return worker, len(worker.Tools)+len(worker.Pipes) > 0
 }
 
-func basic(name string) sdk.Worker {
+func pick(name string) sdk.Worker {
 	switch name {
 	case "board":
 		return board.Worker()
 	case "shell":
-		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell())
+		return join(gitsync.Exporter(shell.Worker()), forward.Worker(), ports.Worker(), git.InShell(), serving(diagnostics.Tool(), hooks.Service()))
 	case "inspect":
-		return sdk.Worker{Tools: []sdk.Tool{files.Preview(), files.Attach(), facts.Tool(), search.Listing(files.Commands)}}
+		return serving(files.Preview(), files.Attach(), facts.Tool(), search.Listing(files.Commands), symbols.Picker(),
+			files.Project(library.Brief), library.Role(), library.Listing())
+	case "hook":
+		return serving(hooks.Service())
+	case "crawl":
+		return crawl.Worker()
+	case "worktree":
+		return gitsync.Worktrees()
 	case "warden":
 		return warden.Worker()
 	case "checkpoint":
@@ -50,18 +62,21 @@ func basic(name string) sdk.Worker {
 	}
 	for _, tool := range git.Readers() {
 		if tool.Name() == name {
-			return join(sdk.Worker{Tools: []sdk.Tool{tool}}, gitsync.Guard())
+			return join(serving(tool), gitsync.Guard())
 		}
 	}
 	for _, tool := range slices.Concat(web.Tools(), []sdk.Tool{
 		files.Read(), files.Write(), files.Edit(), files.MultiEdit(), files.ListDir(), search.Glob(), search.Grep(),
+		files.NotebookRead(), files.NotebookEdit(), files.Instructions(), symbols.FindDefinition(), library.Skill(), sdk.NewTool("config", showSettings),
 	}) {
 		if tool.Name() == name {
-			return sdk.Worker{Tools: []sdk.Tool{tool}}
+			return serving(tool)
 		}
 	}
 	return sdk.Worker{}
 }
+
+func serving(tools ...sdk.Tool) sdk.Worker { return sdk.Worker{Tools: tools} }
 
 // join adds the tools and pipes of others to a worker.
 func join(worker sdk.Worker, others ...sdk.Worker) sdk.Worker {
