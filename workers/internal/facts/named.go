@@ -14,7 +14,14 @@ func ofNamed(c call) (policy.Facts, bool) {
 	var name string
 	switch c.Tool {
 	case "remember", "wipe_memory":
-		name = cmp.Or(spelled(c.Args.Scope), relayed.ScopeProject)
+		// The store refuses an unknown scope. Until then it counts as the wider, for which there is a rule.
+		if name = cmp.Or(spelled(c.Args.Scope), relayed.ScopeProject); name != relayed.ScopeProject {
+			name = relayed.ScopeUser
+		}
+	case "forget":
+		// A number does not say whose memory it is, so one rule covers all.
+		act := policy.Act{Names: []string{"*"}, Destroys: "forget erases a memory for good", Word: "*"}
+		return policy.Facts{Acts: []policy.Act{act}, Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool, Pattern: "*"}}, true
 	case "skill":
 		name = spelled(c.Args.Name)
 	case "task":
@@ -29,7 +36,11 @@ func ofNamed(c call) (policy.Facts, bool) {
 	// With no pattern, or with a wildcard, the rule on offer would cover every call.
 	name = cmp.Or(strings.ReplaceAll(text.Clip(name, 200), "*", "_"), "_")
 	act := policy.Act{Names: []string{name}}
-	if c.Tool == "wipe_memory" {
+	// Memory lies outside the sandbox and undo, so no profile covers it.
+	switch c.Tool {
+	case "remember":
+		act.Destroys, act.Word = "remember adds to the prompt of later sessions", name
+	case "wipe_memory":
 		act.Destroys, act.Word = "wipe_memory erases memories for good", name
 	}
 	return policy.Facts{Acts: []policy.Act{act}, Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool, Pattern: name}}, true

@@ -18,6 +18,7 @@ func TestTheRuleOnOfferAllowsThatCallAndNoWiderOne(t *testing.T) {
 	for _, c := range []struct{ tool, args, rule, other string }{
 		{"remember", `{"text":"x"}`, "remember(project)", `{"scope":"user"}`},
 		{"remember", `{"scope":" User"}`, "remember(user)", `{}`},
+		{"remember", `{"scope":"team"}`, "remember(user)", `{}`},
 		{"wipe_memory", `{}`, "wipe_memory(project)", `{"scope":"user"}`},
 		{"skill", `{"name":"Review"}`, "skill(review)", `{"name":"reviews"}`},
 		{"skill", `{"name":"*"}`, "skill(_)", `{"name":"review"}`},

@@ -125,7 +125,7 @@ func TestEmbeddingsJoinKeywordsAndMayFail(t *testing.T) {
 func TestSecretsStayOutOfTheIndex(t *testing.T) {
 	t.Parallel()
 	const token = "tok-93bd07e1c55a4f28"
-	u := harness.New(t)
+	u := newUser(t)
 	provider, papers := serveEmbeddings(t, u), filepath.Join(u.Root, "papers")
 	u.Write(".env", "# walrus unseen\nAPI_TOKEN="+token+"\n")
 	u.Write(".gitignore", "build/\n")
@@ -167,7 +167,7 @@ func TestSecretsStayOutOfTheIndex(t *testing.T) {
 func TestAnInterruptedIndexGoesOn(t *testing.T) {
 	t.Parallel()
 	const files = 12
-	u := harness.New(t)
+	u := newUser(t)
 	provider := serveEmbeddings(t, u)
 	for n := range files {
 		u.Write(fmt.Sprintf("%02d.txt", n), strings.Repeat("some words in a line of a file\n", 2000))
@@ -194,7 +194,7 @@ func TestAnInterruptedIndexGoesOn(t *testing.T) {
 
 func TestARemoteWorkspaceIsIndexedHere(t *testing.T) {
 	t.Parallel()
-	host, u := sshtest.Start(t, sshtest.Options{}), harness.New(t)
+	host, u := sshtest.Start(t, sshtest.Options{}), newUser(t)
 	host.Run(t, "mkdir -p /srv/app /srv/papers; cd /srv; echo walrus code >app/a.go; echo walrus unseen >app/.env; echo walrus paper >papers/b.md")
 	settle(u, "documents = ['/srv/papers']")
 	flags := []string{"--remote", host.Alias + ":/srv/app", "--ssh-config", host.Config}

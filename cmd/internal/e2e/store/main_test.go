@@ -23,12 +23,21 @@ func check(t *testing.T, err error) {
 	}
 }
 
+const mayChangeMemory = "BULKHEAD_ALLOW=remember(project),remember(user),forget(*),wipe_memory(project),wipe_memory(user)"
+
+// newUser lets the model change memory unasked.
+func newUser(t *testing.T) *harness.User {
+	u := harness.New(t)
+	u.Env = append(u.Env, mayChangeMemory)
+	return u
+}
+
 // eachEngine runs a test with each database.
 func eachEngine(t *testing.T, test func(*testing.T, *harness.User)) {
 	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) { test(t, harness.New(t)) })
+	t.Run("sqlite", func(t *testing.T) { test(t, newUser(t)) })
 	t.Run("postgres", func(t *testing.T) {
-		u := harness.New(t)
+		u := newUser(t)
 		u.Env = append(u.Env, "BULKHEAD_STORE_URL="+pgtest.New(t).Role().String())
 		test(t, u)
 	})

@@ -49,19 +49,30 @@ func TestMemoryEntersLaterSessions(t *testing.T) {
 func TestWritingMemoryAsks(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)
-	play(t, u, writing, works("remember", `{"text":"granted"}`))
-	for _, flags := range [][]string{nil, {"--profile", "write", "--mode", "plan"}} {
-		r, _ := play(t, u, flags, fails("remember", `{"text":"sneaked"}`, "refused"), fails("forget", `{"id":1}`, "refused"),
-			fails("wipe_memory", `{}`, "refused"), works("read_memory", `{}`, "granted", "!sneaked"))
-		if flags == nil && r.Code != 3 {
+	refused := func(flags ...string) harness.Result {
+		r, _ := play(t, u, flags, fails("remember", `{"text":"sneaked"}`, "refused"), fails("remember", `{"text":"sneaked","scope":"user"}`, "refused"),
+			fails("forget", `{"id":1}`, "refused"), fails("wipe_memory", `{}`, "refused"), works("read_memory", `{}`, "granted", "!sneaked"))
+		return r
+	}
+	settle(u, "allow = ['remember(project)']")
+	play(t, u, writing, works("remember", `{"text":"granted"}`), fails("remember", `{"text":"sneaked","scope":"user"}`, "remember(user)"))
+
+	settle(u, "")
+	for _, profile := range []string{"ask", "write"} {
+		if r := refused("--profile", profile); r.Code != 3 {
 			t.Error(r)
 		}
 	}
+
+	settle(u, "allow = ['remember(project)', 'remember(user)', 'forget(*)', 'wipe_memory(project)']")
+	refused("--profile", "write", "--mode", "plan")
+	refused("--profile", "write", "--mode", "chat")
+	play(t, u, nil, works("remember", `{"text":"two","scope":"user"}`), works("forget", `{"id":1}`, "granted"), works("wipe_memory", `{}`))
 }
 
 func TestTheStoreStartsOnlyOnceItHasMemory(t *testing.T) {
 	t.Parallel()
-	u := harness.New(t)
+	u := newUser(t)
 	r, _ := play(t, u, []string{"--debug"})
 	want(t, r.Stderr, "name=agent", "!name=store")
 	play(t, u, writing, works("remember", `{"text":"one"}`))
@@ -79,6 +90,7 @@ func TestEveryBackendRunsTheStore(t *testing.T) {
 			}
 			u.Write("a.md", "a walrus")
 			wantCounts(t, index(t, u, flags...), 1, 1, 0)
+			u.Env = append(u.Env, mayChangeMemory)
 			play(t, u, slices.Concat(flags, writing), works("remember", `{"text":"one"}`), works("read_memory", `{}`, "one"), finds("walrus", "a.md:1-1"))
 		})
 	}
@@ -96,7 +108,7 @@ func TestASessionOutlivesItsStore(t *testing.T) {
 	t.Parallel()
 	usable := works("read", `{"path":"a.md"}`, "walrus")
 	fresh := func(t *testing.T) *harness.User {
-		u := harness.New(t)
+		u := newUser(t)
 		u.Write("a.md", "a walrus")
 		return u
 	}
@@ -147,7 +159,7 @@ func TestASessionOutlivesItsStore(t *testing.T) {
 
 func TestThePasswordGoesToTheStoreAlone(t *testing.T) {
 	t.Parallel()
-	u, role := harness.New(t), pgtest.New(t).Role()
+	u, role := newUser(t), pgtest.New(t).Role()
 	password, _ := role.User.Password()
 	absent := "!" + password[5:]
 	u.Env = append(u.Env, "BULKHEAD_STORE_URL="+role.String())
@@ -191,7 +203,7 @@ func behindTLS(t *testing.T, role *url.URL) (certificate string) {
 
 func TestTheServersCertificateIsChecked(t *testing.T) {
 	t.Parallel()
-	u, role := harness.New(t), pgtest.New(t).Role()
+	u, role := newUser(t), pgtest.New(t).Role()
 	role.RawQuery = "sslmode=verify-full"
 	trusted := u.Write(u.Home+"/ca.pem", behindTLS(t, role))
 	u.Env = append(u.Env, "BULKHEAD_STORE_URL="+role.String())
@@ -211,7 +223,7 @@ func TestEvalKeepsAwayFromMemory(t *testing.T) {
 		model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Call{Name: "read_memory", Args: `{}`},
 			scripted.Call{Name: "wipe_memory", Args: `{"scope":"user"}`}, scripted.Call{Name: "remember", Args: `{"text":"planted","scope":"user"}`}), scripted.Say("done")))
 		succeeds(t, u.Run(append([]string{"eval", "quiz"}, scripted.Messages.Flags(model.URL)...)...))
-		want(t, string(model.Requests()[1].Body), "Nothing is remembered", "Remembered as [1]", "!] private")
+		want(t, string(model.Requests()[1].Body), "Nothing is remembered", "every profile asks", "!] private")
 		play(t, u, nil, works("read_memory", `{}`, "] private", "!planted"))
 	})
 }
@@ -220,6 +232,7 @@ func TestPeopleWhoShareARoleShareNothing(t *testing.T) {
 	t.Parallel()
 	ann, bob, role := harness.AsRoot(t), harness.Ordinary(t), pgtest.New(t).Role()
 	for _, u := range []*harness.User{ann, bob} {
+		u.Env = append(u.Env, mayChangeMemory)
 		settle(u, "store_url = '"+role.String()+"'")
 	}
 	play(t, ann, writing, works("remember", `{"text":"hers","scope":"user"}`))

@@ -59,7 +59,7 @@ func TestSessionsAreSearchedAsText(t *testing.T) {
 
 func TestDeletedSessionsLeaveTheIndex(t *testing.T) {
 	t.Parallel()
-	u := harness.New(t)
+	u := newUser(t)
 	one, two := converse(t, u, "walrus", "ok"), converse(t, u, "walrus", "ok")
 	wantHits(t, u, "walrus", two+" user", one+" user")
 	want(t, u.Read(inStore(u, "sessions.db")), one, two, "!walrus")
@@ -78,7 +78,7 @@ func TestDeletedSessionsLeaveTheIndex(t *testing.T) {
 
 func TestCleanupDropsAGoneWorkspacesIndexAndKeepsMemory(t *testing.T) {
 	t.Parallel()
-	u := harness.New(t)
+	u := newUser(t)
 	other := strings.TrimSuffix(u.Write(u.Root+"/other/file", "walrus"), "/file")
 	index(t, u, "--workspace", other)
 	play(t, u, append([]string{"--workspace", other}, writing...), works("remember", `{"text":"kept"}`))
