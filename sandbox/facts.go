@@ -57,7 +57,7 @@ type Facts struct {
 	CacheDir  string
 	// OS is as runtime.GOOS has it, and UserHome the user's own folder, which no worker gets.
 	OS, UserHome string
-	// Gone lists the query's saved paths that were passed over.
+	// Gone lists the query's saved paths and documents that were passed over.
 	Gone []string
 	// Scratch is where the session's long output is saved.
 	Scratch string

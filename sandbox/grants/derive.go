@@ -85,7 +85,8 @@ func (d *draft) workspace() {
 		d.give(sandbox.ReadOnly, sandbox.ForLibrary, slices.Collect(maps.Values(d.facts.Library))...)
 	}
 	if d.row.Extras.Has(policy.Documents) {
-		d.give(sandbox.ReadOnly, sandbox.ForUser, d.facts.Documents...)
+		gone := func(path string) bool { return slices.Contains(d.facts.Gone, path) }
+		d.give(sandbox.ReadOnly, sandbox.ForUser, slices.DeleteFunc(slices.Clone(d.facts.Documents), gone)...)
 	}
 }
 

@@ -1,7 +1,9 @@
 package survey
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"bulkhead/sandbox"
@@ -15,7 +17,9 @@ func store(f *sandbox.Facts, q sandbox.Query) error {
 	}
 	for _, path := range q.Documents {
 		real, err := Resolve(path, f.Writable())
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) { // such as on a disk that is not mounted; `bulkhead index` says so
+			real, f.Gone = path, append(f.Gone, path)
+		} else if err != nil {
 			return fmt.Errorf("cannot use the documents folder %q: %w", path, err)
 		}
 		f.Documents = append(f.Documents, real)

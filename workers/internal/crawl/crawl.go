@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"sync"
 
 	"bulkhead/workers/catalog/relayed"
@@ -75,6 +77,8 @@ func (c *crawler) begin(ctx context.Context, from *sources, step relayed.IndexSt
 			return out, fmt.Errorf("there are over %d files to index\nName the folders to leave out in an .ignore file.", maxFiles)
 		case err != nil && (i == 0 || ctx.Err() != nil):
 			return out, err
+		case err != nil && absent(root):
+			note = "documents are left out: there is no folder " + scope.Quote(root)
 		case err != nil:
 			note = "documents are left out: " + err.Error()
 		}
@@ -87,6 +91,11 @@ func (c *crawler) begin(ctx context.Context, from *sources, step relayed.IndexSt
 	}
 	c.page(&out)
 	return out, nil
+}
+
+func absent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (c *crawler) page(out *relayed.Crawled) {

@@ -204,3 +204,18 @@ func TestARemoteWorkspaceIsIndexedHere(t *testing.T) {
 		t.Errorf("the store here has %q", here)
 	}
 }
+
+func TestAMissingDocumentsFolderStopsNothing(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	papers := filepath.Join(u.Root, "unmounted/papers")
+	settle(u, fmt.Sprintf("documents = [%q]", papers))
+	u.Write("a.md", "walrus here")
+	done := index(t, u)
+	wantCounts(t, done, 1, 1, 0)
+	want(t, strings.Join(done.Warnings, "\n"), "there is no folder "+papers)
+	play(t, u, nil, finds("walrus", "walrus here"))
+
+	u.Write(papers+"/b.md", "walrus there")
+	wantCounts(t, index(t, u), 2, 1, 0)
+}
