@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,6 +45,17 @@ func relative(path, workspace string) string {
 	return path
 }
 
+var inWorktree = regexp.MustCompile(`^/.*?/bulkhead-worktrees/[0-9a-f]+/([\w-]+)/(.+)$`)
+
+// changed is relative, and also shortens a path in a worktree, whose start would fill the line. An approval has the whole path.
+func changed(path, workspace string) string {
+	path = relative(path, workspace)
+	if parts := inWorktree.FindStringSubmatch(path); parts != nil {
+		return parts[2] + " (worktree " + parts[1] + ")"
+	}
+	return path
+}
+
 // Call is the line for a call that was decided.
 func (s Style) Call(call api.Call, workspace string) string {
 	tool := Clip(Line(call.Tool), 40)
@@ -73,9 +85,9 @@ func subject(call api.Call, workspace string) string {
 	args, _ := argumentsOf(call)
 	if call.Change != nil && call.Change.Path != "" {
 		if cell := args["cell"]; cell != nil {
-			return Line(relative(call.Change.Path, workspace) + ", cell " + string(cell))
+			return Line(changed(call.Change.Path, workspace) + ", cell " + string(cell))
 		}
-		return Line(relative(call.Change.Path, workspace))
+		return Line(changed(call.Change.Path, workspace))
 	}
 	if summary := summarize(call, args, workspace); summary != "" {
 		return Line(summary)

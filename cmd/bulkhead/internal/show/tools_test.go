@@ -5,6 +5,7 @@ import (
 
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/sdk/wire"
 )
 
 func TestTheAgentToolsHaveOneLine(t *testing.T) {
@@ -49,6 +50,18 @@ func TestErasedIsWhatTheCallNames(t *testing.T) {
 	for call, want := range map[[2]string]int64{{"forget", `{"id":2}`}: 2, {"wipe_memory", `{}`}: 1, {"wipe_memory", `{"scope":"User"}`}: 2} {
 		if got := Erased(api.Call{Tool: call[0], Args: []byte(call[1])}, all); len(got) != 1 || got[0].ID != want {
 			t.Errorf("%s: %v", call, got)
+		}
+	}
+}
+
+func TestAnEditInAWorktreeNamesItsFileFirst(t *testing.T) {
+	for path, want := range map[string]string{
+		"/home/me/.local/state/bulkhead-worktrees/24c8af/fix-1/pkg/a.go": "pkg/a.go (worktree fix-1)",
+		"/w/x/bulkhead-worktrees/24c8af/fix/a.go":                        "x/bulkhead-worktrees/24c8af/fix/a.go",
+		"/srv/other/a.go": "/srv/other/a.go",
+	} {
+		if got := Subject(api.Call{Tool: "edit", Change: &wire.Change{Path: path}}, "/w"); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

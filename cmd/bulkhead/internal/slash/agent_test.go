@@ -53,6 +53,8 @@ func TestMemory(t *testing.T) {
 	f.do("/memory list user").says("tabs").lacks("make check")
 	f.do("/memory add user ids are UUIDs").says(`{"add":"user ids are UUIDs"}`)
 	f.do("/memory add --user Be brief").says(`{"add":"Be brief","scope":"user"}`)
+	f.do("/memory add --usr Be brief").says("ERROR /memory add has no option").lacks("CONSULT")
+	f.do("/memory add --project --force is banned").says(`{"add":"--force is banned","scope":"project"}`)
 	f.do("/memory forget 2").says(`{"forget":2}`, "Forgotten: tabs")
 	f.do("/memory forget", "make").says(`{"forget":1}`)
 	f.do("/memory forget 3").says("ERROR there is no memory").lacks(`"forget"`)

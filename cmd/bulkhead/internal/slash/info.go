@@ -13,6 +13,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -94,10 +95,15 @@ func sandboxes(ctx context.Context, s Surface, _ string) error {
 
 func health(ctx context.Context, s Surface, _ string) error {
 	event, err := s.Request(ctx, api.Request{Diagnose: true}, api.EventDiagnosis)
-	if err == nil {
-		s.Say(strings.TrimSpace(show.Style{}.Diagnosis(*event.Diagnosis, wire.Build())))
+	if err != nil {
+		return err
 	}
-	return err
+	store, err := consult[relayed.StoreStatus](ctx, s, relayed.ServiceStoreStatus, struct{}{})
+	if err != nil {
+		store.Problem = err.Error()
+	}
+	s.Say(strings.TrimSpace(show.Style{}.Diagnosis(*event.Diagnosis, wire.Build(), show.StoreRows(&store)...)))
+	return nil
 }
 
 func copyAnswer(ctx context.Context, s Surface, what string) error {

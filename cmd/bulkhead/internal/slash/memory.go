@@ -34,6 +34,9 @@ func memory(ctx context.Context, s Surface, args string) error {
 	switch {
 	case (verb == "" || verb == "list") && rest == "":
 		return listMemory(ctx, s, scope)
+	case verb == "add" && scope == "" && strings.HasPrefix(rest, "--"):
+		option, _ := firstWord(rest)
+		return fmt.Errorf("/memory add has no option %.40q\nUse --user, or --project before a text that begins with hyphens.", option)
 	case verb == "add":
 		return addMemory(ctx, s, scope, rest)
 	case verb == "forget":

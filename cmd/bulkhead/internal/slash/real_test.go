@@ -170,7 +170,7 @@ func TestSettingsAndRulesInAnOpenSession(t *testing.T) {
 	l.do("/permissions forget", "").says("Forgot")
 	l.do("/permissions").says("No rule")
 	l.do("/sandbox").says("shell")
-	l.do("/health").says(u.Workspace, "other")
+	l.do("/health").says(u.Workspace, "other", "memories: ")
 	l.do("/login").says("read its key again")
 	l.turn("and on")
 }

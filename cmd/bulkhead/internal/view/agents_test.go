@@ -91,3 +91,11 @@ func FuzzAgentGallery(f *testing.F) {
 		}
 	})
 }
+
+func TestARefusalSaysSoOnce(t *testing.T) {
+	refused := call("bash", "command", "make")
+	refused.Verdict, refused.Reason = "deny", "refused: in plan mode nothing is changed or run"
+	if got := strings.Join((View{Width: 80}).Call(Call{Call: refused}, false), "\n"); strings.Count(strings.ToLower(got), "refused") != 1 {
+		t.Error(got)
+	}
+}

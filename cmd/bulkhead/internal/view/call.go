@@ -36,7 +36,7 @@ const (
 func (v View) Call(c Call, expanded bool) []string {
 	switch {
 	case c.Verdict == "deny":
-		reason, _, _ := strings.Cut(strings.TrimSpace(c.Reason), "\n")
+		reason, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(c.Reason), "refused: "), "\n")
 		out := v.headline(v.mark(theme.Bad, "⊘ ", "Refused: "), c, nil)
 		out = append(out, v.hang(text(0, "  "), text(theme.Bad, v.Theme.Mark("refused: ", "")+gist(reason)))...)
 		return append(out, v.hints(api.Call{}, api.Result{Text: c.Reason, IsError: true})...)
