@@ -21,9 +21,12 @@ var families = map[string]string{
 	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read",
 }
 
+// Names reports whether name is the tool's, or that of a group which holds it, as mcp__files holds mcp__files__read.
+func Names(name, tool string) bool { return strings.HasPrefix(tool+"__", name+"__") }
+
 // Concerns reports whether the rule has a say in calls to this tool. Allowing a whole tool allows no other.
 func (r Rule) Concerns(tool string) bool {
-	return r.Tool == tool || r.Tool == families[tool] && (r.Pattern != "" || r.Verdict != Allow)
+	return Names(r.Tool, tool) || r.Tool == families[tool] && (r.Pattern != "" || r.Verdict != Allow)
 }
 
 // Matcher matches the names of the acts that the pattern covers.

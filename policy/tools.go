@@ -43,6 +43,14 @@ const (
 	Stored
 	// Trees is the folder in which Bulkhead keeps its git worktrees, writable.
 	Trees
+	// Apart runs programs away from the shell: with the toolchains, a home of its own, and only what its other effects give.
+	Apart
+	// Named is the paths and hosts that the user's settings name for the worker, in place of the workspace and the host rules.
+	Named
+	// Trace lets the worker debug its own children.
+	Trace
+	// Here keeps the worker on the user's machine when the workspace is remote.
+	Here
 )
 
 // Has reports whether the set holds all of those.
@@ -94,6 +102,9 @@ func Crawler() Row { return Row{Worker: "crawl", Effects: ReadFs, Extras: Docume
 // Worktrees adds and removes git worktrees.
 func Worktrees() Row { return Row{Worker: "worktree", Extras: Programs | Data | Repositories | Trees} }
 
+// LanguageServers runs them, and can change nothing.
+func LanguageServers() Row { return Row{Worker: "lsp", Effects: ReadFs | Exec, Extras: Apart} }
+
 // Internal lists the rows that no model can call.
 func Internal() []Row {
 	return []Row{Agent(), Inspector(), Warden(), Checkpoints(), Applier(), Signer(), Side(), Hook(), Store(), Crawler(), Worktrees()}
@@ -122,6 +133,14 @@ func Tool(name string) (Row, bool) {
 		return Row{Worker: Store().Worker, Effects: ReadFs, Extras: Stored}, true
 	case "remember", "forget", "wipe_memory":
 		return Row{Worker: Store().Worker, Effects: WriteFs, Extras: Stored}, true
+	case "lsp":
+		return LanguageServers(), true
+	case "lsp_rename":
+		return Row{Worker: name, Effects: ReadFs | WriteFs | Exec, Extras: Apart}, true
+	case "debug":
+		return Row{Worker: name, Effects: ReadFs | WriteFs | Exec, Extras: Apart | Trace}, true
+	case "browser":
+		return Row{Worker: name, Effects: Net | Exec, Extras: Apart}, true
 	case "todo", "note":
 		return Board(), true
 	case "config":

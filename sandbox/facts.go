@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"path/filepath"
 
 	"bulkhead/policy"
@@ -41,6 +42,8 @@ type Query struct {
 	Hide []string
 	// WarmCaches lets the project's caches start from the host's.
 	WarmCaches bool
+	// Named has the paths of the workers with policy.Named, as a JSON object of Reach by worker.
+	Named json.RawMessage `json:",omitempty"`
 	// TryAll asks for Facts.Backends.
 	TryAll bool
 	// Packages asks for BuildFacts.Registries.

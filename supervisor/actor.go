@@ -33,9 +33,10 @@ type actor struct {
 
 // offered reports whether a tool is this actor's at all. Only the session's own talks to the user or moves the session.
 func (a *actor) offered(tool spec.Tool) bool {
-	row, _ := policy.Tool(tool.Name)
+	row, _ := a.rowOf(tool.Name)
+	named := func(name string) bool { return policy.Names(name, tool.Name) }
 	switch {
-	case uint8(row.Effects)&a.role.Withheld != 0, !tool.Unlisted && a.role.Tools != nil && !slices.Contains(a.role.Tools, tool.Name):
+	case uint8(row.Effects)&a.role.Withheld != 0, !tool.Unlisted && a.role.Tools != nil && !slices.ContainsFunc(a.role.Tools, named), a.bare && row.Worker == "":
 		return false
 	case row.Joins: // the jobs may be another agent's
 		return a.role.Withheld&uint8(policy.Exec) == 0

@@ -11,7 +11,6 @@ import (
 	"bulkhead/sandbox"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
-	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
@@ -107,18 +106,13 @@ func (a *actor) remind() error {
 func (a *actor) agentSetup() *wire.Setup {
 	facts, secrets := a.facts(), a.settings.Vault
 	setup := &wire.Setup{
-		Session: string(a.id), Model: a.model, Fallback: a.fallback, Workspace: facts.Workspace, OS: facts.OS,
+		Session: string(a.id), Model: a.model, Fallback: a.fallback, Tools: a.tools(), Workspace: facts.Workspace, OS: facts.OS,
 		Date: time.Now().Format(time.DateOnly), Git: a.project.Git, Sandboxed: facts.Isolation.Strength != sandbox.None,
 		Instructions: secrets.Redact(a.project.Instructions), Briefing: secrets.RedactJSON(a.project.Briefing), Memory: secrets.Redact(a.memory()),
-		Settings: a.latest.Given("context_window", "finish_check", "diagnostics"),
+		Settings: a.latest.Given("context_window", "finish_check", "diagnostics", "lsp"),
 	}
 	if a.depth > 0 {
 		setup.Role = &a.role
-	}
-	for _, tool := range spec.Tools() {
-		if a.offered(tool) && !tool.Unlisted {
-			setup.Tools = append(setup.Tools, wire.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
-		}
 	}
 	return setup
 }

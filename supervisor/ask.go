@@ -32,6 +32,8 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Ans
 	approval := api.Approval{Rule: rule.String()}
 	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
+	} else if e, ok := w.extension(call.Tool); ok {
+		approval.Grant = valueless(w.plan(e.Row).Grant, nil)
 	} else if row, known := policy.Tool(call.Tool); known && row.Worker != "" {
 		approval.Grant = valueless(w.plan(row).Grant, nil)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	strictjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"bulkhead/workers/catalog/spec"
@@ -36,18 +37,21 @@ func (s *schemas) canonical(tool spec.Tool, written string) (json.RawMessage, er
 		return nil, fmt.Errorf("they are not one well-formed JSON object (%.200s)", err.Error())
 	}
 	if args == nil {
-		args = map[string]any{}
+		args, written = map[string]any{}, "{}"
+	}
+	if strings.Contains(tool.Name, "__") { // an extension's schema is not run here, and its numbers and nulls stay as written
+		value := jsontext.Value(written)
+		err := value.Format(jsontext.ReorderRawObjects(true))
+		return []byte(value), err
 	}
 	dropNulls(args)
-	schema, err := s.of(tool)
-	if err != nil {
+	if schema, err := s.of(tool); err != nil {
 		return nil, err
-	}
-	if err := schema.Validate(args); err != nil {
+	} else if err := schema.Validate(args); err != nil {
 		return nil, errors.New(spec.Budget{Bytes: 500, Keep: spec.BothEnds}.Cut(strings.TrimPrefix(err.Error(), "validating root: ")))
 	}
 	var out bytes.Buffer
-	err = strictjson.MarshalWrite(&out, args, strictjson.Deterministic(true))
+	err := strictjson.MarshalWrite(&out, args, strictjson.Deterministic(true))
 	return out.Bytes(), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
@@ -19,7 +20,7 @@ const (
 
 // harmless reports whether a service changes nothing, and shows nothing of other workspaces.
 func harmless(service string) bool {
-	return service == wire.ToolSide || service == "symbols" || service == "library"
+	return service == wire.ToolSide || slices.Contains([]string{"symbols", "library", "extensions", "tools"}, service)
 }
 
 // consult passes a console's question to a worker, and the answer back.
@@ -31,7 +32,14 @@ func (s *server) consult(ctx context.Context, c api.Consult) error {
 	s.running.Go(func() {
 		var data json.RawMessage
 		var err error
-		switch {
+		switch e, foreign := w.extension(c.Service); {
+		case foreign:
+			data, err = (&actor{session: n, site: w}).askExtension(ctx, e, c.Args)
+		case c.Service == "extensions":
+			data, err = ledger.Marshal(w.pinFiles())
+		case c.Service == "tools" && n != nil:
+			w.greeted()
+			data, err = ledger.Marshal((&actor{session: n, site: w, role: n.main.role}).tools())
 		case c.Service == wire.ToolSide && n != nil:
 			data, err = n.askSide(ctx, c.Args)
 		case harmless(c.Service):

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -80,7 +81,7 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 			result.Text, result.IsError = result.Text+"\nThe call ran, but "+objection.Error(), true
 		}
 	}
-	ended := resultRecord{wire.Outcome{Ref: c.Ref, Text: result.Text, IsError: result.IsError}, result.Seen, time.Since(began).Milliseconds()}
+	ended := resultRecord{wire.Outcome{Ref: c.Ref, Text: result.Text, IsError: result.IsError, Images: result.Images}, result.Seen, time.Since(began).Milliseconds()}
 	t.saw(ended.Seen)
 	err := write(t.actor, author, kindResult, id, ended)
 	t.console.emit(api.Event{Type: api.EventResult, Call: c.brief(),
@@ -96,12 +97,13 @@ var refusalBudget = spec.Budget{Bytes: 8000, Keep: spec.Head}
 
 // decide returns nil if the call may run, and otherwise what the model is told.
 func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err error) {
-	decision := policy.DecideTool(t.latest.Profile, request.Tool)
-	var described bool
-	if c.tool, described = spec.Lookup(request.Tool); decision.Verdict == policy.Deny || !described {
-		return errors.New(decision.Reason)
+	if c.tool, err = t.lookUp(ctx, request.Tool); err != nil {
+		return err
 	}
-	c.row, _ = policy.Tool(request.Tool)
+	decision := policy.DecideTool(t.latest.Profile, request.Tool)
+	if c.row, _ = t.rowOf(request.Tool); c.row.Extras.Has(policy.Named) {
+		decision = policy.Decide(t.latest.Profile, c.row.Effects)
+	}
 	if c.Reason, c.Auto = decision.Reason, request.Auto; !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
 		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools", c.Tool))
 	}
@@ -114,7 +116,7 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		if err := json.Unmarshal(c.Args, &c.shell); err != nil || c.shell.Command == "" {
 			return errors.New(c.Tool + " needs a command")
 		}
-	case "web_fetch", "request_access", "exit_plan_mode", "task", "enter_worktree", "exit_worktree":
+	case "web_fetch", "browser", "request_access", "exit_plan_mode", "task", "enter_worktree", "exit_worktree":
 		_ = json.Unmarshal(c.Args, &c.shell) // its schema was checked
 	case "job_input": // typing into a shell is a command too
 		c.shell.Command = string(c.Args)
@@ -184,6 +186,8 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	v := &visit{Call: c.Call, row: c.row, approved: c.approved, rings: c.Tool == "bash" && !c.retried && t.checkpoints.whole}
 	if c.row.Extras.Has(policy.Stored) {
 		v.row.Effects &= policy.ReadFs // it changes nothing in the workspace
+	} else if e, ok := t.extension(c.Tool); ok {
+		v.row = e.Row
 	}
 	author, result := ledger.Supervisor, wire.Result{IsError: true}
 	err := t.enter(ctx, v)
@@ -228,10 +232,12 @@ func (t *turn) runOwn(ctx context.Context, c *call) (string, error) {
 
 // send hands a call to its worker, once, whatever happens.
 func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire.Result) {
-	limit := toolTime
+	limit, foreign := toolTime, c.row.Extras&(policy.Apart|policy.Named) != 0
 	if c.row.Worker == policy.Shell().Worker {
 		// The shell keeps the command's own time. This is for a shell that fails to.
 		limit += time.Duration(min(max(c.shell.Timeout, spec.BashDefaultTimeout), spec.BashMaxTimeout)) * time.Second
+	} else if foreign {
+		limit = checkpointTime // it keeps shorter times of its own
 	}
 	ctx, cancel := t.within(ctx, limit)
 	defer cancel()
@@ -248,6 +254,12 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	}
 	if c.row.Extras.Has(policy.Stored) {
 		return ledger.Worker, t.runStored(ctx, v.worker, sent)
+	} else if c.Tool == "lsp_rename" { // the servers say what to change, and a worker that runs none changes it
+		var err error
+		if sent.Args, err = service[json.RawMessage](ctx, t.site, policy.LanguageServers(), "rename", wire.Call{Args: c.Args, Settings: sent.Settings}); err != nil {
+			return ledger.Worker, wire.Result{Text: err.Error(), IsError: true}
+		}
+		sent.Scope.Barred = append(sent.Scope.Barred, t.barredBy("edit", c.Answer != "")...)
 	}
 	result, err := v.worker.Run(ctx, sent, func(text string) {
 		t.console.emit(api.Event{Type: api.EventProgress, Call: c.brief(), Text: text})
@@ -264,8 +276,11 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 	}
 	v.told = c.Tool == "bash" && json.Unmarshal(result.Data, &v.found) == nil
 	// The shell is in the hands of the commands that it runs, so it vouches for no file.
-	if seen := result.Seen; seen != nil && (c.row.Worker == policy.Shell().Worker || len(seen.Path)+len(seen.Hash) > 8<<10) {
+	if seen := result.Seen; seen != nil && (foreign || c.row.Worker == policy.Shell().Worker || len(seen.Path)+len(seen.Hash) > 8<<10) {
 		result.Seen = nil
+	}
+	if !foreign || len(result.Images) > 8 || len(strings.Join(result.Images, "")) > 8<<20 {
+		result.Images = nil
 	}
 	return ledger.Worker, result
 }

@@ -18,6 +18,7 @@ import (
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
@@ -44,6 +45,8 @@ type door struct {
 	shell       bool
 	proxy       *egress.Proxy
 	credentials []egress.Credential
+	// own is set for an extension, which has no other rules than its own.
+	own *resolved.Extension
 	// fault is a mistake in the settings, which matters only once something connects.
 	fault error
 	life  context.Context
@@ -81,7 +84,7 @@ func (d *door) newPassage(cut func()) *passage {
 	p := &passage{door: d, calls: d.open, id: d.nextID(), cut: cut}
 	if d.open != nil {
 		p.call = d.open.visits[len(d.open.visits)-1].ID
-		if !d.shell {
+		if !d.shell && d.own == nil {
 			p.endWithCall()
 		}
 	}
@@ -100,9 +103,9 @@ func (p *passage) release() {
 }
 
 // registries is what @packages stands for.
-func (w *site) registries() (hosts []egress.Host) {
-	for _, address := range w.facts().Build.Registries {
-		if host, err := hostOfURL(address); err == nil && slices.Contains(w.settings.AllowHost, settings.Packages) {
+func (d *door) registries() (hosts []egress.Host) {
+	for _, address := range d.facts().Build.Registries {
+		if host, err := hostOfURL(address); err == nil && slices.Contains(d.ruleTexts(), settings.Packages) {
 			hosts = append(hosts, host)
 		}
 	}
@@ -117,14 +120,19 @@ func hostOfURL(address string) (egress.Host, error) {
 	return egress.HostOf(u)
 }
 
-// hostRules lists the rules in force: the settings', and the user's answers that outlast a call.
-func (w *site) hostRules() []egress.Host {
-	texts := slices.Clone(w.settings.AllowHost)
-	for _, rule := range w.rules.All() {
+// ruleTexts lists the rules in force: the settings', and the user's answers that outlast a call.
+func (d *door) ruleTexts() []string {
+	if d.own != nil {
+		return d.own.Hosts
+	}
+	texts := slices.Clone(d.settings.AllowHost)
+	for _, rule := range d.rules.All() {
 		texts = append(texts, rule.Host)
 	}
-	return append(w.registries(), parseRules(texts)...)
+	return texts
 }
+
+func (d *door) hostRules() []egress.Host { return append(d.registries(), parseRules(d.ruleTexts())...) }
 
 func parseRules(texts []string) (hosts []egress.Host) {
 	for _, text := range texts {
@@ -191,13 +199,13 @@ func (p *passage) Permit(to egress.Host, why string) error {
 	return nil
 }
 
-// fetching reports whether the user was shown a running web_fetch of this host, and agreed.
+// fetching reports whether the user was shown a running fetch of this host, and agreed.
 func (p *passage) fetching(to egress.Host) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.calls != nil && slices.ContainsFunc(p.calls.visits, func(v *visit) bool {
 		var args spec.Args
-		if !v.approved || v.Tool != "web_fetch" || json.Unmarshal(v.Args, &args) != nil {
+		if !v.approved || v.Tool != "web_fetch" && v.Tool != "browser" || json.Unmarshal(v.Args, &args) != nil {
 			return false
 		}
 		host, _ := hostOfURL(args.URL)
@@ -210,7 +218,7 @@ func (p *passage) answer(to egress.Host, lacking string) func() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	open := p.calls
-	if open == nil || open != p.open || len(open.answers) >= maxQuestions && open.answers[to] == nil {
+	if p.own != nil || open == nil || open != p.open || len(open.answers) >= maxQuestions && open.answers[to] == nil {
 		unasked := "the user is asked only while a call runs"
 		if open != nil && open == p.open {
 			unasked = "this call has tried too many hosts"
@@ -254,6 +262,9 @@ func (p *passage) askAbout(to egress.Host, lacking string) error {
 // tell words a refusal, and keeps it for the end of this call or the next. mu is held.
 func (p *passage) tell(to egress.Host, lacking, unasked string) error {
 	text := fmt.Sprintf("refused a connection to %s: %s, and %s\nThe user can allow it with --allow-host %s.", to, lacking, unasked, to)
+	if p.own != nil {
+		text = fmt.Sprintf("refused a connection to %s: it is not among the hosts in the settings of %s", to, p.name)
+	}
 	if len(p.missed) < maxQuestions && !slices.Contains(p.missed, text) {
 		p.missed = append(p.missed, text)
 	}

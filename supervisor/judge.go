@@ -22,9 +22,11 @@ func (w *site) rulesFor(tool string) []policy.Rule {
 }
 
 // barred lists the patterns of what a reading tool must pass over, under any name.
-func (w *site) barred(approved bool) (patterns []string) {
+func (w *site) barred(approved bool) []string { return w.barredBy("read", approved) }
+
+func (w *site) barredBy(tool string, approved bool) (patterns []string) {
 	for _, r := range w.settings.Rules {
-		if r.Tool == "read" && (r.Verdict == policy.Deny || r.Verdict == policy.Ask && !approved) {
+		if r.Tool == tool && (r.Verdict == policy.Deny || r.Verdict == policy.Ask && !approved) {
 			patterns = append(patterns, r.Pattern)
 		}
 	}
@@ -39,8 +41,10 @@ func hostFacts(to egress.Host) policy.Facts {
 func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err error) {
 	inForce, facts := t.rulesFor(c.Tool), policy.Facts{Acts: make([]policy.Act, 1)}
 	restricted := slices.ContainsFunc(inForce, func(r policy.Rule) bool { return r.Verdict != policy.Allow })
-	if to, bad := hostOfURL(c.shell.URL); bad == nil {
+	if to, bad := hostOfURL(c.shell.URL); bad == nil && c.Tool == "web_fetch" {
 		facts = hostFacts(to)
+	} else if c.row.Extras.Has(policy.Named) { // only its server knows what its arguments mean
+		facts.Narrowest = policy.Rule{Tool: c.Tool}
 	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || c.row.Extras.Has(policy.Stored) && c.row.Effects.Has(policy.WriteFs) ||
 		policy.MayDestroy(c.shell.Command) {
 		asked := c.Call

@@ -28,7 +28,7 @@ func (s *session) setMode(author ledger.Author, mode policy.Mode) error {
 	s.mode.Store(&mode)
 	for w := range s.home.all {
 		if mode == policy.ModePlan { // its jobs could still write
-			w.pool.Stop(policy.Shell().Worker)
+			w.pool.StopWriters()
 		}
 	}
 	s.home.console.emit(api.Event{Type: api.EventMode, Text: string(mode)})

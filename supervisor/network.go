@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -32,11 +34,18 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	d := &door{site: w, name: plan.Name, shell: plan.Name == policy.Shell().Worker}
 	var ca []byte
 	d.proxy, ca, d.fault = w.settings.Proxy()
-	if w.remote != nil {
+	if e, ok := w.extension(d.name); ok {
+		d.own = &e
+	} else if w.remote != nil {
 		d.proxy.Far, d.proxy.DialFar = parseRules(w.settings.AllowFromRemote), w.remote.Dial
 	}
 	if d.shell {
 		if d.credentials, err = w.settings.Credentials(); err != nil {
+			return err
+		}
+	} else if d.own != nil && d.own.Account != nil {
+		d.credentials = make([]egress.Credential, 1)
+		if d.credentials[0], err = w.settings.Credential(*d.own.Account); err != nil {
 			return err
 		}
 	}
@@ -58,7 +67,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 		_ = server.Serve(worker.Channels()) // it ends with the worker
 		d.end()
 	}()
-	if !d.shell {
+	if !plan.Grant.Exec {
 		return nil
 	}
 	problem, err := serviceOn[string](ctx, w, worker, plan.Scope, wire.ToolForward, d.forwarding(ca))
@@ -110,7 +119,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		p.refuse(w, to, "refused: "+err.Error())
-	case !d.shell && p.calls == nil:
+	case !d.shell && d.own == nil && p.calls == nil:
 		p.refuse(w, to, "refused: this worker may connect only during a call")
 	case d.name == "web_search" && to.Name == wire.SearchHost:
 		p.search(w, r)
@@ -119,9 +128,11 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !isOwn && d.fault != nil:
 		p.refuse(w, to, d.fault.Error())
 	case !isOwn:
-		d.proxy.Serve(w, r, to, p, d.credentials)
+		d.proxy.Serve(w, r, to, p, d.fresh())
 	case d.shell && r.Method == http.MethodConnect && d.lent(own) != nil:
 		p.borrow(ctx, w, to, d.lent(own))
+	case d.name == "browser" && r.Method == http.MethodConnect && to.Name == wire.ShellHost:
+		p.borrow(ctx, w, to, func(ctx context.Context, browser net.Conn) { d.visitShell(ctx, browser, to.Port) })
 	default:
 		p.refuse(w, to, "refused: the user has not lent "+own+" to this worker")
 	}
@@ -136,6 +147,28 @@ func (p *passage) borrow(ctx context.Context, w http.ResponseWriter, to egress.H
 		defer context.AfterFunc(ctx, func() { _ = channel.SetDeadline(time.Now()) })()
 		serve(ctx, channel)
 		_ = p.Record(egress.Connection{Host: to.String(), State: "ended"}) // the next one is refused
+	}
+}
+
+// fresh returns the credentials, having renewed a server's if it is about to expire. If that fails, the server says so.
+func (d *door) fresh() []egress.Credential {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.own != nil && d.credentials != nil && !d.credentials[0].Expires.IsZero() && time.Until(d.credentials[0].Expires) < time.Minute {
+		if renewed, err := d.settings.Credential(*d.own.Account); err == nil {
+			d.credentials = []egress.Credential{renewed}
+		}
+	}
+	return d.credentials
+}
+
+// visitShell joins the browser to a port on the localhost of the shell that is running.
+func (w *site) visitShell(ctx context.Context, browser net.Conn, port string) {
+	if shell := w.pool.Live(policy.Shell().Worker); shell == nil {
+		return
+	} else if pipe, err := shell.Pipe(ctx, link.PipeStart{Name: wire.PipeDial, Args: []byte(port)}); err == nil {
+		go func() { _, _ = io.Copy(pipe, browser); _ = pipe.CloseWrite() }()
+		_, _ = io.Copy(browser, pipe)
 	}
 }
 

@@ -15,15 +15,15 @@ import (
 const maxTogether = 16
 
 // together reports whether a call may start before the one ahead of it has ended.
-func together(tool string) bool {
-	row, _ := policy.Tool(tool)
+func (w *site) together(tool string) bool {
+	row, _ := w.rowOf(tool)
 	return tool == "task" || policy.Together(row.Effects) && row.Worker != "" && !row.Joins && row != policy.Board()
 }
 
 // floorFor is what a call holds, so that the same rule holds among agents. A call that
 // has no worker holds nothing, as it may wait for a subagent.
 func (w *site) floorFor(tool string) sync.Locker {
-	switch row, _ := policy.Tool(tool); {
+	switch row, _ := w.rowOf(tool); {
 	case row.Worker == "" || row == policy.Board():
 		return new(sync.Mutex)
 	case policy.Together(row.Effects):
@@ -34,7 +34,7 @@ func (w *site) floorFor(tool string) sync.Locker {
 
 // schedule serves requests in the model's order: neighbours that policy lets run
 // together do so, and any other runs alone. It stops at the first error.
-func schedule(requests []wire.Request, serve func(index int) error) error {
+func schedule(requests []wire.Request, together func(tool string) bool, serve func(index int) error) error {
 	var group errgroup.Group
 	group.SetLimit(maxTogether)
 	for i, request := range requests {
@@ -56,7 +56,7 @@ func schedule(requests []wire.Request, serve func(index int) error) error {
 func (t *turn) batch(ctx context.Context, requests []wire.Request) ([]wire.Outcome, error) {
 	outcomes := make([]wire.Outcome, len(requests))
 	first := int(t.calls.Add(int64(len(requests)))) - len(requests) + 1
-	return outcomes, schedule(requests, func(i int) (err error) {
+	return outcomes, schedule(requests, t.together, func(i int) (err error) {
 		outcomes[i], err = t.gate(ctx, "c"+strconv.Itoa(first+i), requests[i])
 		return err
 	})

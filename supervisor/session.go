@@ -36,7 +36,8 @@ type session struct {
 	sideWorker atomic.Pointer[pool.Worker]
 	memory     func() string
 	schemas    schemas
-	resumed    bool
+	// bare says that there is no model: the client makes the calls.
+	resumed, bare bool
 
 	calls atomic.Int64
 	mode  atomic.Pointer[policy.Mode]
@@ -57,14 +58,14 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return errors.New("a session must be opened first, and only once")
 	}
 	set := s.stack.Settings()
-	first, err := s.reachBoth(ctx, set)
-	if err == nil {
-		_, err = set.Credentials() // the user hears of a fault now, and not the model at its first command
+	n := &session{bare: which.Bare}
+	_, err := set.Credentials() // the user hears of a fault now, and not the model at its first command
+	if err == nil && !n.bare {
+		n.way, err = s.reachBoth(ctx, set)
 	}
 	if err != nil {
 		return err
 	}
-	n := &session{way: first}
 	// The lock comes first: a site has its session's scratch folder, and removes it.
 	from, err := s.choose(storeIn(set.Dirs), which)
 	if err != nil {
@@ -79,7 +80,9 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	n.memory = sync.OnceValue(func() string { return n.home.recall(ctx) })
 	s.running.Go(func() { n.memory() })
 	// A trusted project may choose the model.
-	if set := n.home.trust.InForce; set["model"].Value != nil || set["reasoning"].Value != nil || set["max_output_tokens"].Value != nil {
+	if set := n.home.trust.InForce; n.bare {
+		n.home.journal.command = []string{"mcp", "serve"}
+	} else if set["model"].Value != nil || set["reasoning"].Value != nil || set["max_output_tokens"].Value != nil {
 		if n.way, err = s.reachBoth(ctx, n.latest); err != nil {
 			return err
 		}
@@ -89,6 +92,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 	}
 	s.session = n
 	n.home.watchStart(ctx)
+	s.meet(ctx)
 	if err := n.home.openPorts(ctx); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -39,6 +40,8 @@ type common struct {
 	// sites has each open *site as a key, and current is that of the session's own agent.
 	sites   sync.Map
 	current atomic.Pointer[site]
+	// offers has each extension's pinned tools, met what closes when its greeting is over, and introduced how each worker's start went.
+	offers, met, introduced sync.Map
 }
 
 // site is where work is done: a workspace, its settings, and workers in sandboxes on it.
@@ -108,7 +111,9 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 		CacheDir: set.Dirs.Cache, Session: string(id), DataDir: filepath.Join(set.ProjectDir(), "data"),
 		StoreDir: filepath.Join(set.Dirs.State, "store"), Documents: set.Documents,
 		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, SSHAgent: set.AllowSSHAgent, Limits: set.Limits,
-		Packages: slices.Contains(set.AllowHost, "@packages"),
+		Packages: slices.Contains(set.AllowHost, settings.Packages) ||
+			slices.ContainsFunc(set.Extensions, func(e resolved.Extension) bool { return slices.Contains(e.Hosts, settings.Packages) }),
+		Named: set.Named,
 	}, nil
 }
 

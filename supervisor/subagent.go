@@ -29,7 +29,9 @@ func narrow(parent, role wire.Role) wire.Role {
 	if role.Tools == nil {
 		role.Tools = parent.Tools
 	} else if parent.Tools != nil {
-		role.Tools = slices.DeleteFunc(role.Tools, func(name string) bool { return !slices.Contains(parent.Tools, name) })
+		role.Tools = slices.DeleteFunc(role.Tools, func(name string) bool {
+			return !slices.ContainsFunc(parent.Tools, func(held string) bool { return policy.Names(held, name) })
+		})
 	}
 	return role
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -132,9 +133,10 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 	}{
 		{r.Open != nil, api.Caller, func() error { return s.open(ctx, *r.Open) }},
 		{r.Prompt != nil && r.Attach != nil, api.Approver, func() error { return s.prompt(ctx, r) }},
-		{r.Prompt != nil || r.Order != nil, api.Caller, func() error { return s.prompt(ctx, r) }},
+		{r.Prompt != nil || r.Order != nil || r.Calls != nil, api.Caller, func() error { return s.prompt(ctx, r) }},
 		{r.Mode != "", api.Approver, func() error { return s.setMode(policy.Mode(r.Mode)) }},
-		{r.Consult != nil && harmless(r.Consult.Service), api.Approver, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Consult != nil && r.Consult.Service == "tools", api.Caller, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Consult != nil && (strings.HasPrefix(r.Consult.Service, "mcp__") || harmless(r.Consult.Service)), api.Approver, func() error { return s.consult(ctx, *r.Consult) }},
 		{r.Consult != nil, api.Owner, func() error { return s.consult(ctx, *r.Consult) }},
 		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
 		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
@@ -174,11 +176,14 @@ func (s *server) prompt(ctx context.Context, r api.Request) error {
 	switch {
 	case s.session == nil:
 		return errors.New("no session is open")
+	case s.session.bare != (r.Calls != nil) || len(r.Calls) > wire.MaxRequests:
+		return errors.New("a bare session takes a batch of calls, and any other a prompt")
 	case len(text)+len(r.Order) > api.MaxPrompt:
 		return usage(fmt.Errorf("the prompt has %d bytes, and the limit is %d", len(text)+len(r.Order), api.MaxPrompt))
 	case s.busy.Swap(true):
 		return errors.New("a turn is already running")
 	}
+	s.meet(ctx) // the mode may have kept some back
 	ctx, cancel := context.WithCancel(ctx)
 	s.interrupt = cancel
 	s.running.Go(func() {
@@ -194,7 +199,7 @@ func (s *server) prompt(ctx context.Context, r api.Request) error {
 		if r.Prompt != nil {
 			prompt = &promptRecord{secrets.Redact(text), attached}
 		}
-		done := s.session.main.turn(ctx, prompt, secrets.RedactJSON(r.Order))
+		done := s.session.main.turn(ctx, prompt, secrets.RedactJSON(r.Order), r.Calls)
 		s.busy.Store(false)
 		s.console.emit(api.Event{Type: api.EventDone, Done: &done})
 	})

@@ -58,7 +58,7 @@ func (a *actor) enterTree(ctx context.Context, r treeRequest) (string, error) {
 		return "", err
 	}
 	if a.depth == 0 { // its jobs could still write the workspace
-		a.pool.Stop(policy.Shell().Worker)
+		a.pool.StopWriters()
 	}
 	return made.Text, a.move(w)
 }

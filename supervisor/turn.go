@@ -54,15 +54,19 @@ type tally struct {
 	subagents atomic.Int64
 }
 
-// turn has a prompt, an order or both.
-func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMessage) api.Done {
+// turn has a prompt, an order or both; or in a bare session, calls.
+func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMessage, calls []wire.Request) api.Done {
 	t := &turn{actor: a, tally: &tally{}, order: order, alone: prompt == nil}
 	a.refused.Store(0)
 	a.home.beginChanges(cmp.Or(prompt, &promptRecord{}).Text)
 	a.checkpoints = a.home.checkpoints
-	a.gateway.Allow(2*a.latest.MaxTurns + spareRequests)
-	ended, err := t.lead(ctx, prompt)
-	a.gateway.Allow(0)
+	outcomes, err := t.batch(ctx, calls)
+	ended := wire.Done{Stop: wire.StopDone}
+	if !a.bare {
+		a.gateway.Allow(2*a.latest.MaxTurns + spareRequests)
+		ended, err = t.lead(ctx, prompt)
+		a.gateway.Allow(0)
+	}
 	a.warden.first.Wait() // its warnings belong to this turn
 	if err != nil {
 		// What the agent holds may now differ from the ledger, which is the truth.
@@ -80,11 +84,15 @@ func (a *actor) turn(ctx context.Context, prompt *promptRecord, order json.RawMe
 	if err := errors.Join(err, record(a.site, ledger.Supervisor, kindDone, "", done), a.ledger.Sync()); err != nil {
 		done.Stop, done.Reason = wire.StopFailed, err.Error()
 	}
+	done.Outcomes = outcomes
 	return done
 }
 
 // lead is converse with the user's order and hooks.
 func (t *turn) lead(ctx context.Context, prompt *promptRecord) (wire.Done, error) {
+	if t.greeted(); t.settings.Extensions != nil && t.agent != nil {
+		_ = t.agent.send(wire.AgentIn{Setup: t.agentSetup()}) // there may be new tools; failing, it is rebuilt
+	}
 	if t.order != nil {
 		if err := record(t.site, ledger.User, kindOrder, "", t.order); err != nil {
 			return wire.Done{}, err

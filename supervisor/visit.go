@@ -62,6 +62,9 @@ func (w *site) enter(ctx context.Context, v *visit) (err error) {
 		return err
 	}
 	w.openEgress(v)
+	if e, ok := w.extension(v.row.Worker); ok {
+		return w.introduce(ctx, e, v.worker)
+	}
 	return nil
 }
 

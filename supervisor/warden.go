@@ -37,7 +37,7 @@ func (w *site) watchStart(ctx context.Context) {
 
 // watchBefore brings the facts up to date for a visit that has no worker yet.
 func (w *site) watchBefore(ctx context.Context, v *visit) error {
-	if v.row.Effects&^policy.Net == policy.Pure {
+	if v.row.Effects&(policy.ReadFs|policy.WriteFs) == policy.Pure {
 		return nil
 	}
 	return w.look(ctx, v, wire.Look{Before: v.Tool != "" && v.row.Effects.Has(policy.WriteFs)})
@@ -62,7 +62,7 @@ func (w *site) watchAfter(ctx context.Context, v *visit) {
 func (w *site) watchEnd() {
 	w.warden.first.Wait()
 	if w.warden.wrote {
-		if err := w.look(context.Background(), &visit{}, wire.Look{Jobs: w.pool.Stop(policy.Shell().Worker), Last: true}); err != nil {
+		if err := w.look(context.Background(), &visit{}, wire.Look{Jobs: w.pool.StopWriters(), Last: true}); err != nil {
 			w.console.warn(err.Error())
 		}
 	}
@@ -90,7 +90,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 		return nil
 	}
 	for w.warden.current, v.rings = nil, false; ; {
-		look.Jobs = look.Jobs || w.pool.Live(policy.Shell().Worker) != nil
+		look.Jobs = look.Jobs || w.pool.Writers() != nil
 		sight, err := w.askWarden(ctx, look)
 		if err != nil {
 			return fmt.Errorf("cannot check the workspace for hidden files and repositories: %w", err)
@@ -98,7 +98,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 		w.heed(sight, tell)
 		v.settled, w.warden.bell = sight.Settled, sight.Bell
 		// Its jobs may have moved files since the look, so another follows their end.
-		if sight.Restart != "" && w.pool.Stop(policy.Shell().Worker) {
+		if sight.Restart != "" && w.pool.StopWriters() {
 			tell(fmt.Sprintf("the shell was restarted, which ended its jobs: %.500s", sight.Restart))
 			continue
 		}

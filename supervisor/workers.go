@@ -30,7 +30,7 @@ func (w *site) plan(row policy.Row) pool.Plan {
 	}
 	plan, facts := pool.Plan{Name: row.Worker, Program: w.programs.of(row), Remote: w.remote}, known.facts
 	asksModel := plan.Program == w.programs.agent || row.Extras.Has(policy.Stored)
-	if w.remote != nil && (asksModel || row == policy.Signer()) {
+	if w.remote != nil && (asksModel || row == policy.Signer() || row.Extras.Has(policy.Here)) {
 		facts, plan.Remote = w.here, nil
 	}
 	if plan.Derived, plan.Fault = w.launcher.Derive(facts, row); plan.Fault != nil {
@@ -43,6 +43,7 @@ func (w *site) plan(row policy.Row) pool.Plan {
 	} else if plan.Grant.Egress {
 		plan.Channels = toolChannels
 	}
+	plan.Writes = plan.Grant.Exec && row.Effects.Has(policy.WriteFs)
 	known.plans.Store(row, plan)
 	return plan
 }
@@ -91,7 +92,7 @@ func service[R, A any](ctx context.Context, w *site, row policy.Row, tool string
 // serviceOn is service for a worker that is at hand.
 func serviceOn[R, A any](ctx context.Context, w *site, worker *pool.Worker, scope wire.Scope, tool string, args A) (answer R, err error) {
 	limit := toolTime
-	if worker.Name() == policy.Checkpoints().Worker || tool == wire.ToolHook {
+	if worker.Name() == policy.Checkpoints().Worker || tool == wire.ToolHook || tool == wire.ToolStart {
 		limit = checkpointTime
 	}
 	ctx, cancel := w.within(ctx, limit)

@@ -27,12 +27,12 @@ func (l *Launcher) Derive(facts sandbox.Facts, row policy.Row) (Derived, error) 
 
 // capped states the rule a second time, apart from the code that derives grants.
 func capped(g sandbox.Grant, workspace string, row policy.Row) bool {
-	if row.Effects.Has(policy.Exec) {
+	if row.Effects.Has(policy.Exec) && !row.Extras.Has(policy.Apart) {
 		return true
 	}
 	exceeds := func(m sandbox.Mount) bool {
 		return m.Access != sandbox.Hidden && sandbox.Within(workspace, m.Path) && m.Purpose != sandbox.ForSystem && m.Purpose != sandbox.ForGit &&
-			(row.Effects&^policy.Net == policy.Pure || m.Access == sandbox.ReadWrite && !row.Effects.Has(policy.WriteFs))
+			(row.Effects&(policy.ReadFs|policy.WriteFs) == policy.Pure || m.Access == sandbox.ReadWrite && !row.Effects.Has(policy.WriteFs))
 	}
-	return (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras.Has(policy.Programs)) && !slices.ContainsFunc(g.Mounts, exceeds)
+	return (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras&(policy.Programs|policy.Apart) != 0) && !slices.ContainsFunc(g.Mounts, exceeds)
 }

@@ -149,6 +149,8 @@ type Done struct {
 	Usage wire.Usage `json:"usage"`
 	// Refused counts the calls that needed an approval and did not get one.
 	Refused int `json:"refused"`
+	// Outcomes answers Request.Calls, in their order. The ledger has them as results.
+	Outcomes []wire.Outcome `json:"outcomes,omitempty"`
 	// Changes is absent if the workspace is as it was.
 	Changes *Changes `json:"changes,omitempty"`
 }

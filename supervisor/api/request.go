@@ -24,6 +24,8 @@ type Request struct {
 	Attach []Attachment `json:"attach,omitempty"`
 	// Order is a relayed.Order. It goes with Prompt, or starts a turn of its own.
 	Order json.RawMessage `json:"order,omitempty"`
+	// Calls takes the place of Prompt in a bare session. EventDone has their outcomes.
+	Calls []wire.Request `json:"calls,omitempty"`
 	// Mode changes the open session's, also during a turn. EventMode answers it.
 	Mode string `json:"mode,omitempty"`
 	// Consult needs no Open, and holds nothing up. EventConsulted answers it.
@@ -131,6 +133,8 @@ type Open struct {
 	Continue bool `json:"continue,omitempty"`
 	// Recent is Continue if that session is under seven days old and not in use, and otherwise a new one.
 	Recent bool `json:"recent,omitempty"`
+	// Bare makes a session with no model, whose client sends Calls.
+	Bare bool `json:"bare,omitempty"`
 	// Fork makes a new session with the history of the one that Resume names.
 	Fork bool `json:"fork,omitempty"`
 }

@@ -88,6 +88,9 @@ func (c *calls) join(call wire.Call) (*running, error) {
 	}
 	tool, ok := c.tools[call.Tool]
 	if !ok {
+		tool, ok = c.tools[AnyOther]
+	}
+	if !ok {
 		return nil, fmt.Errorf("this worker has no tool %q", call.Tool)
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -46,6 +46,9 @@ type Tool struct {
 	run  func(context.Context, Call) (wire.Result, error)
 }
 
+// AnyOther names the tool that takes the calls which no other does.
+const AnyOther = "*"
+
 // NewTool makes a tool whose arguments are decoded into an A. ctx ends when the
 // call is cancelled. An error from run goes to the model as a failed result,
 // with the other fields of the result that came with it.

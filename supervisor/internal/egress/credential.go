@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"bulkhead/supervisor/internal/vault"
 )
@@ -19,13 +20,16 @@ type Credential struct {
 	URL    *url.URL
 	Header string
 	Value  vault.Secret
+	// More are further headers. Expires is when Value must be had afresh, unless it is zero.
+	More    map[string]vault.Secret
+	Expires time.Time
 	// Env is what programs want set, as KEY=VALUE, with no secret in it.
 	Env []string
 }
 
 // NewCredential puts a secret in a header's form: as the password of user if there is one, else after prefix.
 func NewCredential(name string, to *url.URL, header, prefix, user string, secret vault.Secret, v *vault.Vault) Credential {
-	value := strings.TrimSpace(prefix + " " + secret.Reveal())
+	value := strings.TrimSpace(prefix + " " + v.Add(secret.Reveal(), secret.Source()).Reveal())
 	if user != "" {
 		value = basic(user, secret.Reveal())
 		v.Add(strings.TrimPrefix(value, "Basic "), secret.Source())
@@ -54,8 +58,12 @@ func credentialFor(r *http.Request, to Host, all []Credential) (best Credential)
 
 func (c Credential) addTo(header http.Header) {
 	if c.Name != "" {
-		header.Del("Authorization")
-		header.Set(c.Header, c.Value.Reveal())
+		if header.Del("Authorization"); c.Header != "" {
+			header.Set(c.Header, c.Value.Reveal())
+		}
+		for name, value := range c.More {
+			header.Set(name, value.Reveal())
+		}
 		// An error's body must be readable here, to be redacted.
 		gzipped := strings.Contains(header.Get("Accept-Encoding"), "gzip")
 		if header.Del("Accept-Encoding"); gzipped {

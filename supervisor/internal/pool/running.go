@@ -20,3 +20,21 @@ func (p *Pool) Running() (plans []Plan) {
 	}
 	return plans
 }
+
+// Writers names the live workers whose programs can change files between calls.
+func (p *Pool) Writers() (names []string) {
+	for _, plan := range p.Running() {
+		if plan.Writes {
+			names = append(names, plan.Name)
+		}
+	}
+	return names
+}
+
+// StopWriters ends those, and reports whether there were any.
+func (p *Pool) StopWriters() (stopped bool) {
+	for _, name := range p.Writers() {
+		stopped = p.Stop(name) || stopped
+	}
+	return stopped
+}

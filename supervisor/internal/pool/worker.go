@@ -41,6 +41,8 @@ type Plan struct {
 	Fault error
 	// Channels is how many channels it may hold open to the supervisor.
 	Channels int
+	// Writes says that programs in it can change files between calls.
+	Writes bool
 	// Remote starts it in place of the pool's own backend.
 	Remote *launcher.Launcher
 }

@@ -50,7 +50,7 @@ func certificatesIn(content []byte) (only []byte) {
 // Credentials are those that the user grants to the shell.
 func (s Settings) Credentials() (granted []egress.Credential, err error) {
 	for _, account := range s.Accounts.Credentials {
-		c, err := s.credential(account)
+		c, err := s.Credential(account)
 		if err != nil {
 			return nil, err
 		}
@@ -60,14 +60,27 @@ func (s Settings) Credentials() (granted []egress.Credential, err error) {
 }
 
 // Search is the search service's address and key. Its Name is the kind of service.
-func (s Settings) Search() (egress.Credential, error) { return s.credential(s.Accounts.Search) }
+func (s Settings) Search() (egress.Credential, error) { return s.Credential(s.Accounts.Search) }
 
-func (s Settings) credential(a resolved.Account) (egress.Credential, error) {
+// Credential finds an account's key.
+func (s Settings) Credential(a resolved.Account) (egress.Credential, error) {
 	e, err := s.keyed(context.Background(), a)
 	if err != nil {
 		return egress.Credential{}, err
 	}
+	if e.Key.Empty() && a.Stored { // a server that asks for no sign-in
+		a.Header = ""
+	}
 	c := egress.NewCredential(a.Name, &e.URL, a.Header, a.Prefix, a.User, e.Key, s.Vault)
-	c.Env = a.Env
+	c.Env, c.More, c.Expires = a.Env, e.Headers, e.Expires
 	return c, nil
+}
+
+// SecretsOf returns the values of the variables that an extension's settings name.
+func (s Settings) SecretsOf(e resolved.Extension) map[string]string {
+	values := map[string]string{}
+	for _, name := range e.Secrets {
+		values[name] = s.stack.env.get(name)
+	}
+	return values
 }

@@ -2,6 +2,8 @@
 package resolved
 
 import (
+	"encoding/json"
+
 	"bulkhead/policy"
 	"bulkhead/sandbox"
 	"bulkhead/workers/sdk/wire"
@@ -66,7 +68,10 @@ type Values struct {
 	Mode             policy.Mode
 	Tools, Documents []string
 	// Hooks has those of each layer, the lowest first, and in a layer by name.
-	Hooks []Hook
+	Hooks      []Hook
+	Extensions []Extension
+	// Named is the extensions' paths, for sandbox.Query.
+	Named json.RawMessage
 
 	SSHConfig, CAFile string
 	GraceSeconds      int
@@ -80,6 +85,20 @@ type Values struct {
 type Hook struct {
 	Name string
 	wire.Hook
+}
+
+// Extension is an MCP server or a plugin.
+type Extension struct {
+	// Row is what its worker gets, and Effects, which are no fewer but for Exec, what its calls are judged by.
+	Row     policy.Row
+	Effects policy.Effects
+	// Hosts are its host rules, and Secrets the variables whose values it gets.
+	Hosts, Secrets []string
+	// Account is set for a server that is reached over HTTP. It is a pointer, so that printing shows no header.
+	Account *Account
+	// Pin names the file that has its description, and Trust is the command that accepts a new one.
+	Pin, Trust string
+	Setup      json.RawMessage
 }
 
 // Accounts is where keys go, as the user's own settings have it. It holds no key.

@@ -147,6 +147,8 @@ type Outcome struct {
 	Ref     string `json:"ref"`
 	Text    string `json:"text"`
 	IsError bool   `json:"is_error,omitempty"`
+	// Images are as in Result. The agent checks them.
+	Images []string `json:"images,omitempty"`
 }
 
 // Retry says that a model request failed and will be made again.

@@ -66,6 +66,8 @@ type Scope struct {
 type Result struct {
 	Text    string `json:"text"`
 	IsError bool   `json:"is_error,omitempty"`
+	// Images are data: URLs, from a worker that is policy.Apart or policy.Named.
+	Images []string `json:"images,omitempty"`
 	// Seen is the file that was read or written, as it now stands.
 	Seen *FileHash `json:"seen,omitempty"`
 	// Change answers ToolPreview. Where the file was found, its Path and Before
