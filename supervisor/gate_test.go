@@ -88,7 +88,7 @@ func TestWritesRunAloneAndReadsTogether(t *testing.T) {
 		}
 		var mu sync.Mutex
 		finished := map[int]bool{}
-		err := schedule(requests, func(i int) (err error) {
+		err := schedule(requests, new(site).together, func(i int) (err error) {
 			meet[i].Done()
 			meet[i].Wait()
 			mu.Lock()
