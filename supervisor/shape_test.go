@@ -110,6 +110,7 @@ var mayImport = map[string][]string{
 	"workers/sdk":               {},
 	"workers/catalog":           {},
 	"workers/catalog/resolved":  {"policy", "sandbox", "workers/sdk/wire"},
+	"workers/catalog/checkers":  {"workers/sdk/wire"},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "airgap", "workers"},
