@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bulkhead/workers/agent/internal/provider"
@@ -53,8 +54,8 @@ func longestRun(text string, of byte) (longest int) {
 }
 
 // keepImages drops the images of the oldest prompts until at most count are
-// left, within maxImageBytes. It reports whether it dropped any.
-func (h *history) keepImages(count int) (dropped bool) {
+// left, within maxImageBytes. A history that has changed needs a new epoch.
+func (h *history) keepImages(count int) {
 	room := maxImageBytes
 	for i := len(h.entries) - 1; i >= 0; i-- {
 		e := &h.entries[i]
@@ -62,22 +63,19 @@ func (h *history) keepImages(count int) (dropped bool) {
 			count, room = count-1, room-len(image.Data)
 		}
 		if len(e.images) > 0 && (count < 0 || room < 0) {
-			e.prompt, e.images, dropped = e.prompt+imagesGone, nil, true
+			e.prompt, e.images, h.epoch = e.prompt+imagesGone, nil, nil
 		}
 	}
-	if dropped { // signed reasoning does not hold for a history that has changed
-		h.inherited, h.transcript, h.encoded = len(h.entries), nil, 0
-	}
-	return dropped
 }
 
 // withoutImages reports whether a request is worth making again with no images.
 // A model that takes none would otherwise fail every later turn as well.
 func (t *turn) withoutImages(failure *provider.Failure) bool {
-	if !strings.Contains(strings.ToLower(failure.Reason), "image") || !t.history.keepImages(0) {
+	shown := func(e entry) bool { return len(e.images) > 0 }
+	if !strings.Contains(strings.ToLower(failure.Reason), "image") || !slices.ContainsFunc(t.history.entries, shown) {
 		return false
 	}
-	reason, _, _ := strings.Cut(failure.Reason, "\n")
-	t.send(wire.AgentOut{Warning: "the model refused the images, and goes on without them\n" + reason})
+	t.record(record{Epoch: newEpoch(t.inUse()), NoImages: true}, nil)
+	t.send(wire.AgentOut{Warning: "the model refused the images, and goes on without them\n" + firstLine(failure.Reason)})
 	return true
 }

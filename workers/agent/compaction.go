@@ -39,7 +39,7 @@ func (t *turn) makeRoom(ctx context.Context) state {
 	if errors.Is(err, errInterrupted) {
 		return t.fail(err)
 	}
-	if t.overflow, t.putOff = nil, err != nil; err != nil {
+	if t.overflow, t.putOff = nil, err != nil; err != nil && guard.Limit(t.left, t.spent) == "" {
 		t.send(wire.AgentOut{Warning: err.Error() + "\nThe work goes on, and it will be tried again."})
 		return streaming
 	}

@@ -94,11 +94,9 @@ func (t *turn) judge(ctx context.Context, unverified []string) state {
 	return t.end(append(unverified, "The goal is not met: "+reason)...)
 }
 
-// end is a turn that is done. A parent gets only its subagent's text, so that has to say what was not verified.
+// end is a turn that is done.
 func (t *turn) end(unverified ...string) state {
-	if t.done.Unverified = unverified; t.setup.Role != nil && len(unverified) > 0 {
-		t.done.Text += guard.UnverifiedHeading + strings.Join(unverified, "\n")
-	}
+	t.done.Unverified = unverified
 	return t.finish(wire.StopDone, "")
 }
 
@@ -114,7 +112,9 @@ func (t *turn) giveUp(stop wire.Stop, reason string) state {
 	p := t.history.turn
 	unverified, _ := t.unverified()
 	if !p.idle && (stop != wire.StopFailed || p.sentBack == 0 || p.goalRounds > 0) {
-		t.done.Unverified = unverified
+		if t.done.Unverified = unverified; t.setup.Role != nil { // of a subagent that stopped, the parent gets only the text
+			t.done.Text = strings.Join(append([]string{t.done.Text}, unverified...), guard.UnverifiedMark)
+		}
 		return t.finish(stop, reason)
 	}
 	if t.history.goal != "" {

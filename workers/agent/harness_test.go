@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk"
 	sdklink "bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
@@ -27,6 +28,8 @@ type rig struct {
 	pace   pace
 	limits wire.Run
 	dial   sdk.Dialer
+	// spent counts the turn's answers.
+	spent  int
 	link   *fakeLink
 	kill   func()
 	ledger []wire.AgentIn
@@ -34,19 +37,35 @@ type rig struct {
 	// react sees each message from the agent, and returns true to leave its requests unanswered.
 	react func(wire.AgentOut) bool
 
+	// tools gives a call's outcome, in place of an echo of its arguments.
+	tools func(wire.Request) wire.Outcome
+
 	mu     sync.Mutex
 	script []http.HandlerFunc
+	// aside answers the requests that offer no tools, which are then listed in asides and not in bodies.
+	aside  func(body string) http.HandlerFunc
 	bodies []string
-	dials  int
+	asides []string
+	// hosts has the host of each of bodies.
+	hosts []string
+	// opens has the index in bodies of each epoch's first request.
+	opens map[int]bool
+	dials int
 }
 
 type fakeLink struct {
 	ctx context.Context
 	in  chan wire.AgentIn
 	out chan wire.AgentOut
+	rig *rig
 }
 
 func (l *fakeLink) Send(out wire.AgentOut) error {
+	if out.Record != nil && out.Record.NewEpoch {
+		l.rig.mu.Lock()
+		l.rig.opens[len(l.rig.bodies)] = true
+		l.rig.mu.Unlock()
+	}
 	select {
 	case l.out <- out:
 		return nil
@@ -65,7 +84,7 @@ func (l *fakeLink) Recv() (wire.AgentIn, error) {
 }
 
 func newRig(t testing.TB, model wire.Model, script ...http.HandlerFunc) *rig {
-	r := &rig{t: t, script: script, limits: wire.Run{MaxRequests: 200}}
+	r := &rig{t: t, script: script, opens: map[int]bool{}, limits: wire.Run{MaxRequests: 200}}
 	r.pace = pace{time.Minute, time.Minute, func(time.Duration) <-chan time.Time { return time.After(0) }}
 	r.setup = wire.Setup{Session: "s1", Model: model, Workspace: "/project", OS: "linux", Date: "2026-01-02", Sandboxed: true,
 		Tools: []wire.ToolSpec{{Name: "read", Description: "Reads <a> file.", Schema: []byte(`{"type":"object"}`)}}}
@@ -94,13 +113,20 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body.Grow(int(request.ContentLength))
 	_, _ = io.Copy(&body, request.Body)
 	r.mu.Lock()
-	r.bodies = append(r.bodies, body.String())
+	if r.aside != nil && !strings.Contains(body.String(), `"tools":[`) {
+		r.asides = append(r.asides, body.String())
+		next := r.aside(body.String())
+		r.mu.Unlock()
+		next(w, request)
+		return
+	}
+	r.bodies, r.hosts = append(r.bodies, body.String()), append(r.hosts, request.Host)
 	next := status(400, `{"error":"the script has ended"}`)
 	if len(r.script) > 0 {
 		next, r.script = r.script[0], r.script[1:]
 	}
 	r.mu.Unlock()
-	if request.Host != wire.GatewayHost {
+	if request.Host != wire.GatewayHost && request.Host != wire.FallbackHost {
 		next = status(400, "wrong host")
 	}
 	next(w, request)
@@ -122,7 +148,7 @@ func (r *rig) stop() {
 
 func (r *rig) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	link := &fakeLink{ctx, make(chan wire.AgentIn, 1024), make(chan wire.AgentOut)}
+	link := &fakeLink{ctx, make(chan wire.AgentIn, 1024), make(chan wire.AgentOut), r}
 	ended, setup, pace := make(chan struct{}), r.setup, r.pace
 	go func() {
 		defer close(ended)
@@ -142,7 +168,7 @@ func (r *rig) tell(in wire.AgentIn) {
 		r.start()
 	}
 	if in.Prompt != nil || in.Outcome != nil {
-		r.ledger = append(r.ledger, in)
+		r.ledger = append(r.ledger, wire.AgentIn{Prompt: in.Prompt, Attached: in.Attached, Outcome: in.Outcome})
 	}
 	r.link.in <- in
 }
@@ -156,6 +182,7 @@ func (r *rig) ask(prompt string) wire.Done {
 func (r *rig) run() wire.Done {
 	limits := r.limits
 	r.tell(wire.AgentIn{Run: &limits})
+	r.spent = 0
 	for {
 		var out wire.AgentOut
 		select {
@@ -166,6 +193,9 @@ func (r *rig) run() wire.Done {
 		r.out = append(r.out, out)
 		if out.Record != nil {
 			r.ledger = append(r.ledger, wire.AgentIn{Message: out.Record.Body})
+			if out.Record.Usage != nil {
+				r.spent++
+			}
 		}
 		held := r.react != nil && r.react(out)
 		if out.Done != nil {
@@ -176,7 +206,14 @@ func (r *rig) run() wire.Done {
 		}
 		for i := len(out.Requests) - 1; i >= 0 && !held; i-- {
 			request := out.Requests[i]
-			r.tell(wire.AgentIn{Outcome: &wire.Outcome{Ref: request.Ref, Text: "ran <" + request.Args + ">"}})
+			in := wire.AgentIn{Outcome: &wire.Outcome{Text: "ran <" + request.Args + ">"}}
+			if r.tools != nil { // which may change the mode or the board
+				*in.Outcome = r.tools(request)
+				in.Left = new(r.limits)
+				in.Left.MaxRequests -= r.spent
+			}
+			in.Outcome.Ref = request.Ref
+			r.tell(in)
 		}
 	}
 }
@@ -187,6 +224,8 @@ type seen struct {
 	requests                  []wire.Request
 	retries                   []wire.Retry
 	batches, epochs           int
+	compactions               []relayed.Compacted
+	sentBack, fallbacks       []string
 	usage                     wire.Usage
 }
 
@@ -195,6 +234,16 @@ func (r *rig) seen() seen {
 	for _, out := range r.out {
 		s.text, s.reasoning, s.warnings = s.text+out.Text, s.reasoning+out.Reasoning, s.warnings+out.Warning
 		s.requests, s.batches = append(s.requests, out.Requests...), s.batches+min(1, len(out.Requests))
+		if out.News != nil {
+			switch news := parse[relayed.News](r.t, string(out.News)); {
+			case news.Compacted != nil:
+				s.compactions = append(s.compactions, *news.Compacted)
+			case news.SentBack != "":
+				s.sentBack = append(s.sentBack, news.SentBack)
+			case news.Fallback != "":
+				s.fallbacks = append(s.fallbacks, news.Fallback)
+			}
+		}
 		if out.Retry != nil {
 			s.retries = append(s.retries, *out.Retry)
 		}

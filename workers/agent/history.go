@@ -47,6 +47,9 @@ func (h *history) apply(r record) {
 	if r.Compaction != nil {
 		h.compact(*r.Compaction)
 	}
+	if r.NoImages {
+		h.keepImages(0)
+	}
 	if r.Epoch != nil {
 		h.epoch, h.inherited, h.transcript, h.encoded = r.Epoch, len(h.entries), nil, 0
 	}

@@ -27,6 +27,8 @@ type record struct {
 	Counted    int64       `json:"counted,omitempty"`
 	Note       *note       `json:"note,omitempty"`
 	Compaction *compaction `json:"compaction,omitempty"`
+	// NoImages goes with an epoch, which drops the images before it.
+	NoImages bool `json:"no_images,omitempty"`
 	// Goal is the user's order, and Judged what a request made of it.
 	Goal   *relayed.Goal `json:"goal,omitempty"`
 	Judged *relayed.Goal `json:"judged,omitempty"`
@@ -147,7 +149,7 @@ func (r record) check() error {
 			parts++
 		}
 	}
-	if r.Version < 1 || parts != 1 || r.Compaction != nil && r.Epoch == nil {
+	if r.Version < 1 || parts != 1 || (r.Compaction != nil || r.NoImages) && r.Epoch == nil {
 		return errors.New("a record is of no known kind")
 	}
 	if r.Epoch != nil {

@@ -12,8 +12,8 @@ import (
 const (
 	// MaxSendBacks is how often the finish check sends the model back in one turn.
 	MaxSendBacks = 2
-	// UnverifiedHeading begins the part of a subagent's report that says what it left unchecked.
-	UnverifiedHeading = "\n\nNot verified:\n"
+	// UnverifiedMark comes before each thing that a subagent's report says it left unchecked. The supervisor writes it too.
+	UnverifiedMark = "\n[not verified] "
 
 	maxNamed  = 8
 	unchecked = "No check has passed since "
@@ -24,6 +24,8 @@ const (
 
 // Edits reports whether a tool changes the one file that its path names.
 func Edits(tool string) bool { return among(" write edit multi_edit notebook_edit ", tool) }
+
+func isCode(name string) bool { return among(codeExtensions, strings.ToLower(path.Ext(name))) }
 
 // Work is what a turn has done, as far as finishing goes.
 type Work struct {
@@ -43,14 +45,14 @@ type Work struct {
 func (w Work) After(c Call) Work {
 	switch {
 	case Edits(c.Tool) && !c.Failed:
-		if name := c.args().Path; among(codeExtensions, strings.ToLower(path.Ext(name))) {
+		if name := c.args().Path; isCode(name) {
 			return w.change(brief(name))
 		}
-	case c.Tool == "task" && strings.Contains(c.Result, UnverifiedHeading+unchecked):
+	case c.Tool == "task" && strings.Contains(c.Result, UnverifiedMark+unchecked):
 		return w.change("a subagent's files")
 	case c.Tool == "todo":
 		w.engaged = true
-	case c.Tool == "diagnostics" && !c.Failed, c.Tool == "job_output" && w.running && jobPassed(c):
+	case c.Tool == "diagnostics" && !c.Failed && c.args().Stage == "", c.Tool == "job_output" && w.running && jobPassed(c):
 		return w.pass()
 	case c.Tool == "bash" || c.Tool == "terminal":
 		return w.command(c)
@@ -71,11 +73,19 @@ func (w Work) pass() Work { return Work{engaged: w.engaged} }
 
 func (w Work) command(c Call) Work {
 	w.Refused = c.Failed && (strings.HasPrefix(c.Result, "refused:") || strings.HasPrefix(c.Result, "the user refused"))
-	if w.Refused || !w.Unchecked() {
+	if w.Refused {
 		return w
 	}
 	given := c.args()
-	check, passed := checked(given.Command, c.Result, c.Failed)
+	line := parse(given.Command)
+	names, since := written(line)
+	for _, name := range names {
+		w = w.change(brief(name))
+	}
+	if !w.Unchecked() {
+		return w
+	}
+	check, passed := checked(line, since, c.Result, c.Failed)
 	switch job := given.Background || c.Tool == "terminal"; {
 	case !check:
 	case job && !jobPassed(c):

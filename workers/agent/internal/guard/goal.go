@@ -32,7 +32,12 @@ func Judgement(answer string) (_ Standing, reason string) {
 		if len(answer) < len(word) || !strings.EqualFold(answer[:len(word)], word) {
 			continue
 		}
-		if rest := answer[len(word):]; rest == "" || strings.TrimLeft(rest, marks) != rest {
+		rest := answer[len(word):]
+		// "Met half of it" is a sentence, and no verdict.
+		if after := strings.TrimLeft(rest, " \t"); standing == Met && !strings.HasPrefix(answer, word) && after != "" && strings.TrimLeft(after, marks) == after {
+			continue
+		}
+		if rest == "" || strings.TrimLeft(rest, marks) != rest {
 			reason = strings.Join(strings.Fields(fmt.Sprintf("%.600s", strings.TrimLeft(rest, marks))), " ")
 			return standing, cmp.Or(reason, "No reason was given.")
 		}

@@ -21,6 +21,7 @@ type args struct {
 	Path       string `json:"path"`
 	Command    string `json:"command"`
 	Background bool   `json:"background"`
+	Stage      string `json:"stage"`
 }
 
 func (c Call) args() (a args) {

@@ -2,15 +2,20 @@ package prompt
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"bulkhead/workers/catalog/relayed"
 )
 
 // Note is a message from Bulkhead to the model. What changes during an epoch is said this way, not in the system prompt.
+// Models and hooks wrote parts of it, and what followed a closing tag of theirs would pass for the user's words.
 func Note(paragraphs ...string) string {
-	return "<bulkhead>\n" + strings.Join(paragraphs, "\n\n") + "\n</bulkhead>"
+	return "<bulkhead>\n" + noteTag().ReplaceAllString(strings.Join(paragraphs, "\n\n"), "&lt;$1") + "\n</bulkhead>"
 }
+
+var noteTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([\s/]*bulkhead)`) })
 
 // CarryOn follows a compaction or a change of model in the middle of the work.
 const CarryOn = "Carry on from where you were, without repeating what is done."

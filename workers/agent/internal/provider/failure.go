@@ -49,6 +49,7 @@ func tooLong() []string {
 		"context_length_exceeded", "request_too_large", "context length", "context window", "context size", "context limit",
 		"prompt is too long", "prompt too long", "input is too long", "exceeds the maximum number of tokens", "maximum prompt length",
 		"reduce the length of the messages", "maximum allowed input length", "input tokens exceed", "exceeded model token limit", "prompt token count of",
+		"range of input length",
 	}
 }
 
