@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -61,17 +63,32 @@ func (p Process) Alive() bool {
 
 // PSS is the process's proportional set size in bytes. Reading that of a
 // process that forbids tracing takes CAP_SYS_PTRACE in its user namespace.
-func (p Process) PSS() (int64, error) {
-	b, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", p.PID))
+func (p Process) PSS() (int64, error) { return p.size("smaps_rollup", "Pss") }
+
+// Anonymous is the resident bytes that no file backs: heap and stacks. Anyone may read it.
+func (p Process) Anonymous() (int64, error) { return p.size("status", "RssAnon") }
+
+func (p Process) size(file, label string) (int64, error) {
+	b, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.PID, file))
 	if err != nil {
 		return 0, err
 	}
-	_, rest, _ := strings.Cut(string(b), "\nPss:")
+	_, rest, _ := strings.Cut(string(b), "\n"+label+":")
 	var kib int64
 	if _, err := fmt.Sscan(rest, &kib); err != nil {
-		return 0, fmt.Errorf("process %d reports no PSS: %w", p.PID, err)
+		return 0, fmt.Errorf("process %d reports no %s: %w", p.PID, label, err)
 	}
 	return kib << 10, nil
+}
+
+// Find is the last process in a tree whose program has this name. Those that only launch it come earlier.
+func Find(tree []Process, program string) (Process, error) {
+	for _, p := range slices.Backward(tree) {
+		if filepath.Base(p.Args[0]) == program {
+			return p, nil
+		}
+	}
+	return Process{}, fmt.Errorf("%s is not running", program)
 }
 
 // MemoryHolds searches the writable memory of the process whose folder is dir, in any mount of /proc.
