@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -123,7 +124,9 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 	case "git_commit", "diagnostics": // they may build the project, or run its tests
 		c.shell.Timeout = spec.BashMaxTimeout
 	}
-	if c.shell.Worktree {
+	if c.shell.Worktree && t.role.Tools != nil && !slices.Contains(t.role.Tools, "enter_worktree") {
+		return errors.New("refused: a worktree needs enter_worktree, which is not among your tools")
+	} else if c.shell.Worktree {
 		c.row, _ = policy.Tool("enter_worktree")
 		decision = policy.Decide(t.latest.Profile, c.row.Effects)
 	}

@@ -40,6 +40,9 @@ func hostFacts(to egress.Host) policy.Facts {
 // judge refines the matrix's answer by the rules, and asks the user if it comes to that.
 func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err error) {
 	inForce, facts := t.rulesFor(c.Tool), policy.Facts{Acts: make([]policy.Act, 1)}
+	if c.shell.Worktree { // what restricts worktrees restricts a task in one
+		inForce = append(inForce, slices.DeleteFunc(t.rulesFor("enter_worktree"), func(r policy.Rule) bool { return r.Verdict == policy.Allow })...)
+	}
 	restricted := slices.ContainsFunc(inForce, func(r policy.Rule) bool { return r.Verdict != policy.Allow })
 	if to, bad := hostOfURL(c.shell.URL); bad == nil && c.Tool == "web_fetch" {
 		facts = hostFacts(to)

@@ -39,7 +39,7 @@ func (s *session) setMode(author ledger.Author, mode policy.Mode) error {
 func (a *actor) withheld(effects policy.Effects) error {
 	switch mode := *a.mode.Load(); {
 	case uint8(effects)&a.role.Withheld != 0:
-		return fmt.Errorf("refused: the role %s does not allow that", a.role.Name)
+		return fmt.Errorf("refused: the role %s, or that of an agent above it, does not allow that", a.role.Name)
 	case effects&mode.Withholds() == 0:
 		return nil
 	case mode == policy.ModePlan:

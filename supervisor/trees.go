@@ -45,7 +45,7 @@ func (a *actor) enterTree(ctx context.Context, r treeRequest) (string, error) {
 	}
 	made, err := a.askTrees(ctx, "tree_enter", r)
 	if err != nil || made.Name == "" {
-		return "", errors.Join(errors.New("no worktree was entered"), err)
+		return "", errors.New("no worktree was entered: " + problem(err))
 	}
 	w := newSite(a.common, a.home.settings, launcher.New(a.programs.worker))
 	w.tree, w.outer, w.project, w.ports.allowed, w.checkpoints.turn = made.Name, a.site, a.project, a.ports.allowed, a.checkpoints.turn

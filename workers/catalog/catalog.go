@@ -97,7 +97,10 @@ func (t Tool) Schema() (*jsonschema.Schema, error) {
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{} // OpenAI refuses an object without them
 	}
-	for _, property := range schema.Properties {
+	for name, property := range schema.Properties {
+		if name == "prompt" || name == "question" { // no worker sees these, to refuse a blank one
+			property.Pattern = `\S`
+		}
 		// A slice is inferred as "null or array", and some providers take no list of types.
 		if property.Items != nil {
 			property.Type, property.Types = "array", nil

@@ -91,6 +91,21 @@ func TestAWorktreeIsAWrite(t *testing.T) {
 	p.finished()
 }
 
+func TestWhatForbidsWorktreesBindsATask(t *testing.T) {
+	u := inRepo(t, clone)
+	p := stage(t, cast{
+		"narrowed": {do(apart("child"), "!needs enter_worktree"), do(call("task", `{"prompt":" "}`), "!bad arguments")},
+		"allowed":  {do(apart("child"), "child is done")},
+		"denied":   {do(apart("child"), "!the rule enter_worktree denies it")},
+		"child":    {},
+	})
+	p.run(u, "narrowed", 0, "--profile", "write", "--tools", "task")
+	p.run(u, "allowed", 0, "--profile", "write", "--tools", "task,worktrees")
+	configure(u, `deny = ["enter_worktree"]`)
+	p.run(u, "denied", 0, "--profile", "write")
+	p.finished()
+}
+
 func TestJobsEndWithTheirRightToWrite(t *testing.T) {
 	u := inRepo(t, clone)
 	job := func(seconds string) step {
