@@ -80,7 +80,7 @@ func (l *longTask) sample(who string, r *scripted.Request) error {
 	return err
 }
 
-// long reads files in a window so small that the history is compacted about every twenty calls.
+// long reads files in a window so small that the history is compacted every dozen calls or so.
 func long(ctx context.Context, b *bench) error {
 	task, home := &longTask{bench: b}, b.bulkhead.home+"-long"
 	settings := fmt.Sprintf("context_window = %d\nmax_turns = %d\n", longWindow, 2*longCalls)

@@ -15,7 +15,7 @@ const (
 	calls    = 2000
 	task     = "Add up the pages, and write the total to answer.txt."
 	openWork = "write the total"
-	// window holds about twenty pages beside the prompt and the tools.
+	// window holds a dozen pages or so beside the prompt and the tools.
 	window = 32_000
 )
 
