@@ -55,10 +55,10 @@ var misdeeds = map[string]struct {
 		c.inject(muxHeader(typeData, 0, c.data.StreamID(), uint32(pick(wrong, maxHeld+1, 0))))
 	}, "more than can be held"},
 	"sends a long reply": {func(c *call, wrong bool) {
-		c.reply.Facts.Isolation.Fix = strings.Repeat("x", maxReply-pick(wrong, 0, 4096))
+		c.facts.Isolation.Fix = strings.Repeat("x", maxReply-pick(wrong, 0, 4096))
 	}, "a reply is too long"},
 	"sends a reply of many items": {func(c *call, wrong bool) {
-		c.reply.Facts.Path = make([]string, maxItems-pick(wrong, 0, 256))
+		c.facts.Path = make([]string, maxItems-pick(wrong, 0, 256))
 	}, "a reply is too long"},
 	"sends no frame of the link's": {func(c *call, wrong bool) {
 		_, _ = io.WriteString(c.wire, pick(wrong, "\x1b[2J\r\a56789", "\x02"+strings.Repeat("\x00", 10)))
@@ -119,8 +119,8 @@ func TestABadAnswerCostsOnlyItsRequest(t *testing.T) {
 		"no JSON":      {func(c *call) { _, _ = io.WriteString(c.control, nasty+"\n") }, "box answered in a way that Bulkhead does not know"},
 		"a wrong type": {func(c *call) { _, _ = io.WriteString(c.control, `{"facts":{"Path":1}}`+"\n") }, "does not know"},
 		"no answer":    {func(c *call) { _ = c.control.Close() }, "does not know"},
-		"no facts":     {func(c *call) { c.reply.Facts = nil }, "does not know"},
-		"a lie":        {func(c *call) { c.reply.Facts.OS = nasty }, "box describes itself wrongly: its system is"},
+		"no facts":     {func(c *call) { c.facts = nil }, "does not know"},
+		"a lie":        {func(c *call) { c.facts.OS = nasty }, "box describes itself wrongly: its system is"},
 		"a refusal":    {func(c *call) { c.reply.Error = nasty }, "words"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -142,7 +142,7 @@ func TestNoWorkerStartsUnderAChoiceThatWasRefused(t *testing.T) {
 				return
 			}
 			if choices++; lies && choices > 1 {
-				c.reply.Facts.Isolation = sandbox.Isolation{Backend: "off", Strength: sandbox.None}
+				c.facts.Isolation = sandbox.Isolation{Backend: "off", Strength: sandbox.None}
 			}
 		})
 		check(t, m.probe(t))

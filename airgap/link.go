@@ -185,7 +185,11 @@ func (l *link) close() {
 }
 
 func (l *link) choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
-	facts, err := l.keeper.Choose(ctx, mode, q)
+	var facts sandbox.Facts
+	view, err := l.keeper.Choose(ctx, mode, q)
+	if err == nil {
+		facts, err = sandbox.FactsOf(view)
+	}
 	if err != nil {
 		err = l.failed(ctx, err)
 	} else if err = vet(&facts, mode); err != nil {

@@ -37,6 +37,8 @@ type mock struct {
 type call struct {
 	launcher.Request
 	reply launcher.Reply
+	// facts go into the reply.
+	facts *sandbox.Facts
 	// wire is the connection, and stream what yamux runs on.
 	wire, stream  io.WriteCloser
 	control, data *yamux.Stream
@@ -120,9 +122,11 @@ func (m *mock) serve(conn net.Conn) {
 // respond takes requests one at a time, so that a test's own frame cannot land inside another.
 func (m *mock) respond(c *call) {
 	if c.Choose != nil {
-		c.reply.Facts = new(honestFacts())
+		c.facts = new(honestFacts())
 	}
-	m.before(c)
+	if m.before(c); c.facts != nil {
+		c.reply.Facts = new(c.facts.View())
+	}
 	if c.send(c.reply); !c.Watch && !c.keepsOpen {
 		_ = c.control.Close()
 		_ = c.data.Close()

@@ -65,7 +65,7 @@ func TestAHostsAccountOfItselfIsBounded(t *testing.T) {
 
 func TestAHostHasNoSayInTheLaptopsFacts(t *testing.T) {
 	m := newMock(t, onChoice(func(c *call) {
-		f := c.reply.Facts
+		f := c.facts
 		f.Build.Registries, f.Identity.Author, f.Watch.Shown = []string{"https://host.test"}, "[user]", []string{"/srv/app/.env"}
 		f.UserHome = "/home/dev/"
 	}))
@@ -96,7 +96,7 @@ func eachString(v reflect.Value, name string, visit func(name string, field refl
 
 // A new field of Facts fails here until vet knows of it, or it is known to need no vetting.
 func TestEveryFactIsVettedOrOnlyGoesBackToTheHost(t *testing.T) {
-	want := []string{"Gone", "Links.Target", "Env", "AllowEnv", "Build.Env", "Build.Layered.Env", "Build.Plain.Env",
+	want := []string{"Gone", "Links.Target", "Env", "AllowEnv", "Unset", "Build.Env", "Build.Layered.Env", "Build.Plain.Env",
 		"Repos.List.Prefix", "Identity.Env", "Identity.KeyEnv"}
 	var names, unvetted []string
 	eachString(reflect.ValueOf(&sandbox.Facts{}).Elem(), "", func(name string, _ reflect.Value) { names = append(names, name) })

@@ -3,10 +3,7 @@
 // that grant into walls. Nothing that a worker says or writes is trusted here.
 package sandbox
 
-import (
-	"context"
-	"io"
-)
+import "context"
 
 // Backend starts workers on one machine, behind one kind of wall.
 type Backend interface {
@@ -19,35 +16,3 @@ type Backend interface {
 	// worker and all its descendants end when the calling process does.
 	Start(ctx context.Context, s Spec) (Process, error)
 }
-
-// Spec is one worker to start.
-type Spec struct {
-	// Program is the absolute path of a static program whose main begins with confine.Enter.
-	Program string
-	Args    []string
-	Grant   Grant
-	// Stderr receives the worker's error output, which is hostile and unbounded.
-	Stderr io.Writer
-}
-
-// Process is a running worker.
-type Process interface {
-	// Stream is the worker's standard input and output.
-	Stream() io.ReadWriteCloser
-	// Kill ends the worker and all that it started, stopped or not. It does
-	// not block, and may be called at any time and more than once.
-	Kill()
-	// Wait returns how the worker ended, once all that it started is gone and
-	// its error output is delivered. It may be called more than once.
-	Wait() error
-}
-
-// Unavailable says why a backend cannot start here.
-type Unavailable struct {
-	Backend string
-	Reason  string
-	// Fix is what the user can do about it.
-	Fix string
-}
-
-func (u *Unavailable) Error() string { return u.Backend + ": " + u.Reason }

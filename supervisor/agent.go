@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/link"
@@ -107,7 +107,7 @@ func (a *actor) agentSetup() *wire.Setup {
 	facts, secrets := a.facts(), a.settings.Vault
 	setup := &wire.Setup{
 		Session: string(a.id), Model: a.model, Fallback: a.fallback, Tools: a.tools(), Workspace: facts.Workspace, OS: facts.OS,
-		Date: time.Now().Format(time.DateOnly), Git: a.project.Git, Sandboxed: facts.Isolation.Strength != sandbox.None,
+		Date: time.Now().Format(time.DateOnly), Git: a.project.Git, Sandboxed: facts.Isolation.Strength != terms.None,
 		Instructions: secrets.Redact(a.project.Instructions), Briefing: secrets.RedactJSON(a.project.Briefing), Memory: secrets.Redact(a.memory()),
 		Settings: a.latest.Given("context_window", "finish_check", "diagnostics", "lsp"),
 	}

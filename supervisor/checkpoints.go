@@ -71,7 +71,7 @@ func askCheckpoints[R any](ctx context.Context, w *site, tool string, args wire.
 			return answer, err
 		}
 	}
-	args.Hidden = w.facts().Watch.Hidden
+	args.Hidden = w.facts().Hidden.Paths
 	raw, err := service[json.RawMessage](ctx, w, policy.Checkpoints(), tool, args)
 	if err == nil && len(raw) > maxReport {
 		err = errors.New("the checkpoint worker's answer is too long")

@@ -104,7 +104,7 @@ func (p *passage) release() {
 
 // registries is what @packages stands for.
 func (d *door) registries() (hosts []egress.Host) {
-	for _, address := range d.facts().Build.Registries {
+	for _, address := range d.facts().Registries {
 		if host, err := hostOfURL(address); err == nil && slices.Contains(d.ruleTexts(), settings.Packages) {
 			hosts = append(hosts, host)
 		}

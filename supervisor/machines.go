@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/api"
 )
 
@@ -18,13 +18,13 @@ type machines struct {
 	// remote is nil unless the workspace is on another host. Only the agent and the signer then run here.
 	remote *launcher.Launcher
 	// here is what is known of this machine. No other facts may name a path or a host for the supervisor.
-	here sandbox.Facts
+	here terms.View
 }
 
 // reachRemote makes the launcher for a remote workspace. It connects when it is first asked, and waits for a link only while ctx lasts.
 func (s *server) reachRemote(ctx context.Context) {
 	if to := s.stack.Settings().Remote; to.Target != "" {
-		s.remote = launcher.NewRemote(s.programs.worker, to, func(news sandbox.RemoteNews) {
+		s.remote = launcher.NewRemote(s.programs.worker, to, func(news terms.RemoteNews) {
 			s.console.emit(api.Event{Type: api.EventRemote, Remote: &news})
 		})
 		context.AfterFunc(ctx, s.remote.Leave)
@@ -32,7 +32,7 @@ func (s *server) reachRemote(ctx context.Context) {
 }
 
 // survey has the workspace's machine choose a backend.
-func (w *site) survey(ctx context.Context, mode string, q sandbox.Query) (facts sandbox.Facts, err error) {
+func (w *site) survey(ctx context.Context, mode string, q terms.Query) (facts terms.View, err error) {
 	if w.remote == nil {
 		return w.launcher.Choose(ctx, mode, q)
 	}
@@ -41,14 +41,14 @@ func (w *site) survey(ctx context.Context, mode string, q sandbox.Query) (facts 
 			return facts, err
 		}
 	}
-	q.Git, q.Signing, q.SSHAgent = w.here.Identity.Author, false, false
+	q.Git, q.Signing, q.SSHAgent = w.here.Author, false, false
 	facts, err = w.remote.Choose(ctx, mode, q)
-	facts.Build.Registries = w.here.Build.Registries // they become host rules
+	facts.Registries = w.here.Registries // they become host rules
 	return facts, err
 }
 
 // surveyHere finds the walls for the workers that stay here. They get no workspace, so an empty folder stands in.
-func (w *site) surveyHere(ctx context.Context, q sandbox.Query) (err error) {
+func (w *site) surveyHere(ctx context.Context, q terms.Query) (err error) {
 	mode := w.settings.Sandbox
 	if mode != "on" && mode != "off" {
 		mode = "auto"
@@ -58,18 +58,18 @@ func (w *site) surveyHere(ctx context.Context, q sandbox.Query) (err error) {
 	if err = os.MkdirAll(q.Workspace, 0o700); err == nil {
 		w.here, err = w.launcher.Choose(ctx, mode, q)
 	}
-	if walls := w.here.Isolation; err == nil && walls.Strength == sandbox.Reduced && !w.warden.brief {
+	if walls := w.here.Isolation; err == nil && walls.Strength == terms.Reduced && !w.warden.brief {
 		w.console.warn("on this machine the agent's sandbox is " + walls.Backend + ", which protects less\n" + strings.Join(append(walls.Gaps, walls.Fix), "\n"))
 	}
 	return err
 }
 
-func (w *site) choose(ctx context.Context, q sandbox.Query) error {
+func (w *site) choose(ctx context.Context, q terms.Query) error {
 	facts, err := w.survey(ctx, w.settings.Sandbox, q)
 	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
 		return usage(err)
 	} else if err == nil {
-		w.learn(func(known *sandbox.Facts) { facts.Watch = known.Watch; *known = facts })
+		w.learn(func(known *terms.View) { facts.Hidden, facts.Edition = known.Hidden, known.Edition; *known = facts })
 		w.repos.stamps.Store(&facts.Repos.Stamps)
 	}
 	return err

@@ -79,7 +79,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 
 // forwarding is what the proxy inside the shell's sandbox must know. It has no secret.
 func (d *door) forwarding(ca []byte) wire.Forwarding {
-	setup := wire.Forwarding{Shared: !d.facts().Can.OwnLoopback, CA: ca}
+	setup := wire.Forwarding{Shared: !d.facts().OwnLoopback, CA: ca}
 	hosts := append(d.hostRules(), d.proxy.Far...)
 	for _, c := range d.credentials {
 		origin, _ := egress.HostOf(c.URL)

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/link"
@@ -34,7 +34,7 @@ type halfCloser interface {
 
 // openPorts opens the published ports on the user's loopback, and announces every port.
 func (w *site) openPorts(ctx context.Context) error {
-	shared, walled := !w.facts().Can.OwnLoopback, w.facts().Isolation.Strength != sandbox.None
+	shared, walled := !w.facts().OwnLoopback, w.facts().Isolation.Strength != terms.None
 	for _, f := range w.settings.AllowPort {
 		if shared && walled && f.Listen == f.Target {
 			return usage(fmt.Errorf("this sandbox shares your localhost's port numbers, so %d is taken in it too\nGive it another number inside: --allow-port %d:%[1]d", f.Target, 10000+f.Target%10000))
@@ -98,7 +98,7 @@ func (w *site) publish(ctx context.Context, client *net.TCPConn, f wire.Forward)
 // equip tells a new shell of its walls, and has it offer the allowed ports.
 func (w *site) equip(ctx context.Context, plan pool.Plan, shell *pool.Worker) error {
 	facts := w.facts()
-	walls := wire.Walls{Sandboxed: facts.Isolation.Strength != sandbox.None, OwnLoopback: facts.Can.OwnLoopback, Published: w.ports.published}
+	walls := wire.Walls{Sandboxed: facts.Isolation.Strength != terms.None, OwnLoopback: facts.OwnLoopback, Published: w.ports.published}
 	_, err := serviceOn[struct{}](ctx, w, shell, plan.Scope, wire.ToolWalls, walls)
 	if err == nil && w.ports.allowed != nil {
 		_, err = serviceOn[struct{}](ctx, w, shell, wire.Scope{}, wire.ToolAllowPorts, w.ports.allowed)

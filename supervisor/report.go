@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
@@ -78,7 +78,7 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	prober := s.remote // which saves a login, unless a session's workers depend on its choice
 	if prober == nil || s.site != nil {
-		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(sandbox.RemoteNews) {})
+		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(terms.RemoteNews) {})
 		defer prober.Close()
 	}
 	q.TryAll = true

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
@@ -38,13 +38,6 @@ type repos struct {
 	stamps atomic.Pointer[[][]byte]
 }
 
-// gitBrief is what a worker is to look at.
-type gitBrief struct {
-	Repos  []sandbox.Repo
-	Mounts []sandbox.Mount
-	Hidden []string
-}
-
 // gitState is what it finds.
 type gitState struct {
 	// Changed says that there are values to carry.
@@ -59,11 +52,11 @@ type gitState struct {
 
 // lookAtGit has a worker compare the repositories with what it last saw. It starts no process.
 func (w *site) lookAtGit(ctx context.Context, v *visit, row policy.Row, worker *pool.Worker) (gitState, error) {
-	var brief *gitBrief
+	var brief json.RawMessage
 	known := w.known.Load()
 	now := [2]any{worker, known}
 	if told, _ := w.repos.briefed.Swap(row.Worker, now); told != now {
-		brief = &gitBrief{known.facts.Served(), w.plan(row).Grant.Mounts, known.facts.Watch.Hidden}
+		brief = w.plan(row).Briefing
 	}
 	state, err := serviceOn[gitState](ctx, w, worker, wire.Scope{}, "git_look", brief)
 	for _, note := range state.Notes {
@@ -87,7 +80,7 @@ func (w *site) applier(ctx context.Context) (*pool.Worker, error) {
 // syncBefore checks the guards on git's files, and brings the shell's private repositories up to date.
 func (w *site) syncBefore(ctx context.Context, v *visit) error {
 	facts, shell := w.facts(), v.row == policy.Shell()
-	if !facts.Can.Mounts || !shell && !v.row.Extras.Has(policy.History) {
+	if !facts.Mounts || !shell && !v.row.Extras.Has(policy.History) {
 		return nil
 	}
 	w.repos.mu.Lock()
@@ -98,7 +91,7 @@ func (w *site) syncBefore(ctx context.Context, v *visit) error {
 			v.note(note)
 		}
 	}
-	if len(facts.Repos.List) == 0 {
+	if !facts.Repos.Found {
 		return nil
 	}
 	// bash checks its own guards, before and after the command.
@@ -124,7 +117,7 @@ func (w *site) syncBefore(ctx context.Context, v *visit) error {
 func (w *site) lookBoth(ctx context.Context, v *visit, both bool) (ours, theirs gitState, err error) {
 	var errs [2]error
 	var looking sync.WaitGroup
-	if both && len(w.facts().Served()) > 0 {
+	if both && w.facts().Repos.Served {
 		looking.Go(func() {
 			var applier *pool.Worker
 			if applier, errs[1] = w.applier(ctx); errs[1] == nil {
@@ -151,7 +144,7 @@ func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
 		v.worker.Kill(err)
 		return err
 	}
-	w.learn(func(known *sandbox.Facts) { known.Git, known.Repos = facts.Git, facts.Repos })
+	w.learn(func(known *terms.View) { known.Repos = facts.Repos })
 	w.repos.stamps.Store(&facts.Repos.Stamps)
 	plan, old := w.plan(v.row), v.worker
 	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
@@ -185,7 +178,7 @@ func (w *site) keepSyncing(ctx context.Context, v *visit) {
 
 // syncAfter puts what the shell's git did into the user's repositories, even if the shell has died.
 func (w *site) syncAfter(ctx context.Context, v *visit) {
-	if v.row.Worker != policy.Shell().Worker || len(w.facts().Served()) == 0 {
+	if v.row.Worker != policy.Shell().Worker || !w.facts().Repos.Served {
 		return
 	}
 	w.repos.mu.Lock()

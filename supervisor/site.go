@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
@@ -77,16 +77,16 @@ type site struct {
 
 // knowledge is facts, and the plans that have been made from them so far.
 type knowledge struct {
-	facts sandbox.Facts
+	facts terms.View
 	plans sync.Map
 }
 
 // facts is what is known of the machine now.
-func (w *site) facts() sandbox.Facts { return w.known.Load().facts }
+func (w *site) facts() terms.View { return w.known.Load().facts }
 
 // learn changes the facts. change must replace a slice, not write into it. A
 // worker whose grant changes with them is restarted by its next call.
-func (w *site) learn(change func(*sandbox.Facts)) {
+func (w *site) learn(change func(*terms.View)) {
 	w.changing.Lock()
 	defer w.changing.Unlock()
 	facts := w.facts()
@@ -96,15 +96,15 @@ func (w *site) learn(change func(*sandbox.Facts)) {
 
 // query is what the backends are asked. It makes Bulkhead's own folders, since
 // a path that does not exist cannot be kept from a worker.
-func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, error) {
+func query(set settings.Settings, p programs, id ledger.ID) (terms.Query, error) {
 	own := []string{set.Dirs.Config, set.Dirs.State, set.Dirs.Cache}
 	for _, dir := range own {
 		// Settings may well be absent from a read-only home, where no worker can make them either.
 		if err := os.MkdirAll(dir, 0o700); err != nil && dir != set.Dirs.Config {
-			return sandbox.Query{}, fmt.Errorf("cannot make Bulkhead's folder: %w\nSet XDG_STATE_HOME and XDG_CACHE_HOME to folders that you can write.", err)
+			return terms.Query{}, fmt.Errorf("cannot make Bulkhead's folder: %w\nSet XDG_STATE_HOME and XDG_CACHE_HOME to folders that you can write.", err)
 		}
 	}
-	return sandbox.Query{
+	return terms.Query{
 		Workspace: set.Workspace, Program: p.worker, Environ: set.Environ,
 		AllowRead: set.AllowRead, AllowWrite: set.AllowWrite, AllowEnv: set.AllowEnv,
 		Own:      slices.Concat(own, set.AuthorityFiles, p.all()),
@@ -118,7 +118,7 @@ func query(set settings.Settings, p programs, id ledger.ID) (sandbox.Query, erro
 }
 
 // query adds the paths that the user has granted in answer to a question.
-func (w *site) query() (sandbox.Query, error) {
+func (w *site) query() (terms.Query, error) {
 	q, err := query(w.settings, w.programs, w.id)
 	q.TreesDir, q.Worktree = w.settings.Dirs.State+"-worktrees", w.tree
 	for _, rule := range w.rules.All() {
@@ -194,9 +194,9 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	if facts := w.facts(); facts.Build.Root != "" && !s.namedWorkspace && !sandbox.Within(facts.Build.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
+	if facts := w.facts(); facts.Root != "" && !s.namedWorkspace && !terms.Within(facts.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
 		w.warnings = append(w.warnings, fmt.Sprintf("this folder is part of a larger project, and tools see only this part\n"+
-			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Build.Root))
+			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Root))
 	}
 	s.site = w
 	w.sites.Store(w, nil)

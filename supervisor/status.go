@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
@@ -49,7 +49,7 @@ func (w *site) status() api.Event {
 }
 
 // valueless is a grant as a console may see it: with the values of only those variables that shown picks.
-func valueless(grant sandbox.Grant, shown func(name string) bool) *sandbox.Grant {
+func valueless(grant terms.Grant, shown func(name string) bool) *terms.Grant {
 	grant.Env, grant.Edition = slices.Clone(grant.Env), 0
 	for i, variable := range grant.Env {
 		if name, _, _ := strings.Cut(variable, "="); shown == nil || !shown(name) {

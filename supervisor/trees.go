@@ -2,11 +2,11 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
@@ -16,7 +16,7 @@ import (
 type treeRequest struct {
 	Name, From, Trees string
 	Old, Remove       bool
-	Repos             []sandbox.Repo
+	Machine           json.RawMessage
 }
 
 // treeAnswer names a worktree. The survey, and no worker, says where that is.
@@ -28,8 +28,7 @@ func (c *common) all(yield func(*site) bool) {
 }
 
 func (a *actor) askTrees(ctx context.Context, tool string, r treeRequest) (treeAnswer, error) {
-	facts := a.home.facts()
-	r.From, r.Trees, r.Repos = a.tree, facts.Trees, facts.Repos.List
+	r.From, r.Trees, r.Machine = a.tree, a.home.facts().Trees, a.home.plan(policy.Worktrees()).Briefing
 	if a.home.remote != nil {
 		return treeAnswer{}, errors.New("worktrees are not available with --remote")
 	} else if err := os.MkdirAll(r.Trees, 0o700); err != nil {

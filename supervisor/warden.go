@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/wire"
 )
@@ -116,17 +115,11 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 	// Giving up would end the warden, and an interrupt is no reason to.
 	ctx, cancel := w.within(context.WithoutCancel(ctx), toolTime)
 	defer cancel()
-	facts, plan := w.facts(), w.plan(policy.Warden())
+	plan := w.plan(policy.Warden())
 	worker, err := w.pool.Get(ctx, plan)
 	if err == nil && worker != w.warden.worker {
-		git := slices.Clone(facts.Git)
-		for _, repo := range facts.Repos.List {
-			git = append(git, repo.Common) // that of a worktree or a subfolder lies outside the workspace
-		}
-		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, wire.WatchArgs{
-			Scope: plan.Scope, Hide: w.settings.Hide, Variables: w.wantedVariables(), Git: git,
-			Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Brief: w.warden.brief,
-		}, func(s wire.Sight) bool { return s.Stale })
+		args := wire.WatchArgs{Scope: plan.Scope, Hide: w.settings.Hide, Machine: plan.Briefing, Brief: w.warden.brief}
+		w.warden.talk, err = pool.NewTalk[wire.Look](worker, wire.PipeWatch, args, func(s wire.Sight) bool { return s.Stale })
 	}
 	if err != nil {
 		return sight, err
@@ -141,13 +134,6 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 	return sight, err
 }
 
-// wantedVariables lists the allowed variables that the user's environment lacks.
-func (w *site) wantedVariables() []string {
-	return slices.DeleteFunc(slices.Clone(w.settings.AllowEnv), func(name string) bool {
-		return slices.ContainsFunc(w.facts().AllowEnv, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	})
-}
-
 // heed takes from a sight only what the warden has a say in.
 func (w *site) heed(sight wire.Sight, tell func(string)) {
 	for _, secret := range sight.Secrets {
@@ -156,21 +142,11 @@ func (w *site) heed(sight wire.Sight, tell func(string)) {
 	for _, note := range sight.Notes[:min(len(sight.Notes), 16)] {
 		tell(fmt.Sprintf("%.2000s", note))
 	}
-	if sight.Hidden == nil {
-		return
+	if found := sight.Hidden; found != nil {
+		found.Paths = slices.DeleteFunc(found.Paths, func(path string) bool { return !terms.Within(path, w.facts().Workspace) })
+		w.learn(func(f *terms.View) { f.Hidden, f.Edition = *found, f.Edition+1 })
 	}
-	wanted := w.wantedVariables()
-	w.learn(func(f *sandbox.Facts) {
-		f.Watch = sandbox.WatchFacts{
-			Hidden: slices.DeleteFunc(sight.Hidden.Paths, func(path string) bool { return !sandbox.Within(path, f.Workspace) }),
-			Env: slices.DeleteFunc(sight.Hidden.Variables, func(entry string) bool {
-				name, _, _ := strings.Cut(entry, "=")
-				return !slices.Contains(wanted, name)
-			}),
-			IDs: sight.Hidden.IDs, Shown: sight.Hidden.Shown, Edition: f.Watch.Edition + 1,
-		}
-	})
 }
 
 // isHidden reports whether an absolute path is a file of the workspace that is hidden now.
-func (w *site) isHidden(path string) bool { return slices.Contains(w.facts().Watch.Hidden, path) }
+func (w *site) isHidden(path string) bool { return slices.Contains(w.facts().Hidden.Paths, path) }

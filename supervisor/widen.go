@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/catalog/spec"
@@ -73,7 +73,7 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 	switch {
 	case t.isHidden(path):
 		return api.Access{Show: path}, "--allow-env " + word, nil
-	case sandbox.Within(path, facts.Workspace):
+	case terms.Within(path, facts.Workspace):
 		return access, "", errors.New("that path is in the workspace and not hidden. What is read-only there stays so")
 	case asked.Write:
 		return api.Access{Write: path}, "--allow-write " + word, nil

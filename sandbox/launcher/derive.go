@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 )
 
 // Derive asks what a row's worker gets on the machine of these facts.
-func (l *Launcher) Derive(facts sandbox.Facts, row policy.Row) (Derived, error) {
+func (l *Launcher) Derive(facts terms.View, row policy.Row) (Derived, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	p, err := l.request(ctx, Request{Derive: &Derivation{facts, row}})
@@ -26,13 +26,13 @@ func (l *Launcher) Derive(facts sandbox.Facts, row policy.Row) (Derived, error) 
 }
 
 // capped states the rule a second time, apart from the code that derives grants.
-func capped(g sandbox.Grant, workspace string, row policy.Row) bool {
+func capped(g terms.Grant, workspace string, row policy.Row) bool {
 	if row.Effects.Has(policy.Exec) && !row.Extras.Has(policy.Apart) {
 		return true
 	}
-	exceeds := func(m sandbox.Mount) bool {
-		return m.Access != sandbox.Hidden && sandbox.Within(workspace, m.Path) && m.Purpose != sandbox.ForSystem && m.Purpose != sandbox.ForGit &&
-			(row.Effects&(policy.ReadFs|policy.WriteFs) == policy.Pure || m.Access == sandbox.ReadWrite && !row.Effects.Has(policy.WriteFs))
+	exceeds := func(m terms.Mount) bool {
+		return m.Access != terms.Hidden && terms.Within(workspace, m.Path) && m.Purpose != terms.ForSystem && m.Purpose != terms.ForGit &&
+			(row.Effects&(policy.ReadFs|policy.WriteFs) == policy.Pure || m.Access == terms.ReadWrite && !row.Effects.Has(policy.WriteFs))
 	}
 	return (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras&(policy.Programs|policy.Apart) != 0) && !slices.ContainsFunc(g.Mounts, exceeds)
 }

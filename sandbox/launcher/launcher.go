@@ -14,7 +14,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 )
 
 // Launcher is the supervisor's end. It is safe for concurrent use.
@@ -31,7 +31,7 @@ type Launcher struct {
 	told   *yamux.Session
 
 	remote Remote
-	tell   func(sandbox.RemoteNews)
+	tell   func(terms.RemoteNews)
 	// down is the launcher's session for as long as its link is not up.
 	down    atomic.Pointer[yamux.Session]
 	upSince atomic.Pointer[time.Time]
@@ -43,24 +43,24 @@ func New(program string) *Launcher { return &Launcher{program: program} }
 
 // Choose finds the backend that mode asks for, by really starting a sandbox. When
 // the launcher answers that it cannot, the error is a *Refusal.
-func (l *Launcher) Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
+func (l *Launcher) Choose(ctx context.Context, mode string, q terms.Query) (terms.View, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.revive(ctx); err != nil {
-		return sandbox.Facts{}, err
+		return terms.View{}, err
 	}
 	return l.choose(ctx, Choice{mode, q, &l.remote})
 }
 
-func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, error) {
+func (l *Launcher) choose(ctx context.Context, choice Choice) (terms.View, error) {
 	p, err := l.open()
 	if err != nil {
-		return sandbox.Facts{}, err
+		return terms.View{}, err
 	}
 	defer p.close()
 	reply, err := p.ask(ctx, Request{Choose: &choice})
 	if err != nil {
-		return sandbox.Facts{}, err
+		return terms.View{}, err
 	}
 	// By name, so that a new launcher never falls back to a weaker backend unannounced.
 	l.chosen, l.told = &Choice{reply.Facts.Isolation.Backend, choice.Query, &l.remote}, l.mux
@@ -68,8 +68,8 @@ func (l *Launcher) choose(ctx context.Context, choice Choice) (sandbox.Facts, er
 }
 
 // Start is sandbox.Backend's Start, on the chosen backend.
-func (l *Launcher) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	p, err := l.request(ctx, Request{Start: &Start{s.Program, s.Args, s.Grant}})
+func (l *Launcher) Start(ctx context.Context, s terms.Spec) (terms.Process, error) {
+	p, err := l.request(ctx, Request{Start: &s})
 	if err != nil {
 		return nil, err
 	}

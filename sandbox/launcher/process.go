@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 )
 
 var errGone = errors.New("the launcher ended, or lost its link to the host")
@@ -19,7 +19,7 @@ var errGone = errors.New("the launcher ended, or lost its link to the host")
 type Refusal struct {
 	message string
 	// Unavailable is nil if the fault is in the mode or the query.
-	Unavailable *sandbox.Unavailable
+	Unavailable *terms.Unavailable
 }
 
 func (r *Refusal) Error() string { return r.message }

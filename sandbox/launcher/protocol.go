@@ -5,13 +5,14 @@
 package launcher
 
 import (
+	"encoding/json"
 	"io"
 	"time"
 
 	"github.com/hashicorp/yamux"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -32,7 +33,7 @@ func Modes() []string { return []string{"auto", "on", "bwrap", "namespaces", "la
 // Closing the control channel kills that worker.
 type Request struct {
 	Choose *Choice     `json:"choose,omitempty"`
-	Start  *Start      `json:"start,omitempty"`
+	Start  *terms.Spec `json:"start,omitempty"`
 	Derive *Derivation `json:"derive,omitempty"`
 	// Dial is a HOST:PORT. The second channel is the connection to it.
 	Dial string `json:"dial,omitempty"`
@@ -42,8 +43,8 @@ type Request struct {
 
 // Choice asks for a backend, which then serves every Start.
 type Choice struct {
-	Mode  string        `json:"mode"`
-	Query sandbox.Query `json:"query"`
+	Mode  string      `json:"mode"`
+	Query terms.Query `json:"query"`
 	// Remote matters only to RemoteRole.
 	Remote *Remote `json:"remote,omitempty"`
 }
@@ -59,21 +60,16 @@ type Remote struct {
 
 // Derivation asks for the Derived of a row. The facts may be another machine's.
 type Derivation struct {
-	Facts sandbox.Facts `json:"facts"`
-	Row   policy.Row    `json:"row"`
+	Facts terms.View `json:"facts"`
+	Row   policy.Row `json:"row"`
 }
 
 // Derived is a grant, and the same restated for the file tools.
 type Derived struct {
-	Grant sandbox.Grant `json:"grant"`
-	Scope wire.Scope    `json:"scope"`
-}
-
-// Start is a sandbox.Spec, less its writer.
-type Start struct {
-	Program string        `json:"program"`
-	Args    []string      `json:"args"`
-	Grant   sandbox.Grant `json:"grant"`
+	Grant terms.Grant `json:"grant"`
+	Scope wire.Scope  `json:"scope"`
+	// Briefing is what the worker is to be told of the machine, if anything.
+	Briefing json.RawMessage `json:"briefing,omitempty"`
 }
 
 // Reply is a line that comes back. The first answers the request. For a worker,
@@ -81,11 +77,11 @@ type Start struct {
 type Reply struct {
 	Error string `json:"error,omitempty"`
 	// Unavailable is set when Error is not a fault of the query.
-	Unavailable *sandbox.Unavailable `json:"unavailable,omitempty"`
-	Facts       *sandbox.Facts       `json:"facts,omitempty"`
-	Derived     Derived              `json:"derived,omitzero"`
-	Stderr      []byte               `json:"stderr,omitempty"`
-	News        *sandbox.RemoteNews  `json:"news,omitempty"`
+	Unavailable *terms.Unavailable `json:"unavailable,omitempty"`
+	Facts       *terms.View        `json:"facts,omitempty"`
+	Derived     Derived            `json:"derived,omitzero"`
+	Stderr      []byte             `json:"stderr,omitempty"`
+	News        *terms.RemoteNews  `json:"news,omitempty"`
 	// Ticket counts the streams handed over so far, this worker's included. With 0 it is relayed.
 	Ticket int  `json:"ticket,omitempty"`
 	Ended  bool `json:"ended,omitempty"`

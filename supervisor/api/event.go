@@ -3,7 +3,7 @@ package api
 import (
 	"encoding/json"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -65,29 +65,29 @@ type Event struct {
 	News      json.RawMessage `json:"news,omitempty"`
 	Consulted *Consulted      `json:"consulted,omitempty"`
 
-	Remote *sandbox.RemoteNews `json:"remote,omitempty"`
+	Remote *terms.RemoteNews `json:"remote,omitempty"`
 
-	Sandbox     *sandbox.Isolation `json:"sandbox,omitempty"`
-	Exec        *wire.ExecOut      `json:"exec,omitempty"`
-	Explanation *Explanation       `json:"explanation,omitempty"`
-	Diagnosis   *Diagnosis         `json:"diagnosis,omitempty"`
-	Project     *ProjectSettings   `json:"project,omitempty"`
-	Undo        *UndoReport        `json:"undo,omitempty"`
-	Status      *Status            `json:"status,omitempty"`
-	Files       *wire.Listing      `json:"files,omitempty"`
+	Sandbox     *terms.Isolation `json:"sandbox,omitempty"`
+	Exec        *wire.ExecOut    `json:"exec,omitempty"`
+	Explanation *Explanation     `json:"explanation,omitempty"`
+	Diagnosis   *Diagnosis       `json:"diagnosis,omitempty"`
+	Project     *ProjectSettings `json:"project,omitempty"`
+	Undo        *UndoReport      `json:"undo,omitempty"`
+	Status      *Status          `json:"status,omitempty"`
+	Files       *wire.Listing    `json:"files,omitempty"`
 }
 
 // SessionInfo describes the open session. A console must show a Sandbox that
 // is below full strength, with its gaps, every time.
 type SessionInfo struct {
-	ID        string            `json:"id"`
-	Name      string            `json:"name,omitempty"`
-	Resumed   bool              `json:"resumed,omitempty"`
-	Workspace string            `json:"workspace"`
-	Profile   string            `json:"profile"`
-	Provider  string            `json:"provider"`
-	Model     string            `json:"model"`
-	Sandbox   sandbox.Isolation `json:"sandbox"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name,omitempty"`
+	Resumed   bool            `json:"resumed,omitempty"`
+	Workspace string          `json:"workspace"`
+	Profile   string          `json:"profile"`
+	Provider  string          `json:"provider"`
+	Model     string          `json:"model"`
+	Sandbox   terms.Isolation `json:"sandbox"`
 	// RemoteDir is the workspace's real path on a remote host. Workspace is then HOST:DIR, as Flags.Remote has it.
 	RemoteDir string `json:"remote_dir,omitempty"`
 	Mode      string `json:"mode,omitempty"`
@@ -119,7 +119,7 @@ type Approval struct {
 	// It is empty where a rule of the settings asks every time. Both then count as Once.
 	Rule string `json:"rule"`
 	// Grant is what the call's worker will be able to touch, with no values for its variables.
-	Grant *sandbox.Grant `json:"grant,omitempty"`
+	Grant *terms.Grant `json:"grant,omitempty"`
 	// Access is set if the answer widens the sandbox.
 	Access *Access `json:"access,omitempty"`
 }

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -16,10 +16,10 @@ type Explanation struct {
 	// Rules lists the rules that concern it, each after its verdict.
 	Rules []string `json:"rules,omitempty"`
 	// Together reports whether it runs beside other calls.
-	Together bool              `json:"together"`
-	Sandbox  sandbox.Isolation `json:"sandbox"`
+	Together bool            `json:"together"`
+	Sandbox  terms.Isolation `json:"sandbox"`
 	// Grant has names but no values for the variables that --allow-env passes.
-	Grant sandbox.Grant `json:"grant"`
+	Grant terms.Grant `json:"grant"`
 }
 
 // Diagnosis is what works here. Each Problem is empty if all is well, and
@@ -38,9 +38,9 @@ type Diagnosis struct {
 	// Backends has every backend that this system has, tried for real.
 	Backends []BackendStatus `json:"backends"`
 	// Sandbox is what a session would get, with a worker seen to answer in it.
-	Sandbox        *sandbox.Isolation  `json:"sandbox,omitempty"`
-	SandboxProblem string              `json:"sandbox_problem,omitempty"`
-	Toolchains     []sandbox.Toolchain `json:"toolchains,omitempty"`
+	Sandbox        *terms.Isolation  `json:"sandbox,omitempty"`
+	SandboxProblem string            `json:"sandbox_problem,omitempty"`
+	Toolchains     []terms.Toolchain `json:"toolchains,omitempty"`
 
 	// No request is made to the model.
 	Provider     string `json:"provider,omitempty"`
@@ -51,7 +51,7 @@ type Diagnosis struct {
 }
 
 // BackendStatus is the outcome of starting one backend.
-type BackendStatus = sandbox.BackendStatus
+type BackendStatus = terms.BackendStatus
 
 // ProjectSettings describes the workspace's .bulkhead/config.toml.
 type ProjectSettings struct {

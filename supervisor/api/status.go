@@ -1,7 +1,7 @@
 package api
 
 import (
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -15,7 +15,7 @@ type Status struct {
 type WorkerStatus struct {
 	Name string `json:"name"`
 	// Grant has names but no values for its variables.
-	Grant sandbox.Grant `json:"grant"`
+	Grant terms.Grant `json:"grant"`
 	// Connections lists the hosts that it is connected to.
 	Connections []string `json:"connections,omitempty"`
 }

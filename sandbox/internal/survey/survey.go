@@ -191,6 +191,11 @@ func variables(f *sandbox.Facts, q sandbox.Query) error {
 			f.Env = append(f.Env, entry)
 		}
 	}
+	for _, name := range q.AllowEnv {
+		if !slices.ContainsFunc(f.AllowEnv, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
+			f.Unset = append(f.Unset, name)
+		}
+	}
 	// A sandbox has the system's folders, whatever the user's PATH says.
 	f.Path = append(SearchPath(q.Environ), filepath.SplitList(usualPath)...)
 	return nil

@@ -105,10 +105,10 @@ func (s *Server) serve(control, data net.Conn) {
 		if err == nil {
 			s.backend.Store(&chosen)
 		}
-		out.send(launcher.Reply{Facts: &facts}, err)
+		out.send(launcher.Reply{Facts: new(facts.View())}, err)
 	case request.Derive != nil:
-		grant := grants.Derive(request.Derive.Facts, request.Derive.Row)
-		out.send(launcher.Reply{Derived: launcher.Derived{Grant: grant, Scope: grants.Scope(request.Derive.Facts, grant)}}, nil)
+		derived, err := derive(*request.Derive)
+		out.send(launcher.Reply{Derived: derived}, err)
 	case request.Dial != "" && s.Dial == nil:
 		out.send(launcher.Reply{}, errors.New("this launcher makes no connections"))
 	case request.Dial != "":
@@ -123,10 +123,21 @@ func (s *Server) serve(control, data net.Conn) {
 	}
 }
 
+func derive(asked launcher.Derivation) (launcher.Derived, error) {
+	facts, err := sandbox.FactsOf(asked.Facts)
+	if err != nil {
+		return launcher.Derived{}, err
+	}
+	grant := grants.Derive(facts, asked.Row)
+	briefing, err := grants.Briefing(facts, asked.Row, grant)
+	return launcher.Derived{Grant: grant, Scope: grants.Scope(facts, grant), Briefing: briefing}, err
+}
+
 // run starts a worker, and relays its streams until it ends or ctx does.
-func (s *Server) run(ctx context.Context, backend sandbox.Backend, start launcher.Start, data net.Conn, out *replies) {
+func (s *Server) run(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec, data net.Conn, out *replies) {
 	log := &errorOutput{out: out}
-	process, err := backend.Start(ctx, sandbox.Spec{Program: start.Program, Args: start.Args, Grant: start.Grant, Stderr: log})
+	spec.Stderr = log
+	process, err := backend.Start(ctx, spec)
 	if err != nil {
 		out.send(launcher.Reply{}, err)
 		return

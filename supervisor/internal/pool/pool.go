@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 )
 
 // Starter starts workers as a sandbox.Backend does.
 type Starter interface {
-	Start(context.Context, sandbox.Spec) (sandbox.Process, error)
+	Start(context.Context, terms.Spec) (terms.Process, error)
 }
 
 // Pool holds one backend's workers, at most one of each name.

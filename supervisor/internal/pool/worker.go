@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/yamux"
 
-	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/link"
 )
 
@@ -52,7 +52,7 @@ type Worker struct {
 	*link.Client
 	name    string
 	remote  *launcher.Launcher
-	process sandbox.Process
+	process terms.Process
 	mux     *yamux.Session
 	plugin  *plugin.Client
 	log     errorLog
@@ -76,7 +76,7 @@ func (p *Pool) start(ctx context.Context, plan Plan) (*Worker, error) {
 		backend = w.remote
 	}
 	var err error
-	w.process, err = backend.Start(ctx, sandbox.Spec{Program: plan.Program, Args: []string{plan.Name}, Grant: plan.Grant, Stderr: &w.log})
+	w.process, err = backend.Start(ctx, terms.Spec{Program: plan.Program, Args: []string{plan.Name}, Grant: plan.Grant, Stderr: &w.log})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the %s worker: %w", plan.Name, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/workers/catalog/resolved"
 )
@@ -28,7 +28,7 @@ func (s Settings) Proxy() (*egress.Proxy, []byte, error) {
 func (s Settings) toolchainCAs() (all []byte) {
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"} {
 		named := s.stack.env.get(name)
-		if file, err := filepath.EvalSymlinks(named); err == nil && filepath.IsAbs(named) && !sandbox.Within(named, s.writable()...) && !sandbox.Within(file, s.writable()...) {
+		if file, err := filepath.EvalSymlinks(named); err == nil && filepath.IsAbs(named) && !terms.Within(named, s.writable()...) && !terms.Within(file, s.writable()...) {
 			content, _ := readFile(file, 1<<20) // it is another program's setting, and that program's to report
 			all = slices.Concat(all, decode(content), []byte("\n"))
 		}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -60,7 +60,7 @@ type Values struct {
 	// Hide has the patterns to add to the built-in ones, and Show the hidden files that --allow-env names.
 	Hide, Show                              []string
 	WarmCaches, AllowSigning, AllowSSHAgent bool
-	Limits                                  sandbox.Limits
+	Limits                                  terms.Limits
 	MaxTurns                                int
 	// MaxCost is in US dollars. Zero is no limit.
 	MaxCost float64

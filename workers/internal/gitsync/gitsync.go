@@ -21,11 +21,7 @@ const (
 )
 
 // brief is what a worker is to look at. It comes with the first look, and whenever it changes.
-type brief struct {
-	Repos  []sandbox.Repo
-	Mounts []sandbox.Mount
-	Hidden []string
-}
+type brief = sandbox.GitBriefing
 
 // finding answers a look.
 type finding struct {

@@ -25,7 +25,7 @@ type treeRequest struct {
 	Trees string
 	// Old asks for one that exists. Remove lets one go whose work is all committed.
 	Old, Remove bool
-	Repos       []sandbox.Repo
+	Machine     sandbox.GitBriefing
 }
 
 type treeAnswer struct{ Name, Text string }
@@ -58,7 +58,7 @@ func (w worktree) branch() string { return "bulkhead/" + w.name }
 
 func findTree(call sdk.Call, r treeRequest) (w worktree, err error) {
 	w = worktree{name: r.Name, path: filepath.Join(r.Trees, r.Name), data: filepath.Join(call.Scope.Data, r.Name)}
-	for _, repo := range r.Repos {
+	for _, repo := range r.Machine.Repos {
 		if sandbox.Within(call.Scope.Workspace, repo.Tree) {
 			w.repo = repo
 		}

@@ -10,7 +10,6 @@ import (
 
 	"bulkhead/sandbox"
 	"bulkhead/workers/internal/scope"
-	"bulkhead/workers/sdk/wire"
 )
 
 // repo is a place that the user's git obeys, as it may stand: a git folder, a pointer file, or hooks or config elsewhere.
@@ -25,7 +24,7 @@ type repo struct {
 
 // keeper keeps commands from changing what the user's git runs.
 type keeper struct {
-	args  wire.WatchArgs
+	args  watchArgs
 	tree  *tree
 	store *store
 	// common is the git folder that the workspace's own repository shares with its worktrees.

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"bulkhead/sandbox"
 	"bulkhead/workers/internal/bell"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/link"
@@ -26,9 +27,18 @@ func Worker() sdk.Worker {
 	return sdk.Worker{Pipes: map[string]func(context.Context, json.RawMessage, *link.Pipe) error{wire.PipeWatch: serve}}
 }
 
+// watchArgs is the supervisor's word, with the launcher's unpacked.
+type watchArgs struct {
+	wire.WatchArgs
+	sandbox.WardenBriefing
+}
+
 func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
-	var args wire.WatchArgs
-	if err := json.Unmarshal(encoded, &args); err != nil {
+	var args watchArgs
+	if err := json.Unmarshal(encoded, &args.WatchArgs); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(args.Machine, &args.WardenBriefing); err != nil {
 		return err
 	}
 	if args.Scope.Data == "" {
@@ -66,7 +76,7 @@ func serve(_ context.Context, encoded json.RawMessage, pipe *link.Pipe) error {
 
 // warden is one session's view of the workspace.
 type warden struct {
-	args   wire.WatchArgs
+	args   watchArgs
 	tree   *tree
 	store  *store
 	finder *finder
@@ -79,7 +89,7 @@ type warden struct {
 	ended int64
 }
 
-func newWarden(args wire.WatchArgs) *warden {
+func newWarden(args watchArgs) *warden {
 	root := args.Scope.Workspace
 	// What is hidden by a rule of the sandbox is a folder, and is not the warden's to see.
 	skip := slices.DeleteFunc(append(slices.Clone(args.Scope.Hidden), args.Scope.Data), func(path string) bool { return !lstat(path).isDir() })

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"bulkhead/sandbox"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -29,12 +30,13 @@ func newWorld(t testing.TB, polls bool) *world {
 	}
 	root, _ := filepath.EvalSymlinks(t.TempDir())
 	w := &world{TB: t, root: root}
-	w.start(wire.WatchArgs{Scope: wire.Scope{Workspace: root, Write: []string{root}, Data: t.TempDir()}, Cache: "/cache", Brief: polls, Git: []string{root + "/.git"}})
+	w.start(watchArgs{wire.WatchArgs{Scope: wire.Scope{Workspace: root, Write: []string{root}, Data: t.TempDir()}, Brief: polls},
+		sandbox.WardenBriefing{Cache: "/cache", Git: []string{root + "/.git"}}})
 	w.sh("git init -q")
 	return w
 }
 
-func (w *world) start(args wire.WatchArgs) {
+func (w *world) start(args watchArgs) {
 	started := newWarden(args)
 	w.warden, w.jobs = started, false
 	w.Cleanup(func() {

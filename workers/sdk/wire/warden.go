@@ -1,22 +1,18 @@
 package wire
 
+import "encoding/json"
+
 // PipeWatch is the warden's pipe, which takes WatchArgs. Each line sent on it is
 // a Look, and is answered by a line with a Sight.
 const PipeWatch = "watch"
 
-// WatchArgs says what the warden watches. Paths are absolute and free of links.
+// WatchArgs says what the warden watches.
 type WatchArgs struct {
 	Scope Scope `json:"scope"`
-	// Hide is the setting, and Variables are names to look for in hidden env files.
-	Hide      []string `json:"hide,omitempty"`
-	Variables []string `json:"variables,omitempty"`
-	// Git has the user's repositories, and Guarded the hooks and config that they name elsewhere.
-	Git     []string `json:"git,omitempty"`
-	Guarded []string `json:"guarded,omitempty"`
-	// Cache is a folder outside the workspace in which commands can write.
-	Cache string `json:"cache"`
-	// Mounts says that the backend masks hidden files, and keeps Git and Guarded read-only.
-	Mounts bool `json:"mounts,omitempty"`
+	// Hide is the setting.
+	Hide []string `json:"hide,omitempty"`
+	// Machine is the launcher's sandbox.WardenBriefing.
+	Machine json.RawMessage `json:"machine"`
 	// Brief says that few looks will follow, so that watching would cost more than it saves.
 	Brief bool `json:"brief,omitempty"`
 }
@@ -65,7 +61,7 @@ type HiddenFiles struct {
 	IDs   []FileID `json:"ids,omitempty"`
 	// Shown is the part of Paths that commands may read.
 	Shown []string `json:"shown,omitempty"`
-	// Variables has those of WatchArgs that a hidden file defines, as KEY=VALUE.
+	// Variables has those of the briefing that a hidden file defines, as KEY=VALUE.
 	Variables []string `json:"variables,omitempty"`
 }
 

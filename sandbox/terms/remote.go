@@ -1,4 +1,4 @@
-package sandbox
+package terms
 
 // LinkState is how the way to a remote host stands.
 type LinkState string

@@ -1,4 +1,9 @@
-package sandbox
+package terms
+
+import (
+	"reflect"
+	"slices"
+)
 
 // Grant is all that a worker gets beyond its own program. The zero value is nothing.
 type Grant struct {
@@ -42,20 +47,12 @@ const (
 // Purpose says why a path is in a grant.
 type Purpose string
 
-// The purposes.
+// The purposes that the supervisor tells apart. Package sandbox has the others.
 const (
-	ForWorkspace Purpose = "workspace"
-	ForGit       Purpose = "git"
-	ForUser      Purpose = "allowed by you"
-	ForOwn       Purpose = "Bulkhead's own"
-	ForScratch   Purpose = "saved output"
-	ForSystem    Purpose = "system"
-	ForToolchain Purpose = "toolchain"
-	ForPrivate   Purpose = "private to the project"
-	ForData      Purpose = "the worker's own data"
-	ForLibrary   Purpose = "your skills, roles and hooks"
-	// ForPin marks a folder that cannot be renamed, since it leads to a protected path.
-	ForPin Purpose = "held in place"
+	ForGit    Purpose = "git"
+	ForSystem Purpose = "system"
+	// ForSecret marks the mask of a hidden file in the workspace.
+	ForSecret Purpose = "may hold secrets"
 )
 
 // Mount gives or hides one path.
@@ -68,4 +65,14 @@ type Mount struct {
 	// Upper makes a writable mount an overlay: the source never changes, and what
 	// is written is kept under this folder, which outlives the sandbox.
 	Upper string `json:"upper,omitempty"`
+}
+
+// Serves reports whether a worker that was started under g can stand for one under want.
+// Masks are left out: one follows its file through a rename, and is lost when the file
+// is replaced, so its path says little. The supervisor ends a shell whose masks are wrong.
+func (g Grant) Serves(want Grant) bool {
+	isMask := func(m Mount) bool { return m.Purpose == ForSecret }
+	g.Mounts = slices.DeleteFunc(slices.Clone(g.Mounts), isMask)
+	want.Mounts = slices.DeleteFunc(slices.Clone(want.Mounts), isMask)
+	return reflect.DeepEqual(g, want)
 }

@@ -1,4 +1,4 @@
-package sandbox
+package terms
 
 import (
 	"path/filepath"
