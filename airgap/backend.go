@@ -86,6 +86,7 @@ func (b *Backend) choose(ctx context.Context, mode string, q sandbox.Query) (san
 // outbound is what the host may know of a query. The keeper fills in the rest.
 func outbound(q sandbox.Query, target Target) sandbox.Query {
 	q.Workspace, q.Program, q.Own, q.CacheDir, q.DataDir, q.TreesDir, q.StoreDir = target.Dir, "", nil, "", "", "", ""
+	q.Worktree = ""
 	q.Environ = slices.DeleteFunc(slices.Clone(q.Environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(q.AllowEnv, name)

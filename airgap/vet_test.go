@@ -121,13 +121,14 @@ func TestEveryFactIsVettedOrOnlyGoesBackToTheHost(t *testing.T) {
 
 // A new field of Query fails here until it is known whether a host may hear it.
 func TestAHostHearsOnlyWhatItNeeds(t *testing.T) {
-	needed := []string{"AllowRead", "AllowWrite", "SavedRead", "SavedWrite", "Git", "AllowEnv", "Session", "Hide", "lent"}
+	needed := []string{"AllowRead", "AllowWrite", "SavedRead", "SavedWrite", "Git", "AllowEnv", "Session", "Hide", "Documents", "Named", "lent"}
 	markers := []string{"lent", "kept", "prefixed", "worker", "ssh_config", "ssh's"}
 	var q sandbox.Query
 	eachString(reflect.ValueOf(&q).Elem(), "", func(name string, field reflect.Value) {
 		field.SetString("(" + name + ")")
 		markers = append(markers, name)
 	})
+	q.Named, markers = []byte(`{"(Named)": {}}`), append(markers, "Named")
 	q.Environ = append(q.Environ, "(AllowEnv)=(lent)", "HOME=(kept)", "(AllowEnv)_TOO=(prefixed)")
 	for _, verbatim := range []bool{false, true} {
 		m := newMock(t, func(*call) {})
