@@ -22,7 +22,9 @@ var families = map[string]string{
 }
 
 // Names reports whether name is the tool's, or that of a group which holds it, as mcp__files holds mcp__files__read.
-func Names(name, tool string) bool { return strings.HasPrefix(tool+"__", name+"__") }
+func Names(name, tool string) bool {
+	return strings.HasPrefix(strings.ToLower(tool)+"__", strings.ToLower(name)+"__")
+}
 
 // Concerns reports whether the rule has a say in calls to this tool. Allowing a whole tool allows no other.
 func (r Rule) Concerns(tool string) bool {

@@ -28,7 +28,7 @@ func (t *turn) hooks(ctx context.Context, event string, c *call, run wire.HookRu
 		run.Tool, run.Args = c.Tool, c.Args
 	}
 	for _, hook := range t.settings.Hooks {
-		if hook.Event != event || hook.Tools != nil && !slices.Contains(hook.Tools, run.Tool) || hook.Write && !mayWrite || c != nil && c.Auto {
+		if hook.Event != event || hook.Tools != nil && !slices.ContainsFunc(hook.Tools, func(name string) bool { return policy.Names(name, run.Tool) }) || hook.Write && !mayWrite || c != nil && c.Auto {
 			continue
 		}
 		verdict, err := t.runHook(ctx, hook.Hook, run)

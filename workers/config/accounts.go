@@ -77,13 +77,17 @@ func secretHeaders(layers []Layer) map[string][]string {
 	secrets := map[string][]string{}
 	for _, l := range layers {
 		for name, text := range value[map[string]string]([]Layer{l}, "headers") {
-			if slices.ContainsFunc([]string{"Auth", "Key", "key", "Token", "Secret", "Cookie", "Password"}, func(sign string) bool { return strings.Contains(name, sign) }) {
+			if suggestsSecret(name) {
 				origin := l["headers"].Origin
 				secrets[origin] = append(secrets[origin], strings.TrimPrefix(text, "Bearer "))
 			}
 		}
 	}
 	return secrets
+}
+
+func suggestsSecret(header string) bool {
+	return slices.ContainsFunc([]string{"Auth", "Key", "key", "Token", "Secret", "Cookie", "Password"}, func(sign string) bool { return strings.Contains(header, sign) })
 }
 
 // credential is one that the user grants to the shell.

@@ -68,7 +68,7 @@ func checkedLanguage(name string, raw any, at place) (l checkers.Language, err e
 		var parse parser
 		switch field {
 		case "extensions":
-			into, parse = &l.Extensions, list(text(extension))
+			into, parse = &l.Extensions, list(text(fileEnding))
 		case "roots":
 			into, parse = &l.Roots, list(text(rootMarker))
 		case "command":
@@ -86,7 +86,7 @@ func checkedLanguage(name string, raw any, at place) (l checkers.Language, err e
 	return l, err
 }
 
-func extension(s string) (string, error) {
+func fileEnding(s string) (string, error) {
 	if s = strings.TrimLeft(strings.ToLower(s), "*."); s == "" || strings.ContainsAny(s, `./\* `) {
 		return "", errors.New(`each must be the end of a file's name, such as ".c"`)
 	}

@@ -125,32 +125,33 @@ type span struct{ start, value, end int }
 
 // locate finds the expressions that make up a setting in a valid document, and the
 // line where another can go: after the last plain one, or else before the first table.
-func locate(text []byte, name string) (found []span, room int) {
+func locate(text []byte, path ...string) (found []span, room int) {
 	var parser unstable.Parser
 	parser.Reset(text)
 	room = -1
-	for table, inTable := "", false; parser.NextExpression(); {
+	for table, inTable := []string(nil), false; parser.NextExpression(); {
 		expression := parser.Expression()
 		var parts []*unstable.Node
+		var names []string
 		for key := expression.Key(); key.Next(); {
-			parts = append(parts, key.Node())
+			parts, names = append(parts, key.Node()), append(names, string(key.Node().Data))
 		}
 		first, last := parts[0], parts[len(parts)-1].Raw
 		s, afterKey := span{start: lineStart(text, int(first.Raw.Offset))}, int(last.Offset+last.Length)
-		top := table
+		whole := slices.Concat(table, names)
 		if expression.Kind != unstable.KeyValue {
 			s.end = len(text) - len(bytes.TrimLeft(bytes.TrimLeft(text[afterKey:], " \t"), "]"))
-			table, top, inTable = string(first.Data), string(first.Data), true
+			table, whole, inTable = names, names, true
 			if room < 0 {
 				room = aboveComments(text, s.start)
 			}
 		} else if s.end = int(expression.Raw.Offset + expression.Raw.Length); !inTable {
-			top, room = string(first.Data), lineEnd(text, s.end)
+			room = lineEnd(text, s.end)
 			if len(parts) == 1 {
 				s.value = len(text) - len(bytes.TrimLeft(text[afterKey:], " \t="))
 			}
 		}
-		if strings.EqualFold(top, name) {
+		if slices.EqualFunc(whole[:min(len(whole), len(path))], path, strings.EqualFold) {
 			found = append(found, s)
 		}
 	}

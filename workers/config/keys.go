@@ -67,6 +67,7 @@ var keys = map[string]parser{
 	"finish_check":   boolean,
 	"hooks":          hooks,
 	"diagnostics":    diagnostics,
+	"mcp":            mcpServers.parse,
 	"store_url":      storeURL,
 	"documents":      list(workerPath),
 

@@ -44,6 +44,7 @@ var projectMay = map[string]reach{
 	"finish_check":      onceTrusted,
 	"hooks":             onceTrusted,
 	"diagnostics":       onceTrusted,
+	"mcp":               onceTrusted,
 	"documents":         onceTrusted,
 }
 

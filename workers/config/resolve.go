@@ -46,7 +46,9 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 	layers = append(layers, out.InForce, own.Variables, own.Flags)
 	out.Values = valuesOf(layers)
 	out.Values.Accounts = new(accounts(layers, in))
-	if in.Before != nil {
+	if err := addExtensions(own, layers, in, out); err != nil {
+		return err
+	} else if in.Before != nil {
 		return onlyLiveChanges(in.Before, *out.Values.Layers)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"bulkhead/policy"
+	"bulkhead/workers/catalog/extension"
 )
 
 const maxPattern = 1000
@@ -34,6 +35,11 @@ func splitRule(written string) (tool, pattern string, err error) {
 	tool = strings.ToLower(strings.TrimSpace(tool))
 	pattern, closed := strings.CutSuffix(rest, ")")
 	switch row, known := policy.Tool(tool); {
+	case extension.IsName(strings.TrimSuffix(tool, "__*")):
+		tool = strings.TrimSuffix(tool, "__*")
+		if has {
+			return "", "", errors.New("only a server or a plugin knows what its arguments mean, so its tools take no pattern")
+		}
 	case !known || row.Asks:
 		return "", "", errors.New("there is no such tool for a rule")
 	case has && (!closed || strings.TrimSpace(pattern) == ""):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/catalog/spec"
 )
 
@@ -24,6 +25,9 @@ func Expand(names []string) ([]string, error) {
 	tools := []string{}
 	for _, written := range names {
 		name, known := strings.ToLower(strings.TrimSpace(written)), false
+		if group := strings.TrimSuffix(name, "__*"); extension.IsName(group) { // which there are is known only once they run
+			tools, known = append(tools, group), true
+		}
 		for _, tool := range spec.Tools() {
 			if tool.Unlisted || name != tool.Name && name != tool.Set {
 				continue

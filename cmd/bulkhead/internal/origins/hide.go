@@ -2,7 +2,11 @@ package origins
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
+
+	"bulkhead/workers/catalog/extension"
 )
 
 const hidden = "[hidden]"
@@ -26,6 +30,13 @@ func hide(name string, value json.RawMessage) json.RawMessage {
 			fields["url"], fields["env"] = hideInAddress(fields["url"]), hideUnlessName(fields["env"])
 		}
 		return encode(credentials)
+	case "mcp", "plugins":
+		var named map[string]extension.Settings
+		_ = json.Unmarshal(value, &named)
+		for name, s := range named {
+			named[name] = Hidden(s)
+		}
+		return encode(named)
 	case "key_command":
 		var words []string
 		if _ = json.Unmarshal(value, &words); len(words) > 1 {
@@ -37,6 +48,21 @@ func hide(name string, value json.RawMessage) json.RawMessage {
 		return encode(hideInAddress(text))
 	}
 	return value
+}
+
+// Hidden returns an extension's settings with no value in which people put secrets, but for its command.
+func Hidden(s extension.Settings) extension.Settings {
+	s.URL, s.KeyEnv, s.Env, s.Headers = hideInAddress(s.URL), hideUnlessName(s.KeyEnv), maps.Clone(s.Env), maps.Clone(s.Headers)
+	s.Secrets = slices.Clone(s.Secrets)
+	for i, name := range s.Secrets {
+		s.Secrets[i] = hideUnlessName(name)
+	}
+	for _, values := range []map[string]string{s.Env, s.Headers} {
+		for name := range values {
+			values[name] = hidden
+		}
+	}
+	return s
 }
 
 // hideUnlessName hides a key that was pasted where a variable's name goes.
