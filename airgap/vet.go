@@ -108,6 +108,10 @@ func vetWords(f *sandbox.Facts) error {
 	for _, toolchain := range f.Toolchains {
 		names = append(names, toolchain.Name)
 	}
+	for worker, named := range f.Apart.Named {
+		names, named.Fault = append(names, worker), plain(named.Fault)
+		f.Apart.Named[worker] = named
+	}
 	for _, repo := range f.Repos.List {
 		names = append(names, repo.ID)
 	}
@@ -145,10 +149,15 @@ func paths(f *sandbox.Facts) []string {
 	for _, r := range f.Repos.List {
 		all = append(all, r.Tree, r.Dir, r.Common, r.Pointer, r.Hooks, r.Info, r.Stubs, r.OwnStubs, r.Private, r.Shown, r.Side)
 	}
+	all = append(append(all, f.Apart.Dir), f.Apart.Written...)
+	links := slices.Clone(f.Links)
+	for _, n := range f.Apart.Named {
+		all, links = append(all, slices.Concat(n.Read, n.Write, n.Frozen, n.Installed, n.Secrets, n.Path)...), append(links, n.Links...)
+	}
 	for _, m := range mounts(f) {
 		all = append(all, m.Path, m.Source, m.Upper)
 	}
-	for _, link := range f.Links {
+	for _, link := range links {
 		all = append(all, link.Path)
 	}
 	for _, toolchain := range f.Toolchains {

@@ -62,6 +62,7 @@ type Facts struct {
 	Repos    RepoFacts
 	Identity IdentityFacts
 	Watch    WatchFacts
+	Apart    ApartFacts
 }
 
 // Abilities says which parts of a grant the backend can carry out here.
@@ -76,7 +77,7 @@ type Abilities struct {
 
 // Writable lists the places where a worker may be able to write.
 func (f Facts) Writable() []string {
-	return append([]string{f.Workspace, f.CacheDir, f.Origin}, f.AllowWrite...)
+	return append(append([]string{f.Workspace, f.CacheDir, f.Origin}, f.AllowWrite...), f.Apart.Written...)
 }
 
 // DataOf is the folder of a row that has policy.Data.

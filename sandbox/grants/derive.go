@@ -18,6 +18,8 @@ type draft struct {
 	grant sandbox.Grant
 	// shell is set for the row that runs the project's code.
 	shell bool
+	// apart and named are the extras of those names, and files says that the row reads or writes the user's.
+	apart, named, files bool
 	// access is the row's to the workspace and to saved output.
 	access sandbox.Access
 }
@@ -26,19 +28,24 @@ type draft struct {
 func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 	const known = policy.ReadFs | policy.WriteFs | policy.Net | policy.Exec
 	d := &draft{tree: tree{}, facts: facts, row: row, grant: sandbox.Grant{Mounts: []sandbox.Mount{}, Env: []string{}}}
-	if !known.Has(row.Effects) || row.Joins {
+	if !known.Has(row.Effects) || row.Joins || Fault(facts, row) != nil {
 		return d.grant
 	}
 	if row.Extras.Has(policy.Stored) {
 		d.give(sandbox.ReadWrite, sandbox.ForData, facts.Store)
 		return d.done()
 	}
-	d.shell, d.access = row.Effects.Has(policy.Exec), sandbox.ReadOnly
+	d.apart, d.named = row.Extras.Has(policy.Apart), row.Extras.Has(policy.Named)
+	d.shell, d.access = row.Effects.Has(policy.Exec) && !d.apart && !d.named, sandbox.ReadOnly
+	d.files = d.shell || row.Effects&(policy.ReadFs|policy.WriteFs) != policy.Pure
 	if d.shell || row.Effects.Has(policy.WriteFs) {
 		d.access = sandbox.ReadWrite
 	}
-	d.grant.Exec = d.shell || row.Extras.Has(policy.Programs)
+	d.grant.Exec = d.shell || d.apart || row.Extras.Has(policy.Programs)
 	d.grant.Egress = d.shell || row.Effects.Has(policy.Net)
+	if d.apart {
+		d.setApart()
+	}
 
 	d.workspace()
 	if d.grant.Exec {
@@ -59,7 +66,12 @@ func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 
 	if d.grant.Exec {
 		d.grant.Env = d.environment()
-		d.grant.Links = slices.DeleteFunc(slices.Clone(facts.Links), func(l sandbox.Link) bool { return d.visible(l.Path) })
+		d.grant.Links = slices.DeleteFunc(slices.Clone(d.facts.Links), func(l sandbox.Link) bool { return d.visible(l.Path) })
+	}
+	if d.apart && d.seesWorkspace() {
+		d.grant.Dir = facts.Workspace
+	} else if d.apart {
+		d.grant.Dir = d.facts.Home
 	}
 	d.limits()
 	d.pin()
@@ -74,7 +86,10 @@ func (d *draft) done() sandbox.Grant {
 }
 
 func (d *draft) workspace() {
-	if d.row.Effects&^policy.Net == policy.Pure {
+	if d.named {
+		d.reach()
+	}
+	if d.named || !d.files {
 		return
 	}
 	d.grant.Dir = d.facts.Workspace
@@ -101,7 +116,10 @@ func (d *draft) worktrees() {
 }
 
 func (d *draft) private() {
-	if d.shell {
+	if d.apart && d.visible("/tmp") {
+		d.facts.Temp = d.facts.Apart.Temp(d.row.Worker)
+	}
+	if d.shell || d.apart {
 		d.give(sandbox.ReadWrite, sandbox.ForPrivate, d.facts.Home, d.facts.Temp)
 		d.grant.PrivateTmp = d.facts.Temp == ""
 	}

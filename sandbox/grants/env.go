@@ -13,7 +13,7 @@ import (
 // environment is the whole environment of a worker that runs programs. A later entry wins.
 func (d *draft) environment() []string {
 	facts, t := d.facts, d.tree
-	if !d.shell {
+	if !d.shell && !d.apart {
 		return append([]string{"LANG=C.UTF-8", "PATH=/usr/local/bin:/usr/bin:/bin"}, d.gitEnvironment()...)
 	}
 	entries := []string{
@@ -26,7 +26,7 @@ func (d *draft) environment() []string {
 	var path []string
 	for _, dir := range slices.Concat(d.standIns(), facts.Path) {
 		// Some folders show only a few of their programs.
-		holds := slices.ContainsFunc(facts.Build.Paths, func(p string) bool { return filepath.Dir(p) == dir }) ||
+		holds := slices.ContainsFunc(slices.Concat(facts.Build.Paths, facts.Apart.Named[d.row.Worker].Installed), func(p string) bool { return filepath.Dir(p) == dir }) ||
 			slices.ContainsFunc(facts.Links, func(l sandbox.Link) bool { return filepath.Dir(l.Path) == dir })
 		if (t.visible(dir) || holds || facts.Isolation.Strength == sandbox.None) && !slices.Contains(path, dir) {
 			path = append(path, dir)

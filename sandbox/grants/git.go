@@ -9,9 +9,10 @@ import (
 
 // repositories gives and guards the real git folders.
 func (d *draft) repositories() {
-	reads := d.shell || d.row.Extras.Has(policy.History)
+	// Builds ask git for the revision.
+	reads := d.shell || d.row.Extras.Has(policy.History) || d.apart && d.files && !d.named
 	// With no mounts there is no private copy: the shell works on the real one, and the warden puts back what it must.
-	direct := reads && !d.facts.Can.Mounts && d.row.Effects.Has(policy.WriteFs) && d.row != policy.Checkpoints()
+	direct := reads && !d.apart && !d.facts.Can.Mounts && d.row.Effects.Has(policy.WriteFs) && d.row != policy.Checkpoints()
 	for _, r := range d.facts.Repos.List {
 		switch {
 		case direct, d.row.Extras.Has(policy.Repositories) && r.Private != "":
@@ -31,6 +32,11 @@ func (d *draft) repositories() {
 	}
 	d.freeze(sandbox.ForGit, d.facts.Git...)
 	d.freeze(sandbox.ForGit, d.facts.Repos.Frozen...)
+	if d.named { // it may write a folder that no other worker does, above the workspace
+		for _, r := range d.facts.Repos.List {
+			d.freeze(sandbox.ForGit, r.Common, r.Dir, r.Pointer, r.Hooks)
+		}
+	}
 }
 
 // privateGit puts the shell's own git folders over the real ones, and keeps tokens from the other tools.

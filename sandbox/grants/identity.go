@@ -22,7 +22,7 @@ func (d *draft) identity() {
 
 // standIns is the folder that comes first on the shell's PATH.
 func (d *draft) standIns() []string {
-	if d.facts.Identity.Dir == "" {
+	if d.facts.Identity.Dir == "" || !d.shell {
 		return nil
 	}
 	return []string{filepath.Join(d.facts.Identity.Dir, "bin")}

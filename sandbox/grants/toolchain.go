@@ -14,7 +14,7 @@ func (d *draft) warmth() sandbox.Caches {
 }
 
 func (d *draft) toolchains() {
-	if d.shell {
+	if d.shell || d.apart {
 		d.give(sandbox.ReadOnly, sandbox.ForToolchain, d.facts.Build.Paths...)
 		d.hide(sandbox.ForToolchain, d.facts.Build.Secrets...)
 	}
@@ -22,7 +22,7 @@ func (d *draft) toolchains() {
 
 // caches runs after Bulkhead's own paths were hidden, and must not bring one back.
 func (d *draft) caches() {
-	if !d.shell {
+	if !d.shell && !d.apart {
 		return
 	}
 	for _, m := range d.warmth().Mounts {

@@ -35,7 +35,7 @@ func (t tree) give(access sandbox.Access, why sandbox.Purpose, paths ...string) 
 // freeze makes paths read-only where they are writable. It gives nothing.
 func (t tree) freeze(why sandbox.Purpose, paths ...string) {
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		if t.over(path).Access == sandbox.ReadWrite {
+		if path != "" && t.over(path).Access == sandbox.ReadWrite {
 			t[path] = sandbox.Mount{Path: path, Access: sandbox.ReadOnly, Purpose: why}
 		}
 	}

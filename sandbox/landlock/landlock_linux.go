@@ -105,13 +105,23 @@ func exposed(facts *sandbox.Facts, program string) error {
 		return err
 	}
 	bin := filepath.Dir(program)
+	isProgram := func(m sandbox.Mount) bool {
+		return m.Path == bin || filepath.Dir(m.Path) == bin && strings.HasPrefix(filepath.Base(m.Path), "bulkhead") || m.Path == program
+	}
 	for _, m := range grants.Derive(*facts, policy.Row{Effects: policy.Exec}).Mounts {
-		isProgram := m.Path == bin || filepath.Dir(m.Path) == bin && strings.HasPrefix(filepath.Base(m.Path), "bulkhead") || m.Path == program
-		if m.Purpose == sandbox.ForOwn && !isProgram {
+		if m.Purpose == sandbox.ForOwn && !isProgram(m) {
 			return fmt.Errorf("it cannot keep workers out of Bulkhead's own %q, inside a granted folder", m.Path)
 		}
 		if m.Purpose == sandbox.ForToolchain && m.Access == sandbox.Hidden {
 			facts.Isolation.Gaps = append(facts.Isolation.Gaps, fmt.Sprintf("Commands can read %q, which may hold tokens.", m.Path))
+		}
+	}
+	for worker := range facts.Apart.Named {
+		row := policy.Row{Worker: worker, Effects: policy.ReadFs | policy.WriteFs, Extras: policy.Named}
+		for _, m := range grants.Derive(*facts, row).Mounts {
+			if m.Purpose == sandbox.ForOwn && !isProgram(m) {
+				facts.Apart.Named[worker] = sandbox.NamedFacts{Fault: fmt.Sprintf("Landlock cannot keep it out of Bulkhead's own %q, inside a folder that its settings name\nName a narrower folder.", m.Path)}
+			}
 		}
 	}
 	if sandbox.Within(bin, facts.Writable()...) {

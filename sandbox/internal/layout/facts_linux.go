@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"bulkhead/sandbox"
@@ -16,7 +17,7 @@ func Describe(facts *sandbox.Facts, backend string, overlays bool) {
 		facts.Isolation.Layers = append(facts.Isolation.Layers, fmt.Sprintf("Landlock ABI %d", abi))
 	}
 	facts.Can = sandbox.Abilities{Mounts: true, Overlays: overlays, OwnLoopback: true}
-	if !sandbox.Within("/tmp", append(facts.Writable(), facts.AllowRead...)...) {
+	if !sandbox.Within("/tmp", slices.Concat([]string{facts.Workspace, facts.CacheDir, facts.Origin}, facts.AllowWrite, facts.AllowRead)...) {
 		facts.Temp = ""
 	}
 }

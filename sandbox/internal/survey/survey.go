@@ -26,7 +26,7 @@ func Facts(q sandbox.Query) (sandbox.Facts, error) {
 	f := sandbox.Facts{OS: runtime.GOOS, UserHome: lookup(q.Environ, "HOME")}
 	q.AllowRead, q.AllowWrite = withSaved(&f, q.AllowRead, q.SavedRead), withSaved(&f, q.AllowWrite, q.SavedWrite)
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
-		roots, worktree, own, private, data, store, variables, operatingSystem, repositories, identity, toolchains,
+		roots, written, worktree, own, private, data, store, variables, operatingSystem, repositories, identity, toolchains,
 	} {
 		if err := step(&f, q); err != nil {
 			return sandbox.Facts{}, err
@@ -64,8 +64,8 @@ func roots(f *sandbox.Facts, q sandbox.Query) error {
 	var failed error
 	resolve := func(what, path string) string {
 		real, err := Resolve(path, writable)
-		if err == nil && (real == "/" || real == "/dev" || sandbox.Within(real, "/proc", "/dev/pts")) {
-			err = errors.New("it holds other processes or their terminals\nName a narrower folder.")
+		if err == nil {
+			err = tooGeneral(real)
 		}
 		if err != nil && failed == nil {
 			failed = fmt.Errorf("cannot use %s %q: %w", what, path, err)
@@ -88,6 +88,14 @@ func roots(f *sandbox.Facts, q sandbox.Query) error {
 		return fmt.Errorf("cannot use the workspace %q: it is not a folder", q.Workspace)
 	}
 	return failed
+}
+
+// tooGeneral refuses the paths that nobody may grant.
+func tooGeneral(real string) error {
+	if real == "/" || real == "/dev" || sandbox.Within(real, "/proc", "/dev/pts") {
+		return errors.New("it holds other processes or their terminals\nName a narrower folder.")
+	}
+	return nil
 }
 
 // own finds what has to be done to keep workers from Bulkhead's own paths.

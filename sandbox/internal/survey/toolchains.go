@@ -58,6 +58,7 @@ func toolchains(f *sandbox.Facts, q sandbox.Query) error {
 	for _, dir := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 		f.Path = append(f.Path, filepath.Join(f.Home, dir))
 	}
+	s.apart()
 	f.Build.Registries = s.registries()
 	f.Build.Root = s.projectRoot()
 	return nil

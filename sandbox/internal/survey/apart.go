@@ -1,0 +1,58 @@
+package survey
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+)
+
+// apartTools are the built-in tools with policy.Apart.
+var apartTools = []string{"lsp", "lsp_rename", "debug", "browser"}
+
+// apart makes the folders of the workers that run programs away from the shell.
+func (s *finder) apart() {
+	s.facts.Apart.Dir = filepath.Join(s.project, "apart")
+	rows := policy.Internal()
+	for _, tool := range apartTools {
+		row, _ := policy.Tool(tool)
+		rows = append(rows, row)
+	}
+	for _, row := range rows {
+		if !row.Extras.Has(policy.Apart) {
+			continue
+		} else if row.Effects.Has(policy.ReadFs) {
+			_ = s.settle(row.Worker, s.build.Layered.Mounts) // the backend names a folder that it cannot open
+		} else {
+			_ = s.makeHome(row.Worker)
+		}
+	}
+	s.extensions()
+}
+
+func (s *finder) makeHome(worker string) error {
+	for _, dir := range []string{s.facts.Apart.Home(worker), s.facts.Apart.Temp(worker)} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return fmt.Errorf("cannot make its private folder: %w", err)
+		}
+	}
+	return nil
+}
+
+// settle gives a worker a home with the toolchains' settings, and its own counterpart of each of caches.
+func (s *finder) settle(worker string, caches []sandbox.Mount) error {
+	if err := s.makeHome(worker); err != nil {
+		return err
+	}
+	apart := s.facts.Apart
+	mine := finder{project: apart.Of(worker, s.project)}
+	mine.seed(apart.Home(worker), s.settings)
+	for _, m := range caches {
+		if dir := apart.Of(worker, m.Source); dir != m.Source && os.MkdirAll(dir, 0o700) == nil && filepath.Base(dir) == "cargo" {
+			mine.seed(dir, map[string]string{"config.toml": s.settings[".cargo/config.toml"]})
+		}
+	}
+	return nil
+}
