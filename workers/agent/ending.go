@@ -80,7 +80,9 @@ func (t *turn) judge(ctx context.Context, unverified []string) state {
 	}
 	standing, reason := guard.Judgement(answer)
 	goal := relayed.Goal{Text: h.goal, Met: standing == guard.Met, Reason: reason}
-	t.record(record{Judged: &goal}, t.bill())
+	usage := t.bill()
+	usage.Aside = true
+	t.record(record{Judged: &goal}, usage)
 	if standing == guard.Unclear {
 		return unjudged("the model gave no verdict")
 	}

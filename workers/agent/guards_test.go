@@ -167,6 +167,7 @@ func TestAGoalStandsUntilItIsJudgedMet(t *testing.T) {
 		has(t, r.sent()[0], "THE GOAL")
 		has(t, r.sent()[1], "MISSING")
 		has(t, r.asides[1], "THE GOAL", "The agent called read")
+		equal(t, r.seen().asideUsages, 2)
 		r.wellFormed()
 
 		r.order(relayed.Order{Compact: new("")}, "")

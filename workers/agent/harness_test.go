@@ -227,6 +227,7 @@ type seen struct {
 	compactions               []relayed.Compacted
 	sentBack, fallbacks       []string
 	usage                     wire.Usage
+	asideUsages               int
 }
 
 func (r *rig) seen() seen {
@@ -251,7 +252,9 @@ func (r *rig) seen() seen {
 			s.epochs++
 		}
 		if out.Record != nil && out.Record.Usage != nil {
-			s.usage.Add(*out.Record.Usage)
+			if s.usage.Add(*out.Record.Usage); out.Record.Usage.Aside {
+				s.asideUsages++
+			}
 		}
 	}
 	return s

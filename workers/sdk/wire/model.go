@@ -74,6 +74,8 @@ type Usage struct {
 	Cost float64 `json:"cost_usd"`
 	// Window is how many tokens the model can take, where that is known. It is not summed.
 	Window int64 `json:"context_window,omitempty"`
+	// Aside marks a request that did not carry the conversation, and so says nothing of its size. It is not summed.
+	Aside bool `json:"aside,omitempty"`
 	// Unpriced says that Cost leaves out a model whose price is not known.
 	Unpriced bool `json:"unpriced,omitempty"`
 }

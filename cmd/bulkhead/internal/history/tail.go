@@ -50,7 +50,7 @@ func Tail(id string, turns int) (Past, error) {
 			past.Usage.Cost += max(0, decode[relayed.SideAnswer](decode[record](line).Body).Cost)
 		case "message":
 			if usage := usageIn(line); usage.Requests > 0 {
-				if past.Usage.Add(usage); subagentIn(line) == "" {
+				if past.Usage.Add(usage); subagentIn(line) == "" && !usage.Aside {
 					past.Latest = usage
 				}
 			}

@@ -82,7 +82,9 @@ func (m *model) turnEvent(e api.Event) {
 		if s.usage.Add(*e.Usage); e.Agent == "" {
 			m.printReasoning()
 			m.printAnswer()
-			s.latest = *e.Usage
+			if !e.Usage.Aside {
+				s.latest = *e.Usage
+			}
 		}
 	case api.EventNews:
 		m.news(e)

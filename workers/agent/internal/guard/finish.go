@@ -74,6 +74,8 @@ func (w Work) pass() Work { return Work{engaged: w.engaged} }
 func (w Work) command(c Call) Work {
 	w.Refused = c.Failed && (strings.HasPrefix(c.Result, "refused:") || strings.HasPrefix(c.Result, "the user refused"))
 	if w.Refused {
+		// A mode that refuses commands refuses edits too, so it has ended before there is anything to check.
+		w.Refused = w.Unchecked() || !strings.HasPrefix(c.Result, "refused: in plan mode") && !strings.HasPrefix(c.Result, "refused: in chat mode")
 		return w
 	}
 	given := c.args()

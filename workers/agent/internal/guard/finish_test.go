@@ -86,6 +86,9 @@ func TestCommandsThatChangeCode(t *testing.T) {
 	if after(bash("echo > a.go", "refused: no", true)).Unchecked() {
 		t.Error("a command that never ran changed a file")
 	}
+	if !after(bash("ls", "refused: no", true)).Refused || after(bash("ls", "refused: in plan mode nothing is changed or run", true)).Refused {
+		t.Error("a refusal holds after the plan is approved, unless it was the mode's")
+	}
 }
 
 func TestFinish(t *testing.T) {
