@@ -52,14 +52,3 @@ func TestTheUnknownIsDenied(t *testing.T) {
 		t.Errorf("control: %+v", got)
 	}
 }
-
-func TestParseProfile(t *testing.T) {
-	for typed, want := range map[string]Profile{"write": ProfileWrite, " Ask\r": ProfileAsk, "MINIMAL": ProfileMinimal} {
-		if got, err := ParseProfile(typed); got != want || err != nil {
-			t.Errorf("%q: %s, %v", typed, got, err)
-		}
-	}
-	if got, err := ParseProfile("yolo"); err == nil || got != ProfileMinimal {
-		t.Errorf("an unknown name gave %s, %v", got, err)
-	}
-}

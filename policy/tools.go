@@ -1,6 +1,9 @@
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Row is what one worker is declared to do. Its effects decide asking and
 // scheduling, and cap its grant. A worker never declares its own.
@@ -167,4 +170,12 @@ func DecideTool(p Profile, name string) Decision {
 		return Decision{Ask, "only you can answer it"}
 	}
 	return Decide(p, row.Effects)
+}
+
+// Lookup is Tool, and also finds a row of Internal by its worker's name.
+func Lookup(name string) (Row, bool) {
+	if at := slices.IndexFunc(Internal(), func(r Row) bool { return r.Worker == name }); at >= 0 {
+		return Internal()[at], true
+	}
+	return Tool(name)
 }

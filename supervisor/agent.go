@@ -89,15 +89,15 @@ func (a *actor) workerName() string { return strings.TrimSuffix(policy.Agent().W
 // remind tells a new agent all that the ledger has of its conversation.
 func (a *actor) remind() error {
 	var past []byte
-	err := a.ledger.Replay(func(r ledger.Record) error {
+	err := a.ledger.Replay(func(r ledger.Record) (err error) {
 		if r.Agent != cmp.Or(a.name, mainAgent) {
 			return nil
 		}
-		line, err := replay(r)
-		if err == nil && len(past)+len(line) > replayBatch {
+		line := replay(r)
+		if len(past)+len(line) > replayBatch {
 			err, past = a.agent.send(wire.AgentIn{Past: past}), past[:0]
 		}
-		past = append(append(past, line...), '\n')
+		past = append(past, line...)
 		return err
 	})
 	return errors.Join(err, a.agent.send(wire.AgentIn{Past: past}))

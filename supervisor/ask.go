@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/rules"
 )
 

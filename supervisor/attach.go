@@ -2,15 +2,15 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
 
 // attach has the inspector read and check what goes with a prompt.
-func (a *actor) attach(ctx context.Context, given []api.Attachment) ([]wire.Attached, error) {
+func (a *actor) attach(ctx context.Context, given json.RawMessage) ([]wire.Attached, error) {
 	if len(given) == 0 {
 		return nil, nil
 	}

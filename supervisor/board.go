@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 )
 

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,14 +9,14 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )
 
 const (
-	kindUndo   ledger.Kind = "undo"   // api.Undo, before it is carried out
-	kindUndone ledger.Kind = "undone" // api.UndoReport
+	kindUndo   ledger.Kind = "undo"   // relayed.Undo, before it is carried out
+	kindUndone ledger.Kind = "undone" // relayed.UndoReport
 
 	// checkpointTime allows for copying a large workspace.
 	checkpointTime = 10 * time.Minute
@@ -52,13 +53,13 @@ func (w *site) beforeChange(ctx context.Context, v *visit) error {
 	return nil
 }
 
-func (w *site) endChanges(ctx context.Context) *api.Changes {
+func (w *site) endChanges(ctx context.Context) *json.RawMessage {
 	if !w.checkpoints.begun {
 		return nil
 	}
 	w.checkpoints.begun = false
 	defer w.pool.Stop(policy.Checkpoints().Worker) // until the next change, it would only take memory
-	changes, err := askCheckpoints[*api.Changes](ctx, w, wire.ToolChanges, w.checkpoints.turn)
+	changes, err := askCheckpoints[*json.RawMessage](ctx, w, wire.ToolChanges, w.checkpoints.turn)
 	if err != nil {
 		w.console.warn("cannot tell what this turn changed: " + err.Error())
 	}
@@ -82,15 +83,19 @@ func askCheckpoints[R any](ctx context.Context, w *site, tool string, args wire.
 	return answer, err
 }
 
-func (s *server) undo(ctx context.Context, request api.Undo) error {
-	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
+func (s *server) undo(ctx context.Context, request json.RawMessage) error {
+	var only struct {
+		List, Diff bool
+		DryRun     bool `json:"dry_run"`
+	}
+	if err := cmp.Or(json.Unmarshal(request, &only), s.setUp(ctx, ledger.NewID(), false)); err != nil {
 		return err
 	}
 	if s.busy.Swap(true) {
 		return errors.New("a turn or a command is running\nWait for it to end, or interrupt it.")
 	}
 	defer s.busy.Store(false)
-	w, writes := s.site.current.Load(), !request.List && !request.Diff && !request.DryRun
+	w, writes := s.site.current.Load(), !only.List && !only.Diff && !only.DryRun
 	if s.session == nil {
 		w.journal.command = []string{"undo"}
 	} else if writes {
@@ -101,12 +106,12 @@ func (s *server) undo(ctx context.Context, request api.Undo) error {
 			return err
 		}
 	}
-	report, err := askCheckpoints[api.UndoReport](ctx, w, wire.ToolUndo, wire.Save{Undo: request})
+	report, err := askCheckpoints[json.RawMessage](ctx, w, wire.ToolUndo, wire.Save{Undo: request})
 	if err == nil && writes {
 		err = record(w, ledger.Worker, kindUndone, "", report)
 	}
 	if err == nil {
-		s.console.emit(api.Event{Type: api.EventUndo, Undo: &report})
+		s.console.emit(api.Event{Type: api.EventUndo, Undo: report})
 	}
 	return err
 }

@@ -2,10 +2,11 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/settings"
@@ -69,7 +70,7 @@ func (s *server) reachBoth(ctx context.Context, set settings.Settings) (way, err
 }
 
 // configure changes nothing until all that can fail is done. Only the agent is restarted.
-func (s *server) configure(ctx context.Context, flags api.Flags) error {
+func (s *server) configure(ctx context.Context, flags json.RawMessage) error {
 	if s.stackErr != nil {
 		return s.stackErr
 	} else if s.session == nil || s.busy.Load() {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/vault"
 )

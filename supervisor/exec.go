@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )

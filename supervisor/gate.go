@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"

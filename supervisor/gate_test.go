@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"

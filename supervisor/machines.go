@@ -9,7 +9,7 @@ import (
 
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 )
 
 // machines is where a site's workers run.

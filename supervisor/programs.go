@@ -1,23 +1,19 @@
 package supervisor
 
 import (
-	"errors"
-
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 )
 
 // programs holds the paths of Bulkhead's programs.
 type programs struct{ console, supervisor, agent, worker, store string }
 
-func findPrograms() (p programs, _ error) {
-	var errs [5]error
-	p.console, errs[0] = api.Program("bulkhead")
-	p.supervisor, errs[1] = api.Program("bulkhead-supervisor")
-	p.agent, errs[2] = api.Program("bulkhead-agent")
-	p.worker, errs[3] = api.Program("bulkhead-worker")
-	p.store, errs[4] = api.Program("bulkhead-store")
-	return p, errors.Join(errs[:]...)
+func findPrograms() (programs, error) {
+	at, err := api.Programs()
+	if err != nil {
+		return programs{}, err
+	}
+	return programs{at("bulkhead"), at("bulkhead-supervisor"), at("bulkhead-agent"), at("bulkhead-worker"), at("bulkhead-store")}, nil
 }
 
 func (p programs) all() []string {

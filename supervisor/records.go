@@ -1,12 +1,10 @@
 package supervisor
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )
@@ -81,23 +79,10 @@ func bodyOf[T any](r ledger.Record) (T, error) {
 // No string can hold it, since its quotes would be escaped there.
 const seenMember = `,"seen":`
 
-// replay returns what the agent needs of one record, if anything, as the JSON of a wire.AgentIn.
-func replay(r ledger.Record) ([]byte, error) {
-	var in wire.AgentIn
-	switch r.Kind {
-	case kindPrompt:
-		body, err := bodyOf[promptRecord](r)
-		if err != nil {
-			return nil, err
-		}
-		in.Prompt, in.Attached = &body.Text, body.Attached
-	case kindMessage:
-		return r.Body, nil
-	case kindResult:
-		outcome, _, _ := bytes.Cut(bytes.TrimSuffix(r.Body, []byte("}")), []byte(seenMember))
-		return slices.Concat([]byte(`{"outcome":`), outcome, []byte("}}")), nil
-	default:
-		return nil, nil
+// replay returns a record of the conversation as a line of wire.AgentIn.Past, and nothing for any other.
+func replay(r ledger.Record) []byte {
+	if r.Kind != kindPrompt && r.Kind != kindMessage && r.Kind != kindResult {
+		return nil
 	}
-	return ledger.Marshal(in)
+	return fmt.Appendf(nil, "{%q:%s}\n", r.Kind, r.Body)
 }

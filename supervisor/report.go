@@ -3,59 +3,41 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/settings"
-	"bulkhead/workers/catalog/spec"
 )
 
-// explain says how a tool would be judged, from the very plan that would start its worker.
+// explain sends the very plan that would start a tool's worker.
 func (s *server) explain(ctx context.Context, name string) error {
-	row, known := policy.Tool(name)
-	if at := slices.IndexFunc(policy.Internal(), func(r policy.Row) bool { return r.Worker == name }); at >= 0 {
-		row = policy.Internal()[at]
-	} else if !known {
-		var names []string
-		for _, tool := range spec.Tools() {
-			names = append(names, tool.Name)
-		}
-		return usage(fmt.Errorf("there is no tool named %.64q, so a call to it is denied\nThe tools are %s; agent is the loop itself.", name, strings.Join(names, ", ")))
+	row, known := policy.Lookup(name)
+	if !known {
+		s.console.emit(api.Event{Type: api.EventExplanation, Plan: &api.Plan{Tool: name}})
+		return nil
 	}
 	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
 		return err
 	}
-	set := s.site.settings
-	decision := policy.Decide(set.Profile, row.Effects)
-	if known {
-		decision = policy.DecideTool(set.Profile, name)
-	}
-	if err := s.site.watchBefore(ctx, &visit{row: row}); err != nil {
+	w := s.site
+	if err := w.watchBefore(ctx, &visit{row: row}); err != nil {
 		return err
 	}
-	report := api.Explanation{
-		Tool: name, Worker: row.Worker, Effects: row.Effects.Names(), Profile: set.Profile.String(),
-		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),
-		Sandbox: s.site.facts().Isolation, Grant: *valueless(s.site.plan(row).Grant, func(name string) bool { return !slices.Contains(set.AllowEnv, name) }),
-	}
-	for _, rule := range s.site.rulesFor(name) {
-		report.Rules = append(report.Rules, fmt.Sprint(rule.Verdict, " ", rule))
-	}
-	s.console.warn(s.site.warnings...)
-	s.console.emit(api.Event{Type: api.EventExplanation, Explanation: &report})
+	grant := valueless(w.plan(row).Grant, func(name string) bool { return !slices.Contains(w.settings.AllowEnv, name) })
+	plan := api.Plan{Tool: name, Profile: w.settings.Profile, Rules: w.rulesFor(name), Sandbox: w.facts().Isolation, Grant: grant}
+	s.console.warn(w.warnings...)
+	s.console.emit(api.Event{Type: api.EventExplanation, Plan: &plan})
 	return nil
 }
 
 // diagnose tries each part for real, and reports every fault instead of stopping at one.
 func (s *server) diagnose(ctx context.Context) {
-	d := &api.Diagnosis{Backends: []api.BackendStatus{}}
+	d := &api.Diagnosis{Backends: []terms.BackendStatus{}}
 	defer s.console.emit(api.Event{Type: api.EventDiagnosis, Diagnosis: d})
 	dirs, err := settings.Locate(s.environ)
 	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)

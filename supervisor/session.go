@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/settings"

@@ -14,7 +14,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/rules"
@@ -194,7 +194,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	if facts := w.facts(); facts.Root != "" && !s.namedWorkspace && !terms.Within(facts.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
+	if facts := w.facts(); facts.Root != "" && !w.settings.Chosen && !terms.Within(facts.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
 		w.warnings = append(w.warnings, fmt.Sprintf("this folder is part of a larger project, and tools see only this part\n"+
 			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Root))
 	}

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -9,12 +10,12 @@ import (
 	"strings"
 
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )
 
-const kindOutside ledger.Kind = "outside" // api.Outside
+const kindOutside ledger.Kind = "outside" // the console's api.Outside
 
 // aside serves a request about the open session, and holds up no other request meanwhile.
 func (s *server) aside(answer func(*site) (api.Event, error)) func() error {
@@ -83,14 +84,14 @@ func (w *site) forget(ctx context.Context, text string) (api.Event, error) {
 
 // files lists the workspace. A failure is a warning, as an error would be taken for the turn's.
 func (w *site) files(ctx context.Context) api.Event {
-	listing, err := consult[wire.Listing](ctx, w, wire.ToolListing, struct{}{})
+	listing, err := consult[json.RawMessage](ctx, w, wire.ToolListing, struct{}{})
 	if err != nil && ctx.Err() == nil {
 		w.console.warn("cannot list the workspace: " + err.Error())
 	}
-	return api.Event{Type: api.EventFiles, Files: &listing}
+	return api.Event{Type: api.EventFiles, Files: listing}
 }
 
-func (w *site) outside(command api.Outside) (api.Event, error) {
+func (w *site) outside(command json.RawMessage) (api.Event, error) {
 	if err := record(w, ledger.User, kindOutside, "", command); err != nil {
 		return api.Event{}, err
 	}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/wire"
 )

@@ -18,7 +18,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/catalog/spec"
@@ -35,8 +35,6 @@ type server struct {
 	stack    *settings.Stack
 	stackErr error
 	environ  []string
-	// namedWorkspace says that the user chose the workspace, and did not just start in it.
-	namedWorkspace bool
 
 	programs         programs
 	launcher, remote *launcher.Launcher
@@ -104,7 +102,7 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 	case hello.Build != wire.Build():
 		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
 	default:
-		s.role, s.namedWorkspace = hello.Role, hello.Flags.Workspace+hello.Flags.Remote != ""
+		s.role = hello.Role
 		if s.programs, s.stackErr = findPrograms(); s.stackErr != nil {
 			return
 		}
@@ -141,7 +139,7 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
 		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
 		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
-		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(*r.Outside) })},
+		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(r.Outside) })},
 		{r.Rename != nil, api.Caller, func() error { return s.rename(*r.Rename) }},
 		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
 		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
@@ -149,8 +147,8 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, func() error { return s.console.answer(*r.Answer) }},
 		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
 		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},
-		{r.Undo != nil, api.Owner, func() error { return s.undo(ctx, *r.Undo) }},
-		{r.Configure != nil, api.Owner, func() error { return s.configure(ctx, *r.Configure) }},
+		{r.Undo != nil, api.Owner, func() error { return s.undo(ctx, r.Undo) }},
+		{r.Configure != nil, api.Owner, func() error { return s.configure(ctx, r.Configure) }},
 		{r.Trust != nil, api.Owner, func() error { return s.trust(ctx, *r.Trust) }},
 	} {
 		if !entry.asked {

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/sdk/wire"

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/wire"
 )

@@ -10,7 +10,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/catalog/spec"
 )

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"bulkhead/supervisor"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/private"
 )
 
 func main() {
@@ -26,7 +26,7 @@ func main() {
 }
 
 func serve() error {
-	if err := api.KeepPrivate(); err != nil {
+	if err := private.Keep(); err != nil {
 		return fmt.Errorf("cannot protect this process's memory: %w", err)
 	}
 	// A call passes from goroutine to goroutine, and waking a second thread for each costs more than it saves.

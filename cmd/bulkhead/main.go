@@ -9,11 +9,11 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/askpass"
 	"bulkhead/cmd/bulkhead/internal/cli"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/private"
 )
 
 func main() {
-	if err := api.KeepPrivate(); err != nil {
+	if err := private.Keep(); err != nil {
 		fmt.Fprintf(os.Stderr, "bulkhead: cannot protect this process's memory: %v\n", err)
 		os.Exit(1)
 	}

@@ -1,16 +1,20 @@
 // Package api is the protocol between a console and its supervisor: one JSON
 // object a line, on the supervisor's standard input and output. Text in an event
 // may come from a model or a file, so a console must show it as text.
+//
+// This is the console's view, with a type for everything. The supervisor links only
+// ../internal/api, in which what it passes on unread is raw JSON.
 package api
 
 import (
 	"encoding/json"
 
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/workers/sdk/wire"
 )
 
 // MaxPrompt is the most bytes in one prompt.
-const MaxPrompt = 2 << 20
+const MaxPrompt = api.MaxPrompt
 
 // Request goes to the supervisor, with one field set. The first is Hello.
 type Request struct {
@@ -63,26 +67,6 @@ type Request struct {
 	Trust *string `json:"trust,omitempty"`
 }
 
-// Consult is a question for a worker. Package relayed has each service's arguments and answer; that of wire.ToolSide takes a SideAsk.
-type Consult struct {
-	ID      int             `json:"id"`
-	Service string          `json:"service"`
-	Args    json.RawMessage `json:"args"`
-}
-
-// Role is what a client may ask for. Each may do all that the ones before it may.
-type Role uint8
-
-// The roles.
-const (
-	// Caller sends prompts. A call that needs approval is refused.
-	Caller Role = iota
-	// Approver also answers approvals, for this session.
-	Approver
-	// Owner also saves rules, trusts settings and runs commands.
-	Owner
-)
-
 // Hello introduces the client. It has no answer, and its faults are reported
 // for the first request that they affect.
 type Hello struct {
@@ -94,68 +78,8 @@ type Hello struct {
 	Debug bool `json:"debug,omitempty"`
 }
 
-// Flags is the top layer of settings. A zero field is not set. Relative paths
-// start at the supervisor's working folder, which is the console's.
-type Flags struct {
-	Workspace     string          `json:"workspace,omitempty"`
-	Profile       string          `json:"profile,omitempty"`
-	Mode          string          `json:"mode,omitempty"`
-	Tools         []string        `json:"tools,omitempty"`
-	Provider      string          `json:"provider,omitempty"`
-	Model         string          `json:"model,omitempty"`
-	BaseURL       string          `json:"base_url,omitempty"`
-	Reasoning     string          `json:"reasoning,omitempty"`
-	Sandbox       string          `json:"sandbox,omitempty"`
-	AllowRead     []string        `json:"allow_read,omitempty"`
-	AllowWrite    []string        `json:"allow_write,omitempty"`
-	AllowEnv      []string        `json:"allow_env,omitempty"`
-	AllowHost     []string        `json:"allow_host,omitempty"`
-	AllowPort     []string        `json:"allow_port,omitempty"`
-	PublishPort   []string        `json:"publish_port,omitempty"`
-	Credential    []string        `json:"credential,omitempty"`
-	AllowSigning  bool            `json:"allow_signing,omitempty"`
-	AllowSSHAgent bool            `json:"allow_ssh_agent,omitempty"`
-	MaxTurns      *int            `json:"max_turns,omitempty"`
-	MaxCost       *float64        `json:"max_cost,omitempty"`
-	MCP           json.RawMessage `json:"mcp,omitempty"`
-
-	// Remote is HOST:DIR, and takes the place of Workspace. Its spelling names the project, so it should be airgap.Target's.
-	Remote             string   `json:"remote,omitempty"`
-	SSHConfig          string   `json:"ssh_config,omitempty"`
-	RemoteGraceSeconds *int     `json:"remote_grace_seconds,omitempty"`
-	AllowFromRemote    []string `json:"allow_from_remote,omitempty"`
-}
-
-// Open chooses the session: a new one, unless a field is set.
-type Open struct {
-	// Resume is a session's id.
-	Resume string `json:"resume,omitempty"`
-	// Continue asks for the workspace's latest session. The client finds it and sets Resume; without that it fails.
-	Continue bool `json:"continue,omitempty"`
-	// Recent is Continue if that session is under seven days old and not in use, and otherwise a new one.
-	Recent bool `json:"recent,omitempty"`
-	// Bare makes a session with no model, whose client sends Calls.
-	Bare bool `json:"bare,omitempty"`
-	// Fork makes a new session with the history of the one that Resume names.
-	Fork bool `json:"fork,omitempty"`
-}
-
-// Choice is an answer to an approval.
-type Choice string
-
-// The choices. Session and Always put the approval's Rule in force.
-const (
-	Once    Choice = "once"
-	Session Choice = "session"
-	Always  Choice = "always"
-	No      Choice = "no"
-)
-
-// Answer settles one approval.
-type Answer struct {
-	// Call is the ID of the call that was shown.
-	Call   string `json:"call"`
-	Choice Choice `json:"choice"`
-	// Note goes to the model with a No. With a yes it is the answer to ask_user, or for exit_plan_mode the plan as the user edited it.
-	Note string `json:"note,omitempty"`
+// Outside is a command that the user runs with no sandbox. It is recorded before it starts, and again with Exit.
+type Outside struct {
+	Command string `json:"command"`
+	Exit    *int   `json:"exit,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -74,11 +75,14 @@ func envLayer(variables map[string]string, at place) (Layer, error) {
 }
 
 func flagLayer(flags json.RawMessage, at place) (Layer, error) {
-	var given map[string]any
-	if len(flags) > 0 {
-		if err := json.Unmarshal(flags, &given); err != nil {
-			return nil, err
-		}
+	// The supervisor passes them on unread. By way of their type, a setting that has no flag cannot be given as one.
+	typed, err := relayed.Unpack[relayed.Flags](flags)
+	if err != nil {
+		return nil, err
+	}
+	given, err := relayed.Unpack[map[string]any](relayed.Pack(typed))
+	if err != nil {
+		return nil, err
 	}
 	l := Layer{}
 	for _, name := range Keys() {

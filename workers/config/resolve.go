@@ -68,7 +68,7 @@ func valuesOf(all []Layer) resolved.Values {
 		SSHConfig: Text(all, "ssh_config"), CAFile: Text(all, "ca_file"), GraceSeconds: value[int](all, "remote_grace_seconds"),
 		Pins: value[map[string][]string](all, "pins"), Layers: &wire.Settings{},
 	}
-	v.Profile, _ = policy.ParseProfile(Text(all, "profile")) // a fault gives the strictest
+	v.Profile, _ = parseProfile(Text(all, "profile")) // a fault gives the strictest
 	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {
 		for _, text := range union(all, verdict.String()) {
 			tool, pattern, _ := strings.Cut(text, "(")

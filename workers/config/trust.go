@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"bulkhead/policy"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
@@ -105,7 +104,7 @@ func tighten(held, project Layer) (changed bool) {
 func isLimit(name string, s wire.Setting) bool {
 	switch name {
 	case "profile":
-		_, err := policy.ParseProfile(as[string](s))
+		_, err := parseProfile(as[string](s))
 		return err == nil
 	case "deny", "ask":
 		return as[[]string](s) != nil
@@ -117,7 +116,7 @@ func isLimit(name string, s wire.Setting) bool {
 
 // looseness orders the values of a key that tightens.
 func looseness(s wire.Setting) float64 {
-	if profile, err := policy.ParseProfile(as[string](s)); err == nil {
+	if profile, err := parseProfile(as[string](s)); err == nil {
 		return float64(profile)
 	} else if number := as[float64](s); number > 0 {
 		return number

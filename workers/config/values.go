@@ -11,7 +11,6 @@ import (
 	"strings"
 	"unicode"
 
-	"bulkhead/policy"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -282,7 +281,7 @@ func command(raw any, at place) (any, error) {
 }
 
 func profile(s string) (string, error) {
-	p, err := policy.ParseProfile(s)
+	p, err := parseProfile(s)
 	return p.String(), err
 }
 

@@ -77,15 +77,17 @@ func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
 func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 	defer close(c.events)
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
-		var event api.Event
+		var sent envelope
 		line, err := lines.ReadBytes('\n')
 		if err == nil {
-			err = parse(&event, line)
+			err = parse(&sent, line)
 		}
 		if err == nil {
 			c.warn()
-			checkState(event.Diagnosis)
-			c.events <- event
+			checkState(sent.Diagnosis)
+			for _, event := range sent.open() {
+				c.events <- event
+			}
 			continue
 		}
 		if !errors.Is(err, io.EOF) {
@@ -109,10 +111,10 @@ func (c *Client) warn() {
 }
 
 // parse has a short cut for a command's output, on which encoding/json spends ten times as long as base64 does.
-func parse(e *api.Event, line []byte) error {
+func parse(e *envelope, line []byte) error {
 	if rest, ok := bytes.CutPrefix(line, []byte(`{"type":"exec","exec":{"stdout":"`)); ok {
 		if data, err := base64.StdEncoding.AppendDecode(nil, bytes.TrimSuffix(rest, []byte("\"}}\n"))); err == nil {
-			*e = api.Event{Type: api.EventExec, Exec: &wire.ExecOut{Stdout: data}}
+			e.Event = api.Event{Type: api.EventExec, Exec: &wire.ExecOut{Stdout: data}}
 			return nil
 		}
 	}

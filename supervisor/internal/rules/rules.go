@@ -17,7 +17,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/policy"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 )
 
 const version = 1

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
@@ -37,9 +38,8 @@ func (s *Stack) Trust(content []byte, hash string) error {
 }
 
 // Reload reads the user's file again under other flags, into the same vault.
-func (s Settings) Reload(flags api.Flags, project []byte) (stack *Stack, next Settings, err error) {
-	flags.Workspace, flags.Remote = cmp.Or(flags.Workspace, s.Workspace), cmp.Or(flags.Remote, s.Remote.Target)
-	if stack, err = loadInto(s.Vault, s.stack.program, flags, s.stack.environ); err != nil {
+func (s Settings) Reload(flags json.RawMessage, project []byte) (stack *Stack, next Settings, err error) {
+	if stack, err = loadInto(s.Vault, s.stack.program, flags, place{s.Workspace, s.Remote.Target}, s.stack.environ); err != nil {
 		return nil, next, err
 	} else if stack.settings.Workspace != s.Workspace {
 		return nil, next, usage("a session cannot move to another workspace\nStart Bulkhead there.")

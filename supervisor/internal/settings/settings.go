@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"time"
 
 	"bulkhead/sandbox/launcher"
-	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
@@ -24,6 +25,8 @@ type Settings struct {
 	// Workspace is absolute, with its links resolved; or it is HOST:DIR, and Remote's Target too.
 	Workspace string
 	Remote    launcher.Remote
+	// Chosen says that the user chose the workspace, and did not just start in it.
+	Chosen bool
 	resolved.Values
 	Dirs  Dirs
 	Vault *vault.Vault
@@ -52,13 +55,17 @@ type Stack struct {
 
 // Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
 // They are parsed by program, which is bulkhead-worker.
-func Load(program string, flags api.Flags, environ []string) (*Stack, error) {
-	return loadInto(new(vault.Vault), program, flags, environ)
+func Load(program string, flags json.RawMessage, environ []string) (*Stack, error) {
+	return loadInto(new(vault.Vault), program, flags, place{}, environ)
 }
 
-func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []string) (*Stack, error) {
+// place is the flags that say where the workspace is. Only the reader parses the rest.
+type place struct{ Workspace, Remote string }
+
+// loadInto takes from flags what given leaves out.
+func loadInto(secrets *vault.Vault, program string, given json.RawMessage, flags place, environ []string) (*Stack, error) {
 	dirs, err := Locate(environ)
-	if err != nil {
+	if err = cmp.Or(err, json.Unmarshal(given, &flags)); err != nil {
 		return nil, err
 	}
 	workspace := flags.Remote
@@ -75,10 +82,6 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 	if home, _ := filepath.EvalSymlinks(env.home()); flags.Workspace == "" && (workspace == home || workspace == filepath.Dir(workspace)) {
 		return nil, usage("%s is too wide for a workspace: every file in it would be open to the model\nGo to a project's folder, or say that you mean it with --workspace.", workspace)
 	}
-	given, err := json.Marshal(flags)
-	if err != nil {
-		return nil, err
-	}
 	here, _ := os.Getwd() // without it, a relative path is refused
 	text := wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here, Remote: flags.Remote != ""}
 	request := &resolved.Request{SettingsText: text}
@@ -89,7 +92,7 @@ func loadInto(secrets *vault.Vault, program string, flags api.Flags, environ []s
 	values := own.Values
 	s := &Stack{env: env, environ: environ, program: program, secrets: findSecrets(secrets, env, values)}
 	s.settings = Settings{
-		Workspace: workspace, Dirs: dirs, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
+		Workspace: workspace, Chosen: flags != place{}, Dirs: dirs, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
 		AuthorityFiles: slices.DeleteFunc([]string{dirs.File(), values.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
 		Remote:         launcher.Remote{Target: flags.Remote, SSHConfig: values.SSHConfig, Grace: time.Duration(values.GraceSeconds) * time.Second},
 	}

@@ -54,7 +54,7 @@ func load(t testing.TB, user string, flags api.Flags, environ ...string) (*Stack
 	if flags.Workspace == "" {
 		flags.Workspace = home
 	}
-	return Load(must(os.Executable()), flags, append(environ, "HOME="+home))
+	return Load(must(os.Executable()), must(json.Marshal(flags)), append(environ, "HOME="+home))
 }
 
 func wantUsage(t *testing.T, err error, parts ...string) {
@@ -89,7 +89,7 @@ func TestWorkspaceAndDirs(t *testing.T) {
 	if err := os.Symlink(dir, link); err != nil {
 		t.Fatal(err)
 	}
-	s := must(Load(must(os.Executable()), api.Flags{Workspace: link}, []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
+	s := must(Load(must(os.Executable()), must(json.Marshal(api.Flags{Workspace: link})), []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
 	want := Dirs{filepath.Join(dir, ".config/bulkhead"), filepath.Join(link, "bulkhead"), filepath.Join(dir, ".cache/bulkhead")}
 	if s.Workspace != dir || s.Dirs != want {
 		t.Errorf("got %s and %v", s.Workspace, s.Dirs)

@@ -1,5 +1,5 @@
 // Package relayed holds what the console and the workers say to each other,
-// which the supervisor passes on unread. It is data only. What a worker sends is as hostile as the worker.
+// which the supervisor passes on unread. What a worker sends is as hostile as the worker.
 package relayed
 
 // Order is something that the user has the agent itself do. One with no prompt makes a turn of its own.

@@ -18,6 +18,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -80,16 +81,16 @@ func (b *bench) edit(name, content string) {
 	b.must(os.WriteFile(path, []byte(content), 0o644))
 }
 
-func (b *bench) end() *wire.Changes {
+func (b *bench) end() *relayed.Changes {
 	defer func() { b.turns++ }()
 	return call(b, b.worker.end, wire.Save{})
 }
 
-func (b *bench) turn(script string) *wire.Changes { b.command(script); return b.end() }
+func (b *bench) turn(script string) *relayed.Changes { b.command(script); return b.end() }
 
-func (b *bench) undo(r wire.Undo) wire.UndoReport {
+func (b *bench) undo(r relayed.Undo) relayed.UndoReport {
 	b.Helper()
-	return call(b, undo, wire.Save{Undo: r})
+	return call(b, undo, wire.Save{Undo: relayed.Pack(r)})
 }
 
 func (b *bench) state() string {
@@ -136,11 +137,11 @@ func TestUndoAndRedoWalkThroughEveryState(t *testing.T) {
 		}
 		call(b, func(_ context.Context, s *store, _ wire.Save) (int, error) { return 0, s.sweep() }, wire.Save{})
 		for _, want := range slices.Backward(states[:len(states)-1]) {
-			b.undo(wire.Undo{})
+			b.undo(relayed.Undo{})
 			b.is(want)
 		}
 		for _, want := range states[1:] {
-			b.undo(wire.Undo{Redo: true})
+			b.undo(relayed.Undo{Redo: true})
 			b.is(want)
 		}
 	})
@@ -152,7 +153,7 @@ func TestTheTurnsFirstRulesHold(t *testing.T) {
 			git add -f .gitignore a out/kept; git commit -qm one; git update-index `+index)
 		want := b.state()
 		b.turn("printf 'a\nnew\n' >.gitignore; echo 1 | tee a new out/kept")
-		b.undo(wire.Undo{})
+		b.undo(relayed.Undo{})
 		b.is(want)
 		if changes := b.turn("echo 1 | tee my.log out/built out/more"); changes != nil {
 			t.Errorf("ignored files are listed: %v", changes)
@@ -166,15 +167,15 @@ func TestLaterEditsAreKeptOrCanBeGotBack(t *testing.T) {
 	b.turn("echo 1 | tee a b")
 	b.sh("echo mine >a")
 	mine := b.state()
-	b.undo(wire.Undo{DryRun: true, Force: true})
+	b.undo(relayed.Undo{DryRun: true, Force: true})
 	b.is(mine)
-	if r := b.undo(wire.Undo{}); !r.Unfinished || r.Conflicts != 1 {
+	if r := b.undo(relayed.Undo{}); !r.Unfinished || r.Conflicts != 1 {
 		t.Fatal(r)
 	}
 	b.sh("grep mine a; grep 0 b")
-	b.undo(wire.Undo{Force: true})
+	b.undo(relayed.Undo{Force: true})
 	b.is(first)
-	b.undo(wire.Undo{Redo: true})
+	b.undo(relayed.Undo{Redo: true})
 	b.is(mine)
 }
 
@@ -187,14 +188,14 @@ func TestEditsAndHunksAreUndoneOneByOne(t *testing.T) {
 	b.edit("a", "2")
 	b.edit("secret", "2")
 	b.end()
-	b.undo(wire.Undo{Edit: "a"})
+	b.undo(relayed.Undo{Edit: "a"})
 	b.sh("grep 1 a")
-	if r := b.undo(wire.Undo{Diff: true, Files: map[string][]int{"long": nil}}); len(r.Changes.Files[0].Hunks) != 2 {
+	if r := b.undo(relayed.Undo{Diff: true, Files: map[string][]int{"long": nil}}); len(r.Changes.Files[0].Hunks) != 2 {
 		t.Fatal(r)
 	}
-	b.undo(wire.Undo{Files: map[string][]int{"long": {1}}})
+	b.undo(relayed.Undo{Files: map[string][]int{"long": {1}}})
 	b.sh("grep x long; grep 39 long")
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.is(first)
 }
 
@@ -203,7 +204,7 @@ func TestAKilledTurnIsToldFromLaterEdits(t *testing.T) {
 	b.command("echo 1 >a; rm b; touch -t 200001010000 a")
 	b.worker.claim.release()
 	b.sh("echo mine >c; touch -t 203701010000 c")
-	if r := b.undo(wire.Undo{}); r.Conflicts != 1 {
+	if r := b.undo(relayed.Undo{}); r.Conflicts != 1 {
 		t.Fatal(r)
 	}
 	b.sh("grep 0 a; grep 0 b; grep mine c")
@@ -215,7 +216,7 @@ func TestHiddenAndLargeFilesAreLeft(t *testing.T) {
 	if c := b.turn("echo hunter3 >.env; rm a big"); c.Total != 2 || !strings.Contains(c.Files[0].Left, "100 MiB") {
 		t.Fatal(c)
 	}
-	if r := b.undo(wire.Undo{}); !r.Unfinished {
+	if r := b.undo(relayed.Undo{}); !r.Unfinished {
 		t.Fatal(r)
 	}
 	b.sh(`grep hunter3 .env; grep visible a; grep -r visible "$HOME"; test -z "$(grep -r hunter "$HOME")"`)
@@ -252,7 +253,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	want := b.state()
 	b.sh(turn)
 	b.must(os.CopyFS(b.Data, os.DirFS("testdata/v1")))
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.is(want)
 }
 

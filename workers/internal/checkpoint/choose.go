@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/internal/text"
-	"bulkhead/workers/sdk/wire"
 )
 
 // task is what a request takes back.
@@ -26,7 +26,7 @@ type task struct {
 	own map[relPath][]entry
 }
 
-func (s *store) choose(r wire.Undo) (t task, err error) {
+func (s *store) choose(r relayed.Undo) (t task, err error) {
 	t.own = map[relPath][]entry{}
 	if r.Edit != "" {
 		return t, s.chooseEdit(&t, r.Edit)

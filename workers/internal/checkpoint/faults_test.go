@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -45,7 +46,7 @@ func TestWithNoRoomNothingIsLost(t *testing.T) {
 	second := b.state()
 	b.must(withNoRoom(b, undo))
 	b.is(second)
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.is(first)
 }
 
@@ -71,9 +72,9 @@ func TestAnUndoThatIsCutShortGoesOn(t *testing.T) {
 		}
 		return 0, nil
 	}, wire.Save{})
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.is(first)
-	b.undo(wire.Undo{Redo: true})
+	b.undo(relayed.Undo{Redo: true})
 	b.is(second)
 }
 
@@ -89,8 +90,8 @@ func TestTwoSessionsAtOnce(t *testing.T) {
 	if c := b.end(); !strings.Contains(c.Notes[0], "Another session") {
 		t.Error(c)
 	}
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.sh("grep 1 a; grep 0 b")
-	b.undo(wire.Undo{})
+	b.undo(relayed.Undo{})
 	b.is(first)
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // The kinds of step.
@@ -162,8 +162,8 @@ func (s *store) undone(st *step) bool {
 
 func (st *step) running() bool { return st.Kind == turnStep && st.Open }
 
-func (s *store) describe(st *step) wire.Checkpoint {
-	c := wire.Checkpoint{ID: st.ID, Kind: st.Kind, Time: st.Time.Unix(), Session: st.Session, Title: st.Title, Files: st.Files}
+func (s *store) describe(st *step) relayed.Checkpoint {
+	c := relayed.Checkpoint{ID: st.ID, Kind: st.Kind, Time: st.Time.Unix(), Session: st.Session, Title: st.Title, Files: st.Files}
 	switch {
 	case s.undone(st):
 		c.State = "undone"

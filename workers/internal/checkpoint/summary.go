@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/internal/text"
-	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -38,7 +38,7 @@ func beyond(c change) string {
 }
 
 // summarize lists changes, which are in order: first those that run by themselves or are left.
-func (s *store) summarize(changes []change, left map[relPath]string, withHunks bool) wire.Changes {
+func (s *store) summarize(changes []change, left map[relPath]string, withHunks bool) relayed.Changes {
 	type line struct {
 		change
 		runs, left string
@@ -69,7 +69,7 @@ func (s *store) summarize(changes []change, left map[relPath]string, withHunks b
 	}
 	slices.SortStableFunc(urgent, func(a, b line) int { return len(a.Path.names()) - len(b.Path.names()) })
 	all := append(urgent, plain...)
-	summary := wire.Changes{Files: []wire.FileChange{}, Total: len(all)}
+	summary := relayed.Changes{Files: []relayed.FileChange{}, Total: len(all)}
 	room := maxHunks
 	for _, l := range all[:min(len(all), maxListed)] {
 		f, diff := s.describeChange(l.change)
@@ -90,8 +90,8 @@ func (s *store) summarize(changes []change, left map[relPath]string, withHunks b
 	return summary
 }
 
-func (s *store) describeChange(c change) (f wire.FileChange, diff text.Diff) {
-	f = wire.FileChange{Path: scope.Quote(text.Clip(string(c.Path), 1024)), Action: "changed"}
+func (s *store) describeChange(c change) (f relayed.FileChange, diff text.Diff) {
+	f = relayed.FileChange{Path: scope.Quote(text.Clip(string(c.Path), 1024)), Action: "changed"}
 	shown := c.After
 	switch {
 	case c.Before.Kind == absent:

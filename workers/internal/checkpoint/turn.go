@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk/wire"
 )
@@ -79,7 +80,7 @@ func (s *store) noteEdit(st *step, next wire.Change) error {
 }
 
 // end closes a turn, and sums it up.
-func (w *worker) end(ctx context.Context, s *store, args wire.Save) (*wire.Changes, error) {
+func (w *worker) end(ctx context.Context, s *store, args wire.Save) (*relayed.Changes, error) {
 	w.claim.release()
 	w.claim = nil
 	st := s.latest(func(st *step) bool { return st.Kind == turnStep && st.Turn == args.Turn })

@@ -7,18 +7,22 @@ import (
 	"slices"
 	"time"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/sdk/wire"
 )
 
 const changedSince = "it was changed after that"
 
-func undo(ctx context.Context, s *store, args wire.Save) (report wire.UndoReport, err error) {
-	r := args.Undo
+func undo(ctx context.Context, s *store, args wire.Save) (report relayed.UndoReport, err error) {
+	r, err := relayed.Unpack[relayed.Undo](args.Undo)
+	if err != nil {
+		return report, err
+	}
 	if err := s.closeKilled(ctx, ""); err != nil {
 		return report, err
 	}
-	report.Checkpoints, report.Changes.Files = []wire.Checkpoint{}, []wire.FileChange{}
+	report.Checkpoints, report.Changes.Files = []relayed.Checkpoint{}, []relayed.FileChange{}
 	if r.List {
 		for _, st := range slices.Backward(s.steps) {
 			report.Checkpoints = append(report.Checkpoints, s.describe(st))
@@ -71,7 +75,7 @@ type plan struct {
 }
 
 // plan saves all that would be overwritten.
-func (s *store) plan(ctx context.Context, t task, r wire.Undo) (*plan, error) {
+func (s *store) plan(ctx context.Context, t task, r relayed.Undo) (*plan, error) {
 	p := &plan{seen: map[relPath]folder.Info{}, left: map[relPath]string{}}
 	for _, c := range t.changes {
 		if why := beyond(c); why != "" {

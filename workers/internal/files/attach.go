@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/picture"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk"
@@ -26,7 +27,10 @@ const (
 func Attach() sdk.Tool { return sdk.NewService(wire.ToolAttach, attach) }
 
 func attach(ctx context.Context, call sdk.Call, args wire.AttachArgs) (all []wire.Attached, err error) {
-	given := args.Given
+	given, err := relayed.Unpack[[]relayed.Attachment](args.Given)
+	if err != nil {
+		return nil, err
+	}
 	call.Scope.Barred = args.Barred
 	if len(given) > maxAttachments {
 		return nil, fmt.Errorf("it has %d attachments, and the limit is %d", len(given), maxAttachments)
@@ -50,7 +54,7 @@ func attach(ctx context.Context, call sdk.Call, args wire.AttachArgs) (all []wir
 	return all, nil
 }
 
-func attachOne(ctx context.Context, call sdk.Call, one wire.Attachment) (attached wire.Attached, err error) {
+func attachOne(ctx context.Context, call sdk.Call, one relayed.Attachment) (attached wire.Attached, err error) {
 	switch {
 	case one.Path != "" && one.Text == "" && one.Image == nil:
 		return attachPath(ctx, call, one.Path)

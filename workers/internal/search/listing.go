@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk"
@@ -20,15 +21,15 @@ const (
 
 // Listing is the inspector's tool that names the workspace's files, and adds what commands finds.
 func Listing(commands func(context.Context, scope.Scope) map[string]string) sdk.Tool {
-	return sdk.NewService(wire.ToolListing, func(ctx context.Context, call sdk.Call, _ struct{}) (wire.Listing, error) {
+	return sdk.NewService(wire.ToolListing, func(ctx context.Context, call sdk.Call, _ struct{}) (relayed.Listing, error) {
 		listing, err := list(ctx, scope.Scope(call.Scope))
 		listing.Commands = commands(ctx, scope.Scope(call.Scope))
 		return listing, err
 	})
 }
 
-func list(ctx context.Context, granted scope.Scope) (wire.Listing, error) {
-	listing := wire.Listing{Paths: []string{}}
+func list(ctx context.Context, granted scope.Scope) (relayed.Listing, error) {
+	listing := relayed.Listing{Paths: []string{}}
 	place, err := find(granted, ".")
 	if err != nil {
 		return listing, err

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
@@ -103,7 +104,7 @@ func (r *remote) feed(p []byte) {
 func script(text string) wire.ExecStart { return wire.ExecStart{Argv: []string{"sh", "-c", text}} }
 
 func onTerminal(start wire.ExecStart) wire.ExecStart {
-	start.Terminal = &wire.Terminal{Size: wire.Size{Rows: 30, Cols: 100}, Term: "vt100", Stdin: true, Stdout: true, Stderr: true}
+	start.Terminal = relayed.Pack(relayed.Terminal{Size: relayed.Size{Rows: 30, Cols: 100}, Term: "vt100", Stdin: true, Stdout: true, Stderr: true})
 	return start
 }
 
@@ -162,7 +163,7 @@ func TestTheCommandEndsWithItsStream(t *testing.T) {
 func TestTerminalIsControllingAndResizes(t *testing.T) {
 	r := startRemote(t, onTerminal(script(`echo $TERM $(stty size) >/dev/tty; read x; stty size; read x`)))
 	r.await("vt100 30 100\r\n")
-	r.send(wire.ExecIn{Resize: &wire.Size{Rows: 40, Cols: 120}})
+	r.send(wire.ExecIn{Resize: relayed.Pack(relayed.Size{Rows: 40, Cols: 120})})
 	r.feed([]byte("\n"))
 	r.await("40 120")
 	r.send(wire.ExecIn{Stdin: []byte("\x03")})
@@ -181,8 +182,8 @@ func TestTerminalHasJobControl(t *testing.T) {
 }
 
 func TestARedirectedStreamIsNotOnTheTerminal(t *testing.T) {
-	start := onTerminal(script(`test -t 0 && ! test -t 1 && echo out && echo err >&2`))
-	start.Terminal.Stdout = false
+	start := script(`test -t 0 && ! test -t 1 && echo out && echo err >&2`)
+	start.Terminal = relayed.Pack(relayed.Terminal{Size: relayed.Size{Rows: 30, Cols: 100}, Term: "vt100", Stdin: true, Stderr: true})
 	r := startRemote(t, start)
 	if code := r.exit(); code != 0 || r.stdout.String() != "out\n" || r.screen.String() != "err\r\n" {
 		t.Errorf("status %d: %q, %q", code, &r.stdout, &r.screen)

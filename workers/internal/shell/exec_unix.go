@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/shell/denial"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
@@ -40,11 +41,15 @@ func (s *shell) exec(ctx context.Context, stream *execStream) error {
 	if first.Start == nil || len(first.Start.Argv) == 0 {
 		return errors.New("the first message must name a command")
 	}
-	ends, err := connect(first.Start.Terminal)
+	terminal, err := relayed.Unpack[*relayed.Terminal](first.Start.Terminal)
 	if err != nil {
 		return err
 	}
-	p, err := s.startProgram(*first.Start, ends)
+	ends, err := connect(terminal)
+	if err != nil {
+		return err
+	}
+	p, err := s.startProgram(*first.Start, terminal, ends)
 	closeAll(ends.child[:]...)
 	if err != nil {
 		closeAll(ends.stdin, ends.stdout, ends.stderr, ends.screen, ends.keyboard)
@@ -77,7 +82,7 @@ func (s *shell) exec(ctx context.Context, stream *execStream) error {
 	}
 	hints := s.hints.forUser(denial.Outcome{Command: strings.Join(first.Start.Argv, " "), Dir: first.Start.Dir,
 		Output: end.text(), Failed: p.code() != 0, Killed: p.code() == killedCode})
-	return stream.Send(wire.ExecOut{Hints: hints, Exit: new(p.code())})
+	return stream.Send(wire.ExecOut{Hints: relayed.Pack(hints), Exit: new(p.code())})
 }
 
 // await returns when the command has ended, and meanwhile tells the user of its servers.
@@ -93,13 +98,13 @@ func (s *shell) await(ctx context.Context, stream *execStream, p *process) {
 			<-p.done
 		case <-tick.C:
 			if hints := s.hints.servers(); hints != nil {
-				_ = stream.Send(wire.ExecOut{Hints: hints}) // ctx ends with the stream
+				_ = stream.Send(wire.ExecOut{Hints: relayed.Pack(hints)}) // ctx ends with the stream
 			}
 		}
 	}
 }
 
-func (s *shell) startProgram(start wire.ExecStart, ends *streams) (*process, error) {
+func (s *shell) startProgram(start wire.ExecStart, terminal *relayed.Terminal, ends *streams) (*process, error) {
 	scope := s.hints.known().scope
 	cmd := command{path: start.Argv[0], argv: start.Argv, dir: start.Dir, env: s.ignored.into(os.Environ(), scope), stdio: ends.child, terminal: ends.terminal}
 	if !strings.Contains(cmd.path, "/") {
@@ -114,8 +119,8 @@ func (s *shell) startProgram(start wire.ExecStart, ends *streams) (*process, err
 		}
 		cmd.env = withVariable(cmd.env, "PWD", start.Dir)
 	}
-	if start.Terminal != nil {
-		cmd.env = withTerminal(cmd.env, *start.Terminal, scope.Scratch)
+	if terminal != nil {
+		cmd.env = withTerminal(cmd.env, *terminal, scope.Scratch)
 	}
 	return spawn(cmd)
 }
@@ -149,8 +154,8 @@ func control(stream *execStream, p *process, ends *streams) {
 		if len(in.Stdin) > 0 || in.EOF {
 			input <- in
 		}
-		if in.Resize != nil {
-			ends.resize(*in.Resize)
+		if size, err := relayed.Unpack[*relayed.Size](in.Resize); err == nil && size != nil {
+			ends.resize(*size)
 		}
 		if sig := unix.SignalNum(in.Signal); sig != 0 {
 			p.signal(sig)

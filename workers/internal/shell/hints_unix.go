@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/shell/denial"
 	"bulkhead/workers/sdk"
@@ -56,7 +57,7 @@ func (h *hints) forModel(scope wire.Scope, outcome denial.Outcome) (notes []stri
 	return notes
 }
 
-func (h *hints) forUser(outcome denial.Outcome) (all []wire.Hint) {
+func (h *hints) forUser(outcome denial.Outcome) (all []relayed.Hint) {
 	w := h.known()
 	for _, d := range denial.Explain(w.Walls, w.scope, outcome) {
 		all = append(all, d.Hint)
@@ -65,14 +66,14 @@ func (h *hints) forUser(outcome denial.Outcome) (all []wire.Hint) {
 }
 
 // servers names, once each, the ports that commands listen on and the user cannot reach.
-func (h *hints) servers() (all []wire.Hint) {
+func (h *hints) servers() (all []relayed.Hint) {
 	w := h.known()
 	if !w.OwnLoopback {
 		return nil
 	}
 	for _, port := range h.watcher.Fresh() {
 		if len(all) < 4 && !slices.ContainsFunc(w.Published, func(f wire.Forward) bool { return f.Target == port }) {
-			all = append(all, wire.Hint{Text: fmt.Sprintf(
+			all = append(all, relayed.Hint{Text: fmt.Sprintf(
 				"a command listens on port %d, which only the sandbox can reach. --publish-port %[1]d opens it on the user's localhost.", port)})
 		}
 	}

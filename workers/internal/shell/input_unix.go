@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/shell/screen"
-	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -25,12 +25,12 @@ const (
 )
 
 // resized applies the parts of asked that are given.
-func resized(size wire.Size, asked catalog.Size) (wire.Size, error) {
+func resized(size relayed.Size, asked catalog.Size) (relayed.Size, error) {
 	rows, cols := cmp.Or(asked.Rows, int(size.Rows)), cmp.Or(asked.Cols, int(size.Cols))
 	if rows < 2 || rows > mostRows || cols < 2 || cols > mostCols {
 		return size, fmt.Errorf("a terminal has 2 to %d rows and 2 to %d columns", mostRows, mostCols)
 	}
-	return wire.Size{Rows: uint16(rows), Cols: uint16(cols)}, nil
+	return relayed.Size{Rows: uint16(rows), Cols: uint16(cols)}, nil
 }
 
 // input sends all that args holds, or nothing if a part of it is wrong.

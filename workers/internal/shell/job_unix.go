@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/shell/screen"
-	"bulkhead/workers/sdk/wire"
 )
 
 const (
@@ -53,7 +53,7 @@ type job struct {
 
 	// typing guards size, and keeps one call's input together.
 	typing sync.Mutex
-	size   wire.Size
+	size   relayed.Size
 }
 
 func (j *job) Write(p []byte) (int, error) {

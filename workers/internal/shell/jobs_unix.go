@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/shell/denial"
 	"bulkhead/workers/internal/shell/screen"
 	"bulkhead/workers/sdk"
@@ -117,12 +118,12 @@ func (s *shell) background(scope wire.Scope, line string) (wire.Result, error) {
 }
 
 func (s *shell) terminal(ctx context.Context, call sdk.Call, args catalog.TerminalArgs) (wire.Result, error) {
-	size, err := resized(wire.Size{Rows: 30, Cols: 120}, args.Size)
+	size, err := resized(relayed.Size{Rows: 30, Cols: 120}, args.Size)
 	if err = cmp.Or(err, checkCommand(ctx, args.Command)); err != nil {
 		return wire.Result{}, err
 	}
 	j, err := s.jobs.add(func() (*job, error) {
-		ends, err := connect(&wire.Terminal{Size: size, Stdin: true, Stdout: true, Stderr: true})
+		ends, err := connect(&relayed.Terminal{Size: size, Stdin: true, Stdout: true, Stderr: true})
 		if err != nil {
 			return nil, err
 		}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
+	"bulkhead/workers/catalog/relayed"
+
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
-
-	"bulkhead/workers/sdk/wire"
 )
 
 // streams joins a user's command to the worker, by pipes and perhaps a terminal.
@@ -25,7 +25,7 @@ type streams struct {
 	screen, keyboard *os.File
 }
 
-func connect(terminal *wire.Terminal) (_ *streams, err error) {
+func connect(terminal *relayed.Terminal) (_ *streams, err error) {
 	s := &streams{}
 	defer func() {
 		if err != nil {
@@ -61,7 +61,7 @@ func connect(terminal *wire.Terminal) (_ *streams, err error) {
 	return s, nil
 }
 
-func (s *streams) openTerminal(size wire.Size) error {
+func (s *streams) openTerminal(size relayed.Size) error {
 	master, terminal, err := pty.Open()
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (s *streams) openTerminal(size wire.Size) error {
 }
 
 // resize has the kernel send SIGWINCH to the terminal's foreground job.
-func (s *streams) resize(size wire.Size) {
+func (s *streams) resize(size relayed.Size) {
 	if raw, err := s.keyboard.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {
 			_ = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: size.Rows, Col: size.Cols})

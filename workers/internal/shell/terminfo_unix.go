@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // withTerminal describes the user's terminal to a command. Its terminfo entry
 // comes along, since it may live in the user's home or in an application's folder.
-func withTerminal(env []string, terminal wire.Terminal, scratch string) []string {
+func withTerminal(env []string, terminal relayed.Terminal, scratch string) []string {
 	if terminal.Term == "" {
 		return env
 	}

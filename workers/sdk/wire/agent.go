@@ -3,7 +3,7 @@ package wire
 import "encoding/json"
 
 // AgentIn goes to the agent. Each has one field set. The agent first gets Setup,
-// then the session so far as Prompt, Message and Outcome in the ledger's order, gathered in Past,
+// then the session so far in Past,
 // and after that, for each turn, a Prompt and a Run. A Run with no Prompt before
 // it carries on a turn whose agent died, or brings an Order or Context. Setup comes again if the workspace moves.
 type AgentIn struct {
@@ -22,7 +22,7 @@ type AgentIn struct {
 	// Interrupt asks for Done at once. Requests already sent still get their
 	// Outcome, which may come after Done. Between turns it means nothing.
 	Interrupt bool `json:"interrupt,omitempty"`
-	// Past is many messages at once, as lines of JSON. A line may be empty.
+	// Past is the agent's prompt, message and result records in the ledger's order, each a line {"KIND":BODY}.
 	Past []byte `json:"-"`
 }
 

@@ -1,30 +1,21 @@
 package wire
 
+import "encoding/json"
+
 // More of the inspector's tools.
 const (
 	// ToolAttach takes AttachArgs, and answers with a list of Attached.
 	ToolAttach = "attach"
-	// ToolListing takes an empty object, and answers with a Listing.
+	// ToolListing takes an empty object, and answers with a relayed.Listing.
 	ToolListing = "listing"
 	// ToolFacts takes a call's tool, and its args or its change. It answers with policy.Facts.
 	ToolFacts = "facts"
 )
 
-// AttachArgs is what goes with one prompt. Barred is as in Scope.
+// AttachArgs is what goes with one prompt. Given is a list of relayed.Attachment, and Barred is as in Scope.
 type AttachArgs struct {
-	Given  []Attachment `json:"given"`
-	Barred []string     `json:"barred,omitempty"`
-}
-
-// Attachment goes with a prompt. It has a Path, or else a Name and one of Text and Image.
-type Attachment struct {
-	// Path is a file, image or folder, which a worker reads as the read tool would.
-	Path  string `json:"path,omitempty"`
-	Name  string `json:"name,omitempty"`
-	Text  string `json:"text,omitempty"`
-	Image []byte `json:"image,omitempty"`
-	// Optional has it left out if it cannot be read.
-	Optional bool `json:"optional,omitempty"`
+	Given  json.RawMessage `json:"given"`
+	Barred []string        `json:"barred,omitempty"`
 }
 
 // Attached is an attachment as the ledger keeps it and the agent gets it.

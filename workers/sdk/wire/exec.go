@@ -1,13 +1,16 @@
 package wire
 
+import "encoding/json"
+
 // ExecIn goes to the shell's worker to run the user's own command: first Start,
 // then any of the rest. After Stdin, no more is sent until an ExecOut has Taken,
 // so a command that does not read never holds up a signal.
 type ExecIn struct {
-	Start  *ExecStart `json:"start,omitempty"`
-	Stdin  []byte     `json:"stdin,omitempty"`
-	EOF    bool       `json:"eof,omitempty"`
-	Resize *Size      `json:"resize,omitempty"`
+	Start *ExecStart `json:"start,omitempty"`
+	Stdin []byte     `json:"stdin,omitempty"`
+	EOF   bool       `json:"eof,omitempty"`
+	// Resize is a relayed.Size.
+	Resize json.RawMessage `json:"resize,omitempty"`
 	// Signal is a name such as "SIGINT", for the command's process group.
 	Signal string `json:"signal,omitempty"`
 }
@@ -17,27 +20,8 @@ type ExecStart struct {
 	Argv []string `json:"argv"`
 	// Dir is the working folder; the workspace if empty.
 	Dir string `json:"dir,omitempty"`
-	// Terminal, if set, gives the command a terminal that is made inside the sandbox.
-	Terminal *Terminal `json:"terminal,omitempty"`
-}
-
-// Terminal describes the user's terminal, and which streams are attached to it.
-// What the command writes to its terminal comes back as ExecOut.Screen.
-type Terminal struct {
-	Size
-	Term   string `json:"term"`
-	Stdin  bool   `json:"stdin"`
-	Stdout bool   `json:"stdout"`
-	Stderr bool   `json:"stderr"`
-	// Info is the compiled terminfo entry for Term, and Color the value of COLORTERM.
-	Info  []byte `json:"info,omitempty"`
-	Color string `json:"color,omitempty"`
-}
-
-// Size is a terminal's size in cells.
-type Size struct {
-	Rows uint16 `json:"rows"`
-	Cols uint16 `json:"cols"`
+	// Terminal, if set, is a relayed.Terminal. It gives the command a terminal that is made inside the sandbox.
+	Terminal json.RawMessage `json:"terminal,omitempty"`
 }
 
 // ExecOut comes back from the command. The last one has Exit.
@@ -46,7 +30,8 @@ type ExecOut struct {
 	Stderr []byte `json:"stderr,omitempty"`
 	Screen []byte `json:"screen,omitempty"`
 	Taken  bool   `json:"taken,omitempty"`
-	Hints  []Hint `json:"hints,omitempty"`
+	// Hints is a list of relayed.Hint.
+	Hints json.RawMessage `json:"hints,omitempty"`
 	// Exit is the status as a shell gives it: 128 plus the number of a signal,
 	// 127 for a command that was not found, 126 for one that could not run.
 	Exit *int `json:"exit,omitempty"`

@@ -22,10 +22,3 @@ type Walls struct {
 	OwnLoopback bool      `json:"own_loopback"`
 	Published   []Forward `json:"published,omitempty"`
 }
-
-// Hint is the shell's guess at why a command failed. It is as hostile as the command's output.
-type Hint struct {
-	Text string `json:"text"`
-	// IfExists, if set, is a path that the shell cannot see. The hint holds only if the user has it.
-	IfExists string `json:"if_exists,omitempty"`
-}

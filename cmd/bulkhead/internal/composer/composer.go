@@ -11,7 +11,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/edit"
 	"bulkhead/cmd/bulkhead/internal/picker"
 	"bulkhead/workers/catalog/relayed"
-	"bulkhead/workers/sdk/wire"
 )
 
 // WantFiles is the message that asks for Request.Files, whose answer goes to SetListing.
@@ -64,7 +63,7 @@ func (m *Model) Open(workspace string) tea.Cmd {
 }
 
 // SetListing takes the answer to WantFiles.
-func (m *Model) SetListing(listing wire.Listing) tea.Cmd {
+func (m *Model) SetListing(listing relayed.Listing) tea.Cmd {
 	return func() tea.Msg { return newListed(listing) }
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	tea "charm.land/bubbletea/v2"
+	"bulkhead/workers/catalog/relayed"
 
-	"bulkhead/workers/sdk/wire"
+	tea "charm.land/bubbletea/v2"
 )
 
 const png = "\x89PNG\r\n\x1a\nmade up"
@@ -19,7 +19,7 @@ type driver struct {
 	*Model
 	t       testing.TB
 	home    string
-	listing wire.Listing
+	listing relayed.Listing
 	sent    []Submission
 	// wanted lists the symbols that were asked for.
 	wanted []string

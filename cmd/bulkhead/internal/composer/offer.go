@@ -10,7 +10,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/picker"
 	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/workers/catalog/relayed"
-	"bulkhead/workers/sdk/wire"
 )
 
 const maxOffered = 50
@@ -39,7 +38,7 @@ type target struct {
 }
 
 type listed struct {
-	wire.Listing
+	relayed.Listing
 	index picker.Index
 }
 
@@ -52,7 +51,7 @@ type listedSkills []relayed.Entry
 
 func newOffer() offer { return offer{table: slash.NewTable(nil, nil)} }
 
-func newListed(listing wire.Listing) listed {
+func newListed(listing relayed.Listing) listed {
 	// A bare @ shows the top of the workspace first.
 	var top, deeper []string
 	for _, path := range listing.Paths {

@@ -18,6 +18,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -34,7 +35,7 @@ type Streams struct{ Stdin, Stdout, Stderr *os.File }
 type relay struct {
 	Streams
 	supervisor Supervisor
-	terminal   *wire.Terminal
+	terminal   *relayed.Terminal
 	// screen is the user's terminal, or nil.
 	screen *os.File
 	taken  chan struct{}
@@ -58,7 +59,7 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams, watch *re
 	defer leave()
 	r := &relay{Streams: streams, supervisor: supervisor, taken: make(chan struct{}, 1), watch: watch, leave: leave}
 	r.findTerminal()
-	start.Terminal = r.terminal
+	start.Terminal = relayed.Pack(r.terminal)
 	signals := make(chan os.Signal, 16)
 	for sig := range forwarded() {
 		if !signal.Ignored(sig) { // as under nohup
@@ -118,7 +119,7 @@ func Run(supervisor Supervisor, start wire.ExecStart, streams Streams, watch *re
 }
 
 func (r *relay) findTerminal() {
-	terminal := &wire.Terminal{Term: os.Getenv("TERM"), Stdin: tty.Foreground(r.Stdin), Stdout: tty.Is(r.Stdout), Stderr: tty.Is(r.Stderr)}
+	terminal := &relayed.Terminal{Term: os.Getenv("TERM"), Stdin: tty.Foreground(r.Stdin), Stdout: tty.Is(r.Stdout), Stderr: tty.Is(r.Stderr)}
 	switch {
 	case terminal.Stdout:
 		r.screen = r.Stdout
@@ -133,14 +134,14 @@ func (r *relay) findTerminal() {
 	r.terminal = terminal
 }
 
-func (r *relay) size() wire.Size {
+func (r *relay) size() relayed.Size {
 	style := tty.Style(r.screen)
-	return wire.Size{Rows: uint16(cmp.Or(style.Rows, 24)), Cols: uint16(cmp.Or(style.Cols, 80))}
+	return relayed.Size{Rows: uint16(cmp.Or(style.Rows, 24)), Cols: uint16(cmp.Or(style.Cols, 80))}
 }
 
 func (r *relay) resize() {
 	if r.terminal != nil {
-		r.send(wire.ExecIn{Resize: new(r.size())})
+		r.send(wire.ExecIn{Resize: relayed.Pack(r.size())})
 	}
 }
 
@@ -220,7 +221,7 @@ func (r *relay) forwardOutput() (int, error) {
 			if err := cmp.Or(write(r.Stdout, out.Stdout), write(r.Stderr, out.Stderr)); err != nil {
 				return 0, fmt.Errorf("cannot pass on the command's output: %w", err)
 			}
-			for _, hint := range out.Hints[:min(len(out.Hints), 4)] {
+			for _, hint := range relayed.Hints(out.Hints) {
 				if hint.IfExists == "" || r.watch == nil && exists(hint.IfExists) {
 					r.tell("bulkhead: " + tty.Style(r.Stderr).Hint(hint.Text))
 				}

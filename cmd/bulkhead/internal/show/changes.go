@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/relayed"
 )
 
 // maxChanged is how many ordinary changes are shown. All that are flagged or left are.
@@ -76,7 +76,7 @@ func (s Style) Undo(report api.UndoReport, dryRun bool) (out string) {
 	changes.Files = nil
 	for _, f := range report.Changes.Files {
 		if f.Action = map[string]string{"added": "restore", "changed": "revert", "deleted": "remove"}[f.Action]; f.Left != "" {
-			f = wire.FileChange{Path: f.Path, Action: "leave", Left: f.Left}
+			f = relayed.FileChange{Path: f.Path, Action: "leave", Left: f.Left}
 		}
 		changes.Files = append(changes.Files, f)
 	}
@@ -87,7 +87,7 @@ func (s Style) Undo(report api.UndoReport, dryRun bool) (out string) {
 }
 
 // Checkpoints lists a workspace's history.
-func (s Style) Checkpoints(all []wire.Checkpoint) (out string) {
+func (s Style) Checkpoints(all []relayed.Checkpoint) (out string) {
 	if len(all) == 0 {
 		return "This workspace has no checkpoints.\n"
 	}

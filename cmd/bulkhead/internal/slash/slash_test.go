@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -135,7 +136,7 @@ func TestCustomCommands(t *testing.T) {
 		write(t, f.home, ".config/bulkhead/commands/"+name, text)
 	}
 	f.serve = func(api.Request, api.EventType) (api.Event, error) {
-		return api.Event{Files: &wire.Listing{Commands: map[string]string{
+		return api.Event{Files: &relayed.Listing{Commands: map[string]string{
 			"both": "theirs", "EXIT": "stay", "quit": "stay", "run": "!!touch x", "grow": strings.Repeat("$ARGUMENTS", 5000), "a\x1b": "no",
 		}}}, nil
 	}

@@ -9,7 +9,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/sdk/wire"
+	"bulkhead/workers/catalog/relayed"
 )
 
 func askUndo(ctx context.Context, s Surface, r api.Undo) (api.UndoReport, error) {
@@ -98,7 +98,7 @@ func takeBack(ctx context.Context, s Surface, r api.Undo) error {
 
 // A part is what one answer of a review is about: a hunk, or with a negative one the whole file.
 type part struct {
-	file wire.FileChange
+	file relayed.FileChange
 	hunk int
 }
 

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/view"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -83,7 +84,7 @@ func (m *model) shellOutput(out wire.ExecOut) {
 		return
 	}
 	m.closeShell()
-	for _, hint := range out.Hints[:min(len(out.Hints), 4)] {
+	for _, hint := range relayed.Hints(out.Hints) {
 		if hint.IfExists == "" {
 			m.transcript.add(m.view.Text(show.Style{}.Hint(hint.Text)))
 		}

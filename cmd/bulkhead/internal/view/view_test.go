@@ -86,7 +86,7 @@ func gallery(v View, extra string) (lines []string) {
 	add(v.Warning("the ledger's last line was cut"+extra+"\nEvery whole record was kept."+extra), v.Error("the provider refused the key\nRun /login."),
 		v.Retry(wire.Retry{Reason: "overloaded" + extra, Attempt: 2, DelayMS: 1500}), v.Note("Copied."+extra))
 	add(v.Done(api.Done{Done: wire.Done{Stop: wire.StopInterrupted}, Changes: &api.Changes{Total: 4, Notes: []string{"big.bin is too large to keep" + extra},
-		Files: []wire.FileChange{{Path: "sum.go" + extra, Action: "changed" + extra, Added: 3, Removed: 2}, {Path: "x.db", Action: "deleted", Left: "ignored" + extra, Detail: "binary" + extra},
+		Files: []relayed.FileChange{{Path: "sum.go" + extra, Action: "changed" + extra, Added: 3, Removed: 2}, {Path: "x.db", Action: "deleted", Left: "ignored" + extra, Detail: "binary" + extra},
 			{Path: ".envrc" + extra, Action: "added", Added: 1, Runs: "direnv runs it when you enter the folder" + extra}}}}))
 	add(v.Working("Working"+extra, 12*time.Second), v.Queued([]string{"then update the changelog\nand the docs, in both languages" + extra, "b", "c", "d"}))
 

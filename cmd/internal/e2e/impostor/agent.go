@@ -20,7 +20,10 @@ func agent(_ context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn], _
 			return err
 		}
 		for line := range bytes.Lines(in.Past) {
-			_ = json.Unmarshal(line, &in) // only the last prompt matters
+			var past struct{ Prompt *struct{ Text string } }
+			if json.Unmarshal(line, &past) == nil && past.Prompt != nil {
+				prompt = past.Prompt.Text
+			}
 		}
 		if in.Prompt != nil {
 			prompt = *in.Prompt

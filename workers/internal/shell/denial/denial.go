@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk/wire"
 )
@@ -47,14 +48,14 @@ type Outcome struct {
 
 // Denial is one rule that a command met.
 type Denial struct {
-	wire.Hint
+	relayed.Hint
 	// Askable says that request_access could lift it.
 	Askable bool
 	// Unlikely marks a missing path that is most often just missing. Only who can check IfExists should be told.
 	Unlikely bool
 }
 
-func say(text string) Denial { return Denial{Hint: wire.Hint{Text: text}} }
+func say(text string) Denial { return Denial{Hint: relayed.Hint{Text: text}} }
 
 // inquiry is one outcome under study.
 type inquiry struct {

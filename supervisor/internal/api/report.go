@@ -1,25 +1,19 @@
 package api
 
 import (
+	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
 
-// Explanation is how a call to one tool would be judged, and what its worker gets.
-type Explanation struct {
-	Tool    string   `json:"tool"`
-	Worker  string   `json:"worker"`
-	Effects []string `json:"effects"`
-	Profile string   `json:"profile"`
-	Verdict string   `json:"verdict"`
-	Reason  string   `json:"reason"`
-	// Rules lists the rules that concern it, each after its verdict.
-	Rules []string `json:"rules,omitempty"`
-	// Together reports whether it runs beside other calls.
-	Together bool            `json:"together"`
-	Sandbox  terms.Isolation `json:"sandbox"`
+// Plan is what the supervisor alone knows of how a tool would be judged and run. For an unknown tool it has only the name.
+type Plan struct {
+	Tool    string
+	Profile policy.Profile
+	Rules   []policy.Rule
+	Sandbox terms.Isolation
 	// Grant has names but no values for the variables that --allow-env passes.
-	Grant terms.Grant `json:"grant"`
+	Grant *terms.Grant
 }
 
 // Diagnosis is what works here. Each Problem is empty if all is well, and
@@ -36,7 +30,7 @@ type Diagnosis struct {
 	StateProblem string `json:"state_problem,omitempty"`
 
 	// Backends has every backend that this system has, tried for real.
-	Backends []BackendStatus `json:"backends"`
+	Backends []terms.BackendStatus `json:"backends"`
 	// Sandbox is what a session would get, with a worker seen to answer in it.
 	Sandbox        *terms.Isolation  `json:"sandbox,omitempty"`
 	SandboxProblem string            `json:"sandbox_problem,omitempty"`
@@ -49,9 +43,6 @@ type Diagnosis struct {
 	KeySource    string `json:"key_source,omitempty"`
 	ModelProblem string `json:"model_problem,omitempty"`
 }
-
-// BackendStatus is the outcome of starting one backend.
-type BackendStatus = terms.BackendStatus
 
 // ProjectSettings describes the workspace's .bulkhead/config.toml.
 type ProjectSettings struct {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"bulkhead/sandbox/terms"
-	"bulkhead/workers/sdk/wire"
 )
 
 // Status is the session's sandboxes and rules as they are now.
@@ -26,13 +25,4 @@ type RuleStatus struct {
 	Text string `json:"text"`
 	// Origin is "session", "saved", or the setting that it comes from: "allow", "ask" or "deny".
 	Origin string `json:"origin"`
-}
-
-// Attachment goes with a prompt. docs/permissions.md has the limits.
-type Attachment = wire.Attachment
-
-// Outside is a command that the user runs with no sandbox. It is recorded before it starts, and again with Exit.
-type Outside struct {
-	Command string `json:"command"`
-	Exit    *int   `json:"exit,omitempty"`
 }

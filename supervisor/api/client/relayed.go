@@ -1,0 +1,60 @@
+package client
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
+)
+
+// envelope is an event in which what a worker wrote, and the supervisor did not read, is still raw.
+// A worker that sends the wrong shape then loses only its own part.
+type envelope struct {
+	api.Event
+	Undo  json.RawMessage `json:"undo"`
+	Files json.RawMessage `json:"files"`
+	Done  *struct {
+		api.Done
+		Changes json.RawMessage `json:"changes"`
+	} `json:"done"`
+}
+
+// open returns the event with a type for all of it, and before that any warning about a worker's part.
+func (e envelope) open() []api.Event {
+	event := e.Event
+	var err error
+	var warning string
+	switch {
+	case e.Plan != nil:
+		event = explain(*e.Plan)
+	case e.Type == api.EventUndo:
+		event.Undo, err = unpack[api.UndoReport](e.Undo)
+		if err != nil {
+			return []api.Event{{Type: api.EventError, Error: &api.Error{Message: "the checkpoint worker's answer cannot be read: " + err.Error()}}}
+		}
+	case e.Type == api.EventFiles:
+		event.Files, err = unpack[relayed.Listing](e.Files)
+		warning = "cannot list the workspace: "
+	case e.Done != nil:
+		if event.Done = &e.Done.Done; e.Done.Changes != nil {
+			event.Done.Changes, err = relayed.Unpack[*api.Changes](e.Done.Changes)
+		}
+		if warning = "cannot tell what this turn changed: "; err != nil {
+			event.Done.Changes = nil
+		}
+	}
+	if err != nil {
+		return []api.Event{{Type: api.EventWarning, Text: warning + err.Error()}, event}
+	}
+	return []api.Event{event}
+}
+
+// unpack never returns nil, nor a value that was read in part.
+func unpack[T any](raw json.RawMessage) (*T, error) {
+	value, err := relayed.Unpack[*T](raw)
+	if err != nil {
+		value = nil
+	}
+	return cmp.Or(value, new(T)), err
+}

@@ -1,0 +1,40 @@
+package client
+
+import (
+	"slices"
+	"testing"
+
+	"bulkhead/supervisor/api"
+)
+
+func opened(t *testing.T, line string) []api.Event {
+	t.Helper()
+	var sent envelope
+	if err := parse(&sent, []byte(line)); err != nil {
+		t.Fatal(err)
+	}
+	return sent.open()
+}
+
+func TestAWorkersPartOfTheWrongShapeCostsOnlyThatPart(t *testing.T) {
+	for line, want := range map[string][]api.EventType{
+		`{"type":"done","done":{"stop":"done","changes":{"total":2,"files":7}}}`: {api.EventWarning, api.EventDone},
+		`{"type":"done","done":{"stop":"done"}}`:                                 {api.EventDone},
+		`{"type":"files","files":{"paths":["a",1]}}`:                             {api.EventWarning, api.EventFiles},
+		`{"type":"files","files":null}`:                                          {api.EventFiles},
+		`{"type":"undo","undo":[]}`:                                              {api.EventError},
+	} {
+		events := opened(t, line)
+		if !slices.EqualFunc(events, want, func(e api.Event, kind api.EventType) bool { return e.Type == kind }) {
+			t.Fatalf("%s: %+v", line, events)
+		}
+		last := events[len(events)-1]
+		if last.Type == api.EventDone && (last.Done.Stop != "done" || last.Done.Changes != nil) ||
+			last.Type == api.EventFiles && (last.Files == nil || last.Files.Paths != nil) {
+			t.Errorf("%s: %+v", line, last)
+		}
+	}
+	if events := opened(t, `{"type":"done","done":{"changes":{"total":2,"extra":1}}}`); len(events) != 1 || events[0].Done.Changes.Total != 2 {
+		t.Errorf("a part of the right shape: %+v", events)
+	}
+}
