@@ -24,21 +24,25 @@ type (
 
 // So are these.
 const (
-	Full       = terms.Full
-	Reduced    = terms.Reduced
-	None       = terms.None
-	ReadOnly   = terms.ReadOnly
-	ReadWrite  = terms.ReadWrite
-	Hidden     = terms.Hidden
-	ForGit     = terms.ForGit
-	ForSystem  = terms.ForSystem
-	ForSecret  = terms.ForSecret
-	Connecting = terms.Connecting
-	Sending    = terms.Sending
-	Up         = terms.Up
-	Down       = terms.Down
-	Lost       = terms.Lost
-	Note       = terms.Note
+	Full      = terms.Full
+	Reduced   = terms.Reduced
+	None      = terms.None
+	ReadOnly  = terms.ReadOnly
+	ReadWrite = terms.ReadWrite
+	Hidden    = terms.Hidden
+	ForGit    = terms.ForGit
+	ForSystem = terms.ForSystem
+	ForSecret = terms.ForSecret
+	Up        = terms.Up
+	Lost      = terms.Lost
+	Note      = terms.Note
+)
+
+// The other states of a link.
+const (
+	Connecting LinkState = "connecting"
+	Sending    LinkState = "sending"
+	Down       LinkState = "down"
 )
 
 // The other purposes.

@@ -32,8 +32,11 @@ func (s *server) reachRemote(ctx context.Context) {
 }
 
 // survey has the workspace's machine choose a backend.
-func (w *site) survey(ctx context.Context, mode string, q terms.Query) (facts terms.View, err error) {
-	if w.remote == nil {
+func (w *site) survey(ctx context.Context, mode string) (facts terms.View, err error) {
+	q, err := w.query()
+	if err != nil {
+		return facts, err
+	} else if w.remote == nil {
 		return w.launcher.Choose(ctx, mode, q)
 	}
 	if w.here.Workspace == "" {
@@ -47,25 +50,22 @@ func (w *site) survey(ctx context.Context, mode string, q terms.Query) (facts te
 	return facts, err
 }
 
-// surveyHere finds the walls for the workers that stay here. They get no workspace, so an empty folder stands in.
+// surveyHere finds the walls for the workers that stay here.
 func (w *site) surveyHere(ctx context.Context, q terms.Query) (err error) {
 	mode := w.settings.Sandbox
 	if mode != "on" && mode != "off" {
 		mode = "auto"
 	}
-	q.Workspace, q.AllowRead, q.AllowWrite, q.SavedRead, q.SavedWrite, q.DataDir, q.WarmCaches = q.CacheDir+"-empty", nil, nil, nil, nil, "", false
-	q.Documents = nil
-	if err = os.MkdirAll(q.Workspace, 0o700); err == nil {
-		w.here, err = w.launcher.Choose(ctx, mode, q)
-	}
+	q.Bare = true
+	w.here, err = w.launcher.Choose(ctx, mode, q)
 	if walls := w.here.Isolation; err == nil && walls.Strength == terms.Reduced && !w.warden.brief {
 		w.console.warn("on this machine the agent's sandbox is " + walls.Backend + ", which protects less\n" + strings.Join(append(walls.Gaps, walls.Fix), "\n"))
 	}
 	return err
 }
 
-func (w *site) choose(ctx context.Context, q terms.Query) error {
-	facts, err := w.survey(ctx, w.settings.Sandbox, q)
+func (w *site) choose(ctx context.Context) error {
+	facts, err := w.survey(ctx, w.settings.Sandbox)
 	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
 		return usage(err)
 	} else if err == nil {

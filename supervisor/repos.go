@@ -11,7 +11,6 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
-	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
@@ -28,17 +27,15 @@ const (
 
 type repos struct {
 	mu sync.Mutex
-	// begun is set by the first command.
-	begun bool
+	// begun is done by the first command.
+	begun sync.Once
 	// briefed holds, by worker, the facts that it was last told.
 	briefed sync.Map
-	// stop ends the syncing that goes on during the user's own command.
-	stop func()
 	// stamps is the latest from the survey or the applier, until the warden has been told of them.
 	stamps atomic.Pointer[[][]byte]
 }
 
-// gitState is what it finds.
+// gitState is what a worker finds when it compares the repositories with what it last saw. That starts no process.
 type gitState struct {
 	// Changed says that there are values to carry.
 	Changed bool
@@ -50,31 +47,38 @@ type gitState struct {
 	Skipped, Watched bool
 }
 
-// lookAtGit has a worker compare the repositories with what it last saw. It starts no process.
-func (w *site) lookAtGit(ctx context.Context, v *visit, row policy.Row, worker *pool.Worker) (gitState, error) {
-	var brief json.RawMessage
-	known := w.known.Load()
-	now := [2]any{worker, known}
-	if told, _ := w.repos.briefed.Swap(row.Worker, now); told != now {
-		brief = w.plan(row).Briefing
+// lookInside has a worker that works on the repositories look at them.
+func (w *site) lookInside(ctx context.Context, v *visit, row policy.Row) (gitState, error) {
+	var briefing json.RawMessage
+	now := [2]any{v.worker, w.known.Load()}
+	if told, _ := w.repos.briefed.Swap(v.row.Worker, now); told != now {
+		briefing = w.plan(row).Briefing
 	}
-	state, err := serviceOn[gitState](ctx, w, worker, wire.Scope{}, "git_look", brief)
-	for _, note := range state.Notes {
-		v.note(refusalBudget.Cut(note))
-	}
-	if row == policy.Applier() && err == nil {
+	state, err := serviceOn[gitState](ctx, w, v.worker, wire.Scope{}, "git_look", briefing)
+	v.note(state.Notes...)
+	return state, err
+}
+
+// lookOutside has the applier look at the user's own.
+func (w *site) lookOutside(ctx context.Context, v *visit) (gitState, error) {
+	state, err := service[gitState](ctx, w, policy.Applier(), "git_look", w.plan(policy.Applier()).Briefing)
+	if v.note(state.Notes...); err == nil {
 		w.repos.stamps.Store(&state.Stamps)
 	}
 	return state, err
 }
 
-// applier returns that worker, whose grant changes only with the facts.
-func (w *site) applier(ctx context.Context) (*pool.Worker, error) {
-	live := w.pool.Live(policy.Applier().Worker)
-	if told, _ := w.repos.briefed.Load(policy.Applier().Worker); told == [2]any{live, w.known.Load()} {
-		return live, nil
+// lookBoth is lookInside, and with both also lookOutside. Only the applier can say Rewired.
+func (w *site) lookBoth(ctx context.Context, v *visit, both bool) (gitState, error) {
+	var outside gitState
+	var failed error
+	var looking sync.WaitGroup
+	if both {
+		looking.Go(func() { outside, failed = w.lookOutside(ctx, v) })
 	}
-	return w.pool.Get(ctx, w.plan(policy.Applier()))
+	inside, err := w.lookInside(ctx, v, v.row)
+	looking.Wait()
+	return gitState{Changed: inside.Changed || outside.Changed, Breached: inside.Breached, Rewired: outside.Rewired}, errors.Join(err, failed)
 }
 
 // syncBefore checks the guards on git's files, and brings the shell's private repositories up to date.
@@ -85,95 +89,62 @@ func (w *site) syncBefore(ctx context.Context, v *visit) error {
 	}
 	w.repos.mu.Lock()
 	defer w.repos.mu.Unlock()
-	if shell && !w.repos.begun {
-		w.repos.begun = true
-		for _, note := range facts.Repos.Notes {
-			v.note(note)
-		}
-	}
-	if !facts.Repos.Found {
-		return nil
+	if shell {
+		w.repos.begun.Do(func() { v.note(facts.Repos.Notes...) })
 	}
 	// bash checks its own guards, before and after the command.
-	if told, _ := w.repos.briefed.Load(v.row.Worker); v.settled && v.Tool == "bash" && told == [2]any{v.worker, w.known.Load()} {
+	told, _ := w.repos.briefed.Load(v.row.Worker)
+	if !facts.Repos.Found || v.settled && v.Tool == "bash" && told == [2]any{v.worker, w.known.Load()} {
 		return nil
 	}
-	ours, theirs, err := w.lookBoth(ctx, v, shell && !v.settled)
-	if err == nil && (ours.Breached || theirs.Rewired) {
-		ours.Changed, err = true, w.resurvey(ctx, v, ours.Breached)
+	state, err := w.lookBoth(ctx, v, shell && !v.settled && facts.Repos.Served)
+	if err == nil && (state.Breached || state.Rewired) {
+		state.Changed, err = true, w.resurvey(ctx, v, v.row, state.Breached)
 	}
-	if err != nil || !shell {
-		return err
+	if err == nil && shell && state.Changed {
+		w.exchange(ctx, v)
 	}
-	if ours.Changed || theirs.Changed {
-		w.exchange(ctx, v, v.worker)
+	if err == nil && v.Tool == "exec" && w.facts().Repos.Served {
+		go w.keepSyncing(ctx, v)
 	}
-	if v.Tool == "exec" {
-		w.keepSyncing(ctx, v)
-	}
-	return nil
-}
-
-func (w *site) lookBoth(ctx context.Context, v *visit, both bool) (ours, theirs gitState, err error) {
-	var errs [2]error
-	var looking sync.WaitGroup
-	if both && w.facts().Repos.Served {
-		looking.Go(func() {
-			var applier *pool.Worker
-			if applier, errs[1] = w.applier(ctx); errs[1] == nil {
-				theirs, errs[1] = w.lookAtGit(ctx, v, policy.Applier(), applier)
-			}
-		})
-	}
-	ours, errs[0] = w.lookAtGit(ctx, v, v.row, v.worker)
-	looking.Wait()
-	return ours, theirs, errors.Join(errs[:]...)
+	return err
 }
 
 // resurvey works out the repositories again, and gives the visit a worker that guards them as they now are.
-func (w *site) resurvey(ctx context.Context, v *visit, breached bool) error {
+func (w *site) resurvey(ctx context.Context, v *visit, row policy.Row, breached bool) error {
 	if breached {
 		v.worker.Kill(errors.New("git's files were replaced"))
 	}
-	q, err := w.query()
-	if err != nil {
-		return err
-	}
-	facts, err := w.survey(ctx, w.facts().Isolation.Backend, q)
+	facts, err := w.survey(ctx, w.facts().Isolation.Backend)
 	if err != nil {
 		v.worker.Kill(err)
 		return err
 	}
 	w.learn(func(known *terms.View) { known.Repos = facts.Repos })
 	w.repos.stamps.Store(&facts.Repos.Stamps)
-	plan, old := w.plan(v.row), v.worker
+	plan, old := w.plan(row), v.worker
 	if v.worker, err = w.pool.Get(ctx, plan); err != nil {
 		return err
 	}
-	if v.scope = plan.Scope; v.worker != old && v.row == policy.Shell() {
+	// A shell that died in a call is no news.
+	if v.scope = plan.Scope; v.worker != old && row == policy.Shell() && !v.over {
 		v.note(restarted)
 	}
-	_, err = w.lookAtGit(ctx, v, v.row, v.worker)
+	_, err = w.lookInside(ctx, v, row)
 	return err
 }
 
+// keepSyncing lasts until the visit is over, or until something is wrong, which syncAfter deals with.
 func (w *site) keepSyncing(ctx context.Context, v *visit) {
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	w.repos.stop = func() { close(done); running.Wait() }
-	running.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(syncEvery):
-			}
-			ours, theirs, err := w.lookBoth(ctx, v, true)
-			if err != nil || ours.Breached || (ours.Changed || theirs.Changed) && !w.exchange(ctx, v, v.worker) {
-				return // syncAfter deals with it
-			}
+	for going := true; going; {
+		time.Sleep(syncEvery)
+		w.repos.mu.Lock()
+		if going = !v.over && ctx.Err() == nil; going {
+			state, err := w.lookBoth(ctx, v, true)
+			going = err == nil && !state.Breached && (!state.Changed || w.exchange(ctx, v))
 		}
-	})
+		w.repos.mu.Unlock()
+	}
 }
 
 // syncAfter puts what the shell's git did into the user's repositories, even if the shell has died.
@@ -183,17 +154,13 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 	}
 	w.repos.mu.Lock()
 	defer w.repos.mu.Unlock()
-	if stop := w.repos.stop; stop != nil {
-		w.repos.stop = nil
-		stop()
-	}
-	after := &visit{row: policy.Shell(), worker: v.worker}
+	v.over = true
 	state, err := v.found, error(nil)
 	if !v.told {
-		state, err = w.lookAtGit(ctx, v, after.row, v.worker)
+		state, err = w.lookInside(ctx, v, policy.Shell())
 	}
 	if err != nil || state.Breached {
-		state.Changed, err = true, w.resurvey(ctx, after, true)
+		state.Changed, err = true, w.resurvey(ctx, v, policy.Shell(), true)
 	}
 	if state.Breached {
 		v.note(restarted)
@@ -201,25 +168,22 @@ func (w *site) syncAfter(ctx context.Context, v *visit) {
 	if err != nil {
 		v.note(unsynced + err.Error())
 	} else if state.Changed {
-		w.exchange(ctx, v, after.worker)
+		w.exchange(ctx, v)
 	}
 }
 
 // exchange joins the shell to the applier, and reads nothing of what passes.
-func (w *site) exchange(ctx context.Context, v *visit, shell *pool.Worker) bool {
+func (w *site) exchange(ctx context.Context, v *visit) bool {
 	ctx, cancel := w.within(ctx, syncTime)
 	defer cancel()
 	var near, far *link.Pipe
-	start := link.PipeStart{Name: "git_sync", Args: json.RawMessage("{}")}
-	applier, err := w.applier(ctx)
+	plan := w.plan(policy.Applier())
+	applier, err := w.pool.Get(ctx, plan)
 	if err == nil {
-		_, err = w.lookAtGit(ctx, v, policy.Applier(), applier)
+		far, err = applier.Pipe(ctx, link.PipeStart{Name: "git_sync", Args: plan.Briefing})
 	}
 	if err == nil {
-		far, err = applier.Pipe(ctx, start)
-	}
-	if err == nil {
-		near, err = shell.Pipe(ctx, start)
+		near, err = v.worker.Pipe(ctx, link.PipeStart{Name: "git_sync"})
 	}
 	if err == nil {
 		go func() {
@@ -229,10 +193,10 @@ func (w *site) exchange(ctx context.Context, v *visit, shell *pool.Worker) bool 
 		_, err = io.Copy(near, far)
 	}
 	if err == nil {
-		_, err = w.lookAtGit(ctx, v, policy.Applier(), applier)
+		_, err = w.lookOutside(ctx, v)
 	}
 	if err != nil {
-		v.note(refusalBudget.Cut(unsynced + err.Error()))
+		v.note(unsynced + err.Error())
 	}
 	return err == nil
 }

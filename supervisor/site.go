@@ -150,10 +150,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if w.rules, err = rules.Load(w.settings.ProjectDir()); err != nil {
 		return usage(err)
 	}
-	first, err := w.query()
-	if err != nil {
-		return err
-	}
+	first, _ := w.query() // choose reports a failure
 	defer func() {
 		if err != nil {
 			w.close()
@@ -161,7 +158,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 			s.reachRemote(ctx)
 		}
 	}()
-	if err := w.choose(ctx, first); err != nil {
+	if err := w.choose(ctx); err != nil {
 		return err
 	}
 	var starting sync.WaitGroup
@@ -181,7 +178,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	second, err := w.query()
 	if err == nil && !reflect.DeepEqual(first, second) {
 		starting.Wait()
-		err = w.choose(ctx, second)
+		err = w.choose(ctx)
 	}
 	// Only instructions that could be a hidden file wait for the warden.
 	if err == nil && withAgent && (w.project.Linked || len(w.settings.Hide) > 0) {

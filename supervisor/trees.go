@@ -50,8 +50,7 @@ func (a *actor) enterTree(ctx context.Context, r treeRequest) (string, error) {
 	w.tree, w.outer, w.project, w.ports.allowed, w.checkpoints.turn = made.Name, a.site, a.project, a.ports.allowed, a.checkpoints.turn
 	w.settings.Sandbox = a.facts().Isolation.Backend // never a weaker one
 	w.sites.Store(w, nil)
-	q, err := w.query()
-	if err = errors.Join(err, w.choose(ctx, q)); err != nil {
+	if err := w.choose(ctx); err != nil {
 		w.close()
 		_, _ = a.askTrees(ctx, "tree_leave", treeRequest{Name: w.tree}) // it goes only if nothing is in it
 		return "", err

@@ -27,17 +27,19 @@ type visit struct {
 	// rings says that the shell asks the warden in our place, and told that found came with its result.
 	rings, told bool
 	found       gitState
+	// over is set, under repos.mu, once the call has ended.
+	over bool
 
 	mu    sync.Mutex
 	notes []string
 }
 
 // note tells the model and the user something when the visit ends. Lines after the first are hints.
-func (v *visit) note(text string) {
+func (v *visit) note(texts ...string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if len(v.notes) < 32 {
-		v.notes = append(v.notes, text)
+	for _, text := range texts[:min(len(texts), 32-len(v.notes))] {
+		v.notes = append(v.notes, refusalBudget.Cut(text))
 	}
 }
 

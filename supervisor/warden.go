@@ -74,7 +74,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 	tell := v.note
 	// Only a model's call has a result to carry notes, and the user's command should not wait for them.
 	if v.ID == "" || v.row == policy.Inspector() {
-		tell = func(text string) { w.console.warn(text) }
+		tell = w.console.warn
 	}
 	look.Show = slices.Clone(w.settings.Show)
 	for _, rule := range w.rules.All() {
@@ -135,7 +135,7 @@ func (w *site) askWarden(ctx context.Context, look wire.Look) (sight wire.Sight,
 }
 
 // heed takes from a sight only what the warden has a say in.
-func (w *site) heed(sight wire.Sight, tell func(string)) {
+func (w *site) heed(sight wire.Sight, tell func(...string)) {
 	for _, secret := range sight.Secrets {
 		w.settings.Vault.Add(secret, "a hidden file")
 	}

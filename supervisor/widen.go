@@ -87,11 +87,7 @@ func (w *site) regrant(ctx context.Context, changed rules.Rule) (err error) {
 		return nil
 	}
 	for each := range w.all {
-		q, failed := each.query()
-		if failed == nil {
-			failed = each.choose(ctx, q)
-		}
-		err = errors.Join(err, failed)
+		err = errors.Join(err, each.choose(ctx))
 	}
 	if path := changed.Read + changed.Write; err == nil && slices.Contains(w.facts().Gone, path) {
 		return fmt.Errorf("%s: no such file or directory", path)

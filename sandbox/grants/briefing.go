@@ -19,7 +19,9 @@ func Briefing(facts sandbox.Facts, row policy.Row, grant sandbox.Grant) (encoded
 		return json.Marshal(sandbox.WardenBriefing{Variables: facts.Unset, Git: git, Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts})
 	case row == policy.Worktrees():
 		return json.Marshal(sandbox.GitBriefing{Repos: facts.Repos.List})
-	case row == policy.Shell() || row == policy.Applier() || row.Extras.Has(policy.History):
+	case row == policy.Applier():
+		return json.Marshal(sandbox.GitBriefing{Repos: facts.Served(), Mounts: grant.Mounts})
+	case row == policy.Shell() || row.Extras.Has(policy.History):
 		return json.Marshal(sandbox.GitBriefing{Repos: facts.Served(), Mounts: grant.Mounts, Hidden: facts.Watch.Hidden})
 	}
 	return nil, nil

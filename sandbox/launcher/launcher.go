@@ -41,6 +41,13 @@ type Launcher struct {
 // New returns a launcher that runs the worker program when it is first needed.
 func New(program string) *Launcher { return &Launcher{program: program} }
 
+// Warm starts the launcher's process ahead of need. The next request reports a failure.
+func (l *Launcher) Warm(ctx context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.revive(ctx)
+}
+
 // Choose finds the backend that mode asks for, by really starting a sandbox. When
 // the launcher answers that it cannot, the error is a *Refusal.
 func (l *Launcher) Choose(ctx context.Context, mode string, q terms.Query) (terms.View, error) {
@@ -93,7 +100,7 @@ func (l *Launcher) request(ctx context.Context, request Request) (p *process, er
 	}
 	if p.first, err = p.ask(ctx, request); err == nil && p.first.Ticket > 0 && streams != nil {
 		_ = p.stream.Close()
-		p.direct, err = streams.claim(p.first.Ticket)
+		p.worker, err = streams.claim(p.first.Ticket)
 	}
 	if err != nil {
 		p.close()
@@ -125,7 +132,7 @@ func (l *Launcher) revive(ctx context.Context) error {
 	mux, err := yamux.Client(struct {
 		io.Reader
 		io.WriteCloser
-	}{from, closers{to, cmd, patience}}, MuxConfig())
+	}{from, to}, MuxConfig())
 	if err != nil {
 		return err
 	}
@@ -133,6 +140,8 @@ func (l *Launcher) revive(ctx context.Context) error {
 	l.mux, l.ended, l.streams = mux, ended, passed
 	go func() {
 		<-mux.CloseChan()
+		// It ends with its stream, even if it is stopped, and its workers with it.
+		time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
 		_ = cmd.Wait()
 		passed.close()
 		close(ended)
@@ -141,18 +150,6 @@ func (l *Launcher) revive(ctx context.Context) error {
 		err = l.watch(ctx)
 	}
 	return err
-}
-
-// closers ends the launcher with its stream, even if it is stopped. Its workers end with it.
-type closers struct {
-	io.WriteCloser
-	cmd      *exec.Cmd
-	patience time.Duration
-}
-
-func (c closers) Close() error {
-	time.AfterFunc(c.patience, func() { _ = c.cmd.Process.Kill() }) // it may have ended
-	return c.WriteCloser.Close()
 }
 
 // open opens the two channels of one request. l.mu keeps them in their order.
@@ -167,7 +164,7 @@ func (l *Launcher) open() (*process, error) {
 	}
 	replies := bufio.NewScanner(control)
 	replies.Buffer(nil, maxReply)
-	return &process{control: control, stream: stream, replies: replies, done: make(chan struct{})}, nil
+	return &process{control: control, stream: stream, worker: closingBothWays{stream}, replies: replies, done: make(chan struct{})}, nil
 }
 
 // Close ends the launcher, and any worker that is left. l may be nil.

@@ -27,8 +27,8 @@ func (r *Refusal) Error() string { return r.message }
 // process is one request, and the worker that it starts.
 type process struct {
 	control, stream net.Conn
-	// direct stands in for stream, if the launcher handed it over.
-	direct  io.ReadWriteCloser
+	// worker is stream, or what the launcher handed over in its place.
+	worker  io.ReadWriteCloser
 	replies *bufio.Scanner
 	// first is the reply that answered the request.
 	first Reply
@@ -84,12 +84,7 @@ func (p *process) follow(stderr io.Writer) {
 	}
 }
 
-func (p *process) Stream() io.ReadWriteCloser {
-	if p.direct != nil {
-		return p.direct
-	}
-	return closingBothWays{p.stream}
-}
+func (p *process) Stream() io.ReadWriteCloser { return p.worker }
 
 func (p *process) Kill() { go p.control.Close() }
 

@@ -3,14 +3,12 @@ package terms
 // LinkState is how the way to a remote host stands.
 type LinkState string
 
-// The states. Note is none: it carries a warning, and leaves the state as it was.
+// The states that the supervisor tells apart. In package sandbox's others, the link is not up.
 const (
-	Connecting LinkState = "connecting"
-	Sending    LinkState = "sending"
-	Up         LinkState = "up"
-	Down       LinkState = "down"
+	Up LinkState = "up"
 	// Lost says that the host's sandboxes are gone. The next call connects afresh.
 	Lost LinkState = "lost"
+	// Note is no state: it carries a warning, and leaves the state as it was.
 	Note LinkState = "note"
 )
 

@@ -25,12 +25,22 @@ import (
 // arguments say so. The worker program calls it before confine.Enter.
 func IfAsked() {
 	if len(os.Args) == 2 && os.Args[1] == launcher.Role {
-		s := Server{handsOver: true, Choose: func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
-			return local.Choose(ctx, c.Mode, c.Query)
-		}}
+		s := Server{handsOver: true, Choose: chooseHere}
 		s.Serve(Stdio())
 		os.Exit(0) // every worker ends with this process
 	}
+}
+
+func chooseHere(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
+	q := c.Query
+	if q.Bare {
+		q.Workspace, q.DataDir, q.WarmCaches = q.CacheDir+"-empty", "", false
+		q.AllowRead, q.AllowWrite, q.SavedRead, q.SavedWrite, q.Documents = nil, nil, nil, nil, nil
+		if err := os.MkdirAll(q.Workspace, 0o700); err != nil {
+			return nil, sandbox.Facts{}, err
+		}
+	}
+	return local.Choose(ctx, c.Mode, q)
 }
 
 // Server answers one supervisor.

@@ -56,7 +56,7 @@ func (w *Worker) Run(ctx context.Context, call wire.Call, progress func(string))
 
 // KillUnless waits for done, and kills the worker if that takes too long.
 func (w *Worker) KillUnless(done <-chan struct{}, within time.Duration) {
-	patience, cancel := w.remote.Within(context.Background(), within, nil)
+	patience, cancel := w.plan.Remote.Within(context.Background(), within, nil)
 	defer cancel()
 	select {
 	case <-done:

@@ -1,8 +1,10 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,19 +27,25 @@ type Pool struct {
 	// patience is how long a worker may take to start, or to answer a ping.
 	patience time.Duration
 
-	mu    sync.Mutex
-	slots map[string]*slot
+	// slots has a *slot by name.
+	slots sync.Map
 }
 
 type slot struct {
 	mu     sync.Mutex
-	plan   Plan
 	worker *Worker
+}
+
+// lock returns the slot of this name, which the caller unlocks.
+func (p *Pool) lock(name string) *slot {
+	s, _ := p.slots.LoadOrStore(name, &slot{})
+	s.(*slot).mu.Lock()
+	return s.(*slot)
 }
 
 // New makes an empty pool. tempDir is a folder that no worker can reach.
 func New(backend Starter, tempDir string, log *slog.Logger) *Pool {
-	return &Pool{backend: backend, tempDir: tempDir, log: log, patience: 20 * time.Second, slots: map[string]*slot{}}
+	return &Pool{backend: backend, tempDir: tempDir, log: log, patience: 20 * time.Second}
 }
 
 // Get returns the live worker of this name. It starts a fresh one if there is
@@ -46,18 +54,10 @@ func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
 	if plan.Fault != nil {
 		return nil, plan.Fault
 	}
-	p.mu.Lock()
-	s := p.slots[plan.Name]
-	if s == nil {
-		s = &slot{}
-		p.slots[plan.Name] = s
-	}
-	p.mu.Unlock()
-
-	s.mu.Lock()
+	s := p.lock(plan.Name)
 	defer s.mu.Unlock()
-	if s.worker != nil && !s.worker.Dead() && s.plan.Program == plan.Program && s.plan.Channels == plan.Channels && s.plan.Grant.Serves(plan.Grant) {
-		return s.worker, nil
+	if w := s.worker; w != nil && !w.Dead() && w.plan.Program == plan.Program && w.plan.Channels == plan.Channels && w.plan.Grant.Serves(plan.Grant) {
+		return w, nil
 	}
 	p.vacate(s)
 	began := time.Now()
@@ -69,19 +69,13 @@ func (p *Pool) Get(ctx context.Context, plan Plan) (*Worker, error) {
 		}
 	}
 	p.log.Debug("worker started", "name", plan.Name, "took", time.Since(began), "error", err)
-	s.plan, s.worker = plan, worker
+	s.worker = worker
 	return worker, err
 }
 
 // Live returns the worker of this name if it is running, and starts none.
 func (p *Pool) Live(name string) *Worker {
-	p.mu.Lock()
-	s := p.slots[name]
-	p.mu.Unlock()
-	if s == nil {
-		return nil
-	}
-	s.mu.Lock()
+	s := p.lock(name)
 	defer s.mu.Unlock()
 	if s.worker == nil || s.worker.Dead() {
 		return nil
@@ -89,22 +83,59 @@ func (p *Pool) Live(name string) *Worker {
 	return s.worker
 }
 
+// Running lists the plans under which the live workers were started, by name.
+func (p *Pool) Running() (plans []Plan) {
+	for name := range p.slots.Range {
+		if w := p.Live(name.(string)); w != nil {
+			plans = append(plans, w.plan)
+		}
+	}
+	slices.SortFunc(plans, func(a, b Plan) int { return cmp.Compare(a.Name, b.Name) })
+	return plans
+}
+
+// Stop ends the worker of this name and waits. It reports whether that was running.
+func (p *Pool) Stop(name string) bool {
+	w := p.Live(name)
+	if w != nil {
+		w.Kill(errStopped)
+		<-w.gone
+	}
+	return w != nil
+}
+
+// Writers names the live workers whose programs can change files between calls.
+func (p *Pool) Writers() (names []string) {
+	for _, plan := range p.Running() {
+		if plan.Writes {
+			names = append(names, plan.Name)
+		}
+	}
+	return names
+}
+
+// StopWriters ends those, and reports whether there were any.
+func (p *Pool) StopWriters() (stopped bool) {
+	for _, name := range p.Writers() {
+		stopped = p.Stop(name) || stopped
+	}
+	return stopped
+}
+
 func (p *Pool) vacate(s *slot) {
 	if w := s.worker; w != nil {
 		w.stop()
-		p.log.Debug("worker ended", "name", w.name, "cause", context.Cause(w.life), "stderr", w.log.String())
+		p.log.Debug("worker ended", "name", w.plan.Name, "cause", context.Cause(w.life), "stderr", w.log.String())
 		s.worker = nil
 	}
 }
 
 // Close ends every worker, and waits until all that they started is gone.
 func (p *Pool) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	var all sync.WaitGroup
-	for _, s := range p.slots {
+	for name := range p.slots.Range {
 		all.Go(func() {
-			s.mu.Lock()
+			s := p.lock(name.(string))
 			defer s.mu.Unlock()
 			p.vacate(s)
 		})

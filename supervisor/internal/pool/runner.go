@@ -123,8 +123,8 @@ func (r pluginRunner) Kill(context.Context) error {
 
 func (pluginRunner) Start(context.Context) error     { return nil }
 func (pluginRunner) Diagnose(context.Context) string { return "" }
-func (r pluginRunner) Name() string                  { return r.worker.name }
-func (r pluginRunner) ID() string                    { return r.worker.name }
+func (r pluginRunner) Name() string                  { return r.worker.plan.Name }
+func (r pluginRunner) ID() string                    { return r.worker.plan.Name }
 
 func (pluginRunner) PluginToHost(kind, at string) (string, string, error) { return kind, at, nil }
 func (pluginRunner) HostToPlugin(kind, at string) (string, string, error) { return kind, at, nil }

@@ -65,13 +65,3 @@ func (t *Talk[Q, A]) Ask(ctx context.Context, question Q) (answer A, err error) 
 		return answer, t.worker.Fail(errEnded)
 	}
 }
-
-// Stop ends the worker of this name and waits. It reports whether that was running.
-func (p *Pool) Stop(name string) bool {
-	w := p.Live(name)
-	if w != nil {
-		w.Kill(errStopped)
-		<-w.gone
-	}
-	return w != nil
-}

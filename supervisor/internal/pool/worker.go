@@ -50,8 +50,7 @@ type Plan struct {
 // Worker is a live worker.
 type Worker struct {
 	*link.Client
-	name    string
-	remote  *launcher.Launcher
+	plan    Plan
 	process terms.Process
 	mux     *yamux.Session
 	plugin  *plugin.Client
@@ -66,14 +65,14 @@ type Worker struct {
 
 // start starts a worker and waits for its greeting. ctx bounds only that.
 func (p *Pool) start(ctx context.Context, plan Plan) (*Worker, error) {
-	w := &Worker{name: plan.Name, remote: plan.Remote, gone: make(chan struct{})}
+	w := &Worker{plan: plan, gone: make(chan struct{})}
 	w.life, w.end = context.WithCancelCause(context.Background())
 	w.log.refuse = w.Kill
-	ctx, cancel := w.remote.Within(ctx, p.patience, errSilent)
+	ctx, cancel := w.plan.Remote.Within(ctx, p.patience, errSilent)
 	defer cancel()
 	backend := p.backend
-	if w.remote != nil {
-		backend = w.remote
+	if w.plan.Remote != nil {
+		backend = w.plan.Remote
 	}
 	var err error
 	w.process, err = backend.Start(ctx, terms.Spec{Program: plan.Program, Args: []string{plan.Name}, Grant: plan.Grant, Stderr: &w.log})
@@ -82,13 +81,13 @@ func (p *Pool) start(ctx context.Context, plan Plan) (*Worker, error) {
 	}
 	go w.reap()
 	defer context.AfterFunc(ctx, func() { w.Kill(context.Cause(ctx)) })()
-	if err := w.connect(plan.Channels, p); err != nil {
+	if err := w.connect(p); err != nil {
 		return nil, w.Fail(err)
 	}
 	return w, nil
 }
 
-func (w *Worker) connect(channels int, p *Pool) error {
+func (w *Worker) connect(p *Pool) error {
 	stream := w.process.Stream()
 	from := bufio.NewReaderSize(stream, 32<<10)
 	version, err := readHello(from)
@@ -100,7 +99,7 @@ func (w *Worker) connect(channels int, p *Pool) error {
 	ready := make(chan struct{})
 	guard := &frameGuard{from: from, refuse: w.Kill, mayOpen: func() bool {
 		<-ready
-		return channels > 0 && w.mux.NumStreams() <= channels // one more is our own
+		return w.plan.Channels > 0 && w.mux.NumStreams() <= w.plan.Channels // one more is our own
 	}}
 	w.mux, err = yamux.Client(struct {
 		io.Reader
@@ -143,7 +142,7 @@ func (w *Worker) reap() {
 }
 
 // Name is its plan's.
-func (w *Worker) Name() string { return w.name }
+func (w *Worker) Name() string { return w.plan.Name }
 
 // Channels accepts the channels that the worker opens.
 func (w *Worker) Channels() net.Listener { return w.mux }
@@ -170,7 +169,7 @@ func (w *Worker) Fail(err error) error {
 	if said, _, _ := strings.Cut(strings.TrimSpace(w.log.String()), "\n"); said != "" {
 		cause = fmt.Errorf("%w, and had said %.300q", cause, said)
 	}
-	return fmt.Errorf("the %s worker failed: %w", w.name, cause)
+	return fmt.Errorf("the %s worker failed: %w", w.plan.Name, cause)
 }
 
 // stop ends the worker and waits. go-plugin's own Kill would hang on a stopped

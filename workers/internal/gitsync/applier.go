@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,6 +30,7 @@ func Applier() sdk.Worker {
 
 type applier struct {
 	mu    sync.Mutex
+	told  json.RawMessage
 	data  string
 	repos []*users
 	notes []string
@@ -55,23 +57,37 @@ func problem(r sandbox.Repo, err error) string {
 		"Its work is kept, and this is tried again with the next command.", r.Tree, err)
 }
 
-func (a *applier) look(_ context.Context, _ sdk.Call, b *brief) (found finding, err error) {
+// learn takes the briefing, which comes with every request.
+func (a *applier) learn(encoded json.RawMessage) error {
+	if bytes.Equal(encoded, a.told) {
+		return nil
+	}
+	var b brief
+	a.told, a.repos = nil, nil
+	if err := json.Unmarshal(encoded, &b); err != nil {
+		return err
+	}
+	for _, m := range b.Mounts {
+		if m.Purpose == sandbox.ForData {
+			a.data = m.Path
+		}
+	}
+	for _, r := range b.Repos {
+		u := &users{repo: r, folder: folder{r.Dir, r.Common, filepath.Join(a.data, "empty"), widthOf(r)}}
+		if err := json.Unmarshal(r.Wiring, &u.wiring); err != nil {
+			return err
+		}
+		a.repos = append(a.repos, u)
+	}
+	a.told = encoded
+	return nil
+}
+
+func (a *applier) look(_ context.Context, _ sdk.Call, briefing json.RawMessage) (found finding, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if b != nil {
-		for _, m := range b.Mounts {
-			if m.Purpose == sandbox.ForData {
-				a.data = m.Path
-			}
-		}
-		a.repos = nil
-		for _, r := range b.Repos {
-			u := &users{repo: r, folder: folder{r.Dir, r.Common, filepath.Join(a.data, "empty"), widthOf(r)}}
-			if err := json.Unmarshal(r.Wiring, &u.wiring); err != nil {
-				return found, err
-			}
-			a.repos = append(a.repos, u)
-		}
+	if err := a.learn(briefing); err != nil {
+		return found, err
 	}
 	for _, u := range a.repos {
 		found.Changed = found.Changed || !holds(&u.seen, a.own(u, ".seen"))
@@ -83,10 +99,13 @@ func (a *applier) look(_ context.Context, _ sdk.Call, b *brief) (found finding, 
 	return found, nil
 }
 
-func (a *applier) sync(ctx context.Context, _ json.RawMessage, pipe *link.Pipe) error {
+func (a *applier) sync(ctx context.Context, briefing json.RawMessage, pipe *link.Pipe) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	defer func() { go debug.FreeOSMemory() }()
+	if err := a.learn(briefing); err != nil {
+		return err
+	}
 	w := newWire(pipe)
 	for _, u := range a.repos {
 		if err := a.serve(ctx, w, u); err != nil {

@@ -20,7 +20,7 @@ const (
 	syncPipe = "git_sync"
 )
 
-// brief is what a worker is to look at. It comes with the first look, and whenever it changes.
+// brief is what a worker is to look at. Only the applier is sent it again when it has not changed.
 type brief = sandbox.GitBriefing
 
 // finding answers a look.
