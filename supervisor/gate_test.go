@@ -44,7 +44,7 @@ func TestCanonicalArguments(t *testing.T) {
 		{"read", `["a"]`, "!object"},
 		{"read", strings.Repeat(" ", maxArgs+1), "!limit"},
 	} {
-		tool, _ := spec.Lookup(c.tool)
+		tool := toolNamed(c.tool)
 		got, err := new(schemas).canonical(tool, c.written)
 		if part, refused := strings.CutPrefix(c.want, "!"); refused && (err == nil || !strings.Contains(err.Error(), part)) || !refused && string(got) != c.want {
 			t.Errorf("%.80s: got %s, %v; want %s", c.written, got, err, c.want)
@@ -55,7 +55,7 @@ func TestCanonicalArguments(t *testing.T) {
 func FuzzCanonical(f *testing.F) {
 	f.Add(`{"command":"ls \u2028","timeout":1e2}`)
 	f.Add(`{"command":"a","Command":"b"}`)
-	tool, _ := spec.Lookup("bash")
+	tool := toolNamed("bash")
 	var known schemas
 	f.Fuzz(func(t *testing.T, written string) {
 		once, err := known.canonical(tool, written)
@@ -127,4 +127,14 @@ func TestARoleCapsWhatAClientMayAsk(t *testing.T) {
 			}
 		}
 	}
+}
+
+// toolNamed is the zero Tool for a name that the catalog lacks.
+func toolNamed(name string) spec.Tool {
+	for _, tool := range spec.Tools() {
+		if tool.Name == name {
+			return tool
+		}
+	}
+	return spec.Tool{}
 }

@@ -6,7 +6,6 @@ package spec
 import (
 	_ "embed"
 	"encoding/json"
-	"slices"
 	"sync"
 )
 
@@ -58,11 +57,3 @@ var tools = sync.OnceValue(func() (all []Tool) {
 
 // Tools lists the tools in the order in which the model sees them. Nothing may change its result.
 func Tools() []Tool { return tools() }
-
-// Lookup finds a tool by name.
-func Lookup(name string) (Tool, bool) {
-	if at := slices.IndexFunc(tools(), func(t Tool) bool { return t.Name == name }); at >= 0 {
-		return tools()[at], true
-	}
-	return Tool{}, false
-}
