@@ -6,7 +6,9 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
+	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/internal/board"
 	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/crawl"
@@ -18,6 +20,7 @@ import (
 	"bulkhead/workers/internal/gitsync"
 	"bulkhead/workers/internal/hooks"
 	"bulkhead/workers/internal/library"
+	"bulkhead/workers/internal/mcp"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
@@ -59,6 +62,9 @@ func pick(name string) sdk.Worker {
 		return gitsync.Applier()
 	case "git_sign":
 		return git.Signer()
+	}
+	if strings.HasPrefix(name, extension.MCP) {
+		return join(mcp.Worker(), forward.Worker())
 	}
 	for _, tool := range git.Readers() {
 		if tool.Name() == name {

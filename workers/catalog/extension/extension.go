@@ -83,8 +83,6 @@ type Offer struct {
 	Version int             `json:"version"`
 	Tools   []wire.ToolSpec `json:"tools"`
 	Prompts []Prompt        `json:"prompts,omitempty"`
-	// Skipped says which tools were left out, and why.
-	Skipped []string `json:"skipped,omitempty"`
 }
 
 // Prompt is a message that a server words for the user.
