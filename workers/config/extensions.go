@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"bulkhead/policy"
+	"bulkhead/sandbox"
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
@@ -154,7 +155,7 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 	}
 	all, warnings := Extensions(own, out.InForce)
 	out.Warnings = append(out.Warnings, warnings...)
-	named := map[string]sandboxReach{}
+	named := map[string]sandbox.Reach{}
 	for _, e := range all {
 		if e.Disabled {
 			continue
@@ -164,18 +165,13 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 		}
 		v.Extensions = append(v.Extensions, e.resolve(in))
 		if e.Command != nil {
-			named[e.Worker] = sandboxReach{Read: e.Read, Write: e.Write, Program: e.Command[0]}
+			named[e.Worker] = sandbox.Reach{Read: e.Read, Write: e.Write, Program: e.Command[0]}
 		}
 	}
 	if len(named) > 0 {
 		v.Named, _ = json.Marshal(named) // it is only text
 	}
 	return nil
-}
-
-type sandboxReach struct {
-	Read, Write []string
-	Program     string
 }
 
 // modelKeyVariables leaves out those that are keys to other services too, unless a model uses them.

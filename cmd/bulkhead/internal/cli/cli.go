@@ -86,6 +86,7 @@ func (c *console) rootCommand() *cobra.Command {
 		group("policy", "Show what tools may do", c.explainCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	c.addKeyCommands(root)
+	root.AddCommand(c.mcpCommand())
 	root.AddCommand(c.evalCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	c.addCleanup(root)

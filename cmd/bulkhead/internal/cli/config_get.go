@@ -72,13 +72,19 @@ func (c *console) showSettings(args []string, asJSON bool) (err error) {
 	return c.print(text.String(), nil)
 }
 
+// tooWide reports whether the workspace would be a folder in which no session starts.
+func (c *console) tooWide() bool {
+	here, _ := os.Stat(".")
+	return c.flags.Workspace == "" && c.flags.Remote == "" && slices.ContainsFunc([]string{userfile.Home(), string(filepath.Separator)}, func(wide string) bool {
+		dir, _ := os.Stat(wide)
+		return os.SameFile(here, dir)
+	})
+}
+
 // projectSettings asks the supervisor, since only a worker may read that file.
 func (c *console) projectSettings() (api.ProjectSettings, error) {
-	here, _ := os.Stat(".")
-	for _, wide := range []string{userfile.Home(), string(filepath.Separator)} {
-		if dir, _ := os.Stat(wide); c.flags.Workspace == "" && c.flags.Remote == "" && os.SameFile(here, dir) {
-			return api.ProjectSettings{}, nil // no session starts there
-		}
+	if c.tooWide() {
+		return api.ProjectSettings{}, nil
 	}
 	event, err := c.requestOnce(api.Request{Trust: new("")}, api.EventProject)
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/cmd/bulkhead/internal/userfile"
@@ -24,6 +25,7 @@ type doctorReport struct {
 	Version string `json:"version"`
 	api.Diagnosis
 	Store *relayed.StoreStatus `json:"store,omitempty"`
+	MCP   []servers.Report     `json:"mcp,omitempty"`
 }
 
 func (c *console) doctorCommand() *cobra.Command {
@@ -35,7 +37,8 @@ func (c *console) doctorCommand() *cobra.Command {
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			report := doctorReport{Version: wire.Build()}
-			switch event, err := c.diagnose(&report.Store); {
+			var found []servers.Server
+			switch event, err := c.diagnose(&report.Store, &found); {
 			case errors.Is(err, context.Canceled):
 				return err
 			case err != nil:
@@ -51,10 +54,13 @@ func (c *console) doctorCommand() *cobra.Command {
 			if report.OK = show.Healthy(report.Diagnosis); !report.OK {
 				c.status = headless.ExitFailed
 			}
+			for _, s := range found {
+				report.MCP = append(report.MCP, s.Report())
+			}
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, show.StoreRows(report.Store)...), nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, append(show.StoreRows(report.Store), c.serverRows(found)...)...), nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

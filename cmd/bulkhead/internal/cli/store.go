@@ -10,6 +10,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
@@ -32,8 +33,8 @@ func askStore[R, A any](ctx context.Context, c *console, supervisor *client.Clie
 	return answer, json.Unmarshal(event.Consulted.Data, &answer)
 }
 
-// diagnose also asks after the store, if a worker can be started.
-func (c *console) diagnose(store **relayed.StoreStatus) (api.Event, error) {
+// diagnose also asks after the store and the MCP servers, if a worker can be started.
+func (c *console) diagnose(store **relayed.StoreStatus, found *[]servers.Server) (api.Event, error) {
 	supervisor, err := c.connect(api.Owner)
 	if err != nil {
 		return api.Event{}, err
@@ -48,6 +49,7 @@ func (c *console) diagnose(store **relayed.StoreStatus) (api.Event, error) {
 	if *store = &status; err != nil {
 		status.Problem = err.Error()
 	}
+	*found, _ = c.servers(ctx, supervisor) // the diagnosis has any fault in the settings
 	return event, ctx.Err()
 }
 

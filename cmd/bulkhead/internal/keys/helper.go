@@ -9,10 +9,12 @@ import (
 	"io"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/extension"
 )
 
 // question is what the supervisor asks. With no Provider, it asks for one that has a stored key.
@@ -95,10 +97,18 @@ func (s *Store) answer(ctx context.Context, q question) (answer, error) {
 		if err == nil {
 			grant = renewed
 		} else if q.Stale || grant.Expired() {
-			return answer{}, fmt.Errorf("cannot renew your sign-in at %s: %w\nTo sign in again, run `bulkhead login %s`.", grant.Issuer.URL, err, q.Provider)
+			return answer{}, fmt.Errorf("cannot renew your sign-in at %s: %w\nTo sign in again, run `%s`.", grant.Issuer.URL, err, loginCommand(q.Provider))
 		}
 	}
 	return answer{Key: grant.Access, Source: "your sign-in at " + grant.Issuer.URL, Expires: grant.Expires}, nil
+}
+
+// loginCommand stores a provider's key, or signs in to the MCP server whose worker has that name.
+func loginCommand(provider string) string {
+	if server, ok := strings.CutPrefix(provider, extension.MCP); ok {
+		return "bulkhead mcp login " + server
+	}
+	return "bulkhead login " + provider
 }
 
 // askApart has another process renew a sign-in. The supervisor kills this one when the user interrupts,

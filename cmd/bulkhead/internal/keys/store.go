@@ -150,7 +150,7 @@ func (s *Store) secret(ctx context.Context, e Entry) (Secret, error) {
 	}
 	text, err := s.ring.get(ctx, e.account())
 	if err != nil {
-		return Secret{}, fmt.Errorf("cannot get the key for %s from the system keyring: %w\nUnlock the keyring, or run `bulkhead login %[1]s` again.", e.Provider, err)
+		return Secret{}, fmt.Errorf("cannot get the key for %s from the system keyring: %w\nUnlock the keyring, or run `%s` again.", e.Provider, err, loginCommand(e.Provider))
 	}
 	item, err := parseStored(text)
 	if err != nil {

@@ -36,7 +36,12 @@ func (t *Terminal) Approve(ctx context.Context, call api.Call, approval api.Appr
 
 // Trust shows what waits in a project's settings, and asks whether to trust it.
 func (t *Terminal) Trust(ctx context.Context, project api.ProjectSettings) (bool, error) {
-	answer, err := ask(ctx, t, Style(t.file).Waiting(project), "Trust exactly this content? [y] yes  [n] no: ", map[string]string{
+	return t.Agree(ctx, Style(t.file).Waiting(project), "Trust exactly this content?")
+}
+
+// Agree shows a card, which must be safe, and asks for a yes or a no.
+func (t *Terminal) Agree(ctx context.Context, card, question string) (bool, error) {
+	answer, err := ask(ctx, t, card, question+" [y] yes  [n] no: ", map[string]string{
 		"y": "yes", "yes": "yes", "n": "no", "no": "no", "\x1b": "no",
 	})
 	return answer == "yes", err

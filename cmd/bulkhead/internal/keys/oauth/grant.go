@@ -27,19 +27,38 @@ type Grant struct {
 	Refresh       string    `json:"refresh_token,omitempty"`
 	Issued        time.Time `json:"issued"`
 	Expires       time.Time `json:"expires,omitzero"`
+	// Resource is set for an MCP server.
+	Resource *Resource `json:"resource,omitempty"`
 }
 
 // config names the style, or the library would try two, and so send a code or a refresh token twice.
 func (g Grant) config() *oauth2.Config {
-	return &oauth2.Config{ClientID: g.Issuer.ClientID, Scopes: g.Issuer.Scopes, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: oauth2.AuthStyleInParams}}
+	config := &oauth2.Config{ClientID: g.Issuer.ClientID, Scopes: g.Issuer.Scopes, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: oauth2.AuthStyleInParams}}
+	if g.Resource != nil {
+		if config.ClientSecret = g.Resource.ClientSecret; g.Resource.Basic {
+			config.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
+		}
+	}
+	return config
+}
+
+// client keeps to the addresses that an MCP server was allowed to name.
+func (g Grant) client(route Route) (*http.Client, error) {
+	if g.Resource == nil {
+		return route.Client()
+	}
+	client, _, err := route.guarded(g.Resource.Reach)
+	return client, err
 }
 
 // with does not repeat the body of a refusal, which may echo a token.
 func (g Grant) with(token *oauth2.Token, err error) (Grant, error) {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		description := refusal.ErrorDescription
-		if g.Refresh != "" {
-			description = strings.ReplaceAll(description, g.Refresh, "[redacted]")
+		for _, secret := range []string{g.Refresh, g.config().ClientSecret} {
+			if secret != "" {
+				description = strings.ReplaceAll(description, secret, "[redacted]")
+			}
 		}
 		return Grant{}, refused(cmp.Or(refusal.ErrorCode, refusal.Response.Status), description)
 	} else if err != nil {
@@ -60,28 +79,38 @@ func (g Grant) Expired() bool { return !g.Expires.IsZero() && time.Now().After(g
 
 // Renew may use up the refresh token, so the result must be stored.
 func (g Grant) Renew(ctx context.Context, route Route) (Grant, error) {
-	if g.Refresh == "" {
+	if g.Refresh == "" && (g.Resource == nil || !g.Resource.Unattended) {
 		return Grant{}, errors.New("the issuer gave no refresh token")
 	}
-	client, err := route.Client()
+	client, err := g.client(route)
 	if err != nil {
 		return Grant{}, err
 	}
-	return g.with(g.config().TokenSource(context.WithValue(ctx, oauth2.HTTPClient, client), &oauth2.Token{RefreshToken: g.Refresh}).Token())
+	if ctx = context.WithValue(ctx, oauth2.HTTPClient, client); g.Resource != nil {
+		return g.fetch(ctx)
+	}
+	return g.with(g.config().TokenSource(ctx, &oauth2.Token{RefreshToken: g.Refresh}).Token())
 }
 
 // Revoke ends the sign-in at an issuer that offers that (RFC 7009).
 func (g Grant) Revoke(ctx context.Context, route Route) error {
-	client, err := route.Client()
+	client, err := g.client(route)
 	if err != nil || g.RevocationURL == "" {
 		return err
 	}
 	form := url.Values{"client_id": {g.Issuer.ClientID}, "token": {cmp.Or(g.Refresh, g.Access)}}
+	config := g.config()
+	basic := config.Endpoint.AuthStyle == oauth2.AuthStyleInHeader
+	if config.ClientSecret != "" && !basic {
+		form.Set("client_secret", config.ClientSecret)
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, g.RevocationURL, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if request.Header.Set("Content-Type", "application/x-www-form-urlencoded"); basic {
+		request.SetBasicAuth(url.QueryEscape(config.ClientID), url.QueryEscape(config.ClientSecret))
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return err

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/oauth2"
 )
 
+const usualRedirect = "http://127.0.0.1/callback"
+
 // Issuer is an OpenID Connect issuer, and the public client that Bulkhead is there.
 type Issuer struct {
 	URL      string   `json:"url"`
@@ -31,6 +33,9 @@ type discovery struct {
 	Token         string   `json:"token_endpoint"`
 	Device        string   `json:"device_authorization_endpoint"`
 	Revocation    string   `json:"revocation_endpoint"`
+	Registration  string   `json:"registration_endpoint"`
+	Scopes        []string `json:"scopes_supported"`
+	AuthMethods   []string `json:"token_endpoint_auth_methods_supported"`
 	Challenges    []string `json:"code_challenge_methods_supported"`
 	NamesItself   bool     `json:"authorization_response_iss_parameter_supported"`
 }
@@ -84,19 +89,25 @@ func (s Session) SignIn(ctx context.Context, issuer Issuer) (Grant, error) {
 	if d.Device != "" && (s.Browse == nil || d.Authorization == "") {
 		return grant.with(s.byDevice(ctx, config, verifier, options))
 	}
-	config.RedirectURL = cmp.Or(issuer.Redirect, "http://127.0.0.1/callback")
+	config.RedirectURL = cmp.Or(issuer.Redirect, usualRedirect)
 	query, err := s.authorize(ctx, config, options)
 	if err != nil {
 		return Grant{}, err
 	}
-	code, err := codeIn(query)
+	code, err := d.code(query)
 	if err != nil {
 		return Grant{}, err
 	}
-	if (d.NamesItself || query.Has("iss")) && query.Get("iss") != d.Issuer { // RFC 9207
-		return Grant{}, errors.New("the browser came back from another issuer")
-	}
 	return grant.with(config.Exchange(ctx, code, oauth2.VerifierOption(verifier)))
+}
+
+// code takes one only from this issuer (RFC 9207).
+func (d discovery) code(query url.Values) (string, error) {
+	code, err := codeIn(query)
+	if err == nil && (d.NamesItself || query.Has("iss")) && query.Get("iss") != d.Issuer {
+		return "", errors.New("the browser came back from another issuer")
+	}
+	return code, err
 }
 
 // authorize puts the port in config's redirect address, and returns a query whose state is right.
@@ -108,7 +119,11 @@ func (s Session) authorize(ctx context.Context, config *oauth2.Config, options [
 	}
 	defer back.close()
 	config.RedirectURL = back.url
-	page := config.AuthCodeURL(state, options...)
+	return s.await(ctx, config.AuthCodeURL(state, options...), back, state)
+}
+
+// await sends the user to a page, and returns the query with which they come back.
+func (s Session) await(ctx context.Context, page string, back *callback, state string) (url.Values, error) {
 	if s.Browse != nil {
 		return s.visit(ctx, page, back)
 	}

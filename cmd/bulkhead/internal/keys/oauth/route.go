@@ -1,9 +1,10 @@
-// Package oauth signs in with PKCE: to OpenRouter, and to any OpenID Connect issuer.
+// Package oauth signs in with PKCE: to OpenRouter, to any OpenID Connect issuer, and to MCP servers.
 // It trusts the issuer that the user names, and nothing else that reaches its port.
 package oauth
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -27,6 +29,10 @@ import (
 type Route struct {
 	Proxy, CA string
 	Pins      map[string][]string
+
+	// lookup and dial are the system's, unless a test sets both.
+	lookup func(ctx context.Context, network, name string) ([]netip.Addr, error)
+	dial   func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Client follows no redirect, since a request may carry a secret.

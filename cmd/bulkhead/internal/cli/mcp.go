@@ -1,0 +1,236 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/servers"
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/tty"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
+	"bulkhead/workers/catalog/extension"
+)
+
+func (c *console) mcpCommand() *cobra.Command {
+	return group("mcp", "Add, test and trust MCP servers",
+		c.mcpAddCommand(), c.mcpImportCommand(), c.mcpRemoveCommand(), c.mcpListCommand(), c.mcpTestCommand(), c.mcpTrustCommand(),
+		c.mcpLoginCommand(), c.mcpLogoutCommand())
+}
+
+func completeServers(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	all, _ := servers.List(api.Flags{}, api.ProjectSettings{}, nil) // with faulty settings there are none
+	for _, s := range all {
+		names = append(names, s.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// withServers starts a supervisor that has no session. Where no workspace could be, it has an empty one.
+func (c *console) withServers(use func(context.Context, *client.Client, []servers.Server) error) error {
+	if c.tooWide() {
+		cache, err := desktop.CacheDir()
+		if c.flags.Workspace = cache + "-empty"; err != nil {
+			return err
+		} else if err := os.MkdirAll(c.flags.Workspace, 0o700); err != nil {
+			return err
+		}
+	}
+	supervisor, err := c.connect(api.Owner)
+	if err != nil {
+		return err
+	}
+	defer supervisor.Close()
+	ctx := c.interruptible()
+	all, err := c.servers(ctx, supervisor)
+	if err != nil {
+		return err
+	}
+	return use(ctx, supervisor, all)
+}
+
+func (c *console) servers(ctx context.Context, supervisor *client.Client) ([]servers.Server, error) {
+	event, err := c.request(ctx, supervisor, api.Request{Trust: new("")}, api.EventProject)
+	if err != nil {
+		return nil, err
+	}
+	pins, err := askStore[map[string]string](ctx, c, supervisor, servers.ServicePins, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	return servers.List(c.flags.Flags, *event.Project, pins)
+}
+
+func (c *console) mcpListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "Show each server and its grant, without starting it",
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			return c.withServers(func(_ context.Context, _ *client.Client, all []servers.Server) error {
+				reports, parts := []servers.Report{}, []string{}
+				for _, s := range all {
+					reports = append(reports, s.Report())
+					parts = append(parts, tty.Style(c.stdout).Extension(s.Name, s.State(), append(servers.Grant(s.Extension), [2]string{"set in", s.Origin})))
+				}
+				if asJSON {
+					return c.print(show.JSON(reports, "  "))
+				} else if len(all) == 0 {
+					parts = append(parts, "There are no MCP servers. Add one with `bulkhead mcp add`.\n")
+				}
+				if mention := servers.Mention(c.flags.Flags); mention != "" {
+					parts = append(parts, mention+"\n")
+				}
+				return c.print(strings.Join(parts, "\n"), nil)
+			})
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON array")
+	return cmd
+}
+
+// startServer leaves an offer waiting only if the server makes it now.
+func (c *console) startServer(ctx context.Context, supervisor *client.Client, s servers.Server) (extension.Answer, error) {
+	if s.Idle() != "" {
+		return extension.Answer{}, fmt.Errorf("%s is not started: %s", s.Name, s.Idle())
+	} else if err := s.Pin.Dismiss(); err != nil {
+		return extension.Answer{}, err
+	}
+	return askStore[extension.Answer](ctx, c, supervisor, s.Worker, extension.Ask{})
+}
+
+func (c *console) mcpTestCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "test [NAME...]",
+		Short: "Start servers in their sandboxes, and list what they offer",
+		Long:  "Start servers in their sandboxes, and list what they offer. With no name, all that are in use. Exits 1 if any fails.",
+		RunE: func(_ *cobra.Command, names []string) error {
+			return c.withServers(func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
+				var chosen []servers.Server
+				for _, name := range names {
+					s, err := servers.Find(all, name)
+					if chosen = append(chosen, s); err != nil {
+						return err
+					}
+				}
+				if len(names) == 0 {
+					chosen = slices.DeleteFunc(all, func(s servers.Server) bool { return s.Idle() != "" })
+				}
+				if len(chosen) == 0 {
+					return c.print("No MCP server is in use.\n", nil)
+				}
+				for _, s := range chosen {
+					if answer, err := c.startServer(ctx, supervisor, s); ctx.Err() != nil {
+						return ctx.Err()
+					} else if err != nil {
+						c.status = headless.ExitFailed
+						fmt.Fprint(c.stderr, c.style().Error(err.Error()))
+					} else if err := c.showOffer(s, answer); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		},
+		ValidArgsFunction: completeServers,
+	}
+}
+
+func (c *console) showOffer(s servers.Server, answer extension.Answer) error {
+	offer, err := s.Pin.Offer()
+	rows := [][2]string{{"server", strings.TrimPrefix(answer.Server+", speaking MCP "+answer.Protocol, ", ")}}
+	summary := func(name, description string) string {
+		first, _, _ := strings.Cut(description, "\n")
+		return name + "  " + show.Clip(show.Line(first), 70)
+	}
+	for _, tool := range offer.Tools {
+		rows = append(rows, [2]string{"tool", summary(tool.Name, tool.Description)})
+	}
+	for _, prompt := range offer.Prompts {
+		rows = append(rows, [2]string{"prompt", summary("/"+s.Worker+"__"+prompt.Name, prompt.Description)})
+	}
+	return c.print(tty.Style(c.stdout).Extension(s.Name, s.State(), rows), err)
+}
+
+func (c *console) mcpTrustCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "trust NAME",
+		Short: "Review and accept a change in what a server offers",
+		Long: "A server whose tools or prompts no longer read as they first did is not used.\n" +
+			"This starts it, shows what differs, and asks. Exactly what is shown is accepted.",
+		Args: takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			c.openTerminal()
+			return c.withServers(func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
+				s, err := servers.Find(all, args[0])
+				if err != nil {
+					return err
+				} else if _, err := c.startServer(ctx, supervisor, s); err == nil {
+					return c.print("Nothing of "+s.Name+" waits for your trust.\n", nil)
+				} else if !s.Pin.Changed() {
+					return err
+				}
+				return c.acceptChange(ctx, s.Name, s.Pin, yes)
+			})
+		},
+		ValidArgsFunction: firstArgument(completeServers),
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "trust without asking")
+	return cmd
+}
+
+// acceptChange shows the offer that waits in a pin, and asks.
+func (c *console) acceptChange(ctx context.Context, name string, pin servers.Pin, yes bool) error {
+	change, err := pin.Change()
+	if err == nil {
+		err = c.agree(ctx, tty.Style(c.stdout).Changed("What "+name+" offers has changed:", change.Diff), "Trust exactly this?", yes)
+	}
+	if err == nil {
+		err = change.Accept()
+	}
+	return c.print("Trusted. Sessions that start from now on use it.\n", err)
+}
+
+// agree returns nil if the user has seen the card, and says yes.
+func (c *console) agree(ctx context.Context, card, question string, yes bool) error {
+	if yes || c.terminal == nil {
+		if err := c.print(card, nil); err != nil || yes {
+			return err
+		}
+		return errors.New("nothing was changed, since there is no terminal to ask on\nTo accept what is shown, add --yes.")
+	} else if agreed, _ := c.terminal.Agree(ctx, card, question); agreed { // a failure is a no
+		return nil
+	}
+	return errors.Join(errors.New("nothing was changed"), ctx.Err())
+}
+
+// serverRows is what doctor says of them. It starts none.
+func (c *console) serverRows(all []servers.Server) (rows []show.DoctorRow) {
+	for _, s := range all {
+		text, warns := s.Name+": "+s.State(), s.Waiting || s.Pin.Changed()
+		for _, row := range servers.Grant(s.Extension) {
+			if slices.Contains([]string{"secrets", "key", "warning", "airgap"}, row[0]) && s.Idle() == "" {
+				text, warns = text+"\n"+row[0]+": "+row[1], warns || row[0] == "warning"
+			}
+		}
+		if s.Idle() == "" && slices.ContainsFunc(s.Variables(), func(name string) bool { return os.Getenv(name) == "" }) {
+			text, warns = text+"\nA variable that it needs is not set.", true
+		}
+		rows = append(rows, show.Row("mcp", text, warns))
+	}
+	if mention := servers.Mention(c.flags.Flags); mention != "" {
+		rows = append(rows, show.Row("mcp", mention, false))
+	}
+	return rows
+}
