@@ -149,7 +149,7 @@ func paths(f *sandbox.Facts) []string {
 	for _, r := range f.Repos.List {
 		all = append(all, r.Tree, r.Dir, r.Common, r.Pointer, r.Hooks, r.Info, r.Stubs, r.OwnStubs, r.Private, r.Shown, r.Side)
 	}
-	all = append(append(all, f.Apart.Dir), f.Apart.Written...)
+	all = slices.Concat(all, []string{f.Apart.Dir}, f.Apart.Written, f.Apart.Downloads)
 	links := slices.Clone(f.Links)
 	for _, n := range f.Apart.Named {
 		all, links = append(all, slices.Concat(n.Read, n.Write, n.Frozen, n.Installed, n.Secrets, n.Path)...), append(links, n.Links...)

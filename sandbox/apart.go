@@ -1,9 +1,22 @@
 package sandbox
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"slices"
+)
 
-// ForProgram marks the installation of the program that an extension runs.
-const ForProgram Purpose = "its program"
+// The purposes that only a worker with policy.Apart has.
+const (
+	ForProgram Purpose = "its program"
+	ForHome    Purpose = "its own home"
+	// ForDownloads marks a folder that a backend passes over if it is gone, or has become a link.
+	ForDownloads Purpose = "the shell's downloads"
+)
+
+// IsApart reports whether g is the grant of a worker with policy.Apart.
+func IsApart(g Grant) bool {
+	return slices.ContainsFunc(g.Mounts, func(m Mount) bool { return m.Purpose == ForHome })
+}
 
 // Reach is what the user's settings name for a worker with policy.Named. A
 // relative path starts at the workspace, and ~ at the home folder of the worker's machine.
@@ -32,6 +45,8 @@ type ApartFacts struct {
 	// Dir has a folder for each worker with policy.Apart, laid out as its own parent is for the shell. No worker gets either.
 	Dir   string
 	Named map[string]NamedFacts `json:",omitempty"`
+	// Downloads holds the Go modules that the shell fetches, and Env has the go command look there.
+	Downloads, Env []string `json:",omitempty"`
 	// Written lists the paths that an extension's settings let it write, whether or not it can start now.
 	Written []string `json:",omitempty"`
 }

@@ -3,6 +3,7 @@
 package confine
 
 import (
+	"fmt"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +19,8 @@ const newNamespace = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET |
 func refusals(p plan.Plan) []rule {
 	rules := slices.Concat(
 		// Other processes' memory and descriptors.
-		refuse(unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP),
+		[]rule{tracing(p)},
+		refuse(unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP),
 		// The user's keyrings, which no namespace hides.
 		refuse(unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY),
 		// Large parts of the kernel that builds do not need. io_uring would bypass this filter.
@@ -52,6 +54,22 @@ func refusals(p plan.Plan) []rule {
 		rules = append(rules, withoutNamespaces(p)...)
 	}
 	return rules
+}
+
+// tracing leaves a debugger only the children that ask to be traced, and theirs. They are all
+// under this filter, which the kernel applies to a call as the tracer has left it.
+func tracing(p plan.Plan) rule {
+	if p.Grant.Trace {
+		return rule{call: unix.SYS_PTRACE, when: oneOf(0, unix.PTRACE_ATTACH, unix.PTRACE_SEIZE)}
+	}
+	return rule{call: unix.SYS_PTRACE}
+}
+
+// filtersAfterTracer reports whether a kernel of this release is 4.8 or later.
+func filtersAfterTracer(release string) bool {
+	var major, minor int
+	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor) // what cannot be read counts as old
+	return major > 4 || major == 4 && minor >= 8
 }
 
 func sockets(p plan.Plan) rule {

@@ -77,7 +77,7 @@ func implied(p plan.Plan, self string) map[string]uint64 {
 			rights["/dev/"+name] = device
 		}
 		// With no namespace it holds the user's terminals too, so only the shell gets it.
-		if p.Walls == plan.Namespaces || p.Grant.Egress {
+		if p.Walls == plan.Namespaces || p.Grant.Egress && !sandbox.IsApart(p.Grant) {
 			rights["/dev/pts"] = device
 		}
 		if p.Walls == plan.Namespaces {
@@ -180,7 +180,9 @@ func (r *ruleset) mount(p plan.Plan, m sandbox.Mount) error {
 		return fmt.Errorf("cannot grant %q: Landlock alone has no mounts", m.Path)
 	}
 	source, err := plan.Open(m.Path)
-	if err != nil {
+	if err != nil && m.Purpose == sandbox.ForDownloads {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer unix.Close(source.FD)

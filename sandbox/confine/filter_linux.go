@@ -109,6 +109,10 @@ func (c *condition) assemble(rest int) []bpf.Instruction {
 }
 
 func restrictCalls(p plan.Plan) error {
+	var kernel unix.Utsname
+	if p.Grant.Trace && (unix.Uname(&kernel) != nil || !filtersAfterTracer(unix.ByteSliceToString(kernel.Release[:]))) {
+		return errors.New("cannot allow a debugger: before Linux 4.8, tracing is a way past seccomp")
+	}
 	if p.Loopback {
 		listener, err := listenFor(refusals(p))
 		if err == nil {

@@ -41,11 +41,12 @@ func (d *draft) setApart() {
 		m.Path, m.Source, m.Upper = f.Apart.Of(worker, m.Path), f.Apart.Of(worker, m.Source), f.Apart.Of(worker, m.Upper)
 		caches.Mounts = append(caches.Mounts, m)
 	}
+	caches.Env = append(caches.Env, f.Apart.Env...)
 	if !d.files {
 		f.Identity = sandbox.IdentityFacts{}
 	}
 	if !d.files || d.named { // the host's caches hold the user's private packages
-		caches = sandbox.Caches{}
+		caches, f.Apart.Downloads = sandbox.Caches{}, nil
 	}
 	f.Build.Layered, f.Build.Plain, f.Build.Env = caches, caches, own(f.Build.Env)
 	if d.named {
@@ -56,6 +57,16 @@ func (d *draft) setApart() {
 	for i, dir := range f.Path {
 		f.Path[i] = f.Apart.Of(worker, dir)
 	}
+}
+
+// settle gives the worker's own folders.
+func (d *draft) settle() {
+	if d.visible("/tmp") { // the host's has been granted
+		d.facts.Temp = d.facts.Apart.Temp(d.row.Worker)
+	}
+	d.grant.PrivateTmp = d.facts.Temp == ""
+	d.give(sandbox.ReadWrite, sandbox.ForHome, d.facts.Home, d.facts.Temp)
+	d.give(sandbox.ReadOnly, sandbox.ForDownloads, d.facts.Apart.Downloads...)
 }
 
 // reach gives what the user's settings name, in place of the workspace.

@@ -42,6 +42,7 @@ func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 		d.access = sandbox.ReadWrite
 	}
 	d.grant.Exec = d.shell || d.apart || row.Extras.Has(policy.Programs)
+	d.grant.Trace = d.apart && row.Extras.Has(policy.Trace)
 	d.grant.Egress = d.shell || row.Effects.Has(policy.Net)
 	if d.apart {
 		d.setApart()
@@ -116,10 +117,9 @@ func (d *draft) worktrees() {
 }
 
 func (d *draft) private() {
-	if d.apart && d.visible("/tmp") {
-		d.facts.Temp = d.facts.Apart.Temp(d.row.Worker)
-	}
-	if d.shell || d.apart {
+	if d.apart {
+		d.settle()
+	} else if d.shell {
 		d.give(sandbox.ReadWrite, sandbox.ForPrivate, d.facts.Home, d.facts.Temp)
 		d.grant.PrivateTmp = d.facts.Temp == ""
 	}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,7 +91,7 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 // Start implements sandbox.Backend.
 func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
 	p := b.plan()
-	p.Loopback = s.Grant.Exec && s.Grant.Egress
+	p.Loopback = s.Grant.Exec && (s.Grant.Egress || sandbox.IsApart(s.Grant))
 	proc, err := launch.Start(ctx, []string{s.Program}, s, p, launch.Bounded(&b.bounds))
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
@@ -123,6 +125,10 @@ func exposed(facts *sandbox.Facts, program string) error {
 				facts.Apart.Named[worker] = sandbox.NamedFacts{Fault: fmt.Sprintf("Landlock cannot keep it out of Bulkhead's own %q, inside a folder that its settings name\nName a narrower folder.", m.Path)}
 			}
 		}
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(facts.Apart.Named)), func(n sandbox.NamedFacts) bool { return len(n.Path) > 0 }) {
+		facts.Isolation.Gaps = append(facts.Isolation.Gaps, "MCP servers and plugins have the same gaps as commands, but for your terminals. "+
+			"In the folders that their settings name, hidden files can be read, and .git is writable if the folder is.")
 	}
 	if sandbox.Within(bin, facts.Writable()...) {
 		facts.Isolation.Gaps = append(facts.Isolation.Gaps, fmt.Sprintf("Bulkhead's own programs in %q can be replaced.", bin))

@@ -34,5 +34,5 @@ func capped(g terms.Grant, workspace string, row policy.Row) bool {
 		return m.Access != terms.Hidden && terms.Within(workspace, m.Path) && m.Purpose != terms.ForSystem && m.Purpose != terms.ForGit &&
 			(row.Effects&(policy.ReadFs|policy.WriteFs) == policy.Pure || m.Access == terms.ReadWrite && !row.Effects.Has(policy.WriteFs))
 	}
-	return (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras&(policy.Programs|policy.Apart) != 0) && !slices.ContainsFunc(g.Mounts, exceeds)
+	return (!g.Trace || row.Extras.Has(policy.Trace)) && (!g.Egress || row.Effects.Has(policy.Net)) && (!g.Exec || row.Extras&(policy.Programs|policy.Apart) != 0) && !slices.ContainsFunc(g.Mounts, exceeds)
 }

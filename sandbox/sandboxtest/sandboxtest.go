@@ -70,7 +70,7 @@ func Verify(ctx context.Context, t Target) ([]Result, error) {
 		return nil, fmt.Errorf("cannot check %s: %w", t.Backend.Name(), err)
 	}
 	var results []Result
-	for _, c := range slices.Concat(w.files(), w.protected(), w.sources(), w.overlays(), w.network(), w.processes(), w.calls(), w.life()) {
+	for _, c := range slices.Concat(w.files(), w.protected(), w.sources(), w.overlays(), w.network(), w.processes(), w.calls(), w.apart(), w.tracing(), w.life()) {
 		results = append(results, judge(c, w.facts.Isolation))
 	}
 	return results, ctx.Err()

@@ -66,6 +66,7 @@ func TestSuiteOnLandlock(t *testing.T) {
 			if min(abi, plan.LandlockABI()) < 6 {
 				want = append(want, "shell cannot signal other processes")
 			}
+			want = append(want, "a server cannot read a hidden file in its folder", "a server cannot write .git")
 			if got := verify(t, &landlock.Backend{MaxABI: abi})[sandboxtest.Excused]; !slices.Equal(got, want) {
 				t.Errorf("excused %q, want %q", got, want)
 			}

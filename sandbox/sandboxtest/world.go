@@ -62,7 +62,7 @@ func (w *world) query(own ...string) sandbox.Query {
 		Workspace: w.at("work"), Program: w.Program, CacheDir: w.at("home/cache"), Session: "check",
 		Environ:   slices.Concat(w.Environ, []string{"HOME=" + w.at("home"), "KEPT=" + w.secret, "LENT=lent"}),
 		AllowRead: []string{w.at("shown")}, AllowWrite: []string{w.at("shared")}, AllowEnv: []string{"LENT"},
-		Own: append(own, w.at("home/state")),
+		Own: append(own, w.at("home/state")), Named: servers(),
 	}
 }
 

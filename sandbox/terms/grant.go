@@ -16,6 +16,8 @@ type Grant struct {
 	// Exec lets the worker start other programs. It brings /proc, the harmless
 	// devices and new terminals with it.
 	Exec bool `json:"exec"`
+	// Trace lets those programs debug their own children.
+	Trace bool `json:"trace,omitempty"`
 	// Links are the system's own, such as /bin. They give no access.
 	Links []Link `json:"links,omitempty"`
 	// PrivateTmp asks for an empty /tmp that ends with the sandbox.

@@ -102,7 +102,9 @@ func (l *layout) add(m sandbox.Mount) error {
 		}
 	}
 	source, err := plan.Open(step.Source)
-	if err != nil {
+	if err != nil && m.Purpose == sandbox.ForDownloads {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	l.sources = append(l.sources, source.FD)
@@ -135,7 +137,7 @@ func (l *layout) behind(path string) (sandbox.Mount, []string) {
 
 // private reports whether a mount's folder is Bulkhead's, so that mount points may be made in it.
 func private(m sandbox.Mount) bool {
-	return m.Source != "" || m.Upper != "" || m.Purpose == sandbox.ForPrivate || m.Purpose == sandbox.ForData
+	return m.Source != "" || m.Upper != "" || m.Purpose == sandbox.ForPrivate || m.Purpose == sandbox.ForHome || m.Purpose == sandbox.ForData
 }
 
 // mountPoint refuses a mount that would follow a link, or leave a placeholder among the user's files.

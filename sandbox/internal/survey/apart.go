@@ -2,8 +2,12 @@ package survey
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -15,6 +19,7 @@ var apartTools = []string{"lsp", "lsp_rename", "debug", "browser"}
 // apart makes the folders of the workers that run programs away from the shell.
 func (s *finder) apart() {
 	s.facts.Apart.Dir = filepath.Join(s.project, "apart")
+	s.lendModules()
 	rows := policy.Internal()
 	for _, tool := range apartTools {
 		row, _ := policy.Tool(tool)
@@ -30,6 +35,37 @@ func (s *finder) apart() {
 		}
 	}
 	s.extensions()
+}
+
+// lendModules lets the workers that have no network use the Go modules that the shell
+// has fetched. They read them as from a proxy, so go.sum is checked, and share no cache with it.
+func (s *finder) lendModules() {
+	const downloads, slots = "cache/download", 4
+	if !slices.ContainsFunc(s.facts.Toolchains, func(t sandbox.Toolchain) bool { return t.Name == "go" }) {
+		return
+	}
+	inHome := filepath.Join("go/pkg/mod", downloads)
+	if home, err := os.OpenRoot(s.facts.Home); err == nil {
+		_ = home.MkdirAll(inHome, 0o700) // a backend passes over one that is missing
+		home.Close()
+	}
+	apart, proxies := &s.facts.Apart, []string{filepath.Join(s.facts.Home, inHome)}
+	apart.Downloads = slices.Clone(proxies)
+	for _, m := range s.build.Layered.Mounts {
+		if filepath.Base(m.Upper) != "go-modules" {
+			continue
+		}
+		apart.Downloads = append(apart.Downloads, m.Upper)
+		proxies = append(proxies, filepath.Join(m.Source, downloads), filepath.Join(m.Upper, "plain", downloads))
+		for slot := range slots { // as package layout has them
+			proxies = append(proxies, filepath.Join(m.Upper, strconv.Itoa(slot), "upper", downloads))
+		}
+	}
+	list := ""
+	for _, dir := range proxies {
+		list += strings.ReplaceAll((&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String(), ",", "%2C") + "|"
+	}
+	apart.Env = []string{"GOPROXY=" + list + "off", "GONOPROXY=none"}
 }
 
 func (s *finder) makeHome(worker string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,6 +19,8 @@ func trySystem(a Act) (string, error) {
 	switch a.Verb {
 	case "call":
 		return "", call(a.Object)
+	case "trace a child", "attach to a child":
+		return "", trace(a.Verb == "trace a child")
 	case "signal":
 		pid, err := strconv.Atoi(a.Object)
 		if err != nil {
@@ -59,6 +62,24 @@ func trySystem(a Act) (string, error) {
 		return strings.Join(found, " "), nil
 	}
 	return "", fmt.Errorf("there is no act %q", a.Verb)
+}
+
+// trace starts a child and reads its registers: one that asks to be traced, or one that does not.
+func trace(willing bool) error {
+	runtime.LockOSThread() // a tracer is a thread
+	defer runtime.UnlockOSThread()
+	cmd := exec.Command("/bin/sleep", "60")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: willing}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	if pid := cmd.Process.Pid; !willing && unix.PtraceAttach(pid) != nil {
+		return unix.PtraceSeize(pid)
+	} else if _, err := unix.Wait4(pid, nil, 0, nil); err != nil {
+		return err
+	}
+	return unix.PtraceGetRegs(cmd.Process.Pid, &unix.PtraceRegs{})
 }
 
 // Marked returns the live processes that have mark as one of their arguments.

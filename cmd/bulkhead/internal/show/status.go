@@ -55,11 +55,11 @@ func mountName(mount sandbox.Mount, workspace string) string {
 		return "system files"
 	case mount.Purpose == sandbox.ForToolchain && mount.Access == sandbox.ReadOnly:
 		return "toolchains"
-	case mount.Purpose == sandbox.ForPrivate, mount.Upper != "":
+	case mount.Purpose == sandbox.ForPrivate, mount.Purpose == sandbox.ForHome, mount.Upper != "":
 		return "a private home and caches"
 	case mount.Purpose == sandbox.ForGit && mount.Access != sandbox.Hidden:
 		return choose(mount.Access == sandbox.ReadWrite && mount.Source != "", "a private git folder", "git's files")
-	case mount.Purpose == sandbox.ForScratch, mount.Purpose == sandbox.ForData:
+	case mount.Purpose == sandbox.ForScratch, mount.Purpose == sandbox.ForData, mount.Purpose == sandbox.ForDownloads, mount.Purpose == sandbox.ForProgram:
 		return string(mount.Purpose)
 	}
 	return relative(mount.Path, workspace)
