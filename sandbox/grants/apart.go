@@ -86,7 +86,7 @@ func (d *draft) reach() {
 func (d *draft) seesWorkspace() bool {
 	for path, m := range d.tree {
 		if m.Access != sandbox.Hidden && sandbox.Within(path, d.facts.Workspace) {
-			return d.named || d.visible(d.facts.Workspace)
+			return d.named || d.apart || d.visible(d.facts.Workspace)
 		}
 	}
 	return d.visible(d.facts.Workspace)

@@ -35,14 +35,16 @@ func example() sandbox.Facts {
 				{Path: modules, Source: modules, Upper: cache + "/p/caches/go-modules", Access: sandbox.ReadWrite, Purpose: sandbox.ForPrivate},
 				{Path: modules + "/cache/vcs", Source: cache + "/p/caches/go-clones", Access: sandbox.ReadWrite, Purpose: sandbox.ForPrivate},
 			}}},
-		Path:  []string{"/home/u/sdk/go/bin", "/home/u/.local/bin", "/home/u/bin", "/usr/bin", "/usr/bin"},
-		Apart: sandbox.ApartFacts{Dir: cache + "/p/apart"},
-		Env:   []string{"LANG=de_DE.UTF-8"}, AllowEnv: []string{"DATABASE=test"},
+		Path: []string{"/home/u/sdk/go/bin", "/home/u/.local/bin", "/home/u/bin", "/usr/bin", "/usr/bin"},
+		Apart: sandbox.ApartFacts{Dir: cache + "/p/apart", Named: map[string]sandbox.NamedFacts{"mcp__files": {Read: []string{"/home/u"},
+			Write: []string{"/home/u/app/docs"}, Installed: []string{"/opt/files/bin"}, Path: []string{"/opt/files/bin", "/usr/bin"}}}},
+		Env: []string{"LANG=de_DE.UTF-8"}, AllowEnv: []string{"DATABASE=test"},
 	}
 }
 
 func TestGoldenGrants(t *testing.T) {
-	rows := map[string]policy.Row{"agent": policy.Agent(), "inspect": policy.Inspector()}
+	rows := map[string]policy.Row{"agent": policy.Agent(), "inspect": policy.Inspector(),
+		"mcp__files": {Worker: "mcp__files", Effects: policy.ReadFs | policy.WriteFs | policy.Exec, Extras: policy.Apart | policy.Named}}
 	for _, name := range []string{"read", "write", "edit", "multi_edit", "list_dir", "glob", "grep", "bash", "lsp", "lsp_rename", "debug", "browser"} {
 		rows[name], _ = policy.Tool(name)
 	}

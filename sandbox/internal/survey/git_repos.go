@@ -82,7 +82,7 @@ func (s *repoSurvey) follow(dir, path string) string {
 	if path == "" {
 		return ""
 	}
-	real, err := Resolve(from(dir, path), s.writable)
+	real, err := Resolve(from(dir, path), slices.Concat(s.writable, s.f.Apart.Written))
 	if err != nil {
 		return ""
 	}
