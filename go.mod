@@ -45,6 +45,8 @@ require (
 	modernc.org/sqlite v1.64.0
 )
 
+require github.com/sourcegraph/jsonrpc2 v0.2.5
+
 require (
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect

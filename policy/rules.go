@@ -18,7 +18,7 @@ func (r Rule) String() string { return strings.TrimSuffix(r.Tool+"("+r.Pattern+"
 // families names, for a tool, the one whose rules it shares.
 var families = map[string]string{
 	"terminal": "bash", "job_input": "bash", "write": "edit", "multi_edit": "edit", "grep": "read", "glob": "read", "list_dir": "read",
-	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read",
+	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read", "lsp_rename": "lsp",
 }
 
 // Names reports whether name is the tool's, or that of a group which holds it, as mcp__files holds mcp__files__read.

@@ -259,10 +259,10 @@ func (t *turn) send(ctx context.Context, c *call, v *visit) (ledger.Author, wire
 		return ledger.Worker, t.runStored(ctx, v.worker, sent)
 	} else if c.Tool == "lsp_rename" { // the servers say what to change, and a worker that runs none changes it
 		var err error
-		if sent.Args, err = service[json.RawMessage](ctx, t.site, policy.LanguageServers(), "rename", wire.Call{Args: c.Args, Settings: sent.Settings}); err != nil {
+		if sent.Args, err = service[json.RawMessage](ctx, t.site, policy.LanguageServers(), "rename", wire.Call{Args: c.Args, Settings: sent.Settings, Scope: wire.Scope{Barred: sent.Scope.Barred}}); err != nil {
 			return ledger.Worker, wire.Result{Text: err.Error(), IsError: true}
 		}
-		sent.Scope.Barred = append(sent.Scope.Barred, t.barredBy("edit", c.Answer != "")...)
+		sent.Scope.Barred = append(sent.Scope.Barred, t.barredBy("edit", false)...) // an approval showed no files
 	}
 	result, err := v.worker.Run(ctx, sent, func(text string) {
 		t.console.emit(api.Event{Type: api.EventProgress, Call: c.brief(), Text: text})

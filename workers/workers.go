@@ -20,6 +20,7 @@ import (
 	"bulkhead/workers/internal/gitsync"
 	"bulkhead/workers/internal/hooks"
 	"bulkhead/workers/internal/library"
+	"bulkhead/workers/internal/lsp"
 	"bulkhead/workers/internal/mcp"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
@@ -50,6 +51,10 @@ func pick(name string) sdk.Worker {
 			files.Project(library.Brief), library.Role(), library.Listing())
 	case "hook":
 		return serving(hooks.Service())
+	case "lsp":
+		return lsp.Worker()
+	case "lsp_rename":
+		return serving(files.Rename())
 	case "crawl":
 		return crawl.Worker()
 	case "worktree":

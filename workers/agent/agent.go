@@ -132,6 +132,9 @@ func (s *session) absorb(in wire.AgentIn) {
 	case in.Prompt != nil:
 		s.history.addPrompt(*in.Prompt, in.Attached)
 	case in.Outcome != nil:
+		if s.awaited[in.Outcome.Ref] {
+			s.settings.servers.Learn(*in.Outcome)
+		}
 		delete(s.awaited, in.Outcome.Ref)
 		s.history.addOutcome(*in.Outcome)
 		if in.Outcome.Ref == auto.Instructions && in.Outcome.IsError {

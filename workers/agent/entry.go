@@ -61,17 +61,20 @@ func (e entry) results(sent []*provider.Call, given auto.Given) []provider.Resul
 	if len(sent) == 0 {
 		return nil
 	}
-	calls, lastEdit := e.calls(), 0
+	own, calls, lastEdit := e.answer.Calls(), e.calls(), 0
 	results := make([]provider.Result, len(calls))
 	for i, call := range calls {
 		if fence.Outside(call.Tool) && !e.unfenced {
 			call.Result = fence.Wrap(call.Tool, call.Result)
-		} else if guard.Edits(call.Tool) && (!call.Failed || !guard.Edits(calls[lastEdit].Tool)) {
+		} else if call.Tool == "find_definition" {
+			call.Result += auto.Defined(e.outcomes, own[i].ID)
+		}
+		if guard.Edits(call.Tool) && (!call.Failed || !guard.Edits(calls[lastEdit].Tool)) {
 			lastEdit = i
 		}
 		results[i] = provider.Result{ID: sent[i].ID, Text: call.Result, IsError: call.Failed}
 	}
-	results[lastEdit].Text += auto.Found(e.outcomes[auto.After])
+	results[lastEdit].Text += auto.Found(e.outcomes[auto.After]) + auto.Served(e.outcomes)
 	if outcome, asked := e.outcomes[auto.Instructions]; asked {
 		results[max(0, slices.IndexFunc(calls, func(c guard.Call) bool { return auto.OnFiles(c.Tool) }))].Text += given.Tell(outcome)
 	}

@@ -16,8 +16,9 @@ const modeAgent = "agent"
 type settings struct {
 	window      int64
 	finishCheck bool
-	// checked is as in auto.Planner.
+	// checked and servers are as in auto.Planner.
 	checked func(path string) bool
+	servers *auto.Servers
 }
 
 // setting is the value of the highest layer that has one.
@@ -32,7 +33,7 @@ func setting[T any](all wire.Settings, key string, value T) T {
 func (s *session) adopt(setup wire.Setup) {
 	s.setup, s.settings = setup, settings{
 		window: setting[int64](setup.Settings, "context_window", 0), finishCheck: setting(setup.Settings, "finish_check", true),
-		checked: auto.Checked(setup.Settings["diagnostics"]),
+		checked: auto.Checked(setup.Settings["diagnostics"]), servers: s.settings.servers.Under(setup.Settings),
 	}
 	s.fingerprint = ""
 	s.use(s.fallenBack && setup.Fallback != nil)

@@ -47,6 +47,7 @@ func (t *turn) run(ctx context.Context, run wire.Run) wire.Done {
 	defer heartbeat.Stop()
 	t.heartbeat, t.left, t.spent = heartbeat.C, run, wire.Usage{}
 	t.use(false)
+	t.settings.servers = t.settings.servers.Under(t.setup.Settings) // what was refused may have been allowed since
 	// An interrupted turn may have calls still running.
 	now := t.await(ctx)
 	if now != finished {
@@ -125,6 +126,9 @@ func (t *turn) dispatch(calls []*provider.Call) state {
 	planner := auto.Planner{Workspace: t.setup.Workspace, Asked: t.folders}
 	if t.mode() == modeAgent && prompt.Offers(t.setup, "diagnostics") {
 		planner.Checked = t.settings.checked
+	}
+	if t.mode() == modeAgent && prompt.Offers(t.setup, "lsp") {
+		planner.Servers, planner.AfterEdits = t.settings.servers, t.settings.checked != nil
 	}
 	requests = planner.Around(requests)
 	for _, request := range requests {

@@ -69,7 +69,7 @@ func Tools() []Tool {
 		tool[struct{}]("enter_plan_mode", "planning"),
 		tool[ExitPlanModeArgs]("exit_plan_mode", "planning"),
 		tool[RequestAccessArgs]("request_access", "sandbox"),
-	}, delegationTools(), codeTools(), libraryTools(), storeTools())
+	}, delegationTools(), codeTools(), languageTools(), libraryTools(), storeTools())
 }
 
 // Lookup finds a tool by name.

@@ -68,6 +68,7 @@ var keys = map[string]parser{
 	"hooks":          hooks,
 	"diagnostics":    diagnostics,
 	"mcp":            mcpServers.parse,
+	"lsp":            languageServers,
 	"store_url":      storeURL,
 	"documents":      list(workerPath),
 

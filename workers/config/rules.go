@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/catalog/servers"
 )
 
 const maxPattern = 1000
@@ -64,12 +65,14 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 		return word(strings.ToLower(strings.TrimSpace(pattern)))
 	case tool == "remember" || tool == "wipe_memory":
 		return oneOf(pattern, "project", "user")
+	case tool == servers.Key:
+		return oneOf(pattern, servers.Operations()...)
 	case tool == "forget":
 		return oneOf(pattern, "*")
 	case tool == "exit_worktree":
 		return oneOf(pattern, "keep", "remove")
 	}
-	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin; and skill, task, remember, forget, wipe_memory and exit_worktree a word")
+	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin; and skill, task, lsp, remember, forget, wipe_memory and exit_worktree a word")
 }
 
 func oneOf(pattern string, words ...string) (string, error) {

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"bulkhead/workers/catalog/checkers"
@@ -63,9 +62,7 @@ func (p *program) configured() error {
 // golang compiles every package and its tests, and links and runs nothing. It shares the build cache with go test.
 func (p *program) golang() error {
 	p.runs = [][]string{{"list", "-e", "-export", "-test", "-deps", "-buildvcs=false", "-f", "{{with .Error}}{{.}}{{end}}", "./..."}}
-	local := slices.DeleteFunc(strings.FieldsFunc(os.Getenv("GOPROXY"), func(r rune) bool { return r == ',' || r == '|' }),
-		func(proxy string) bool { return !strings.HasPrefix(proxy, "file://") }) // where the user's own cache is read through
-	p.env = []string{"GOPROXY=" + strings.Join(append(local, "off"), ","), "GONOPROXY=none"}
+	p.env = OfflineGo(os.Getenv("GOPROXY"))
 	p.everyLine = true
 	return p.find("go")
 }

@@ -23,7 +23,7 @@ import (
 // askedTime is how long a checker may take when the model asks for it.
 const askedTime = checkers.MaxTimeout * time.Second
 
-// source answers for a project. A program is one, and a language server can be.
+// source answers for a project.
 type source interface {
 	// name tells the model what has looked.
 	name() string

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bulkhead/workers/catalog/checkers"
+	"bulkhead/workers/internal/group"
 	"bulkhead/workers/internal/text"
 )
 
@@ -69,7 +70,7 @@ func (p program) run(ctx context.Context, args []string) ([]finding, error) {
 	cmd := exec.CommandContext(ctx, p.path, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.root, &output, &output, time.Second
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"NO_COLOR=1"}, p.env)
-	ownGroup(cmd)
+	group.Own(cmd)
 	err := cmd.Run()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // it left a daemon behind

@@ -26,6 +26,8 @@ type call struct {
 		Name    string   `json:"name"`
 		Role    string   `json:"role"`
 		Remove  bool     `json:"remove"`
+
+		Operation string `json:"operation"`
 	} `json:"args"`
 	Change *wire.Change `json:"change"`
 }

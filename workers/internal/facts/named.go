@@ -6,6 +6,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/catalog/servers"
 	"bulkhead/workers/internal/text"
 )
 
@@ -22,6 +23,14 @@ func ofNamed(c call) (policy.Facts, bool) {
 		// A number does not say whose memory it is, so one rule covers all.
 		act := policy.Act{Names: []string{"*"}, Destroys: "forget erases a memory for good", Word: "*"}
 		return policy.Facts{Acts: []policy.Act{act}, Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool, Pattern: "*"}}, true
+	case "lsp":
+		// Running the server is what is allowed, whatever it is asked. The agent's own calls go by those that they stand for.
+		name = spelled(c.Args.Operation)
+		name = cmp.Or(map[string]string{servers.BeforeEdit: servers.Diagnostics, servers.AfterEdit: servers.Diagnostics, servers.Find: servers.Definition}[name], name)
+		return policy.Facts{Acts: []policy.Act{{Names: []string{text.Clip(name, 200)}}}, Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool}}, true
+	case "lsp_rename":
+		// Its files are not known yet, so no pattern allows it. Its worker holds each of them to the read and edit rules.
+		return policy.Facts{Acts: make([]policy.Act, 1), Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool}}, true
 	case "skill":
 		name = spelled(c.Args.Name)
 	case "task":

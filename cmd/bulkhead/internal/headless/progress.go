@@ -18,6 +18,7 @@ type progress struct {
 	// streams says that the model's text is printed as it comes.
 	streams   bool
 	workspace string
+	checked   show.Checked
 
 	// text is the answer that is arriving, of which printed bytes are on the screen.
 	text    strings.Builder
@@ -105,7 +106,7 @@ func (p *progress) call(e api.Event) {
 		p.latest = call.ID
 		p.status("running")
 	case e.Result != nil:
-		p.result(p.calls[e.Call.ID], *e.Result)
+		p.result(p.calls[e.Call.ID], p.checked.News(p.calls[e.Call.ID], *e.Result))
 		if delete(p.calls, e.Call.ID); len(p.calls) == 0 {
 			p.status("waiting for the model")
 		}

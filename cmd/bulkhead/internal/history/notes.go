@@ -45,11 +45,12 @@ func (h hook) notes() []api.Event {
 // withoutSilent drops the calls that the agent added and that came to nothing, with their results.
 func withoutSilent(all []Moment) []Moment {
 	calls, silent := map[string]*api.Call{}, map[string]bool{}
+	var checked show.Checked
 	for _, m := range all {
 		if m.Type == api.EventCall {
 			calls[m.Call.ID] = m.Call
 		} else if m.Type == api.EventResult && calls[m.Call.ID] != nil {
-			silent[m.Call.ID] = show.Silent(*calls[m.Call.ID], *m.Result)
+			silent[m.Call.ID] = show.Silent(*calls[m.Call.ID], checked.News(*calls[m.Call.ID], *m.Result))
 		}
 	}
 	return slices.DeleteFunc(all, func(m Moment) bool { return m.Call != nil && silent[m.Call.ID] })

@@ -169,6 +169,8 @@ func summarize(call api.Call, args arguments, workspace string) string {
 		return cmp.Or(flag("remove", "and remove it"), "and keep it")
 	case "find_definition":
 		return joinSet(" in ", args.take("name"), relative(args.take("path"), workspace))
+	case "lsp", "lsp_rename":
+		return ofServer(args, list("paths"), workspace)
 	case "notebook_read", "notebook_edit":
 		return joinSet(", ", relative(args.take("path"), workspace), value("cell ", "cell"), args.take("mode"))
 	case "diagnostics", "instructions":

@@ -75,7 +75,7 @@ func Routine(call api.Call) bool {
 // Silent reports whether a call is one that the agent added, and has nothing for the user.
 // Instruction files are for the model, and come with every call near them.
 func Silent(call api.Call, result api.Result) bool {
-	return call.Auto && (strings.TrimSpace(result.Text) == "" || call.Tool == "instructions" && !result.IsError)
+	return call.Auto && (strings.TrimSpace(result.Text) == "" || forModelOnly(call, result) || call.Tool == "instructions" && !result.IsError)
 }
 
 // By marks a subagent's call. It is empty for the session's own.

@@ -31,10 +31,10 @@ func Weakness(isolation sandbox.Isolation) string {
 }
 
 // Output parts a command's result into what it printed and how it failed. What diagnostics
-// found counts as printed. Neither is safe yet, and both are empty for other tools.
+// or a language server found counts as printed. Neither is safe yet, and both are empty for other tools.
 func Output(call api.Call, result api.Result) (printed, ending string) {
 	printed, _, _ = strings.Cut(result.Text, supervisorNote)
-	if call.Tool == "diagnostics" {
+	if call.Tool == "diagnostics" || call.Tool == "lsp" || call.Tool == "lsp_rename" {
 		return strings.TrimSpace(printed), ""
 	} else if !runsCommand(call.Tool) {
 		return "", ""

@@ -22,6 +22,7 @@ type turn struct {
 	began time.Time
 	// past says that it is replayed, heard that the supervisor took it, and stopping that the user interrupted.
 	past, heard, stopping bool
+	checked               show.Checked
 
 	reasoning    strings.Builder
 	thinkingFrom time.Time
@@ -192,6 +193,7 @@ func (m *model) finished(id string, result *api.Result, ended *show.Subagent) {
 		return
 	}
 	c := t.running[at].Call
+	result = new(t.checked.News(c.Call, *result))
 	c.Result, c.Subagent, t.running = result, ended, slices.Delete(t.running, at, at+1)
 	if c.Tool == "todo" && t.boarded && !result.IsError {
 		t.boarded = false

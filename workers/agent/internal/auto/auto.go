@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"bulkhead/workers/agent/internal/guard"
+	"bulkhead/workers/catalog/servers"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -25,6 +26,9 @@ type Planner struct {
 	Workspace string
 	// Checked reports whether a checker could cover a path. It is nil when none is to run.
 	Checked func(path string) bool
+	// Servers is nil when none is to be asked, and AfterEdits says that they are asked about edits too.
+	Servers    *Servers
+	AfterEdits bool
 	// Asked holds the folders whose instructions have been asked for. Around adds to it.
 	Asked map[string]bool
 }
@@ -38,8 +42,9 @@ func onFolders(tool string) bool { return tool == "list_dir" || tool == "grep" |
 
 // Around returns the batch with its added calls, as far as there is room for them.
 func (p Planner) Around(batch []wire.Request) []wire.Request {
-	var unasked, edited []string
+	var unasked, edited, served []string
 	var first, last int
+	p.Servers.notice(batch)
 	for i, request := range batch {
 		var args struct {
 			Path string `json:"path"`
@@ -50,22 +55,39 @@ func (p Planner) Around(batch []wire.Request) []wire.Request {
 		if folder := p.folder(request.Tool, args.Path); folder != "." && !p.Asked[folder] && len(batch) < wire.MaxRequests {
 			p.Asked[folder], unasked = true, append(unasked, args.Path)
 		}
-		if guard.Edits(request.Tool) && p.Checked != nil && p.Checked(args.Path) {
-			if last = i; edited == nil {
+		if !guard.Edits(request.Tool) {
+			continue
+		}
+		checks, serves := p.Checked != nil && p.Checked(args.Path), p.AfterEdits && p.Servers.covers(args.Path)
+		if checks || serves {
+			if last = i; edited == nil && served == nil {
 				first = i
 			}
+		}
+		if checks {
 			edited = append(edited, args.Path)
 		}
+		if serves {
+			served = append(served, args.Path)
+		}
 	}
+	var before, after []wire.Request
 	if edited != nil && len(batch)+3 <= wire.MaxRequests {
 		edited = slices.Compact(slices.Sorted(slices.Values(edited)))
-		batch = slices.Concat(batch[:first], call(Before, "diagnostics", edited, "before"), batch[first:last+1],
-			call(After, "diagnostics", edited, "after"), batch[last+1:])
+		before, after = call(Before, "diagnostics", edited, "before"), call(After, "diagnostics", edited, "after")
+	}
+	if served != nil && len(batch)+5 <= wire.MaxRequests {
+		served = slices.Compact(slices.Sorted(slices.Values(served)))
+		before = append(before, serverArgs{Operation: servers.BeforeEdit, Paths: served}.as(ServerBefore))
+		after = append(after, serverArgs{Operation: servers.AfterEdit, Paths: served}.as(ServerAfter))
+	}
+	if before != nil {
+		batch = slices.Concat(batch[:first], before, batch[first:last+1], after, batch[last+1:])
 	}
 	if unasked != nil {
 		batch = slices.Concat(batch, call(Instructions, "instructions", unasked, ""))
 	}
-	return batch
+	return p.Servers.withFinds(batch)
 }
 
 // folder is "." for the workspace's own, whose instructions are in the system prompt.

@@ -22,8 +22,8 @@ const (
 		" .php .pl .py .r .rb .rs .scala .sh .bash .svelte .swift .ts .tsx .vue .zig "
 )
 
-// Edits reports whether a tool changes the one file that its path names.
-func Edits(tool string) bool { return among(" write edit multi_edit notebook_edit ", tool) }
+// Edits reports whether a tool changes the file that its path names. Only a rename changes others too.
+func Edits(tool string) bool { return among(" write edit multi_edit notebook_edit lsp_rename ", tool) }
 
 func isCode(name string) bool { return among(codeExtensions, strings.ToLower(path.Ext(name))) }
 

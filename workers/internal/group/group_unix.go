@@ -1,14 +1,14 @@
 //go:build unix
 
-package diagnostics
+package group
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// ownGroup ends a checker's compilers along with it.
-func ownGroup(cmd *exec.Cmd) {
+// Own gives a command a process group, which its Cancel kills.
+func Own(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
