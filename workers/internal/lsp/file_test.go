@@ -1,8 +1,10 @@
 package lsp
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -63,6 +65,21 @@ func FuzzSpot(f *testing.F) {
 			t.Error(spot)
 		}
 	})
+}
+
+func TestRustupsLinkIsNoServerUnlessItWorks(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs a shell")
+	}
+	for script, want := range map[string]bool{"exit 1": true, "exit 0": false} {
+		dir := t.TempDir()
+		rustup, link := filepath.Join(dir, "rustup"), filepath.Join(dir, "rust-analyzer")
+		if err := errors.Join(os.WriteFile(rustup, []byte("#!/bin/sh\n"+script), 0o755), os.Symlink(rustup, link)); err != nil {
+			t.Fatal(err)
+		} else if isHollow(link, dir) != want {
+			t.Errorf("%s: want %v", script, want)
+		}
+	}
 }
 
 func TestAnEarlierMarkerWinsOverANearerOne(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -25,13 +26,13 @@ type service struct {
 	running []*session
 	// troubles counts, for each project, the agent's calls in a row that have failed.
 	troubles map[projectID]int
+	// hollow holds the answers of isHollow.
+	hollow map[[2]string]bool
 }
 
 // Worker serves the lsp tool, and the search for lsp_rename's patches.
-func Worker() sdk.Worker { return new(service).worker() }
-
-func (s *service) worker() sdk.Worker {
-	s.troubles = map[projectID]int{}
+func Worker() sdk.Worker {
+	s := &service{troubles: map[projectID]int{}, hollow: map[[2]string]bool{}}
 	return sdk.Worker{Tools: []sdk.Tool{sdk.NewTool(servers.Key, s.answer), sdk.NewService("rename", s.rename)}}
 }
 
@@ -52,6 +53,8 @@ func (s *service) answer(ctx context.Context, call sdk.Call, args catalog.LSPArg
 	operation, seconds := strings.ToLower(strings.TrimSpace(args.Operation)), j.setting.Timeout
 	if operation == servers.BeforeEdit || operation == servers.AfterEdit || operation == servers.Find {
 		seconds = j.setting.Wait
+	} else {
+		maps.DeleteFunc(s.hollow, func(_ [2]string, hollow bool) bool { return hollow }) // it may have been installed since
 	}
 	ctx, cancel := j.within(ctx, seconds)
 	defer cancel()

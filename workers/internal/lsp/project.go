@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,7 +60,7 @@ func (j *job) projectOf(path string) (project, error) {
 			p.root = top
 		}
 		for _, command := range p.Commands {
-			if program, err := locate(command[0], p.root); err == nil {
+			if program := j.locate(command[0], p.root); program != "" {
 				p.equip(program, command)
 				return p, nil
 			}
@@ -73,27 +72,6 @@ func (j *job) projectOf(path string) (project, error) {
 	}
 	return project{}, fmt.Errorf("%w for %s is installed in the sandbox (looked for %s)\nUse grep or find_definition. The user can install one, or name another in the lsp setting.",
 		errAbsent, j.granted.Show(path), strings.Join(sought, ", "))
-}
-
-func ofProject(program string) bool {
-	return strings.Contains(program, "/") && !filepath.IsAbs(program)
-}
-
-func locate(program, root string) (string, error) {
-	if ofProject(program) {
-		program = filepath.Join(root, program)
-	}
-	return exec.LookPath(program)
-}
-
-// absent lists the languages that have no server, whatever the project.
-func (j *job) absent() []string {
-	return slices.DeleteFunc(j.setting.Names(), func(name string) bool {
-		return slices.ContainsFunc(j.setting.Languages[name].Commands, func(command []string) bool {
-			_, err := exec.LookPath(command[0])
-			return err == nil || ofProject(command[0])
-		})
-	})
 }
 
 // upwards returns the nearest folder, from dir to top, that has the first of these names which any has.
