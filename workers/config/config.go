@@ -29,7 +29,7 @@ func Variables() (names []string) {
 	for _, more := range fallbacks {
 		names = append(names, more...)
 	}
-	return names
+	return append(names, OnlyFlags)
 }
 
 func variableOf(name string) string { return "BULKHEAD_" + strings.ToUpper(name) }

@@ -61,6 +61,9 @@ var keys = map[string]parser{
 
 	"theme": text(word),
 
+	"skill_catalogue": addressOrPath,
+	"mcp_registry":    text(baseURL),
+
 	"mode":           choice("chat", "plan", "agent"),
 	"tools":          tools,
 	"context_window": count,

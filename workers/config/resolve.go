@@ -44,6 +44,9 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 		}
 	}
 	layers = append(layers, out.InForce, own.Variables, own.Flags)
+	if in.Variables[OnlyFlags] != "" {
+		onlyFlags(layers)
+	}
 	out.Values = valuesOf(layers)
 	out.Values.Accounts = new(accounts(layers, in))
 	if err := addExtensions(own, layers, in, out); err != nil {

@@ -87,9 +87,9 @@ func (r *reader) skill(ctx context.Context, i item) (skill, error) {
 	doc, err := r.read(i.origin, path.Join(folder, skillFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		all, _, _ := files.Names(ctx, r.granted, folder)
-		other := slices.IndexFunc(all, func(name string) bool { return strings.EqualFold(name, skillFile) })
+		other := slices.IndexFunc(all, IsSkillFile)
 		if other < 0 {
-			return skill{}, errors.New("it has no " + skillFile)
+			return skill{}, ErrNoSkill
 		}
 		doc, err = r.read(i.origin, path.Join(folder, all[other]))
 	}

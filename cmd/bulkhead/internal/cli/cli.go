@@ -90,6 +90,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.evalCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	c.addCleanup(root)
+	root.AddCommand(c.skillCommand())
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {

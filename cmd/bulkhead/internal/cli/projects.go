@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bulkhead/cmd/bulkhead/internal/giturl"
 	"bulkhead/cmd/bulkhead/internal/relay"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/storage"
@@ -71,11 +72,11 @@ func (c *console) pullCommand() *cobra.Command {
 		Example: "  bulkhead projects pull https://git.example.com/team/shop.git --credential forge",
 		Args:    takes(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			from, err := parseGitURL(args[0])
+			from, err := giturl.Parse(args[0])
 			if err != nil {
 				return err
 			}
-			dir := from.folder
+			dir := from.Folder
 			if len(args) > 1 {
 				dir = args[1]
 			}
@@ -87,14 +88,14 @@ func (c *console) pullCommand() *cobra.Command {
 	}
 }
 
-func (c *console) pull(from gitURL, dir string) error {
+func (c *console) pull(from giturl.URL, dir string) error {
 	takeBack, err := makeEmpty(dir)
 	if err != nil {
 		return err
 	}
 	c.flags.Workspace = realPath(dir)
-	from.allow(&c.flags.Flags)
-	if err := c.clone(from.text); err != nil {
+	from.Allow(&c.flags.Flags)
+	if err := c.clone(from.Text); err != nil {
 		_ = c.occupied.Close()
 		return errors.Join(err, takeBack(), storage.Forget(c.flags.Workspace))
 	}

@@ -25,6 +25,9 @@ func StateDir() (string, error) { return ownDir("XDG_STATE_HOME", ".local/state"
 // CacheDir is Bulkhead's folder of caches. It may not exist.
 func CacheDir() (string, error) { return ownDir("XDG_CACHE_HOME", ".cache") }
 
+// DataDir holds what Bulkhead has installed for the user. It may not exist.
+func DataDir() (string, error) { return ownDir("XDG_DATA_HOME", ".local/share") }
+
 // ownDir agrees with the supervisor. It takes no relative folder, which would lie in the workspace.
 func ownDir(variable, usual string) (string, error) {
 	base := os.Getenv(variable)

@@ -1,0 +1,106 @@
+package hub
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/workers/catalog/relayed"
+)
+
+const (
+	maxNamed = 40
+	// A file is compared line by line up to maxCompared bytes, and a card has up to maxDiff bytes of that.
+	maxCompared, maxDiff = 128 << 10, 64 << 10
+
+	scriptEndings = " .sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .lua .go .ps1 .bat .cmd .exe .jar "
+)
+
+// skillCard says what a skill holds and asks for, and how it differs from the copy that it would replace.
+func (h *Hub) skillCard(to Shelf, w Wish, f fetched, old pin, now present) string {
+	var scripts, others []string
+	for _, name := range slices.Sorted(maps.Keys(f.sums)) {
+		if f.scripts[name] || strings.Contains(scriptEndings, " "+strings.ToLower(path.Ext(name))+" ") {
+			scripts = append(scripts, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	noted := func(text, note string) string {
+		if text == "" {
+			return ""
+		}
+		return text + " (" + note + ")"
+	}
+	var was, replaces string
+	if old.SHA256 != "" && (old.Source != w.Source || old.Commit != f.Commit) {
+		was = strings.TrimSuffix(Origin(old.Source)+" at "+old.Commit, " at ")
+	}
+	if f.BuiltIn {
+		replaces = "the built-in skill of this name"
+	}
+	text := card(fmt.Sprintf("Skill %s, for the %s", f.Name, to.scope()),
+		[2]string{"says", fmt.Sprintf("%.1024s", f.Description)},
+		[2]string{"from", Origin(w.Source)},
+		[2]string{"commit", f.Commit},
+		[2]string{"was", was},
+		[2]string{"sha256", f.hash()},
+		[2]string{"size", fmt.Sprintf("%s, %d bytes", show.Count(len(f.sums), "file"), f.volume)},
+		[2]string{"files", some(others, maxNamed)},
+		[2]string{"scripts", noted(some(scripts, maxNamed), "they run only through bash, in its sandbox")},
+		[2]string{"asks for", noted(fmt.Sprintf("%.500s", f.AllowedTools), "allowed-tools grants nothing")},
+		[2]string{"needs", fmt.Sprintf("%.500s", f.Compatibility)},
+		[2]string{"left out", noted(some(f.LeftOut, maxNamed), "not plain files")},
+		[2]string{"hides", replaces},
+		[2]string{"your edits", noted(some(now.edits(old.Files), maxNamed), "kept aside")},
+	)
+	if !now.exists || now.fault != nil {
+		return text
+	}
+	shelf, err := to.open(false)
+	if err != nil {
+		return text
+	}
+	defer shelf.Close()
+	return text + h.Style.Diff(changes(shelf, f, now))
+}
+
+func changes(shelf *os.Root, f fetched, now present) (all relayed.Changes) {
+	room := maxDiff
+	for _, d := range differences(now.sums, f.sums) {
+		change := relayed.FileChange{Path: d.path, Action: d.action}
+		before, wasText := textOf(shelf, path.Join(f.Name, d.path), d.action != "added")
+		after, isText := textOf(f.files, d.path, d.action != "deleted")
+		if room > 0 && wasText && isText {
+			if _, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n"); len(hunks) <= room && hunks != "" {
+				change.Hunks, room = []string{hunks}, room-len(hunks)
+			}
+		}
+		if change.Hunks == nil && before+after != "" || !wasText || !isText {
+			change.Detail = "not text, or too long to show"
+		}
+		all.Files = append(all.Files, change)
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.sums)) {
+		if _, both := now.sums[name]; both && f.executable[name] != now.executable[name] {
+			all.Files = append(all.Files, relayed.FileChange{Path: name, Action: "changed", Detail: fmt.Sprint("executable is now ", f.executable[name])})
+		}
+	}
+	return all
+}
+
+func textOf(in *os.Root, name string, exists bool) (string, bool) {
+	if !exists {
+		return "", true
+	}
+	content, err := readPlain(in, name, maxCompared)
+	return string(content), err == nil && utf8.Valid(content) && !bytes.Contains(content, []byte{0})
+}
