@@ -1,6 +1,7 @@
 package airgap
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -160,7 +161,7 @@ func TestAHostsWordsAreShortAndPlain(t *testing.T) {
 			c.send(launcher.Reply{Ticket: 1 << 30})
 			c.reply = launcher.Reply{Ended: true, Error: nasty}
 		case c.Dial != "":
-			c.reply = launcher.Reply{Error: nasty, Unavailable: &sandbox.Unavailable{Backend: nasty, Reason: nasty, Fix: nasty}}
+			c.reply = launcher.Reply{Error: nasty, Unavailable: true}
 		}
 	})
 	p, err := m.Start(bounded(t), sandbox.Spec{})
@@ -172,15 +173,14 @@ func TestAHostsWordsAreShortAndPlain(t *testing.T) {
 	if !ok {
 		t.Fatalf("%T does not say that a backend is unavailable", err)
 	}
-	for _, text := range []string{unavailable.Backend, unavailable.Reason, unavailable.Fix} {
-		wantError(t, errors.New(text), "words")
-	}
+	wantError(t, errors.New(unavailable.Reason), "words")
 }
 
 func TestAHostGivesFewWarningsAndNoOtherNews(t *testing.T) {
 	m := newMock(t, func(c *call) {
 		for i := 0; c.Watch && i < 2*maxNotes; i++ {
-			c.send(launcher.Reply{News: &sandbox.RemoteNews{Host: "another", State: sandbox.Lost, Text: nasty[:2*maxText]}})
+			news, _ := json.Marshal(sandbox.RemoteNews{Host: "another", State: sandbox.Lost, Text: nasty[:2*maxText]})
+			c.send(launcher.Reply{News: news, Link: sandbox.Lost})
 		}
 	})
 	for ctx := bounded(t); len(m.news.Told(sandbox.Note)) < maxNotes; {

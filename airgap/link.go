@@ -216,7 +216,11 @@ func (l *link) explain(err error) error {
 		return err
 	}
 	if refused, ok := errors.AsType[*launcher.Refusal](err); ok {
-		return hostError{plain(err.Error()), plainUnavailable(refused.Unavailable)}
+		said := hostError{text: plain(err.Error())}
+		if refused.Unavailable {
+			said.unavailable = &sandbox.Unavailable{Backend: l.target.Host, Reason: said.text}
+		}
+		return said
 	}
 	if l.mux.IsClosed() || l.stream.Status().State == resume.Ended {
 		<-l.life.Done()

@@ -44,13 +44,6 @@ type hostError struct {
 func (e hostError) Error() string { return e.text }
 func (e hostError) Unwrap() error { return e.unavailable }
 
-func plainUnavailable(u *sandbox.Unavailable) error {
-	if u == nil {
-		return nil
-	}
-	return &sandbox.Unavailable{Backend: plain(u.Backend), Reason: plain(u.Reason), Fix: plain(u.Fix)}
-}
-
 // vet checks what a host says of itself, and drops what it has no say in. The
 // host can still lie, but only about itself. The guard has bounded the whole.
 func vet(f *sandbox.Facts, mode string) error {

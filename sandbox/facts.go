@@ -80,6 +80,14 @@ func (f Facts) Writable() []string {
 	return append(append([]string{f.Workspace, f.CacheDir, f.Origin}, f.AllowWrite...), f.Apart.Written...)
 }
 
+// BackendStatus is the outcome of starting one backend: Isolation, or a Problem and its Fix.
+type BackendStatus struct {
+	Name      string     `json:"name"`
+	Isolation *Isolation `json:"isolation,omitempty"`
+	Problem   string     `json:"problem,omitempty"`
+	Fix       string     `json:"fix,omitempty"`
+}
+
 // DataOf is the folder of a row that has policy.Data.
 func (f Facts) DataOf(row policy.Row) string {
 	if f.Data == "" {

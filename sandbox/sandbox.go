@@ -16,3 +16,13 @@ type Backend interface {
 	// worker and all its descendants end when the calling process does.
 	Start(ctx context.Context, s Spec) (Process, error)
 }
+
+// Unavailable says why a backend cannot start here.
+type Unavailable struct {
+	Backend string
+	Reason  string
+	// Fix is what the user can do about it.
+	Fix string
+}
+
+func (u *Unavailable) Error() string { return u.Backend + ": " + u.Reason }

@@ -4,22 +4,18 @@ import "bulkhead/sandbox/terms"
 
 // These are shared with the supervisor, and described in package terms.
 type (
-	Query         = terms.Query
-	Limits        = terms.Limits
-	Isolation     = terms.Isolation
-	Strength      = terms.Strength
-	BackendStatus = terms.BackendStatus
-	Toolchain     = terms.Toolchain
-	Grant         = terms.Grant
-	Link          = terms.Link
-	Access        = terms.Access
-	Purpose       = terms.Purpose
-	Mount         = terms.Mount
-	Spec          = terms.Spec
-	Process       = terms.Process
-	Unavailable   = terms.Unavailable
-	LinkState     = terms.LinkState
-	RemoteNews    = terms.RemoteNews
+	Query     = terms.Query
+	Limits    = terms.Limits
+	Isolation = terms.Isolation
+	Strength  = terms.Strength
+	Grant     = terms.Grant
+	Link      = terms.Link
+	Access    = terms.Access
+	Purpose   = terms.Purpose
+	Mount     = terms.Mount
+	Spec      = terms.Spec
+	Process   = terms.Process
+	LinkState = terms.LinkState
 )
 
 // So are these.
@@ -36,13 +32,6 @@ const (
 	Up        = terms.Up
 	Lost      = terms.Lost
 	Note      = terms.Note
-)
-
-// The other states of a link.
-const (
-	Connecting LinkState = "connecting"
-	Sending    LinkState = "sending"
-	Down       LinkState = "down"
 )
 
 // The other purposes.

@@ -1,5 +1,11 @@
 package sandbox
 
+// Toolchain is one language's tools, found from the user's PATH.
+type Toolchain struct {
+	Name string `json:"name"`
+	Root string `json:"root"`
+}
+
 // BuildFacts is what the shell needs for the user's toolchains to work.
 type BuildFacts struct {
 	// Registries lists, as URLs with no password, the package registries that

@@ -20,7 +20,9 @@ func (f Facts) View() terms.View {
 	v := terms.View{Repos: terms.RepoView{Found: len(f.Repos.List) > 0, Served: len(f.Served()) > 0}}
 	trade(&f, &v)
 	v.Repos.Rest, _ = json.Marshal(repoRest{f.Git, f.Repos}) // facts always encode
-	f.Git, f.Repos = nil, RepoFacts{}
+	v.Toolchains, _ = json.Marshal(f.Toolchains)
+	v.Backends, _ = json.Marshal(f.Backends)
+	f.Git, f.Repos, f.Toolchains, f.Backends = nil, RepoFacts{}, nil, nil
 	v.Rest, _ = json.Marshal(f)
 	return v
 }
@@ -29,7 +31,9 @@ func (f Facts) View() terms.View {
 // the rest. Of the variables that the warden found, it takes only those in Unset.
 func FactsOf(v terms.View) (f Facts, err error) {
 	var rest repoRest
-	if err := errors.Join(json.Unmarshal(v.Rest, &f), json.Unmarshal(v.Repos.Rest, &rest)); err != nil {
+	err = errors.Join(json.Unmarshal(v.Rest, &f), json.Unmarshal(v.Repos.Rest, &rest),
+		json.Unmarshal(v.Toolchains, &f.Toolchains), json.Unmarshal(v.Backends, &f.Backends))
+	if err != nil {
 		return Facts{}, err
 	}
 	f.Git, f.Repos = rest.Git, rest.Repos
@@ -60,8 +64,6 @@ func trade(f *Facts, v *terms.View) {
 	swap(&f.Build.Registries, &v.Registries)
 	swap(&f.Can.OwnLoopback, &v.OwnLoopback)
 	swap(&f.Can.Mounts, &v.Mounts)
-	swap(&f.Toolchains, &v.Toolchains)
-	swap(&f.Backends, &v.Backends)
 	swap(&f.Repos.Notes, &v.Repos.Notes)
 	swap(&f.Repos.Stamps, &v.Repos.Stamps)
 }

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"strings"
@@ -24,8 +25,8 @@ type machines struct {
 // reachRemote makes the launcher for a remote workspace. It connects when it is first asked, and waits for a link only while ctx lasts.
 func (s *server) reachRemote(ctx context.Context) {
 	if to := s.stack.Settings().Remote; to.Target != "" {
-		s.remote = launcher.NewRemote(s.programs.worker, to, func(news terms.RemoteNews) {
-			s.console.emit(api.Event{Type: api.EventRemote, Remote: &news})
+		s.remote = launcher.NewRemote(s.programs.worker, to, func(news json.RawMessage) {
+			s.console.emit(api.Event{Type: api.EventRemote, Remote: news})
 		})
 		context.AfterFunc(ctx, s.remote.Leave)
 	}
@@ -66,7 +67,7 @@ func (w *site) surveyHere(ctx context.Context, q terms.Query) (err error) {
 
 func (w *site) choose(ctx context.Context) error {
 	facts, err := w.survey(ctx, w.settings.Sandbox)
-	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && refusal.Unavailable == nil {
+	if refusal, ok := errors.AsType[*launcher.Refusal](err); ok && !refusal.Unavailable {
 		return usage(err)
 	} else if err == nil {
 		w.learn(func(known *terms.View) { facts.Hidden, facts.Edition = known.Hidden, known.Edition; *known = facts })

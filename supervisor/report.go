@@ -2,12 +2,12 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
-	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
@@ -37,7 +37,7 @@ func (s *server) explain(ctx context.Context, name string) error {
 
 // diagnose tries each part for real, and reports every fault instead of stopping at one.
 func (s *server) diagnose(ctx context.Context) {
-	d := &api.Diagnosis{Backends: []terms.BackendStatus{}}
+	d := &api.Diagnosis{Backends: json.RawMessage("[]")}
 	defer s.console.emit(api.Event{Type: api.EventDiagnosis, Diagnosis: d})
 	dirs, err := settings.Locate(s.environ)
 	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)
@@ -60,12 +60,14 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	prober := s.remote // which saves a login, unless a session's workers depend on its choice
 	if prober == nil || s.site != nil {
-		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(terms.RemoteNews) {})
+		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(json.RawMessage) {})
 		defer prober.Close()
 	}
 	q.TryAll = true
 	tried, err := prober.Choose(ctx, "off", q)
-	if d.Backends = append(d.Backends, tried.Backends...); err != nil && s.remote != nil {
+	if err == nil {
+		d.Backends = tried.Backends
+	} else if s.remote != nil {
 		d.SandboxProblem = problem(err)
 		return
 	}

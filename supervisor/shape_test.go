@@ -107,7 +107,7 @@ var mayImport = map[string][]string{
 	"sandbox/launcher/serve":    {"sandbox"},
 	"airgap":                    {"policy", "sandbox", "workers/sdk/wire"},
 	"supervisor":                {"policy", "sandbox/terms", "sandbox/launcher", "workers/sdk", "workers/catalog/spec", "workers/catalog/resolved"},
-	"supervisor/api":            {"policy", "sandbox/terms", "supervisor/internal/api", "workers/sdk/wire", "workers/catalog/relayed", "workers/catalog/spec"},
+	"supervisor/api":            {"policy", "sandbox", "supervisor/internal/api", "workers/sdk/wire", "workers/catalog/relayed", "workers/catalog/spec"},
 	"supervisor/internal/api":   {"policy", "sandbox/terms", "workers/sdk/wire"},
 	"supervisor/api/saved":      {"supervisor/api", "supervisor/internal/ledger"},
 	"workers":                   {"policy", "sandbox"},

@@ -3,6 +3,7 @@ package launcher
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ type Launcher struct {
 	told   *yamux.Session
 
 	remote Remote
-	tell   func(terms.RemoteNews)
+	tell   func(json.RawMessage)
 	// down is the launcher's session for as long as its link is not up.
 	down    atomic.Pointer[yamux.Session]
 	upSince atomic.Pointer[time.Time]

@@ -9,8 +9,6 @@ import (
 	"net"
 	"sync"
 	"time"
-
-	"bulkhead/sandbox/terms"
 )
 
 var errGone = errors.New("the launcher ended, or lost its link to the host")
@@ -18,8 +16,8 @@ var errGone = errors.New("the launcher ended, or lost its link to the host")
 // Refusal is the launcher's answer to a request that it could not serve.
 type Refusal struct {
 	message string
-	// Unavailable is nil if the fault is in the mode or the query.
-	Unavailable *terms.Unavailable
+	// Unavailable is false if the fault is in the mode or the query.
+	Unavailable bool
 }
 
 func (r *Refusal) Error() string { return r.message }

@@ -77,11 +77,13 @@ type Derived struct {
 type Reply struct {
 	Error string `json:"error,omitempty"`
 	// Unavailable is set when Error is not a fault of the query.
-	Unavailable *terms.Unavailable `json:"unavailable,omitempty"`
-	Facts       *terms.View        `json:"facts,omitempty"`
-	Derived     Derived            `json:"derived,omitzero"`
-	Stderr      []byte             `json:"stderr,omitempty"`
-	News        *terms.RemoteNews  `json:"news,omitempty"`
+	Unavailable bool        `json:"unavailable,omitempty"`
+	Facts       *terms.View `json:"facts,omitempty"`
+	Derived     Derived     `json:"derived,omitzero"`
+	Stderr      []byte      `json:"stderr,omitempty"`
+	// News is a sandbox.RemoteNews, and Link its state.
+	News json.RawMessage `json:"news,omitempty"`
+	Link terms.LinkState `json:"link,omitempty"`
 	// Ticket counts the streams handed over so far, this worker's included. With 0 it is relayed.
 	Ticket int  `json:"ticket,omitempty"`
 	Ended  bool `json:"ended,omitempty"`

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 // NoticeTime is the longest that a launcher takes to report that its link is down.
 const NoticeTime = 6 * time.Second
 
-// NewRemote returns a launcher whose workers run on the host that remote names, or here if it names none. tell hears how the link stands.
-func NewRemote(program string, remote Remote, tell func(terms.RemoteNews)) *Launcher {
+// NewRemote returns a launcher whose workers run on the host that remote names, or here if it names none. tell hears each sandbox.RemoteNews.
+func NewRemote(program string, remote Remote, tell func(json.RawMessage)) *Launcher {
 	return &Launcher{program: program, remote: remote, tell: tell}
 }
 
@@ -33,14 +34,14 @@ func (l *Launcher) watch(ctx context.Context) error {
 	go func(mux *yamux.Session) {
 		defer l.down.Store(nil)
 		for reply, err := p.next(); err == nil && reply.News != nil; reply, err = p.next() {
-			if state := reply.News.State; state == terms.Up {
+			if reply.Link == terms.Up {
 				l.upSince.Store(new(time.Now()))
 				l.down.Store(nil)
-			} else if state != terms.Note {
+			} else if reply.Link != terms.Note {
 				l.down.Store(mux)
 			}
-			l.tell(*reply.News)
-			if reply.News.State == terms.Lost || l.leaving.Load() && l.down.Load() != nil {
+			l.tell(reply.News)
+			if reply.Link == terms.Lost || l.leaving.Load() && l.down.Load() != nil {
 				_ = mux.Close()
 			}
 		}

@@ -25,13 +25,3 @@ type Process interface {
 	// its error output is delivered. It may be called more than once.
 	Wait() error
 }
-
-// Unavailable says why a backend cannot start here.
-type Unavailable struct {
-	Backend string
-	Reason  string
-	// Fix is what the user can do about it.
-	Fix string
-}
-
-func (u *Unavailable) Error() string { return u.Backend + ": " + u.Reason }

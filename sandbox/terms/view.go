@@ -14,9 +14,7 @@ type View struct {
 	Root, Author                                       string
 	AllowRead, AllowWrite, Gone, Documents, Registries []string
 	OwnLoopback, Mounts                                bool
-	Toolchains                                         []Toolchain
-	Backends                                           []BackendStatus
-	Rest                                               json.RawMessage
+	Toolchains, Backends, Rest                         json.RawMessage
 	Repos                                              RepoView
 	// Hidden is what the warden has found. Edition changes with it, and when a hidden file is replaced.
 	Hidden  wire.HiddenFiles
@@ -54,18 +52,4 @@ type Isolation struct {
 	Limits string `json:"limits,omitempty"`
 	// Fix says how to get full strength.
 	Fix string `json:"fix,omitempty"`
-}
-
-// BackendStatus is the outcome of starting one backend: Isolation, or a Problem and its Fix.
-type BackendStatus struct {
-	Name      string     `json:"name"`
-	Isolation *Isolation `json:"isolation,omitempty"`
-	Problem   string     `json:"problem,omitempty"`
-	Fix       string     `json:"fix,omitempty"`
-}
-
-// Toolchain is one language's tools, found from the user's PATH.
-type Toolchain struct {
-	Name string `json:"name"`
-	Root string `json:"root"`
 }

@@ -3,7 +3,7 @@ package api
 import (
 	"encoding/json"
 
-	"bulkhead/sandbox/terms"
+	"bulkhead/sandbox"
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
@@ -29,10 +29,10 @@ type Event struct {
 	News      json.RawMessage `json:"news,omitempty"`
 	Consulted *Consulted      `json:"consulted,omitempty"`
 
-	Remote *terms.RemoteNews `json:"remote,omitempty"`
+	Remote *sandbox.RemoteNews `json:"remote,omitempty"`
 
-	Sandbox *terms.Isolation `json:"sandbox,omitempty"`
-	Exec    *wire.ExecOut    `json:"exec,omitempty"`
+	Sandbox *sandbox.Isolation `json:"sandbox,omitempty"`
+	Exec    *wire.ExecOut      `json:"exec,omitempty"`
 	// The client makes Explanation out of Plan.
 	Plan        *Plan            `json:"plan,omitempty"`
 	Explanation *Explanation     `json:"explanation,omitempty"`
@@ -67,8 +67,8 @@ type Explanation struct {
 	// Rules lists the rules that concern it, each after its verdict.
 	Rules []string `json:"rules,omitempty"`
 	// Together reports whether it runs beside other calls.
-	Together bool            `json:"together"`
-	Sandbox  terms.Isolation `json:"sandbox"`
+	Together bool              `json:"together"`
+	Sandbox  sandbox.Isolation `json:"sandbox"`
 	// Grant has names but no values for the variables that --allow-env passes.
-	Grant terms.Grant `json:"grant"`
+	Grant sandbox.Grant `json:"grant"`
 }

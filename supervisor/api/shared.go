@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/workers/catalog/relayed"
 )
@@ -22,12 +21,10 @@ type (
 	Choice          = api.Choice
 	Answer          = api.Answer
 	Plan            = api.Plan
-	Diagnosis       = api.Diagnosis
 	ProjectSettings = api.ProjectSettings
 	Status          = api.Status
 	WorkerStatus    = api.WorkerStatus
 	RuleStatus      = api.RuleStatus
-	BackendStatus   = terms.BackendStatus
 )
 
 // These it passes between the console and a worker.

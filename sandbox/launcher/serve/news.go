@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"encoding/json"
 	"sync"
 
 	"bulkhead/sandbox"
@@ -22,10 +23,15 @@ func (s *Server) Tell(item sandbox.RemoteNews) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.watcher != nil {
-		n.watcher.send(launcher.Reply{News: &item}, nil)
+		n.watcher.send(report(item), nil)
 	} else if len(n.held) < maxHeld {
 		n.held = append(n.held, item)
 	}
+}
+
+func report(item sandbox.RemoteNews) launcher.Reply {
+	encoded, _ := json.Marshal(item) // it cannot fail
+	return launcher.Reply{News: encoded, Link: item.State}
 }
 
 func (n *news) watch(out *replies) {
@@ -33,7 +39,7 @@ func (n *news) watch(out *replies) {
 	defer n.mu.Unlock()
 	out.send(launcher.Reply{}, nil)
 	for _, item := range n.held {
-		out.send(launcher.Reply{News: &item}, nil)
+		out.send(report(item), nil)
 	}
 	n.watcher, n.held = out, nil
 }

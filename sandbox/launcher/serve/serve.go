@@ -176,7 +176,7 @@ type replies struct {
 func (r *replies) send(reply launcher.Reply, err error) {
 	if err != nil {
 		reply.Error = err.Error()
-		reply.Unavailable, _ = errors.AsType[*sandbox.Unavailable](err)
+		_, reply.Unavailable = errors.AsType[*sandbox.Unavailable](err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -79,7 +79,7 @@ func TestNothingStartsAfterARefusedChoice(t *testing.T) {
 	l, q := chosen(t)
 	q.Workspace += "/missing"
 	_, err := l.Choose(t.Context(), "off", q)
-	if refusal, ok := errors.AsType[*launcher.Refusal](err); !ok || refusal.Unavailable != nil || !strings.Contains(err.Error(), "missing") {
+	if refusal, ok := errors.AsType[*launcher.Refusal](err); !ok || refusal.Unavailable || !strings.Contains(err.Error(), "missing") {
 		t.Errorf("got %v", err)
 	}
 	if _, err := l.Start(t.Context(), sandbox.Spec{Program: q.Program, Args: []string{"echo"}}); err == nil {

@@ -65,7 +65,7 @@ type Event struct {
 	News      json.RawMessage `json:"news,omitempty"`
 	Consulted *Consulted      `json:"consulted,omitempty"`
 
-	Remote *terms.RemoteNews `json:"remote,omitempty"`
+	Remote json.RawMessage `json:"remote,omitempty"`
 
 	Sandbox   *terms.Isolation `json:"sandbox,omitempty"`
 	Exec      *wire.ExecOut    `json:"exec,omitempty"`

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"encoding/json"
+
 	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
@@ -30,11 +32,11 @@ type Diagnosis struct {
 	StateProblem string `json:"state_problem,omitempty"`
 
 	// Backends has every backend that this system has, tried for real.
-	Backends []terms.BackendStatus `json:"backends"`
+	Backends json.RawMessage `json:"backends"`
 	// Sandbox is what a session would get, with a worker seen to answer in it.
-	Sandbox        *terms.Isolation  `json:"sandbox,omitempty"`
-	SandboxProblem string            `json:"sandbox_problem,omitempty"`
-	Toolchains     []terms.Toolchain `json:"toolchains,omitempty"`
+	Sandbox        *terms.Isolation `json:"sandbox,omitempty"`
+	SandboxProblem string           `json:"sandbox_problem,omitempty"`
+	Toolchains     json.RawMessage  `json:"toolchains,omitempty"`
 
 	// No request is made to the model.
 	Provider     string `json:"provider,omitempty"`
