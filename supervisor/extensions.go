@@ -114,7 +114,7 @@ func (a *actor) lookUp(ctx context.Context, name string) (_ spec.Tool, err error
 func (s *server) meet(ctx context.Context) {
 	a := &actor{session: s.session, site: s.site}
 	for _, e := range a.settings.Extensions {
-		if _, met := a.met.Load(e.Pin); met || a.pinned(e) != nil || a.withheld(e.Row.Effects) != nil {
+		if _, met := a.met.Load(e.Pin); met || a.pinned(e) != nil || a.withheld(e.Effects) != nil {
 			continue
 		}
 		waiting, done := context.WithTimeout(ctx, greeting)
@@ -139,8 +139,8 @@ func (c *common) greeted() {
 func (a *actor) askExtension(ctx context.Context, e resolved.Extension, question json.RawMessage) (json.RawMessage, error) {
 	v := &visit{row: e.Row}
 	defer a.leave(ctx, v)
-	if a.session != nil && a.withheld(e.Row.Effects) != nil {
-		return nil, a.withheld(e.Row.Effects)
+	if a.session != nil && a.withheld(e.Effects) != nil {
+		return nil, a.withheld(e.Effects)
 	} else if err := a.enter(ctx, v); err != nil || question == nil {
 		return nil, err
 	}

@@ -1,10 +1,12 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
@@ -17,7 +19,7 @@ import (
 // explain sends the very plan that would start a tool's worker.
 func (s *server) explain(ctx context.Context, name string) error {
 	row, known := policy.Lookup(name)
-	if !known {
+	if !known && !strings.Contains(name, "__") {
 		s.console.emit(api.Event{Type: api.EventExplanation, Plan: &api.Plan{Tool: name}})
 		return nil
 	}
@@ -25,11 +27,15 @@ func (s *server) explain(ctx context.Context, name string) error {
 		return err
 	}
 	w := s.site
-	if err := w.watchBefore(ctx, &visit{row: row}); err != nil {
+	e, foreign := w.extension(name)
+	if foreign {
+		row, e.Row.Effects = e.Row, e.Effects
+	}
+	if err := cmp.Or(w.watchBefore(ctx, &visit{row: row}), w.plan(row).Fault); err != nil {
 		return err
 	}
 	grant := valueless(w.plan(row).Grant, func(name string) bool { return !slices.Contains(w.settings.AllowEnv, name) })
-	plan := api.Plan{Tool: name, Profile: w.settings.Profile, Rules: w.rulesFor(name), Sandbox: w.facts().Isolation, Grant: grant}
+	plan := api.Plan{Tool: name, Profile: w.settings.Profile, Rules: w.rulesFor(name), Sandbox: w.facts().Isolation, Grant: grant, Extension: e.Row}
 	s.console.warn(w.warnings...)
 	s.console.emit(api.Event{Type: api.EventExplanation, Plan: &plan})
 	return nil

@@ -12,6 +12,9 @@ import (
 // explain words the supervisor's plan for a tool, by the same matrix that judges its calls.
 func explain(plan api.Plan) api.Event {
 	row, known := policy.Lookup(plan.Tool)
+	if plan.Extension.Worker != "" {
+		row, known = plan.Extension, true
+	}
 	if !known || plan.Grant == nil {
 		var names []string
 		for _, tool := range spec.Tools() {

@@ -16,6 +16,8 @@ type Plan struct {
 	Sandbox terms.Isolation
 	// Grant has names but no values for the variables that --allow-env passes.
 	Grant *terms.Grant
+	// Extension is set for one, with the effects that its calls are judged by.
+	Extension policy.Row `json:"extension,omitzero"`
 }
 
 // Diagnosis is what works here. Each Problem is empty if all is well, and

@@ -66,6 +66,11 @@ func (s *server) command(ctx context.Context) *exec.Cmd {
 
 // run starts the program, which ends with the connection.
 func (s *server) run(c *connection) (official.Transport, error) {
+	if strings.HasPrefix(s.Command[0], "~") {
+		return nil, errors.New("has a command that starts with ~, which is spelled out only on the user's machine\nGive the program's whole path on that host.")
+	} else if program := s.command(c.life).Path; len(s.secrets) > 0 && s.scope.Workspace != "" && sandbox.Within(program, s.scope.Workspace) {
+		return nil, errors.New("lies in the workspace, where a model can rewrite it, and so gets no secret\nInstall it elsewhere.")
+	}
 	theirIn, in, inErr := os.Pipe()
 	out, theirOut, outErr := os.Pipe()
 	p := &program{cmd: s.command(c.life), exited: make(chan struct{}), input: in, output: tail{conn: c}}

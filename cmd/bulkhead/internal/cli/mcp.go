@@ -147,19 +147,25 @@ func (c *console) mcpTestCommand() *cobra.Command {
 }
 
 func (c *console) showOffer(s servers.Server, answer extension.Answer) error {
-	offer, err := s.Pin.Offer()
-	rows := [][2]string{{"server", strings.TrimPrefix(answer.Server+", speaking MCP "+answer.Protocol, ", ")}}
-	summary := func(name, description string) string {
-		first, _, _ := strings.Cut(description, "\n")
-		return name + "  " + show.Clip(show.Line(first), 70)
-	}
-	for _, tool := range offer.Tools {
-		rows = append(rows, [2]string{"tool", summary(tool.Name, tool.Description)})
-	}
-	for _, prompt := range offer.Prompts {
-		rows = append(rows, [2]string{"prompt", summary("/"+s.Worker+"__"+prompt.Name, prompt.Description)})
-	}
+	rows, err := s.Offered(answer)
 	return c.print(tty.Style(c.stdout).Extension(s.Name, s.State(), rows), err)
+}
+
+// explainServer is what `policy explain` says of an MCP server beside its worker's grant.
+func (c *console) explainServer(worker string) (string, error) {
+	if !strings.HasPrefix(worker, extension.MCP) {
+		return "", nil
+	}
+	project, err := c.projectSettings()
+	if err != nil {
+		return "", err
+	}
+	all, err := servers.List(c.flags.Flags, project, nil)
+	if err != nil {
+		return "", err
+	}
+	s, err := servers.Find(all, worker)
+	return "\n" + tty.Style(c.stdout).Extension("The settings of "+s.Name, s.Origin, servers.Grant(s.Extension)), err
 }
 
 func (c *console) mcpTrustCommand() *cobra.Command {

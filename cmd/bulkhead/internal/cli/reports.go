@@ -84,7 +84,8 @@ func (c *console) explainCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(event.Explanation, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Explanation(*event.Explanation), nil)
+			server, err := c.explainServer(event.Explanation.Worker)
+			return c.print(tty.Style(c.stdout).Explanation(*event.Explanation)+server, err)
 		},
 		ValidArgsFunction: firstArgument(completeTools),
 	}

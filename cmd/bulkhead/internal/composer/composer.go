@@ -10,6 +10,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/edit"
 	"bulkhead/cmd/bulkhead/internal/picker"
+	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/workers/catalog/relayed"
 )
 
@@ -67,6 +68,11 @@ func (m *Model) SetListing(listing relayed.Listing) tea.Cmd {
 	return func() tea.Msg { return newListed(listing) }
 }
 
+// SetPrompts takes the MCP servers' prompts, which WantSkills also asks for.
+func (m *Model) SetPrompts(pins map[string]string) tea.Cmd {
+	return func() tea.Msg { return listedPrompts(slash.Prompts(pins)) }
+}
+
 // SetSkills takes the answer to WantSkills.
 func (m *Model) SetSkills(skills []relayed.Entry) tea.Cmd {
 	return func() tea.Msg { return listedSkills(skills) }
@@ -121,7 +127,7 @@ func (m *Model) Update(msg tea.Msg) tea.Cmd {
 			m.find(m.search.at)
 		}
 		m.tell(msg.err)
-	case listed, userCommands, listedSkills:
+	case listed, userCommands, listedSkills, listedPrompts:
 		m.offer.learn(msg)
 		return m.suggest()
 	case refused:

@@ -19,6 +19,7 @@ type offer struct {
 	files    *listed
 	user     *userCommands
 	skills   listedSkills
+	prompts  listedPrompts
 	symbols  symbols
 	table    slash.Table
 	asked    bool
@@ -49,6 +50,8 @@ type userCommands struct {
 
 type listedSkills []relayed.Entry
 
+type listedPrompts slash.Table
+
 func newOffer() offer { return offer{table: slash.NewTable(nil, nil)} }
 
 func newListed(listing relayed.Listing) listed {
@@ -77,6 +80,8 @@ func (o *offer) learn(msg tea.Msg) {
 		o.user = &msg
 	case listedSkills:
 		o.skills = msg
+	case listedPrompts:
+		o.prompts = msg
 	}
 	var user, project map[string]string
 	if o.user != nil {
@@ -85,7 +90,7 @@ func (o *offer) learn(msg tea.Msg) {
 	if o.files != nil {
 		project = o.files.Commands
 	}
-	o.table = slash.NewTable(user, project).WithSkills(o.skills)
+	o.table = slash.NewTable(user, project).WithSkills(o.skills).With(slash.Table(o.prompts))
 	if !o.moved {
 		o.close()
 	}

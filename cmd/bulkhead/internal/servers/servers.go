@@ -17,6 +17,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/cmd/bulkhead/internal/origins"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/extension"
@@ -91,14 +92,24 @@ func (s Server) State() string {
 	case err != nil:
 		return err.Error()
 	}
-	return count(len(offer.Tools), "tool") + ", " + count(len(offer.Prompts), "prompt")
+	return show.Count(len(offer.Tools), "tool") + ", " + show.Count(len(offer.Prompts), "prompt")
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// Offered lists, as labels and values, what a server that has just answered was trusted with.
+func (s Server) Offered(answer extension.Answer) ([][2]string, error) {
+	offer, err := s.Pin.Offer()
+	rows := [][2]string{{"server", strings.TrimPrefix(answer.Server+", speaking MCP "+answer.Protocol, ", ")}}
+	summary := func(name, description string) string {
+		first, _, _ := strings.Cut(description, "\n")
+		return name + "  " + show.Clip(first, 70)
 	}
-	return fmt.Sprint(n, " ", noun)
+	for _, tool := range offer.Tools {
+		rows = append(rows, [2]string{"tool", summary(tool.Name, tool.Description)})
+	}
+	for _, prompt := range offer.Prompts {
+		rows = append(rows, [2]string{"prompt", summary("/"+s.Worker+"__"+prompt.Name, prompt.Description)})
+	}
+	return rows, err
 }
 
 // Grant lists, as labels and values, all that an extension gets. It has no value that may be a secret.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/extension"
 )
 
 // arguments holds a call's arguments by their exact names. A struct would also
@@ -58,7 +59,7 @@ func changed(path, workspace string) string {
 
 // Call is the line for a call that was decided.
 func (s Style) Call(call api.Call, workspace string) string {
-	tool := Clip(Line(call.Tool), 40)
+	tool := Clip(Line(call.Tool), 64)
 	var size string
 	if call.Change != nil && call.Change.Diff != "" {
 		var added, removed int
@@ -89,7 +90,9 @@ func subject(call api.Call, workspace string) string {
 		}
 		return Line(changed(call.Change.Path, workspace))
 	}
-	if summary := summarize(call, args, workspace); summary != "" {
+	if extension.IsName(call.Tool) { // only it knows which of its arguments matter
+		return strings.Join(args.rest(), ", ")
+	} else if summary := summarize(call, args, workspace); summary != "" {
 		return Line(summary)
 	}
 	args, _ = argumentsOf(call)

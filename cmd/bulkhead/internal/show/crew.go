@@ -68,8 +68,8 @@ func (s Style) Returned(sub Subagent) string {
 
 // Routine reports whether a call is a subagent's that only reads or keeps notes. Those are counted, and not listed.
 func Routine(call api.Call) bool {
-	row, _ := policy.Tool(call.Tool)
-	return call.Agent != "" && call.Verdict == "allow" && call.Tool != "task" && row.Effects&^policy.ReadFs == policy.Pure
+	row, builtIn := policy.Tool(call.Tool)
+	return builtIn && call.Agent != "" && call.Verdict == "allow" && call.Tool != "task" && row.Effects&^policy.ReadFs == policy.Pure
 }
 
 // Silent reports whether a call is one that the agent added, and has nothing for the user.

@@ -8,6 +8,7 @@ import (
 	"bulkhead/airgap"
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/extension"
 )
 
 // Host is that of a workspace that is HOST:DIR, and otherwise empty. It is not yet safe.
@@ -26,10 +27,11 @@ func Root(session api.SessionInfo) string { return cmp.Or(session.RemoteDir, ses
 func On(session api.SessionInfo) string { return labelled(" on ", Line(Host(session.Workspace))) }
 
 // Placed names a remote host in the title of an approval. A connection is made from this machine, and memory is kept here.
+// An extension may run on either.
 func Placed(title string, call api.Call, approval api.Approval, session api.SessionInfo) string {
 	row, _ := policy.Tool(call.Tool)
 	switch question := strings.TrimSuffix(title, "?"); {
-	case On(session) == "", row.Extras.Has(policy.Stored), call.Tool == AskUser:
+	case On(session) == "", row.Extras.Has(policy.Stored), call.Tool == AskUser, extension.IsName(call.Tool):
 		return title
 	case approval.Access != nil && approval.Access.Host != "":
 		return question + " from " + Line(Host(session.Workspace)) + ", through this machine?"
@@ -83,6 +85,8 @@ func (s Style) Login(title, text, advice string) string {
 func placeOf(worker string, session api.SessionInfo) string {
 	if On(session) != "" && (worker == policy.Agent().Worker || worker == policy.Signer().Worker) {
 		return " on this machine"
+	} else if extension.IsName(worker) {
+		return ""
 	}
 	return On(session)
 }

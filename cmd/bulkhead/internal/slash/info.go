@@ -89,6 +89,7 @@ func sandboxes(ctx context.Context, s Surface, _ string) error {
 	event, err := s.Request(ctx, api.Request{Status: true}, api.EventStatus)
 	if err == nil {
 		s.SaySandbox(*event.Status)
+		sayServersReach(ctx, s, *event.Status)
 	}
 	return err
 }

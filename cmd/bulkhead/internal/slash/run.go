@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/extension"
 )
 
 // Run carries out a line such as "/model x", and blocks until it is done. A
@@ -58,7 +59,9 @@ func run(ctx context.Context, s Surface, line string) error {
 		return command.call(ctx, s, args)
 	}
 	all, _ := listSkills(ctx, s) // /skills says what is wrong
-	table = table.WithSkills(all)
+	if table = table.WithSkills(all); strings.HasPrefix(name, extension.MCP) {
+		table = table.With(listPrompts(ctx, s))
+	}
 	if command, known := table.find(name); known {
 		return command.call(ctx, s, args)
 	}

@@ -14,6 +14,7 @@ const (
 	User
 	Project
 	Skill
+	Server
 )
 
 // Command is one row of the table.
@@ -30,7 +31,7 @@ type Command struct {
 
 // Describe is the summary, marked if the command is not built in.
 func (c Command) Describe() string {
-	return [...]string{BuiltIn: "", User: "(yours) ", Project: "(project) ", Skill: "(skill) "}[c.Origin] + c.Summary
+	return [...]string{BuiltIn: "", User: "(yours) ", Project: "(project) ", Skill: "(skill) ", Server: "(mcp) "}[c.Origin] + c.Summary
 }
 
 // Table lists commands in the order in which they are offered.
@@ -51,6 +52,7 @@ func builtIn() Table {
 		{Name: "compact", Args: "[WHAT TO KEEP]", Summary: "Replace the history with a summary", run: compact},
 		{Name: "memory", Args: "[add [--user] TEXT|forget [ID]|wipe [--user]]", Summary: "List or change what is remembered", anytime: true, run: memory},
 		{Name: "skills", Args: "[NAME [TASK]]", Summary: "List the skills, or use one", anytime: true, run: skills},
+		{Name: "mcp", Args: "[[login|logout|trust] NAME]", Summary: "List the MCP servers, or what one offers", anytime: true, run: mcpServers},
 		{Name: "stats", Summary: "Show this session's turns, tokens and tool calls", anytime: true, run: stats},
 		{Name: "sessions", Summary: "List this workspace's sessions", anytime: true, run: sessions},
 		{Name: "resume", Args: "[ID|NAME]", Summary: "Go on with another session", run: resume},

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/slash"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
@@ -56,4 +57,5 @@ func (m *model) listSkills() {
 			m.run(m.composer.SetSkills(library.Skills))
 		}
 	})
+	consult(m, servers.ServicePins, struct{}{}, func(pins map[string]string, _ error) { m.run(m.composer.SetPrompts(pins)) }) // as /mcp does
 }
