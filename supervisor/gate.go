@@ -86,7 +86,7 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	t.saw(ended.Seen)
 	err := write(t.actor, author, kindResult, id, ended)
 	t.console.emit(api.Event{Type: api.EventResult, Call: c.brief(),
-		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis}})
+		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis, Images: len(ended.Images)}})
 	return ended.Outcome, errors.Join(err, c.synced())
 }
 

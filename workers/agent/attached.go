@@ -3,7 +3,6 @@ package agent
 import (
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strings"
 
 	"bulkhead/workers/agent/internal/provider"
@@ -71,8 +70,7 @@ func (h *history) keepImages(count int) {
 // withoutImages reports whether a request is worth making again with no images.
 // A model that takes none would otherwise fail every later turn as well.
 func (t *turn) withoutImages(failure *provider.Failure) bool {
-	shown := func(e entry) bool { return len(e.images) > 0 }
-	if !strings.Contains(strings.ToLower(failure.Reason), "image") || !slices.ContainsFunc(t.history.entries, shown) {
+	if count, _ := t.history.images(); count == 0 || !strings.Contains(strings.ToLower(failure.Reason), "image") {
 		return false
 	}
 	t.record(record{Epoch: newEpoch(t.inUse()), NoImages: true}, nil)

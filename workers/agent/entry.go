@@ -22,6 +22,8 @@ type entry struct {
 
 	answer   *provider.Answer
 	outcomes map[string]wire.Outcome
+	// shown has the outcomes' images, which they themselves no longer hold.
+	shown map[string]shown
 	// nudge follows the last result.
 	nudge string
 	// counted is the tokens of the request that was answered, if the provider counted them.
@@ -38,6 +40,17 @@ const (
 	fromBulkhead
 	fromCompaction
 )
+
+// add keeps an outcome, with its images checked.
+func (e *entry) add(outcome wire.Outcome) {
+	if len(outcome.Images) > 0 {
+		if e.shown == nil {
+			e.shown = map[string]shown{}
+		}
+		e.shown[outcome.Ref], outcome.Images = check(outcome.Images), nil
+	}
+	e.outcomes[outcome.Ref] = outcome
+}
 
 // final reports whether the entry is an answer with no calls.
 func (e entry) final() bool { return e.answer != nil && len(e.answer.Calls()) == 0 }
@@ -57,7 +70,7 @@ func (e entry) calls() []guard.Call {
 
 // results has one result for each call, under the id that the call is sent with.
 // What the agent's own calls found goes with the calls that led to them.
-func (e entry) results(sent []*provider.Call, given auto.Given) []provider.Result {
+func (e entry) results(sent []*provider.Call, given auto.Given, blind bool) []provider.Result {
 	if len(sent) == 0 {
 		return nil
 	}
@@ -72,7 +85,11 @@ func (e entry) results(sent []*provider.Call, given auto.Given) []provider.Resul
 		if guard.Edits(call.Tool) && (!call.Failed || !guard.Edits(calls[lastEdit].Tool)) {
 			lastEdit = i
 		}
-		results[i] = provider.Result{ID: sent[i].ID, Text: call.Result, IsError: call.Failed}
+		pictures := e.shown[own[i].ID]
+		if blind {
+			pictures = pictures.without(imagesUnseen)
+		}
+		results[i] = provider.Result{ID: sent[i].ID, Text: call.Result + pictures.note, IsError: call.Failed, Images: pictures.images}
 	}
 	results[lastEdit].Text += auto.Found(e.outcomes[auto.After]) + auto.Served(e.outcomes)
 	if outcome, asked := e.outcomes[auto.Instructions]; asked {
@@ -102,5 +119,6 @@ func (e entry) size() (own, results int) {
 	for _, outcome := range e.outcomes {
 		results += len(outcome.Text)
 	}
-	return own, results
+	images, _ := e.resultImages()
+	return own, results + imageSize*images
 }

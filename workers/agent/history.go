@@ -49,8 +49,10 @@ func (h *history) apply(r record) {
 	}
 	if r.NoImages {
 		h.keepImages(0)
+		h.dropImages(imagesRefused)
 	}
 	if r.Epoch != nil {
+		h.shedImages()
 		h.epoch, h.inherited, h.transcript, h.encoded = r.Epoch, len(h.entries), nil, 0
 	}
 	if r.Goal != nil {
@@ -86,10 +88,10 @@ func (h *history) addAnswer(r record) {
 
 // addOutcome answers a call of the latest answer, which prompts may have followed.
 func (h *history) addOutcome(outcome wire.Outcome) {
-	for _, e := range slices.Backward(h.entries) {
+	for i, e := range slices.Backward(h.entries) {
 		if e.answer != nil {
 			if _, answered := e.outcomes[outcome.Ref]; !answered {
-				e.outcomes[outcome.Ref] = outcome
+				h.entries[i].add(outcome)
 			}
 			return
 		}
@@ -125,7 +127,7 @@ func (h *history) encode(info models.Info, n int) (*provider.Transcript, error) 
 		if h.encoded < h.inherited {
 			answer = answer.Portable()
 		}
-		h.transcript.AddAnswer(answer, e.results(answer.Calls(), h.given))
+		h.transcript.AddAnswer(answer, e.results(answer.Calls(), h.given, info.Blind))
 	}
 	return h.transcript, nil
 }

@@ -25,8 +25,8 @@ func (h *history) tail(room, spare int) (keep, clip int) {
 			prompted = e.from == fromUser
 		case e.answer != nil && !answered && !prompted && !e.final() && own <= room/2:
 			var sizes []int
-			for _, outcome := range e.outcomes {
-				sizes = append(sizes, len(outcome.Text))
+			for ref, outcome := range e.outcomes {
+				sizes = append(sizes, len(outcome.Text)+imageSize*len(e.shown[ref].images))
 			}
 			if clip = compact.Fit(sizes, room-own); clip > 0 {
 				return keep + 1, clip
@@ -77,6 +77,9 @@ func (h *history) compact(c compaction) {
 			h.taken[call.ID] = true
 		}
 		for ref, outcome := range e.outcomes {
+			if s, has := e.shown[ref]; has && c.Clip > 0 && len(outcome.Text)+imageSize*len(s.images) > c.Clip {
+				e.shown[ref] = s.without(imagesOld)
+			}
 			if c.Clip <= 0 || len(outcome.Text) <= c.Clip {
 				continue
 			}

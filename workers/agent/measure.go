@@ -34,6 +34,9 @@ func (s *session) measure() (m measure) {
 		}
 		switch own, results := e.size(); {
 		case e.answer != nil:
+			if unseen, _ := e.resultImages(); s.info.Blind {
+				results -= unseen * imageSize
+			}
 			m.answers, m.results = m.answers+own, m.results+results
 		case e.from == fromCompaction:
 			m.summary += own

@@ -47,7 +47,7 @@ func (t *turn) stream(ctx context.Context) state {
 // prepare begins an epoch if one is due, tells the model what has changed, and returns the request to make.
 func (t *turn) prepare() (*provider.Transcript, error) {
 	h := &t.history
-	if h.epoch == nil || h.epoch.Fingerprint != t.fingerprint {
+	if h.epoch == nil || h.epoch.Fingerprint != t.fingerprint || h.overloaded() {
 		opening := record{Version: recordVersion, Epoch: newEpoch(t.inUse())}
 		if err := opening.check(); err != nil {
 			return nil, err

@@ -132,6 +132,10 @@ func (c *checker) toolResult(b object) {
 		for _, part := range b.list("content") {
 			if kind := part.text("type"); kind != "image" && kind != "document" {
 				text.WriteString(c.textBlock(part))
+			} else if field[bool](b, "is_error") {
+				b.fail("content", "must all be text if is_error is true")
+			} else if source := part.child("source"); kind == "image" {
+				source.image(source.text("media_type"), source.text("data"))
 			}
 		}
 	}

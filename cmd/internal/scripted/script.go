@@ -60,7 +60,7 @@ type Request struct {
 	Notes []string
 	// SentBack says that the request ends with the finish check's note.
 	SentBack bool
-	// Images holds those of every prompt.
+	// Images holds those of every prompt and result.
 	Images [][]byte
 
 	Path   string

@@ -140,6 +140,7 @@ type Result struct {
 	Text    string `json:"text"`
 	IsError bool   `json:"is_error,omitempty"`
 	Millis  int64  `json:"ms"`
+	Images  int    `json:"image_count,omitempty"`
 }
 
 // Done ends a turn.

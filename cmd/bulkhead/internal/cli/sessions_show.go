@@ -154,11 +154,16 @@ func (t *transcript) words(e api.Event) string {
 			return t.style.Call(*e.Call, cmp.Or(t.session.RemoteDir, t.session.Workspace))
 		}
 	case api.EventResult:
-		if call := t.calls[e.Call.ID]; t.full || call.Auto {
-			return prefixed("  │ ", e.Result.Text)
-		} else if e.Result.IsError && call.Verdict == "allow" && !show.Routine(call) {
-			return t.style.Failure(call, *e.Result, cmp.Or(t.session.RemoteDir, t.session.Workspace), true)
+		var images string
+		if e.Result.Images > 0 {
+			images = prefixed("  · ", show.Images(*e.Result))
 		}
+		if call := t.calls[e.Call.ID]; t.full || call.Auto {
+			return prefixed("  │ ", e.Result.Text) + images
+		} else if e.Result.IsError && call.Verdict == "allow" && !show.Routine(call) {
+			return t.style.Failure(call, *e.Result, cmp.Or(t.session.RemoteDir, t.session.Workspace), true) + images
+		}
+		return images
 	case api.EventDone:
 		closing := t.style.Unverified(e.Done.Unverified)
 		if e.Done.Usage.Requests > 0 || e.Done.Stop != wire.StopDone { // a command such as /context asks the model nothing

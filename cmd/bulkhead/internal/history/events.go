@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -119,7 +120,12 @@ func (r record) events(tools map[string]string) []api.Event {
 		tools[r.Call] = call.Tool
 		return []api.Event{{Type: api.EventCall, Call: &call}}
 	case "result":
-		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call], Agent: agent}, Result: new(decode[api.Result](r.Body))}}
+		ended := decode[struct {
+			api.Result
+			Kept []json.RawMessage `json:"images"`
+		}](r.Body)
+		ended.Images = len(ended.Kept)
+		return []api.Event{{Type: api.EventResult, Call: &api.Call{ID: r.Call, Tool: tools[r.Call], Agent: agent}, Result: &ended.Result}}
 	case "done":
 		return []api.Event{{Type: api.EventDone, Done: new(decode[api.Done](r.Body))}}
 	case "news":

@@ -78,6 +78,9 @@ func asMarkdown(s Summary, all []Moment) (string, error) {
 			}
 		case api.EventResult:
 			fmt.Fprintf(&out, "\nResult of %s:\n%s", m.Call.ID, fenced("text", cmp.Or(m.Result.Text, "(empty)")))
+			if images := show.Images(*m.Result); images != "" {
+				fmt.Fprintf(&out, "\n> %s\n", images)
+			}
 		case EventNote:
 			fmt.Fprintf(&out, "\n> %s\n", show.Line(m.Text))
 		case api.EventMode:

@@ -48,6 +48,9 @@ func (v View) Call(c Call, expanded bool) []string {
 		printed = c.Result.Text
 	}
 	took := v.took(time.Duration(c.Result.Millis) * time.Millisecond)
+	if images := show.Images(*c.Result); images != "" {
+		took = text(theme.Quiet, v.separator()+images).Join(took)
+	}
 	if c.Subagent != nil {
 		took = v.tally(*c.Subagent).Join(took)
 	}

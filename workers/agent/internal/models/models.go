@@ -25,6 +25,8 @@ type Info struct {
 	Context   int
 	MaxOutput int
 	Reasons   bool
+	// Blind says that it is known to take no image.
+	Blind bool
 	// Efforts lists the reasoning efforts that the model takes, lowest first.
 	Efforts []string
 }
@@ -63,13 +65,13 @@ func find(provider, id string) Info {
 	line, _, _ := strings.Cut(rest, "\n")
 	fields := strings.Split(line, "\t")
 	var n [6]float64
-	if len(fields) != len(n)+1 {
+	if len(fields) != len(n)+2 {
 		return Info{}
 	}
 	for i := range n {
 		n[i], _ = strconv.ParseFloat(fields[i], 64) // a test checks every row
 	}
-	info := Info{Context: int(n[4]), MaxOutput: int(n[5]), Reasons: fields[6] != "no"}
+	info := Info{Context: int(n[4]), MaxOutput: int(n[5]), Reasons: fields[6] != "no", Blind: fields[7] == "no"}
 	if n[0] >= 0 {
 		info.Price = &wire.Price{Input: n[0], Output: n[1], CacheRead: n[2], CacheWrite: n[3]}
 	}

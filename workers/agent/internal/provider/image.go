@@ -2,7 +2,7 @@ package provider
 
 import "encoding/json"
 
-// Image is a picture in a prompt.
+// Image is a picture in a prompt or a result.
 type Image struct {
 	// Type is its media type, and Data its bytes in base64.
 	Type, Data string

@@ -19,10 +19,10 @@ type toolUse struct {
 }
 
 type toolResult struct {
-	Type    string `json:"type"`
-	ID      string `json:"tool_use_id"`
-	Content string `json:"content"`
-	IsError bool   `json:"is_error,omitempty"`
+	Type    string          `json:"type"`
+	ID      string          `json:"tool_use_id"`
+	Content json.RawMessage `json:"content"`
+	IsError bool            `json:"is_error,omitempty"`
 }
 
 func (m messages) head() []byte {
@@ -71,7 +71,11 @@ func (messages) answer(answer Answer) [][]byte {
 func (messages) results(results []Result) [][]byte {
 	blocks := make([]toolResult, len(results))
 	for i, result := range results {
-		blocks[i] = toolResult{"tool_result", result.ID, result.text(), result.IsError}
+		blocks[i] = toolResult{"tool_result", result.ID, encode(result.text()), result.IsError}
+		if len(result.Images) > 0 { // one that is marked as an error may hold only text
+			content := illustrated(textBlock{Type: "text", Text: result.labelled()}, result.Images, Image.forMessages).Content
+			blocks[i].Content, blocks[i].IsError = encode(content), false
+		}
 	}
 	return [][]byte{encode(message[[]toolResult]{Role: "user", Content: blocks})}
 }

@@ -57,6 +57,7 @@ type Result struct {
 	ID      string
 	Text    string
 	IsError bool
+	Images  []Image
 }
 
 // Stop is why a model stopped writing.

@@ -44,9 +44,9 @@ type functionCall struct {
 }
 
 type functionOutput struct {
-	Type   string `json:"type"`
-	CallID string `json:"call_id"`
-	Output string `json:"output"`
+	Type   string          `json:"type"`
+	CallID string          `json:"call_id"`
+	Output json.RawMessage `json:"output"`
 }
 
 func (r responses) head() []byte {
@@ -127,7 +127,11 @@ func (responses) answer(answer Answer) [][]byte {
 func (responses) results(results []Result) [][]byte {
 	items := make([][]byte, len(results))
 	for i, result := range results {
-		items[i] = encode(functionOutput{"function_call_output", result.ID, result.labelled()})
+		output := encode(result.labelled())
+		if len(result.Images) > 0 {
+			output = encode(illustrated(textBlock{Type: "input_text", Text: result.labelled()}, result.Images, Image.forResponses).Content)
+		}
+		items[i] = encode(functionOutput{"function_call_output", result.ID, output})
 	}
 	return items
 }
