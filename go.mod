@@ -40,6 +40,7 @@ require go.yaml.in/yaml/v3 v3.0.5
 
 require (
 	github.com/aws/smithy-go/aws-http-auth v1.2.2
+	github.com/chromedp/cdproto v0.160.1
 	github.com/jackc/pgx/v5 v5.14.1
 	golang.org/x/crypto/x509roots/fallback v0.0.0-20261202032733-168022f7de66
 	modernc.org/sqlite v1.64.0

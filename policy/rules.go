@@ -18,7 +18,7 @@ func (r Rule) String() string { return strings.TrimSuffix(r.Tool+"("+r.Pattern+"
 // families names, for a tool, the one whose rules it shares.
 var families = map[string]string{
 	"terminal": "bash", "job_input": "bash", "write": "edit", "multi_edit": "edit", "grep": "read", "glob": "read", "list_dir": "read",
-	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read", "lsp_rename": "lsp",
+	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read", "lsp_rename": "lsp", "browser": "web_fetch",
 }
 
 // Names reports whether name is the tool's, or that of a group which holds it, as mcp__files holds mcp__files__read.
@@ -26,16 +26,16 @@ func Names(name, tool string) bool {
 	return strings.HasPrefix(strings.ToLower(tool)+"__", strings.ToLower(name)+"__")
 }
 
-// Concerns reports whether the rule has a say in calls to this tool. Allowing a whole tool allows no other.
+// Concerns reports whether the rule has a say in calls to this tool. Allowing a whole tool allows no other, and allowing a fetch runs no page.
 func (r Rule) Concerns(tool string) bool {
-	return Names(r.Tool, tool) || r.Tool == families[tool] && (r.Pattern != "" || r.Verdict != Allow)
+	return Names(r.Tool, tool) || r.Tool == families[tool] && (r.Pattern != "" && tool != "browser" || r.Verdict != Allow)
 }
 
 // Matcher matches the names of the acts that the pattern covers.
 func (r Rule) Matcher() *regexp.Regexp {
 	start, wild := "(?s)^", strings.NewReplacer(` \*$`, `( .*)?$`, ` \* `, `( .*)? `, `\*`, `.*`)
 	switch r.Tool {
-	case "web_fetch":
+	case "web_fetch", "browser":
 		wild = strings.NewReplacer(`\*`, `.*`, `$`, `(:\d+)?$`)
 	case "read", "edit":
 		wild = strings.NewReplacer(`/\*\*$`, `(/.*)?$`, `\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`)

@@ -168,7 +168,7 @@ func (p *passage) refuse(w http.ResponseWriter, to egress.Host, text string) {
 
 func (p *passage) Permit(to egress.Host, why string) error {
 	// A redirect, too, is a fetch.
-	if d, _ := policy.Judge(policy.Decision{Verdict: policy.Allow}, p.rulesFor(p.name), "", hostFacts(to).Acts); d.Verdict == policy.Deny {
+	if d, _ := policy.Judge(policy.Decision{Verdict: policy.Allow}, p.rulesFor(p.name), "", hostFacts(p.name, to).Acts); d.Verdict == policy.Deny {
 		return errors.New("refused a connection to " + to.String() + ": " + d.Reason)
 	}
 	// A rule for the remote's side says nothing of an address that a name leads to here.

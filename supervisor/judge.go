@@ -33,8 +33,8 @@ func (w *site) barredBy(tool string, approved bool) (patterns []string) {
 	return patterns
 }
 
-func hostFacts(to egress.Host) policy.Facts {
-	return policy.Facts{Acts: []policy.Act{{Names: []string{to.String()}}}, Narrowest: policy.Rule{Tool: "web_fetch", Pattern: to.String()}}
+func hostFacts(tool string, to egress.Host) policy.Facts {
+	return policy.Facts{Acts: []policy.Act{{Names: []string{to.String()}}}, Narrowest: policy.Rule{Tool: tool, Pattern: to.String()}}
 }
 
 // judge refines the matrix's answer by the rules, and asks the user if it comes to that.
@@ -44,8 +44,8 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 		inForce = append(inForce, slices.DeleteFunc(t.rulesFor("enter_worktree"), func(r policy.Rule) bool { return r.Verdict == policy.Allow })...)
 	}
 	restricted := slices.ContainsFunc(inForce, func(r policy.Rule) bool { return r.Verdict != policy.Allow })
-	if to, bad := hostOfURL(c.shell.URL); bad == nil && c.Tool == "web_fetch" {
-		facts = hostFacts(to)
+	if to, bad := hostOfURL(c.shell.URL); bad == nil {
+		facts = hostFacts(c.Tool, to)
 	} else if c.row.Extras.Has(policy.Named) { // only its server knows what its arguments mean
 		facts.Narrowest = policy.Rule{Tool: c.Tool}
 	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || c.row.Extras.Has(policy.Stored) && c.row.Effects.Has(policy.WriteFs) ||

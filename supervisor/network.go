@@ -119,6 +119,9 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		p.refuse(w, to, "refused: "+err.Error())
+	case d.name == "browser" && r.Method == http.MethodConnect && to.Name == wire.ShellHost:
+		p.release() // a page keeps its WebSocket between calls, as the shell keeps its server
+		p.borrow(ctx, w, to, func(ctx context.Context, browser net.Conn) { d.visitShell(ctx, browser, to.Port) })
 	case !d.shell && d.own == nil && p.calls == nil:
 		p.refuse(w, to, "refused: this worker may connect only during a call")
 	case d.name == "web_search" && to.Name == wire.SearchHost:
@@ -131,8 +134,6 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		d.proxy.Serve(w, r, to, p, d.fresh())
 	case d.shell && r.Method == http.MethodConnect && d.lent(own) != nil:
 		p.borrow(ctx, w, to, d.lent(own))
-	case d.name == "browser" && r.Method == http.MethodConnect && to.Name == wire.ShellHost:
-		p.borrow(ctx, w, to, func(ctx context.Context, browser net.Conn) { d.visitShell(ctx, browser, to.Port) })
 	default:
 		p.refuse(w, to, "refused: the user has not lent "+own+" to this worker")
 	}

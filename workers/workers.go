@@ -10,6 +10,7 @@ import (
 
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/internal/board"
+	"bulkhead/workers/internal/browser"
 	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/crawl"
 	"bulkhead/workers/internal/diagnostics"
@@ -55,6 +56,8 @@ func pick(name string) sdk.Worker {
 		return lsp.Worker()
 	case "lsp_rename":
 		return serving(files.Rename())
+	case "browser":
+		return browser.Worker()
 	case "crawl":
 		return crawl.Worker()
 	case "worktree":

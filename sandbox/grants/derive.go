@@ -89,6 +89,8 @@ func (d *draft) done() sandbox.Grant {
 func (d *draft) workspace() {
 	if d.named {
 		d.reach()
+	} else if d.apart { // the settings may say where its program is
+		d.give(sandbox.ReadOnly, sandbox.ForProgram, d.facts.Apart.Named[d.row.Worker].Installed...)
 	}
 	if d.named || !d.files {
 		return

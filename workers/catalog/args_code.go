@@ -13,7 +13,7 @@ const shownSettings = "profile sandbox mode tools max_turns max_cost allow ask d
 	"warm_caches max_processes max_memory_mib max_temp_mib remote_grace_seconds ca_file ssh_config theme " +
 	"provider model base_url region reasoning echo_reasoning max_output_tokens context_window price " +
 	"fallback_provider fallback_model fallback_base_url side_provider side_model side_base_url side_jobs " +
-	"embedding_provider embedding_model embedding_base_url search search_url finish_check diagnostics documents"
+	"embedding_provider embedding_model embedding_base_url search search_url finish_check diagnostics documents chromium"
 
 func codeTools() []Tool {
 	diagnostics := tool[DiagnosticsArgs]("diagnostics", "shell")

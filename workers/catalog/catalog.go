@@ -63,6 +63,7 @@ func Tools() []Tool {
 		tool[GitCommitArgs]("git_commit", "git"),
 		tool[WebFetchArgs]("web_fetch", "web"),
 		tool[WebSearchArgs]("web_search", "web"),
+		browserTool(),
 		tool[TodoArgs]("todo", "planning"),
 		tool[NoteArgs]("note", "planning"),
 		tool[AskUserArgs]("ask_user", "planning"),

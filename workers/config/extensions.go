@@ -168,6 +168,9 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 			named[e.Worker] = sandbox.Reach{Read: e.Read, Write: e.Write, Program: e.Command[0]}
 		}
 	}
+	if program := Text(layers, "chromium"); program != "" {
+		named["browser"] = sandbox.Reach{Program: program}
+	}
 	if len(named) > 0 {
 		v.Named, _ = json.Marshal(named) // it is only text
 	}

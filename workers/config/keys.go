@@ -73,6 +73,7 @@ var keys = map[string]parser{
 	"mcp":            mcpServers.parse,
 	"lsp":            languageServers,
 	"store_url":      storeURL,
+	"chromium":       workerPath,
 	"documents":      list(workerPath),
 
 	"fallback_model":     text(word),

@@ -59,7 +59,7 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 		return commandPattern(pattern)
 	case tool == "read" || tool == "edit":
 		return pathPattern(strings.TrimSpace(pattern), at)
-	case tool == "web_fetch":
+	case tool == "web_fetch" || tool == "browser":
 		return hostPattern(strings.TrimSpace(pattern))
 	case tool == "skill" || tool == "task":
 		return word(strings.ToLower(strings.TrimSpace(pattern)))
@@ -72,7 +72,7 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 	case tool == "exit_worktree":
 		return oneOf(pattern, "keep", "remove")
 	}
-	return "", errors.New("only bash, read, edit and web_fetch take a pattern, which also covers their kin; and skill, task, lsp, remember, forget, wipe_memory and exit_worktree a word")
+	return "", errors.New("only bash, read, edit, web_fetch and browser take a pattern, which also covers their kin; and skill, task, lsp, remember, forget, wipe_memory and exit_worktree a word")
 }
 
 func oneOf(pattern string, words ...string) (string, error) {

@@ -212,6 +212,8 @@ func (s *finder) command(program string, n *sandbox.NamedFacts) error {
 	// A package's own dependencies lie beside it.
 	if top, _, ok := strings.Cut(real, "/node_modules/"); ok {
 		s.show(top + "/node_modules")
+	} else if hasAny(filepath.Dir(real), "resources.pak", "headless_lib_data.pak") { // and so do Chromium's
+		s.show(filepath.Dir(real))
 	}
 	if !s.program(path) && !s.shown(real) { // the user has named it, whatever it holds
 		s.build.Paths = append(s.build.Paths, real)

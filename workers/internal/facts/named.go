@@ -31,6 +31,8 @@ func ofNamed(c call) (policy.Facts, bool) {
 	case "lsp_rename":
 		// Its files are not known yet, so no pattern allows it. Its worker holds each of them to the read and edit rules.
 		return policy.Facts{Acts: make([]policy.Act, 1), Narrowest: policy.Rule{Verdict: policy.Allow, Tool: c.Tool}}, true
+	case "browser": // the gate itself reads a call that has a url
+		name = "page"
 	case "skill":
 		name = spelled(c.Args.Name)
 	case "task":

@@ -110,6 +110,9 @@ func (t *tunnel) ask(address string) error {
 // each one and does the TLS. A refusal is an *Error.
 func Transport(dial sdk.Dialer) http.RoundTripper { return newTransport(dial, false) }
 
+// Verbatim is Transport for a proxy: it leaves compression to the caller.
+func Verbatim(dial sdk.Dialer) http.RoundTripper { return newTransport(dial, true) }
+
 type transport struct{ channels *http.Transport }
 
 // newTransport with verbatim leaves compression to the caller.

@@ -156,6 +156,9 @@ func summarize(call api.Call, args arguments, workspace string) string {
 		return joinSet(" -- ", strings.Join(args.rest(), ", "), paths)
 	case "web_fetch":
 		return args.take("url")
+	case "browser":
+		return joinSet(" ", args.take("action"), args.take("url"), value("tab ", "tab"), value("element ", "ref"), value("", "text"), list("keys"),
+			value("from line ", "offset"), value("seconds ", "seconds"), flag("full", "of the full page"))
 	case "web_search", "knowledge_search":
 		return args.take("query")
 	case "read_memory":
