@@ -48,6 +48,8 @@ require (
 
 require github.com/sourcegraph/jsonrpc2 v0.2.5
 
+require github.com/coder/acp-go-sdk v0.20.0
+
 require (
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect

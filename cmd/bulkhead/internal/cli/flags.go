@@ -74,9 +74,16 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.StringVar(&f.open.Resume, "resume", "", "go on with the session `ID`")
 	set.BoolVar(&f.open.Continue, "continue", false, "go on with the workspace's latest session")
 	set.BoolVar(&f.fresh, "new", false, "start a new session (the default of run)")
+	set.StringVar(&f.goal, "goal", "", "keep the model at work until `TEXT` is true; with no prompt it is the prompt")
+	f.addLimits(cmd)
+	completeRun(cmd)
+}
+
+// addLimits adds the flags that bound what the model does.
+func (f *flags) addLimits(cmd *cobra.Command) {
+	set := cmd.Flags()
 	set.StringVar(&f.Mode, "mode", "", "what the session may do: `chat|plan|agent` (default agent, or as it was left)")
 	set.StringSliceVar(&f.Tools, "tools", nil, "offer the model only these tools and toolsets, as a `LIST` with commas")
-	set.StringVar(&f.goal, "goal", "", "keep the model at work until `TEXT` is true; with no prompt it is the prompt")
 	set.Func("max-turns", "stop after `N` model requests", func(value string) error {
 		n, err := strconv.Atoi(value)
 		if err != nil {
@@ -93,7 +100,6 @@ func (f *flags) addRun(cmd *cobra.Command) {
 		f.MaxCost = &usd
 		return nil
 	})
-	completeRun(cmd)
 }
 
 // check refuses what the supervisor could not tell from a flag that was left out.

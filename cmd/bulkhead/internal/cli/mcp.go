@@ -21,9 +21,9 @@ import (
 )
 
 func (c *console) mcpCommand() *cobra.Command {
-	return group("mcp", "Add, test and trust MCP servers",
+	return group("mcp", "Add, test and trust MCP servers, or be one",
 		c.mcpAddCommand(), c.mcpImportCommand(), c.mcpRemoveCommand(), c.mcpListCommand(), c.mcpTestCommand(), c.mcpTrustCommand(),
-		c.mcpLoginCommand(), c.mcpLogoutCommand())
+		c.mcpLoginCommand(), c.mcpLogoutCommand(), c.mcpServeCommand())
 }
 
 func completeServers(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {

@@ -74,7 +74,7 @@ func (c *console) listSessionsCommand() *cobra.Command {
 				return err
 			}
 			if !all {
-				sessions = slices.DeleteFunc(sessions, func(s history.Summary) bool { return !s.Conversation && s.Problem == "" })
+				sessions = slices.DeleteFunc(sessions, func(s history.Summary) bool { return !s.Conversation && !s.Served() && s.Problem == "" })
 			}
 			switch {
 			case asJSON:

@@ -49,6 +49,9 @@ type Summary struct {
 	empty bool
 }
 
+// Served reports whether the ledger is that of another agent's calls.
+func (s Summary) Served() bool { return slices.Equal(s.Command, []string{"mcp", "serve"}) }
+
 func storeDir() (string, error) {
 	state, err := desktop.StateDir()
 	return filepath.Join(state, "sessions"), err

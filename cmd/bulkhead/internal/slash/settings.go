@@ -104,7 +104,7 @@ func pickName(ctx context.Context, s Surface, title string, names []string, curr
 func profile(ctx context.Context, s Surface, name string) error {
 	state := s.State()
 	if name == "" {
-		choices := []Choice{{Label: "minimal", Detail: "reading asks too"}, {Label: "ask", Detail: "edits and commands ask"}, {Label: "write", Detail: "edits and commands run unasked"}}
+		choices := Profiles()
 		// The one in use comes first, so that a stray Enter changes nothing.
 		if at := slices.IndexFunc(choices, func(c Choice) bool { return c.Label == state.Session.Profile }); at >= 0 {
 			choices[at].Detail += " (in use)"

@@ -1,0 +1,106 @@
+//go:build linux
+
+package serve
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bulkhead/airgap/sshtest"
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/typescript"
+)
+
+func TestTheTypeScriptClientUsesTheTools(t *testing.T) {
+	u := keyless(t)
+	u.Write("trees.txt", "oak\n")
+	r := u.Launch(u.Program("node", filepath.Join(typescript.Build(t), "agent.js"), filepath.Join(harness.Bin(t), "bulkhead"), "mcp", "serve", "--profile", "write")).Wait()
+	if r.Code != 0 || r.Stdout != "passed\n" || r.Stderr != "" {
+		t.Fatal(r)
+	}
+}
+
+func TestAnotherAgentCanCallAndNeverApprove(t *testing.T) {
+	u := keyless(t)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "from the web") }))
+	defer web.Close()
+	host, secret := web.Listener.Addr().String(), u.Write(u.Home+"/secret.txt", "planted")
+
+	asking := connect(t, u)
+	want(t, asking.call("bash", "command", "touch made"), "error: refused", "--profile write", `allow = ["bash(touch`)
+	want(t, asking.call("write", "path", "made", "content", ""), "error: refused", "--profile write")
+	want(t, asking.call("read", "path", secret), "error: ", "--allow-read "+u.Home)
+	want(t, asking.call("request_access", "path", secret), "failure: ", "unknown tool")
+	writing := connect(t, u, "--profile", "write")
+	want(t, writing.call("web_fetch", "url", web.URL), "error: ", "--allow-host "+host)
+	if got := writing.call("bash", "command", "cat "+secret); strings.Contains(got, "planted") || exists(u, "made") {
+		t.Errorf("a refused call ran: %s", got)
+	}
+
+	granted := connect(t, u, "--profile", "write", "--allow-read", secret, "--allow-host", host)
+	want(t, granted.call("bash", "command", "touch made; cat "+secret), "ok: ", "planted")
+	want(t, granted.call("read", "path", secret), "ok: ", "planted")
+	want(t, granted.call("web_fetch", "url", web.URL), "ok: ", "from the web")
+}
+
+func TestRulesHooksAndTheListOfToolsHold(t *testing.T) {
+	u := keyless(t)
+	configure(u, "allow = ['bash(echo *)']\ndeny = ['read(private.txt)']\n"+
+		"[hooks.guard]\nevent = 'before_tool'\ntools = ['bash']\ncommand = 'if grep -q forbidden; then echo not that >&2; exit 2; fi'\n")
+	u.Write("private.txt", "private")
+	u.Write("public.txt", "public")
+	a := connect(t, u, "--tools", "bash,read")
+	want(t, a.call("bash", "command", "echo fine"), "ok: fine")
+	want(t, a.call("bash", "command", "echo forbidden"), "error: ", "the hook guard objects")
+	want(t, a.call("read", "path", "private.txt"), "error: refused")
+	want(t, a.call("read", "path", "public.txt"), "ok: ", "public")
+	want(t, a.call("grep", "pattern", "p"), "unknown tool")
+}
+
+func TestItsCallsAreListedVerifiedAndUndone(t *testing.T) {
+	u := keyless(t)
+	u.Write("trees.txt", "oak\n")
+	a := connect(t, u, "--profile", "write")
+	want(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "error: ", "has not been read")
+	a.call("read", "path", "trees.txt")
+	want(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "ok: ")
+	want(t, a.call("bash", "command", "rm trees.txt; echo x >.envrc"), "ok: ", "Tell the user to review .envrc")
+
+	id := filepath.Base(filepath.Dir(u.Ledgers()[0]))
+	want(t, u.Run("undo", "--list").Stdout, "edit trees.txt", "bash rm trees.txt")
+	for _, content := range []string{"ash\n", "oak\n"} { // while the agent is still there
+		if r := u.Run("undo"); r.Code != 0 || u.Read("trees.txt") != content || exists(u, ".envrc") {
+			t.Fatal(r)
+		}
+	}
+	if err := a.Close(); err != nil {
+		t.Errorf("it did not end well: %v", err)
+	}
+	want(t, u.Run("sessions", "list").Stdout, id, "mcp serve")
+	want(t, u.Run("sessions", "show", id).Stdout, "rm trees.txt")
+	want(t, u.Run("audit", "verify", id).String(), "exit status 0")
+}
+
+func TestAWeakSandboxIsToldToTheAgent(t *testing.T) {
+	a := connect(t, keyless(t), "--sandbox", "off")
+	want(t, a.InitializeResult().Instructions, "the sandbox is off")
+	want(t, a.call("list_dir"), "ok: ", "the sandbox is off")
+}
+
+func TestAnotherAgentWorksOverTheAirgap(t *testing.T) {
+	u := keyless(t)
+	host := sshtest.Start(t, sshtest.Options{})
+	host.Write(t, "/srv/app/trees.txt", "oak\n")
+	remote := []string{"--remote", host.Alias + ":/srv/app", "--ssh-config", host.Config}
+	a := connect(t, u, append(remote, "--profile", "write")...)
+	want(t, a.InitializeResult().Instructions, "/srv/app on "+host.Alias)
+	want(t, a.call("bash", "command", "cat trees.txt; echo ash >trees.txt"), "ok: oak")
+	want(t, host.Read(t, "/srv/app/trees.txt"), "ash")
+	_ = a.Close()
+	want(t, u.Run(append(remote, "undo")...).String(), "exit status 0")
+	want(t, host.Read(t, "/srv/app/trees.txt"), "oak")
+}
