@@ -13,6 +13,7 @@ import (
 	"bulkhead/workers/internal/browser"
 	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/crawl"
+	"bulkhead/workers/internal/debug"
 	"bulkhead/workers/internal/diagnostics"
 	"bulkhead/workers/internal/facts"
 	"bulkhead/workers/internal/files"
@@ -58,6 +59,8 @@ func pick(name string) sdk.Worker {
 		return serving(files.Rename())
 	case "browser":
 		return browser.Worker()
+	case "debug":
+		return serving(debug.Tool())
 	case "crawl":
 		return crawl.Worker()
 	case "worktree":

@@ -70,7 +70,7 @@ func Tools() []Tool {
 		tool[struct{}]("enter_plan_mode", "planning"),
 		tool[ExitPlanModeArgs]("exit_plan_mode", "planning"),
 		tool[RequestAccessArgs]("request_access", "sandbox"),
-	}, delegationTools(), codeTools(), languageTools(), libraryTools(), storeTools())
+	}, delegationTools(), codeTools(), languageTools(), libraryTools(), storeTools(), []Tool{debugTool()})
 }
 
 // Lookup finds a tool by name.

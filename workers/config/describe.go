@@ -42,7 +42,7 @@ func Describe(given wire.Settings, shown []string, key string) (string, error) {
 // describe gives the highest layer's value, or each layer's where they add up.
 func describe(name string, layers []wire.Setting) string {
 	isList, sign := bytes.HasPrefix(layers[0].Value, []byte("[")), "="
-	if adds := name == "diagnostics" || isList && name != "tools" && name != "side_jobs"; !adds {
+	if adds := name == "diagnostics" || name == "debuggers" || isList && name != "tools" && name != "side_jobs"; !adds {
 		layers = layers[len(layers)-1:]
 	}
 	// A rule or a command may have an address in it too.

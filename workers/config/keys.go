@@ -72,6 +72,7 @@ var keys = map[string]parser{
 	"diagnostics":    diagnostics,
 	"mcp":            mcpServers.parse,
 	"lsp":            languageServers,
+	"debuggers":      debugAdapters,
 	"store_url":      storeURL,
 	"chromium":       workerPath,
 	"documents":      list(workerPath),

@@ -46,6 +46,7 @@ var projectMay = map[string]reach{
 	"diagnostics":       onceTrusted,
 	"mcp":               onceTrusted,
 	"lsp":               onceTrusted,
+	"debuggers":         onceTrusted,
 	"documents":         onceTrusted,
 }
 

@@ -16,7 +16,7 @@ import (
 
 // live has the keys that no worker's walls depend on, and that may therefore change in a session.
 const live = "profile max_turns max_cost provider model reasoning max_output_tokens echo_reasoning price theme " +
-	"context_window finish_check diagnostics lsp fallback_model fallback_provider fallback_base_url " +
+	"context_window finish_check diagnostics debuggers lsp fallback_model fallback_provider fallback_base_url " +
 	"base_url request_path region project_id resource key_env key_command auth_header headers"
 
 // Resolve answers the supervisor.

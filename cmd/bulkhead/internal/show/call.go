@@ -148,6 +148,15 @@ func summarize(call api.Call, args arguments, workspace string) string {
 		details := joinSet(", ", value("", "text"), list("keys"), flag("eof", "end of input"), value("rows ", "rows"), value("columns ", "cols"),
 			value("until ", "for_text"), flag("for_exit", "until it ends"))
 		return joinSet(": ", cmp.Or(value("job ", "job"), "all jobs"), details)
+	case "debug":
+		var points []struct{ At, If string }
+		_ = json.Unmarshal(args["breakpoints"], &points) // left out, it is empty
+		parts := []string{joinSet(" ", args.take("action"), list("env"), relative(args.take("program"), workspace), list("args"), headline(args.take("expression"))),
+			value("test ", "test"), value("with ", "adapter"), value("frame ", "frame"), value("thread ", "thread")}
+		for _, point := range points {
+			parts = append(parts, joinSet(" if ", "break at "+point.At, point.If))
+		}
+		return joinSet(", ", parts...)
 	case "git_commit":
 		return joinSet(" -- ", headline(args.take("message")), list("paths"))
 	case "git_diff", "git_log":
