@@ -137,6 +137,8 @@ func derive(asked launcher.Derivation) (launcher.Derived, error) {
 	facts, err := sandbox.FactsOf(asked.Facts)
 	if err != nil {
 		return launcher.Derived{}, err
+	} else if err := grants.Fault(facts, asked.Row); err != nil {
+		return launcher.Derived{}, err
 	}
 	grant := grants.Derive(facts, asked.Row)
 	briefing, err := grants.Briefing(facts, asked.Row, grant)
