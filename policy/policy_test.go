@@ -34,12 +34,8 @@ func TestEveryCellFollowsTheTable(t *testing.T) {
 
 func TestTheUnknownIsDenied(t *testing.T) {
 	for name, decision := range map[string]Decision{
-		"profile":     Decide(profileCount, Pure),
-		"effect":      Decide(ProfileWrite, setCount),
-		"tool":        DecideTool(ProfileWrite, "launch\nrockets"),
-		"letter case": DecideTool(ProfileWrite, "Read"),
-		"agent":       DecideTool(ProfileWrite, Agent().Worker),
-		"inspector":   DecideTool(ProfileWrite, Inspector().Worker),
+		"profile": Decide(profileCount, Pure),
+		"effect":  Decide(ProfileWrite, setCount),
 	} {
 		if decision.Verdict != Deny || decision.Reason == "" || strings.Contains(decision.Reason, "\n") {
 			t.Errorf("%s: %+v", name, decision)
@@ -48,7 +44,14 @@ func TestTheUnknownIsDenied(t *testing.T) {
 	if Together(setCount) {
 		t.Error("an unknown effect runs beside others")
 	}
-	if got := DecideTool(ProfileWrite, "read"); got.Verdict != Allow {
-		t.Errorf("control: %+v", got)
+	for _, name := range []string{"launch\nrockets", "Read", Agent().Worker, Inspector().Worker} {
+		if _, known := Tool(name); known {
+			t.Errorf("%q passes for a tool", name)
+		}
+	}
+	for name, want := range map[string]Verdict{"read": Allow, "read_memory": Allow, "remember": Ask, "ask_user": Ask, "request_access": Ask} {
+		if row, known := Tool(name); !known || row.Decide(ProfileWrite, name).Verdict != want {
+			t.Errorf("%s: %+v", name, row.Decide(ProfileWrite, name))
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -158,18 +157,16 @@ func Tool(name string) (Row, bool) {
 	return Row{}, false
 }
 
-// DecideTool is Decide for a named tool. An unknown tool is denied.
-func DecideTool(p Profile, name string) Decision {
-	row, ok := Tool(name)
-	switch {
-	case !ok:
-		return Decision{Deny, fmt.Sprintf("there is no tool named %.64q", name)}
-	case name == "request_access":
+// Decide is the matrix's answer for a call to a tool of this row.
+func (r Row) Decide(p Profile, tool string) Decision {
+	if tool == "request_access" {
 		return Decision{Ask, "only you can widen the sandbox"}
-	case row.Asks:
+	} else if r.Asks {
 		return Decision{Ask, "only you can answer it"}
+	} else if r.Extras.Has(Stored) && r.Effects.Has(WriteFs) && p == ProfileWrite {
+		return Decision{Ask, "every profile asks before memory changes"}
 	}
-	return Decide(p, row.Effects)
+	return Decide(p, r.Effects)
 }
 
 // Lookup is Tool, and also finds a row of Internal by its worker's name.

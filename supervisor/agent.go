@@ -9,6 +9,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
+	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/link"
@@ -79,8 +80,7 @@ func (a *actor) startAgent(ctx context.Context) error {
 	if a.agent.stream, err = worker.Agent(context.WithoutCancel(ctx)); err != nil {
 		return agentFailure{worker.Fail(err)}
 	}
-	gateway := a.gateway
-	go func() { _ = gateway.Serve(worker.Channels()) }() // it ends with the worker
+	go egress.Serve(worker.Channels(), a.log, a.gateway.ServeHTTP)
 	return a.agent.send(wire.AgentIn{Setup: a.agentSetup()})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/api"
+	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/workers/sdk/wire"
 )
@@ -20,7 +21,7 @@ const (
 
 // harmless reports whether a service changes nothing, and shows nothing of other workspaces.
 func harmless(service string) bool {
-	return service == wire.ToolSide || slices.Contains([]string{"symbols", "library", "extensions", "tools"}, service)
+	return service == wire.ToolSide || slices.Contains([]string{wire.ToolListing, "symbols", "library", "extensions", "tools"}, service)
 }
 
 // consult passes a console's question to a worker, and the answer back.
@@ -43,7 +44,7 @@ func (s *server) consult(ctx context.Context, c api.Consult) error {
 		case c.Service == wire.ToolSide && n != nil:
 			data, err = n.askSide(ctx, c.Args)
 		case harmless(c.Service):
-			data, err = consult[json.RawMessage](ctx, w, c.Service, map[string]any{"args": c.Args, "barred": w.barred(true)})
+			data, err = consult[json.RawMessage](ctx, w.current.Load(), c.Service, map[string]any{"args": c.Args, "barred": w.barred(true)})
 		default:
 			data, err = w.consultStore(ctx, c)
 		}
@@ -68,7 +69,7 @@ func (s *session) askSide(ctx context.Context, ask json.RawMessage) (json.RawMes
 		return nil, err
 	}
 	if s.sideWorker.Swap(worker) != worker {
-		go func() { _ = side.gateway.Serve(worker.Channels()) }() // it ends with the worker
+		go egress.Serve(worker.Channels(), w.log, side.gateway.ServeHTTP)
 	}
 	side.gateway.Allow(sideRequests)
 	answer, err := serviceOn[json.RawMessage](ctx, w, worker, wire.Scope{}, wire.ToolSide, wire.Side{Model: side.model, Ask: w.settings.Vault.RedactJSON(ask)})

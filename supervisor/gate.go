@@ -101,11 +101,10 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 	if c.tool, err = t.lookUp(ctx, request.Tool); err != nil {
 		return err
 	}
-	decision := policy.DecideTool(t.latest.Profile, request.Tool)
-	if c.row, _ = t.rowOf(request.Tool); c.row.Extras.Has(policy.Named) {
-		decision = policy.Decide(t.latest.Profile, c.row.Effects)
-	}
-	if c.Reason, c.Auto = decision.Reason, request.Auto; !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
+	var known bool
+	c.row, known = t.rowOf(request.Tool)
+	decision := c.row.Decide(t.latest.Profile, request.Tool)
+	if c.Reason, c.Auto = decision.Reason, request.Auto; !known || !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
 		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools", c.Tool))
 	}
 	if c.Args, err = t.schemas.canonical(c.tool, request.Args); err != nil {

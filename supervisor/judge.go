@@ -48,8 +48,7 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 		facts = hostFacts(c.Tool, to)
 	} else if c.row.Extras.Has(policy.Named) { // only its server knows what its arguments mean
 		facts.Narrowest = policy.Rule{Tool: c.Tool}
-	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || c.row.Extras.Has(policy.Stored) && c.row.Effects.Has(policy.WriteFs) ||
-		policy.MayDestroy(c.shell.Command) {
+	} else if matrix.Verdict != policy.Allow || restricted || c.Tool == "job_input" || policy.MayDestroy(c.shell.Command) {
 		asked := c.Call
 		if c.Change != nil {
 			asked.Args = nil // they may be large, and the change has the path

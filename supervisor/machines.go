@@ -25,7 +25,7 @@ type machines struct {
 // reachRemote makes the launcher for a remote workspace. It connects when it is first asked, and waits for a link only while ctx lasts.
 func (s *server) reachRemote(ctx context.Context) {
 	if to := s.stack.Settings().Remote; to.Target != "" {
-		s.remote = launcher.NewRemote(s.programs.worker, to, func(news json.RawMessage) {
+		s.remote = launcher.NewRemote(s.programs.worker(), to, func(news json.RawMessage) {
 			s.console.emit(api.Event{Type: api.EventRemote, Remote: news})
 		})
 		context.AfterFunc(ctx, s.remote.Leave)

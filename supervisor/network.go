@@ -168,9 +168,15 @@ func (w *site) visitShell(ctx context.Context, browser net.Conn, port string) {
 	if shell := w.pool.Live(policy.Shell().Worker); shell == nil {
 		return
 	} else if pipe, err := shell.Pipe(ctx, link.PipeStart{Name: wire.PipeDial, Args: []byte(port)}); err == nil {
-		go func() { _, _ = io.Copy(pipe, browser); _ = pipe.CloseWrite() }()
-		_, _ = io.Copy(browser, pipe)
+		join(browser, pipe, pipe.CloseWrite)
 	}
+}
+
+// join copies both ways until far has said all, and then closes the worker's channel. done follows the channel's last byte.
+func join(channel net.Conn, far io.ReadWriter, done func() error) {
+	defer channel.Close()
+	go func() { _, _ = io.Copy(far, channel); _ = done() }()
+	_, _ = io.Copy(channel, far)
 }
 
 // search sends a query to the user's search service. Only the query is the worker's.

@@ -33,54 +33,30 @@ type origin struct {
 	tree         string
 }
 
-// choose locks and reads the session to resume, or names a new one.
-func (s *server) choose(store ledger.Store, which api.Open) (*origin, error) {
+// choose locks and reads the session to resume, or names a new one. A ledger has no say in the workspace or the grants.
+func (s *server) choose(store ledger.Store, which api.Open) (_ *origin, err error) {
 	set, patience := s.stack.Settings(), lockPatience
 	fresh := &origin{id: ledger.NewID(), seen: map[string]string{}}
-	if which.Resume == "" && which.Continue {
-		return nil, usage(fmt.Errorf("there is no session to continue in %s", set.Workspace))
-	} else if which.Resume == "" {
-		return fresh, nil
-	}
 	old := &origin{id: ledger.ID(which.Resume), seen: map[string]string{}}
-	err := resumable(store, old.id, set.Workspace)
-	if which.Fork {
+	switch {
+	case which.Fault != "":
+		return nil, usage(errors.New(which.Fault))
+	case which.Resume == "":
+		return fresh, nil
+	case !store.Has(old.id):
+		return nil, usage(fmt.Errorf("there is no session %.80q in %s", old.id, store))
+	case which.Fork:
 		fresh.parent = old.id
-		return fresh, err
-	}
-	if which.Recent {
+		return fresh, nil
+	case which.Recent:
 		patience = 0
 	}
-	if err == nil {
-		old.ledger, old.setAside, err = store.Open(old.id, patience, set.Vault.RedactJSON, old.pickUp)
-	}
+	old.ledger, old.setAside, err = store.Open(old.id, patience, set.Vault.RedactJSON, old.pickUp)
 	if err != nil && which.Recent {
 		s.console.warn("this is a new session: " + err.Error())
 		return fresh, nil
 	}
 	return old, err
-}
-
-// resumable refuses all but a conversation of this workspace. Only the user sets a workspace: a ledger does not.
-// A first record that is damaged passes here, and stops whoever reads the ledger next.
-func resumable(store ledger.Store, id ledger.ID, workspace string) error {
-	if !store.Has(id) {
-		return usage(fmt.Errorf("there is no session %.80q in %s", id, store))
-	}
-	var first openRecord
-	_, _ = store.Read(id, func(r ledger.Record) error {
-		first, _ = bodyOf[openRecord](r)
-		return errors.ErrUnsupported // any error ends the reading
-	})
-	switch {
-	case first.Command != nil:
-		return usage(fmt.Errorf("session %s records a command, and has no conversation to resume", id))
-	case first.Workspace == "" || first.Workspace == workspace:
-		return nil
-	case first.RemoteDir != "":
-		return usage(fmt.Errorf("session %s belongs to another workspace\nResume it with --remote %s", id, first.Workspace))
-	}
-	return usage(fmt.Errorf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace))
 }
 
 // pickUp takes from one record what the supervisor must remember, and parses no more than that.

@@ -1,31 +1,22 @@
 package supervisor
 
-import (
-	"bulkhead/policy"
-	"bulkhead/supervisor/internal/api"
-)
+import "bulkhead/policy"
 
-// programs holds the paths of Bulkhead's programs.
-type programs struct{ console, supervisor, agent, worker, store string }
+// programs gives the path of one of Bulkhead's programs.
+type programs func(name string) string
 
-func findPrograms() (programs, error) {
-	at, err := api.Programs()
-	if err != nil {
-		return programs{}, err
-	}
-	return programs{at("bulkhead"), at("bulkhead-supervisor"), at("bulkhead-agent"), at("bulkhead-worker"), at("bulkhead-store")}, nil
-}
+func (p programs) worker() string { return p("bulkhead-worker") }
 
 func (p programs) all() []string {
-	return []string{p.console, p.supervisor, p.agent, p.worker, p.store}
+	return []string{p("bulkhead"), p("bulkhead-supervisor"), p("bulkhead-agent"), p.worker(), p("bulkhead-store")}
 }
 
 // of returns the program that serves a row.
 func (p programs) of(row policy.Row) string {
 	if row == policy.Agent() || row == policy.Side() {
-		return p.agent
+		return p("bulkhead-agent")
 	} else if row.Extras.Has(policy.Stored) {
-		return p.store
+		return p("bulkhead-store")
 	}
-	return p.worker
+	return p.worker()
 }

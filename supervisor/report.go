@@ -11,9 +11,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/internal/api"
-	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/supervisor/internal/settings"
 )
 
 // explain sends the very plan that would start a tool's worker.
@@ -45,20 +43,16 @@ func (s *server) explain(ctx context.Context, name string) error {
 func (s *server) diagnose(ctx context.Context) {
 	d := &api.Diagnosis{Backends: json.RawMessage("[]")}
 	defer s.console.emit(api.Event{Type: api.EventDiagnosis, Diagnosis: d})
-	dirs, err := settings.Locate(s.environ)
-	d.SettingsFile, d.StateDir, d.StateProblem = dirs.File(), dirs.State, problem(err)
 	if d.SettingsProblem = problem(s.stackErr); s.stackErr != nil {
 		return
 	}
 	set, id := s.stack.Settings(), ledger.NewID()
 	d.Profile, d.Workspace = set.Profile.String(), set.Workspace
-	model, endpoint, err := set.Model(ctx)
-	if err == nil {
-		d.Provider, d.Model, d.Endpoint, d.KeySource = model.Provider, model.ID, endpoint.String(), endpoint.Key.Source()
-		s.console.warn(endpoint.Warnings()...)
-		_, err = egress.NewGateway(endpoint, model, set.Vault, s.log)
+	to, err := reach(ctx, set, s.log)
+	if d.ModelProblem = problem(err); err == nil {
+		d.Provider, d.Model, d.Endpoint, d.KeySource = to.model.Provider, to.model.ID, to.endpoint.String(), to.endpoint.Key.Source()
+		s.console.warn(to.endpoint.Warnings()...)
 	}
-	d.ModelProblem = problem(err)
 
 	q, err := query(set, s.programs, id)
 	if d.StateProblem = problem(err); err != nil {
@@ -66,7 +60,7 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	prober := s.remote // which saves a login, unless a session's workers depend on its choice
 	if prober == nil || s.site != nil {
-		prober = launcher.NewRemote(s.programs.worker, set.Remote, func(json.RawMessage) {})
+		prober = launcher.NewRemote(s.programs.worker(), set.Remote, func(json.RawMessage) {})
 		defer prober.Close()
 	}
 	q.TryAll = true

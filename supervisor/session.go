@@ -46,7 +46,7 @@ type session struct {
 	board    atomic.Pointer[[]byte]
 }
 
-func storeIn(dirs settings.Dirs) ledger.Store {
+func storeIn(dirs api.Place) ledger.Store {
 	return ledger.Store(filepath.Join(dirs.State, "sessions"))
 }
 

@@ -105,7 +105,7 @@ func query(set settings.Settings, p programs, id ledger.ID) (terms.Query, error)
 		}
 	}
 	return terms.Query{
-		Workspace: set.Workspace, Program: p.worker, Environ: set.Environ,
+		Workspace: set.Workspace, Program: p.worker(), Environ: set.Environ,
 		AllowRead: set.AllowRead, AllowWrite: set.AllowWrite, AllowEnv: set.AllowEnv,
 		Own:      slices.Concat(own, set.AuthorityFiles, p.all()),
 		CacheDir: set.Dirs.Cache, Session: string(id), DataDir: filepath.Join(set.ProjectDir(), "data"),
@@ -154,7 +154,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	defer func() {
 		if err != nil {
 			w.close()
-			s.launcher = launcher.New(s.programs.worker)
+			s.launcher = launcher.New(s.programs.worker())
 			s.reachRemote(ctx)
 		}
 	}()
@@ -191,7 +191,7 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 	if err != nil {
 		return err
 	}
-	if facts := w.facts(); facts.Root != "" && !w.settings.Chosen && !terms.Within(facts.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
+	if facts := w.facts(); facts.Root != "" && !w.settings.Dirs.Chosen && !terms.Within(facts.Root, slices.Concat(facts.AllowRead, facts.AllowWrite)...) {
 		w.warnings = append(w.warnings, fmt.Sprintf("this folder is part of a larger project, and tools see only this part\n"+
 			"For all of it use --workspace %s, or --allow-read %[1]s. With --workspace . this is not offered.", facts.Root))
 	}

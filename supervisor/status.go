@@ -12,7 +12,6 @@ import (
 	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
-	"bulkhead/workers/sdk/wire"
 )
 
 const kindOutside ledger.Kind = "outside" // the console's api.Outside
@@ -80,15 +79,6 @@ func (w *site) forget(ctx context.Context, text string) (api.Event, error) {
 		}
 	}
 	return api.Event{}, fmt.Errorf("no answer of yours made the rule %.200q\nA rule from the settings is taken out of the file that has it.", text)
-}
-
-// files lists the workspace. A failure is a warning, as an error would be taken for the turn's.
-func (w *site) files(ctx context.Context) api.Event {
-	listing, err := consult[json.RawMessage](ctx, w, wire.ToolListing, struct{}{})
-	if err != nil && ctx.Err() == nil {
-		w.console.warn("cannot list the workspace: " + err.Error())
-	}
-	return api.Event{Type: api.EventFiles, Files: listing}
 }
 
 func (w *site) outside(command json.RawMessage) (api.Event, error) {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
-	"log"
 	"net"
 	"net/http"
 	"os"
@@ -17,6 +15,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/api"
+	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/sdk/wire"
 )
@@ -35,44 +34,29 @@ func (w *site) equipStore(ctx context.Context, worker *pool.Worker) error {
 	reach := sync.OnceValues(func() (way, error) {
 		return reachFor(context.WithoutCancel(ctx), w.settings, "embedding", w.console, w.log)
 	})
-	server := http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
-		if to, err := reach(); err != nil || w.embeddings.Add(-1) < 0 {
+	go egress.Serve(worker.Channels(), w.log, func(answer http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodConnect { // wherever it says
+			toDatabase(answer, setup)
+		} else if to, err := reach(); err != nil || w.embeddings.Add(-1) < 0 {
 			http.Error(answer, "the model is not set up, or was asked too often", http.StatusForbidden)
 		} else {
 			to.gateway.Allow(embeddingRequests)
 			to.gateway.ServeHTTP(answer, r)
 		}
-	})}
-	go func() { _ = server.Serve(storeChannels{worker.Channels(), setup}) }()
+	})
 	_, err := serviceOn[struct{}](ctx, w, worker, w.plan(policy.Store()).Scope, "setup", setup)
 	return err
 }
 
-// storeChannels accepts the channels that are for the embedding model, and joins the others to the database.
-type storeChannels struct {
-	net.Listener
-	to wire.StoreSetup
-}
-
-func (l storeChannels) Accept() (net.Conn, error) {
-	for kind := make([]byte, 1); ; {
-		channel, err := l.Listener.Accept()
-		if err != nil {
-			return nil, err
-		} else if _, err := io.ReadFull(channel, kind); err != nil || kind[0] != wire.ToDatabase {
-			return channel, nil
-		}
-		go l.join(channel)
+func toDatabase(answer http.ResponseWriter, setup wire.StoreSetup) {
+	far, err := net.DialTimeout(setup.Network, setup.Address, 5*time.Second)
+	if err != nil {
+		egress.Fail(answer, wire.ProxyFailed, err.Error())
+		return
 	}
-}
-
-// join answers with a line, which is empty or says why there is no connection.
-func (l storeChannels) join(channel net.Conn) {
-	defer channel.Close()
-	far, err := net.DialTimeout(l.to.Network, l.to.Address, 5*time.Second)
-	if _, _ = io.WriteString(channel, problem(err)+"\n"); err == nil {
-		go func() { _, _ = io.Copy(far, channel); far.Close() }()
-		_, _ = io.Copy(channel, far)
+	defer far.Close()
+	if channel, err := egress.Accept(answer); err == nil {
+		join(channel, far, far.Close)
 	}
 }
 

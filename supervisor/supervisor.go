@@ -103,14 +103,14 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 		s.stackErr = fmt.Errorf("bulkhead is version %s, but bulkhead-supervisor is %s\nInstall all the programs together.", hello.Build, wire.Build())
 	default:
 		s.role = hello.Role
-		if s.programs, s.stackErr = findPrograms(); s.stackErr != nil {
+		if s.programs, s.stackErr = api.Programs(); s.stackErr != nil {
 			return
 		}
 		// The launcher and the catalog get ready while the settings are read.
-		s.launcher = launcher.New(s.programs.worker)
+		s.launcher = launcher.New(s.programs.worker())
 		go s.launcher.Warm(ctx)
 		go spec.Tools()
-		if s.stack, s.stackErr = settings.Load(s.programs.worker, hello.Flags, s.environ); s.stackErr != nil {
+		if s.stack, s.stackErr = settings.Load(s.programs.worker(), hello.Flags, hello.Place, s.environ); s.stackErr != nil {
 			return
 		}
 		secrets := s.stack.Settings().Vault
@@ -137,7 +137,6 @@ func (s *server) handle(ctx context.Context, r api.Request) error {
 		{r.Consult != nil && (strings.HasPrefix(r.Consult.Service, "mcp__") || harmless(r.Consult.Service)), api.Approver, func() error { return s.consult(ctx, *r.Consult) }},
 		{r.Consult != nil, api.Owner, func() error { return s.consult(ctx, *r.Consult) }},
 		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
-		{r.Files, api.Approver, s.aside(func(w *site) (api.Event, error) { return w.files(ctx), nil })},
 		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
 		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(r.Outside) })},
 		{r.Rename != nil, api.Caller, func() error { return s.rename(*r.Rename) }},

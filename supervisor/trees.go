@@ -46,7 +46,7 @@ func (a *actor) enterTree(ctx context.Context, r treeRequest) (string, error) {
 	if err != nil || made.Name == "" {
 		return "", errors.New("no worktree was entered: " + problem(err))
 	}
-	w := newSite(a.common, a.home.settings, launcher.New(a.programs.worker))
+	w := newSite(a.common, a.home.settings, launcher.New(a.programs.worker()))
 	w.tree, w.outer, w.project, w.ports.allowed, w.checkpoints.turn = made.Name, a.site, a.project, a.ports.allowed, a.checkpoints.turn
 	w.settings.Sandbox = a.facts().Isolation.Backend // never a weaker one
 	w.sites.Store(w, nil)

@@ -29,7 +29,7 @@ func (w *site) plan(row policy.Row) pool.Plan {
 		return plan.(pool.Plan)
 	}
 	plan, facts := pool.Plan{Name: row.Worker, Program: w.programs.of(row), Remote: w.remote}, known.facts
-	asksModel := plan.Program == w.programs.agent || row.Extras.Has(policy.Stored)
+	asksModel := plan.Program != w.programs.worker()
 	if w.remote != nil && (asksModel || row == policy.Signer() || row.Extras.Has(policy.Here)) {
 		facts, plan.Remote = w.here, nil
 	}

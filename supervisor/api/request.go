@@ -45,7 +45,7 @@ type Request struct {
 	// Undo lists or restores checkpoints, and needs no Open. EventUndo answers it.
 	Undo *Undo `json:"undo,omitempty"`
 
-	// Configure reads the settings and keys again under these flags, between turns. EventSession answers it.
+	// Configure reads the settings and keys again under these flags, between turns. The workspace stays. EventSession answers it.
 	Configure *Flags `json:"configure,omitempty"`
 	// Rename names the open session. EventSession answers it.
 	Rename *string `json:"rename,omitempty"`
@@ -74,6 +74,8 @@ type Hello struct {
 	Build string `json:"build"`
 	Role  Role   `json:"role"`
 	Flags Flags  `json:"flags"`
+	// Place is filled in by the client.
+	Place Place `json:"place"`
 	// Debug has the supervisor log to its standard error, with secrets redacted.
 	Debug bool `json:"debug,omitempty"`
 }

@@ -20,6 +20,7 @@ type (
 	Open            = api.Open
 	Choice          = api.Choice
 	Answer          = api.Answer
+	Place           = api.Place
 	Plan            = api.Plan
 	ProjectSettings = api.ProjectSettings
 	Status          = api.Status
@@ -66,7 +67,7 @@ const (
 	EventProject     = api.EventProject
 	EventUndo        = api.EventUndo
 	EventStatus      = api.EventStatus
-	EventFiles       = api.EventFiles
+	EventFiles       = EventType("files")
 	EventConsulted   = api.EventConsulted
 	EventRecorded    = api.EventRecorded
 )

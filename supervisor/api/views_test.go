@@ -27,7 +27,7 @@ func differences(own, consoles reflect.Type) (all []string) {
 
 func TestBothViewsOfTheProtocolAgree(t *testing.T) {
 	own, consoles := reflect.TypeFor[api.Request](), reflect.TypeFor[Request]()
-	if fields := differences(own, consoles); fields != nil || own.NumField() != consoles.NumField() {
+	if fields := differences(own, consoles); fields != nil || own.NumField()+1 != consoles.NumField() { // the client serves Files
 		t.Errorf("requests differ in %v, or in their number of fields", fields)
 	}
 	if fields := differences(reflect.TypeFor[api.Event](), reflect.TypeFor[Event]()); fields != nil {

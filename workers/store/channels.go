@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"io"
 	"net"
 	"net/netip"
 	"net/url"
@@ -14,43 +13,10 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/internal/forward"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
-
-// toModel is any first byte but wire.ToDatabase.
-const toModel = 'm'
-
-func channel(dial sdk.Dialer, kind byte) (net.Conn, error) {
-	conn, err := dial()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Write([]byte{kind}); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
-}
-
-// toDatabase reads the supervisor's one line, which is empty if it has connected.
-func toDatabase(ctx context.Context, dial sdk.Dialer) (net.Conn, error) {
-	conn, err := channel(dial, wire.ToDatabase)
-	if err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	var line []byte
-	for next := make([]byte, 1); err == nil; line = append(line, next[0]) {
-		if _, err = io.ReadFull(conn, next); err == nil && next[0] == '\n' {
-			if len(line) == 0 {
-				return conn, nil
-			}
-			err = errors.New(string(line))
-		}
-	}
-	conn.Close()
-	return nil, err
-}
 
 // serverConfig has every connection go through the supervisor. TLS ends here, as PostgreSQL begins it mid-stream.
 func serverConfig(setup wire.StoreSetup, dial sdk.Dialer) (*pgx.ConnConfig, error) {
@@ -59,7 +25,9 @@ func serverConfig(setup wire.StoreSetup, dial sdk.Dialer) (*pgx.ConnConfig, erro
 		return nil, errors.New("store_url has an option that PostgreSQL's driver refuses\nchannel_binding is disable, prefer or require.")
 	}
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
-	config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) { return toDatabase(ctx, dial) }
+	config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return forward.Dial(ctx, dial, "database"+wire.OwnDomain+":5432")
+	}
 	// verify-ca checks no name, so any public authority's certificate would pass it.
 	if mode := sslMode(setup); mode == "verify-ca" || mode == "verify-full" {
 		config.TLSConfig.RootCAs = roots(setup.CA, mode == "verify-full")

@@ -44,7 +44,7 @@ func newEmbedder(model string, dial sdk.Dialer) *embedder {
 	return &embedder{model: model, client: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{MaxConnsPerHost: lanes, MaxIdleConnsPerHost: lanes,
-			DialContext: func(context.Context, string, string) (net.Conn, error) { return channel(dial, toModel) }},
+			DialContext: func(context.Context, string, string) (net.Conn, error) { return dial() }},
 	}}
 }
 

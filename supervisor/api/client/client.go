@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,10 +29,8 @@ const closePatience = 10 * time.Second
 type Client struct {
 	// Unheard, if set, gets the warnings that Close meets, such as what the session's jobs left behind.
 	Unheard func(warning string)
-	// Store and Workspace are where an Open finds the session that Continue or Recent asks for.
-	Store     saved.Store
-	Workspace string
 
+	place   api.Place
 	process *os.Process
 	events  chan api.Event
 	err     error
@@ -52,6 +51,7 @@ func Start(hello api.Hello, stderr io.Writer, env ...string) (*Client, error) {
 	}
 	cmd := exec.Command(path)
 	cmd.Env = append(os.Environ(), env...)
+	hello.Place = Locate(hello.Flags, cmd.Env)
 	return start(cmd, hello, stderr)
 }
 
@@ -68,7 +68,7 @@ func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	c := &Client{process: cmd.Process, events: make(chan api.Event, 16), requests: requests}
+	c := &Client{place: hello.Place, process: cmd.Process, events: make(chan api.Event, 16), requests: requests}
 	go c.receive(cmd, events)
 	c.Send(api.Request{Hello: &hello})
 	return c, nil
@@ -84,7 +84,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 		}
 		if err == nil {
 			c.warn()
-			checkState(sent.Diagnosis)
+			checkState(sent.Diagnosis, c.place)
 			for _, event := range sent.open() {
 				c.events <- event
 			}
@@ -126,10 +126,13 @@ func parse(e *envelope, line []byte) error {
 func (c *Client) Send(request api.Request) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	if request.Open != nil {
-		which, warnings := c.Store.Resolve(*request.Open, c.Workspace)
+	if request.Open != nil && c.place.Fault == "" {
+		which, warnings := saved.Store(filepath.Join(c.place.State, "sessions")).Resolve(*request.Open, c.place.Workspace)
 		request.Open = &which
 		c.warnings.Store(&warnings)
+	}
+	if request.Files {
+		request = api.Request{Consult: &api.Consult{ID: filesID, Service: wire.ToolListing, Args: []byte("{}")}}
 	}
 	encoder := json.NewEncoder(c.requests)
 	encoder.SetEscapeHTML(false)

@@ -23,10 +23,7 @@ func explain(plan api.Plan) api.Event {
 		message := fmt.Sprintf("there is no tool named %.64q, so a call to it is denied\nThe tools are %s; agent is the loop itself.", plan.Tool, strings.Join(names, ", "))
 		return api.Event{Type: api.EventError, Error: &api.Error{Message: message, Usage: true}}
 	}
-	decision := policy.Decide(plan.Profile, row.Effects)
-	if _, isTool := policy.Tool(plan.Tool); isTool {
-		decision = policy.DecideTool(plan.Profile, plan.Tool)
-	}
+	decision := row.Decide(plan.Profile, plan.Tool)
 	report := api.Explanation{
 		Tool: plan.Tool, Worker: row.Worker, Effects: row.Effects.Names(), Profile: plan.Profile.String(),
 		Verdict: decision.Verdict.String(), Reason: decision.Reason, Together: policy.Together(row.Effects),

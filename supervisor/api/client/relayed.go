@@ -3,18 +3,21 @@ package client
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
 )
 
+// filesID marks the Consult that stands for Request.Files. Those of consoles are not negative.
+const filesID = -1
+
 // envelope is an event in which what a worker wrote, and the supervisor did not read, is still raw.
 // A worker that sends the wrong shape then loses only its own part.
 type envelope struct {
 	api.Event
-	Undo  json.RawMessage `json:"undo"`
-	Files json.RawMessage `json:"files"`
-	Done  *struct {
+	Undo json.RawMessage `json:"undo"`
+	Done *struct {
 		api.Done
 		Changes json.RawMessage `json:"changes"`
 	} `json:"done"`
@@ -33,9 +36,12 @@ func (e envelope) open() []api.Event {
 		if err != nil {
 			return []api.Event{{Type: api.EventError, Error: &api.Error{Message: "the checkpoint worker's answer cannot be read: " + err.Error()}}}
 		}
-	case e.Type == api.EventFiles:
-		event.Files, err = unpack[relayed.Listing](e.Files)
-		warning = "cannot list the workspace: "
+	case e.Consulted != nil && e.Consulted.ID == filesID:
+		event = api.Event{Type: api.EventFiles}
+		event.Files, err = unpack[relayed.Listing](e.Consulted.Data)
+		if warning = "cannot list the workspace: "; e.Consulted.Error != "" {
+			err = errors.New(e.Consulted.Error)
+		}
 	case e.Done != nil:
 		if event.Done = &e.Done.Done; e.Done.Changes != nil {
 			event.Done.Changes, err = relayed.Unpack[*api.Changes](e.Done.Changes)

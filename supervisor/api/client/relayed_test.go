@@ -20,8 +20,9 @@ func TestAWorkersPartOfTheWrongShapeCostsOnlyThatPart(t *testing.T) {
 	for line, want := range map[string][]api.EventType{
 		`{"type":"done","done":{"stop":"done","changes":{"total":2,"files":7}}}`: {api.EventWarning, api.EventDone},
 		`{"type":"done","done":{"stop":"done"}}`:                                 {api.EventDone},
-		`{"type":"files","files":{"paths":["a",1]}}`:                             {api.EventWarning, api.EventFiles},
-		`{"type":"files","files":null}`:                                          {api.EventFiles},
+		`{"consulted":{"id":-1,"data":{"paths":["a",1]}}}`:                       {api.EventWarning, api.EventFiles},
+		`{"consulted":{"id":-1,"error":"no"}}`:                                   {api.EventWarning, api.EventFiles},
+		`{"consulted":{"id":-1,"data":null}}`:                                    {api.EventFiles},
 		`{"type":"undo","undo":[]}`:                                              {api.EventError},
 	} {
 		events := opened(t, line)

@@ -13,9 +13,15 @@ import (
 const recentFor = 7 * 24 * time.Hour
 
 // Resolve names in Resume the workspace's session that Continue or Recent asks for, if there is one.
+// It sets Fault if what is asked for is no conversation of this workspace.
 func (s Store) Resolve(which api.Open, workspace string) (_ api.Open, warnings []string) {
-	if which.Resume != "" || !which.Continue && !which.Recent {
+	if which.Resume != "" {
+		which.Fault = s.unfit(which.Resume, workspace)
 		return which, nil
+	} else if !which.Continue && !which.Recent {
+		return which, nil
+	} else if which.Continue {
+		which.Fault = "there is no session to continue in " + workspace
 	}
 	since := time.Now().Add(-recentFor)
 	if which.Continue {
@@ -29,11 +35,31 @@ func (s Store) Resolve(which api.Open, workspace string) (_ api.Open, warnings [
 		if first, begun := s.peek(id, workspace); begun && first.Workspace == "" {
 			warnings = append(warnings, fmt.Sprintf("session %s is passed over, since its first record cannot be read", id))
 		} else if begun && first.Workspace == workspace && first.Command == nil {
-			which.Resume = id
+			which.Resume, which.Fault = id, ""
 			break
 		}
 	}
 	return which, warnings
+}
+
+// unfit passes a session that is missing or damaged, which the supervisor reports.
+func (s Store) unfit(id, workspace string) string {
+	var first opening
+	if ledger.Store(s).Has(ledger.ID(id)) {
+		_, _ = ledger.Store(s).Read(ledger.ID(id), func(r ledger.Record) error {
+			first = openingIn(r)
+			return errors.ErrUnsupported // any error ends the reading
+		})
+	}
+	switch {
+	case first.Command != nil:
+		return fmt.Sprintf("session %s records a command, and has no conversation to resume", id)
+	case first.Workspace == "" || first.Workspace == workspace:
+		return ""
+	case first.RemoteDir != "":
+		return fmt.Sprintf("session %s belongs to another workspace\nResume it with --remote %s", id, first.Workspace)
+	}
+	return fmt.Sprintf("session %s belongs to another workspace\nResume it with --workspace %s", id, first.Workspace)
 }
 
 // peek returns what can be read of a session's first record. begun is false for a whole ledger of this workspace with no prompt.

@@ -1,6 +1,6 @@
 // Package saved reads stored sessions with their chains checked, by the code that the
 // supervisor resumes them with. It needs no supervisor, and the supervisor does not link it.
-// It only reads, and what it chooses the supervisor checks again.
+// It only reads.
 package saved
 
 import (
@@ -21,6 +21,7 @@ type Store string
 type opening struct {
 	ID        string   `json:"id"`
 	Workspace string   `json:"workspace"`
+	RemoteDir string   `json:"remote_dir"`
 	Command   []string `json:"command"`
 }
 

@@ -40,7 +40,6 @@ const (
 	EventProject     EventType = "project"     // Project
 	EventUndo        EventType = "undo"        // Undo
 	EventStatus      EventType = "status"      // Status
-	EventFiles       EventType = "files"       // Files
 	EventConsulted   EventType = "consulted"   // Consulted
 	EventRecorded    EventType = "recorded"
 )
@@ -74,7 +73,6 @@ type Event struct {
 	Project   *ProjectSettings `json:"project,omitempty"`
 	Undo      json.RawMessage  `json:"undo,omitempty"`
 	Status    *Status          `json:"status,omitempty"`
-	Files     json.RawMessage  `json:"files,omitempty"`
 }
 
 // SessionInfo describes the open session. A console must show a Sandbox that
@@ -156,12 +154,11 @@ type Done struct {
 	Changes *json.RawMessage `json:"changes,omitempty"`
 }
 
-// Consulted answers a Consult: any number with Progress, and then one with Data or Error.
+// Consulted answers a Consult, with Data or an Error.
 type Consulted struct {
-	ID       int             `json:"id"`
-	Progress string          `json:"progress,omitempty"`
-	Data     json.RawMessage `json:"data,omitempty"`
-	Error    string          `json:"error,omitempty"`
+	ID    int             `json:"id"`
+	Data  json.RawMessage `json:"data,omitempty"`
+	Error string          `json:"error,omitempty"`
 }
 
 // Error is a failure for a person to read. Lines after the first are hints.

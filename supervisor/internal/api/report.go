@@ -20,17 +20,13 @@ type Plan struct {
 	Extension policy.Row `json:"extension,omitzero"`
 }
 
-// Diagnosis is what works here. Each Problem is empty if all is well, and
+// Diagnosis is what works here, less what the client adds. Each Problem is empty if all is well, and
 // otherwise a message whose lines after the first are hints.
 type Diagnosis struct {
-	ProgramsProblem string `json:"programs_problem,omitempty"`
-
-	SettingsFile    string `json:"settings_file"`
 	SettingsProblem string `json:"settings_problem,omitempty"`
 	Profile         string `json:"profile,omitempty"`
 	Workspace       string `json:"workspace,omitempty"`
 
-	StateDir     string `json:"state_dir"`
 	StateProblem string `json:"state_problem,omitempty"`
 
 	// Backends has every backend that this system has, tried for real.

@@ -48,8 +48,6 @@ type Request struct {
 	Status bool `json:"status,omitempty"`
 	// Forget takes back the rule with this text. EventStatus answers it.
 	Forget *string `json:"forget,omitempty"`
-	// Files asks for the workspace's files and the project's commands. EventFiles answers it, also during a turn.
-	Files bool `json:"files,omitempty"`
 	// Outside is recorded, and answered by EventRecorded.
 	Outside json.RawMessage `json:"outside,omitempty"`
 
@@ -90,8 +88,19 @@ type Hello struct {
 	Role  Role   `json:"role"`
 	// Flags is the top layer of settings.
 	Flags json.RawMessage `json:"flags"`
+	// Place is filled in by the client.
+	Place Place `json:"place"`
 	// Debug has the supervisor log to its standard error, with secrets redacted.
 	Debug bool `json:"debug,omitempty"`
+}
+
+// Place is where things are, as absolute paths, unless Fault says what could not be found.
+type Place struct {
+	// Workspace has no links in it; or it is HOST:DIR, if Remote. Chosen says that the user named it, and did not just start in it.
+	Workspace      string
+	Remote, Chosen bool
+	// Config, State and Cache are Bulkhead's own, and may not exist yet. Home is what ~ stands for, and Base where relative paths start.
+	Config, State, Cache, Home, Base, Fault string
 }
 
 // Open chooses the session: a new one, unless a field is set.
@@ -104,6 +113,8 @@ type Open struct {
 	Recent bool `json:"recent,omitempty"`
 	// Bare makes a session with no model, whose client sends Calls.
 	Bare bool `json:"bare,omitempty"`
+	// Fault is the client's word on why the session that was asked for cannot be had.
+	Fault string `json:"fault,omitempty"`
 	// Fork makes a new session with the history of the one that Resume names.
 	Fork bool `json:"fork,omitempty"`
 }

@@ -78,17 +78,11 @@ func (g *Gateway) Allow(requests int) { g.allowed.Store(int64(requests)) }
 // FallBackOn has another gateway serve wire.FallbackHost, out of this one's allowance.
 func (g *Gateway) FallBackOn(other *Gateway) { g.fallback, other.allowed = other, g.allowed }
 
-// Serve answers one agent until its listener fails, ends that agent's requests,
-// and returns the listener's error. It may be called again for the next agent.
-func (g *Gateway) Serve(listener net.Listener) error {
-	server := &http.Server{
-		Handler:                      g,
-		MaxHeaderBytes:               maxHeader,
-		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelDebug),
-	}
+// Serve answers one worker until its listener fails, and then ends that worker's requests.
+func Serve(channels net.Listener, log *slog.Logger, handler http.HandlerFunc) {
+	server := &http.Server{Handler: handler, MaxHeaderBytes: maxHeader, DisableGeneralOptionsHandler: true, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug)}
 	defer server.Close()
-	return server.Serve(netutil.LimitListener(listener, maxConnections))
+	_ = server.Serve(netutil.LimitListener(channels, maxConnections)) // it ends with the worker
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -92,7 +92,7 @@ type agent struct {
 	*http.Client
 	gateway *Gateway
 	session *yamux.Session
-	served  chan error
+	served  chan struct{}
 }
 
 func newAgent(t testing.TB, endpoint Endpoint) agent {
@@ -105,8 +105,11 @@ func connect(t testing.TB, gateway *Gateway) agent {
 	near, far := net.Pipe()
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	a := agent{gateway: gateway, session: must(yamux.Server(far, config)), served: make(chan error, 1)}
-	go func() { a.served <- gateway.Serve(must(yamux.Client(near, config))) }()
+	a := agent{gateway: gateway, session: must(yamux.Server(far, config)), served: make(chan struct{})}
+	go func() {
+		Serve(must(yamux.Client(near, config)), gateway.log, gateway.ServeHTTP)
+		close(a.served)
+	}()
 	t.Cleanup(func() { a.session.Close() })
 	a.Client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return a.session.Open() }}}
 	return a

@@ -37,12 +37,10 @@ func (s *Stack) Trust(content []byte, hash string) error {
 	return err
 }
 
-// Reload reads the user's file again under other flags, into the same vault.
+// Reload reads the user's file again under other flags, into the same vault. The workspace stays, whatever they say.
 func (s Settings) Reload(flags json.RawMessage, project []byte) (stack *Stack, next Settings, err error) {
-	if stack, err = loadInto(s.Vault, s.stack.program, flags, place{s.Workspace, s.Remote.Target}, s.stack.environ); err != nil {
+	if stack, err = loadInto(s.Vault, s.stack.program, flags, s.Dirs, s.stack.environ); err != nil {
 		return nil, next, err
-	} else if stack.settings.Workspace != s.Workspace {
-		return nil, next, usage("a session cannot move to another workspace\nStart Bulkhead there.")
 	}
 	request := *stack.settings.request
 	request.Before = *s.Layers

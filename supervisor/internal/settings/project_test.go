@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,7 +56,7 @@ func TestWideningWaitsForTrustOfThatContent(t *testing.T) {
 	if s, _ = with(t, stack, append(content, '\n')); s.Profile != policy.ProfileAsk || s.AllowWrite != nil {
 		t.Fatalf("changed: %+v", s)
 	}
-	elsewhere := must(Load(must(os.Executable()), must(json.Marshal(api.Flags{Workspace: t.TempDir()})), s.Environ))
+	elsewhere := must(loadWith(api.Flags{Workspace: t.TempDir()}, s.Environ))
 	if s, _ = with(t, elsewhere, content); s.Profile != policy.ProfileAsk {
 		t.Fatal("trust reached another workspace")
 	}

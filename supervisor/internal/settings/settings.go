@@ -3,12 +3,10 @@
 package settings
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -25,10 +23,8 @@ type Settings struct {
 	// Workspace is absolute, with its links resolved; or it is HOST:DIR, and Remote's Target too.
 	Workspace string
 	Remote    launcher.Remote
-	// Chosen says that the user chose the workspace, and did not just start in it.
-	Chosen bool
 	resolved.Values
-	Dirs  Dirs
+	Dirs  api.Place
 	Vault *vault.Vault
 	// Environ is the environment less every variable that holds a key or a proxy's password.
 	Environ []string
@@ -55,35 +51,20 @@ type Stack struct {
 
 // Load reads the user's file, the environment and the flags. A fault in any is an *api.Error with Usage set.
 // They are parsed by program, which is bulkhead-worker.
-func Load(program string, flags json.RawMessage, environ []string) (*Stack, error) {
-	return loadInto(new(vault.Vault), program, flags, place{}, environ)
+func Load(program string, flags json.RawMessage, place api.Place, environ []string) (*Stack, error) {
+	return loadInto(new(vault.Vault), program, flags, place, environ)
 }
 
-// place is the flags that say where the workspace is. Only the reader parses the rest.
-type place struct{ Workspace, Remote string }
-
-// loadInto takes from flags what given leaves out.
-func loadInto(secrets *vault.Vault, program string, given json.RawMessage, flags place, environ []string) (*Stack, error) {
-	dirs, err := Locate(environ)
-	if err = cmp.Or(err, json.Unmarshal(given, &flags)); err != nil {
-		return nil, err
+func loadInto(secrets *vault.Vault, program string, flags json.RawMessage, place api.Place, environ []string) (*Stack, error) {
+	if place.Fault != "" {
+		return nil, usage("%s", place.Fault)
 	}
-	workspace := flags.Remote
-	if workspace == "" {
-		if workspace, err = findWorkspace(flags.Workspace); err != nil {
-			return nil, usage("cannot use the workspace: %v\nGive a folder with --workspace.", err)
-		}
-	}
-	content, err := readFile(dirs.File(), wire.MaxSettings)
+	env, file := newEnvironment(environ), filepath.Join(place.Config, "config.toml")
+	content, err := readFile(file, wire.MaxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, usage("cannot read your settings: %v", err)
 	}
-	env := newEnvironment(environ)
-	if home, _ := filepath.EvalSymlinks(env.home()); flags.Workspace == "" && (workspace == home || workspace == filepath.Dir(workspace)) {
-		return nil, usage("%s is too wide for a workspace: every file in it would be open to the model\nGo to a project's folder, or say that you mean it with --workspace.", workspace)
-	}
-	here, _ := os.Getwd() // without it, a relative path is refused
-	text := wire.SettingsText{File: dirs.File(), Content: content, Flags: given, Home: env.home(), Base: here, Remote: flags.Remote != ""}
+	text := wire.SettingsText{File: file, Content: content, Flags: flags, Home: place.Home, Base: place.Base, Remote: place.Remote}
 	request := &resolved.Request{SettingsText: text}
 	own, err := read(program, *request, env)
 	if err != nil {
@@ -92,9 +73,11 @@ func loadInto(secrets *vault.Vault, program string, given json.RawMessage, flags
 	values := own.Values
 	s := &Stack{env: env, environ: environ, program: program, secrets: findSecrets(secrets, env, values)}
 	s.settings = Settings{
-		Workspace: workspace, Chosen: flags != place{}, Dirs: dirs, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
-		AuthorityFiles: slices.DeleteFunc([]string{dirs.File(), values.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
-		Remote:         launcher.Remote{Target: flags.Remote, SSHConfig: values.SSHConfig, Grace: time.Duration(values.GraceSeconds) * time.Second},
+		Workspace: place.Workspace, Dirs: place, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
+		AuthorityFiles: slices.DeleteFunc([]string{file, values.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
+	}
+	if place.Remote {
+		s.settings.Remote = launcher.Remote{Target: place.Workspace, SSHConfig: values.SSHConfig, Grace: time.Duration(values.GraceSeconds) * time.Second}
 	}
 	if values.CAFile != "" {
 		// Read before any worker runs. A fault matters only to what connects.
@@ -144,19 +127,6 @@ func (s Settings) top(name string) wire.Setting {
 func as[T any](s wire.Setting) (value T) {
 	_ = json.Unmarshal(s.Value, &value) // one of another type counts as absent
 	return value
-}
-
-func findWorkspace(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(dir); err != nil {
-		return "", err
-	} else if !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder", dir)
-	}
-	return filepath.EvalSymlinks(dir)
 }
 
 func usage(format string, args ...any) error {

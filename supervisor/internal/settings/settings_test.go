@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/config/reader"
@@ -54,7 +55,11 @@ func load(t testing.TB, user string, flags api.Flags, environ ...string) (*Stack
 	if flags.Workspace == "" {
 		flags.Workspace = home
 	}
-	return Load(must(os.Executable()), must(json.Marshal(flags)), append(environ, "HOME="+home))
+	return loadWith(flags, append(environ, "HOME="+home))
+}
+
+func loadWith(flags api.Flags, environ []string) (*Stack, error) {
+	return Load(must(os.Executable()), must(json.Marshal(flags)), client.Locate(flags, environ), environ)
 }
 
 func wantUsage(t *testing.T, err error, parts ...string) {
@@ -89,12 +94,12 @@ func TestWorkspaceAndDirs(t *testing.T) {
 	if err := os.Symlink(dir, link); err != nil {
 		t.Fatal(err)
 	}
-	s := must(Load(must(os.Executable()), must(json.Marshal(api.Flags{Workspace: link})), []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
-	want := Dirs{filepath.Join(dir, ".config/bulkhead"), filepath.Join(link, "bulkhead"), filepath.Join(dir, ".cache/bulkhead")}
-	if s.Workspace != dir || s.Dirs != want {
+	s := must(loadWith(api.Flags{Workspace: link}, []string{"HOME=" + dir, "XDG_CONFIG_HOME=relative", "XDG_STATE_HOME=" + link})).Settings()
+	want := [...]string{filepath.Join(dir, ".config/bulkhead"), filepath.Join(link, "bulkhead"), filepath.Join(dir, ".cache/bulkhead")}
+	if s.Workspace != dir || [...]string{s.Dirs.Config, s.Dirs.State, s.Dirs.Cache} != want {
 		t.Errorf("got %s and %v", s.Workspace, s.Dirs)
 	}
-	_, err := Locate(nil)
+	_, err := loadWith(api.Flags{}, nil)
 	wantUsage(t, err, "HOME")
 }
 

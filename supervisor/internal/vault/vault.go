@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -27,9 +25,7 @@ type Vault struct {
 	forms map[uint64][]string
 	// starts has a bit for the hash of each of those keys, so that text is searched in one pass.
 	starts [1 << 10]uint64
-	// alphabet has every character of the forms.
-	alphabet map[rune]bool
-	size     atomic.Int64
+	size   atomic.Int64
 }
 
 // Size is about how many bytes the secrets take.
@@ -46,16 +42,13 @@ func (v *Vault) Add(value, source string) Secret {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.forms == nil {
-		v.forms, v.alphabet = map[uint64][]string{}, map[rune]bool{}
+		v.forms = map[uint64][]string{}
 	}
 	for _, form := range []string{value, plain, string(html[1 : len(html)-1]), strings.ReplaceAll(plain, "/", `\/`)} {
 		if start := binary.LittleEndian.Uint64([]byte(form)); !slices.Contains(v.forms[start], form) {
 			v.forms[start] = append(v.forms[start], form)
 			v.size.Add(int64(len(form)) + 64)
 			v.starts[hash(start)/64] |= 1 << (hash(start) % 64)
-			for _, char := range form {
-				v.alphabet[char] = true
-			}
 		}
 	}
 	return NewSecret(value, source)
@@ -135,26 +128,7 @@ func (v *Vault) RedactJSON(data []byte) []byte {
 func (v *Vault) mayHold(data []byte) bool {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if at, _ := v.find(data, 0); at >= 0 {
-		return true
-	}
-	for v.forms != nil {
-		at := bytes.IndexByte(data, '\\')
-		if at < 0 || at+2 > len(data) {
-			break
-		}
-		// A secret with a character that must be escaped has a form with a backslash.
-		char := '\\'
-		if data[at+1] == 'u' && at+6 <= len(data) {
-			code, _ := strconv.ParseUint(string(data[at+2:at+6]), 16, 16)
-			char = rune(code)
-		} else if data[at+1] == '/' {
-			char = '/'
-		}
-		if utf16.IsSurrogate(char) || v.alphabet[char] {
-			return true
-		}
-		data = data[at+2:]
-	}
-	return false
+	// Any other escape has one spelling, which is among the forms.
+	at, _ := v.find(data, 0)
+	return at >= 0 || v.forms != nil && (bytes.Contains(data, []byte(`\u`)) || bytes.Contains(data, []byte(`\/`)))
 }

@@ -11,9 +11,6 @@ type StoreSetup struct {
 	CA                       []byte
 }
 
-// ToDatabase is the first byte of a store's channel to its server. After any other comes HTTP, for the embedding model.
-const ToDatabase = 'd'
-
 // Crawl is a call to the crawler. Step comes from the console or the store.
 type Crawl struct {
 	Documents, Hide []string

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/headless"
-	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
@@ -118,8 +117,7 @@ func (c *console) startSupervisor(role api.Role, flags api.Flags, stderr *os.Fil
 	}
 	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
 	if err == nil {
-		supervisor.Unheard, supervisor.Workspace = unheard, workspaceOf(flags)
-		supervisor.Store, _ = history.Store() // the supervisor reports that there is none
+		supervisor.Unheard = unheard
 	}
 	return supervisor, err
 }

@@ -26,7 +26,7 @@ func (m *model) sendConsult(question api.Consult, then func(api.Event, error)) {
 
 func (m *model) consulted(e api.Event) {
 	open := m.session.consults.open
-	if then := open[e.Consulted.ID]; then != nil && e.Consulted.Progress == "" {
+	if then := open[e.Consulted.ID]; then != nil {
 		delete(open, e.Consulted.ID)
 		then(e, nil)
 	}

@@ -34,7 +34,6 @@ func TestAnotherModelAndKeyKeepTheShellAndApprovals(t *testing.T) {
 	has(t, s.configure(api.Flags{Provider: "groq"}), "no key for groq")
 	has(t, s.configure(api.Flags{Provider: "openai", Profile: "write", AllowHost: []string{"example.com"}}), "--allow-host: allow_host has changed")
 	has(t, s.configure(api.Flags{Provider: "openai", Sandbox: "off"}), "sandbox has changed")
-	has(t, s.configure(api.Flags{Provider: "openai", Workspace: u.Home}), "another workspace")
 	u.Write(fileOf(u), "profle = 'write'")
 	has(t, s.configure(flags), "config.toml:1: unknown setting")
 	has(t, s.prompt(count), "one after 2 prompts: 2")
