@@ -128,7 +128,8 @@ func (v *Vault) RedactJSON(data []byte) []byte {
 func (v *Vault) mayHold(data []byte) bool {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	// Any other escape has one spelling, which is among the forms.
+	// Any other escape has one spelling, which is among the forms. A backslash may be that of JSON within JSON.
+	has := func(escape string) bool { return bytes.Contains(data, []byte(escape)) }
 	at, _ := v.find(data, 0)
-	return at >= 0 || v.forms != nil && (bytes.Contains(data, []byte(`\u`)) || bytes.Contains(data, []byte(`\/`)))
+	return at >= 0 || v.forms != nil && (has(`\u`) || has(`\/`) || has(`\\`))
 }
