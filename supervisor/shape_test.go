@@ -114,6 +114,7 @@ var mayImport = map[string][]string{
 	"workers/sdk":               {},
 	"workers/catalog":           {},
 	"workers/catalog/resolved":  {"policy", "sandbox/terms", "workers/sdk/wire"},
+	"workers/catalog/servers":   {"workers/sdk/wire"},
 	"workers/catalog/extension": {"workers/sdk/wire"},
 	"workers/catalog/checkers":  {"workers/sdk/wire"},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
