@@ -176,7 +176,7 @@ func (s *session) hear(e api.Event) {
 	// An error does not name its request. It is for a prompt that has not begun, or else for the oldest.
 	at := slices.IndexFunc(s.awaited, func(a awaited) bool {
 		if e.Consulted != nil {
-			return a.consult == e.Consulted.ID && e.Consulted.Progress == ""
+			return a.consult == e.Consulted.ID
 		}
 		return a.answer == e.Type || e.Error != nil && a.consult == 0
 	})
