@@ -33,6 +33,8 @@ const (
 	maxClients = 200
 	// maxHosts bounds what is remembered of hosts.
 	maxHosts = 1000
+	// probeTime is how long a plain request waits before it finds out whether the user is being asked.
+	probeTime = 2 * time.Second
 )
 
 // proxy is the pages' only way out. It takes localhost to the shell, and all else to the supervisor's host rules.
@@ -163,11 +165,15 @@ func (p *proxy) admit(r *http.Request) error {
 	}
 }
 
-// mayAsk counts a connection as asking, unless its host has answered in this call.
-func (p *proxy) mayAsk(host string) (answered func()) {
+func (p *proxy) hasReached(host string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.reached[host] {
+	return p.reached[host]
+}
+
+// mayAsk counts a connection as asking, unless its host has answered in this call.
+func (p *proxy) mayAsk(host string) (answered func()) {
+	if p.hasReached(host) {
 		return func() {}
 	}
 	p.asking.Add(1)
@@ -205,6 +211,16 @@ func (p *proxy) relay(w http.ResponseWriter, r *http.Request, host string) (err 
 	answered := func() {}
 	if !isLocal(r.URL.Hostname()) {
 		via, answered = forward.Verbatim(p.dial), p.mayAsk(host)
+		// A slow server looks like an open question. A tunnel shares the question, and does not wait for the server.
+		defer time.AfterFunc(probeTime, func() {
+			defer answered()
+			if p.hasReached(host) {
+				return
+			} else if probe, err := forward.Dial(r.Context(), p.dial, host); err == nil {
+				_ = probe.Close()
+				p.note(host, nil)
+			}
+		}).Stop()
 	}
 	defer answered()
 	(&httputil.ReverseProxy{

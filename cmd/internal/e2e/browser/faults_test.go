@@ -20,6 +20,8 @@ func (v *visit) kill(which func(line string) bool) {
 }
 
 func TestAFaultCostsOneError(t *testing.T) {
+	t.Parallel()
+	far := serve(t, "127.0.0.2")
 	for name, fault := range map[string]func(v *visit, shop string){
 		"a page hangs": func(v *visit, shop string) {
 			v.do(open(shop + "/spin"))
@@ -27,7 +29,7 @@ func TestAFaultCostsOneError(t *testing.T) {
 		},
 		"a server hangs": func(v *visit, shop string) {
 			v.do(open(shop + "/basket"))
-			v.fails(open(shop+"/never"), "the server did not answer within")
+			v.fails(open("http://"+far.host+"/never"), "the server did not answer within")
 			v.do(args{Action: "read"}, `heading "Basket"`)
 		},
 		"a page floods": func(v *visit, shop string) {
@@ -47,7 +49,7 @@ func TestAFaultCostsOneError(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			configure(u, "")
-			v := begin(t, u)
+			v := begin(t, u, "--allow-host", far.host)
 			shop := v.shop()
 			fault(v, shop)
 			v.do(open(shop), `heading "Tea shop"`)
@@ -59,6 +61,7 @@ func TestAFaultCostsOneError(t *testing.T) {
 }
 
 func TestAChromiumThatWillNotStartIsReported(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ script, want string }{
 		"missing":  {"", "which the setting chromium names"},
 		"exits":    {"echo 'libnss3.so is missing' >&2; exit 1", "it ended, saying: libnss3.so is missing"},

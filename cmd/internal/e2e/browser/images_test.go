@@ -15,6 +15,7 @@ import (
 )
 
 func TestAScreenshotReachesTheModelAndOutlastsTheSession(t *testing.T) {
+	t.Parallel()
 	for _, protocol := range scripted.Protocols() {
 		t.Run(string(protocol), func(t *testing.T) {
 			u := newUser(t)

@@ -173,9 +173,12 @@ func serve(t *testing.T, address string) *outside {
 }
 
 func (o *outside) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if o.Add(1); strings.HasSuffix(r.URL.Path, ".js") {
+	switch o.Add(1); r.URL.Path {
+	case "/a.js":
 		fmt.Fprint(w, `document.write("<p>A script from outside ran</p>")`)
-	} else {
+	case "/never":
+		<-r.Context().Done()
+	default:
 		fmt.Fprint(w, `<!doctype html><h1>Outside</h1><form><input name="email" autocomplete="email"><input type="password"><input name="city"></form>`)
 	}
 }

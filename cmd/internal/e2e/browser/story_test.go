@@ -30,6 +30,7 @@ func order(v *visit) string {
 }
 
 func TestTheModelClicksThroughTheAppThatItStarted(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(testing.TB) (*harness.User, []string){
 		"root":     func(t testing.TB) (*harness.User, []string) { return harness.AsRoot(t), nil },
 		"ordinary": func(t testing.TB) (*harness.User, []string) { return harness.Ordinary(t), nil },

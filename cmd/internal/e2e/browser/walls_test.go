@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/inspecting"
+	"bulkhead/cmd/internal/proctree"
+	"bulkhead/cmd/internal/scripted"
 )
 
 func TestPagesMeetTheHostRules(t *testing.T) {
@@ -131,4 +133,22 @@ func TestRulesNameTheBrowsersHosts(t *testing.T) {
 	shop := v.shop()
 	v.fails(open(shop), "the rule browser(localhost) denies it")
 	v.fails(open(strings.Replace(shop, "localhost", "127.0.0.1", 1)), "the rule browser(localhost) denies it")
+}
+
+func TestChromiumKeepsItsOwnSandboxWhereThereIsNoOther(t *testing.T) {
+	u := newUser(t)
+	far := serve(t, "127.0.0.2")
+	configure(u, fmt.Sprintf("allow_host = [%q]", far.host))
+	for mode, want := range map[string]bool{"auto": true, "off": false} {
+		v := begin(t, u, "--sandbox", mode)
+		// A machine without user namespaces has no sandbox for it, and then it does not start.
+		if made := v.call(scripted.Use("browser", open("http://"+far.host))); made.IsError && (want || !strings.Contains(made.Result, "sandbox")) {
+			t.Fatal(made.Result)
+		}
+		bare := slices.ContainsFunc(v.running.Tree(), func(p proctree.Process) bool { return strings.Contains(strings.Join(p.Args, " "), "--no-sandbox") })
+		if bare != want {
+			t.Errorf("with --sandbox %s, --no-sandbox is %v", mode, bare)
+		}
+		v.end()
+	}
 }

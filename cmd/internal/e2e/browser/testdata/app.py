@@ -3,7 +3,6 @@ import base64
 import hashlib
 import http.server
 import os
-import threading
 import urllib.parse
 
 PAGES = {
@@ -30,8 +29,6 @@ class Shop(http.server.SimpleHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         if path == "/socket":
             self.echo()
-        elif path == "/never":
-            threading.Event().wait()
         elif path == "/to-file":
             self.answer("", 302, Location="file:///etc/passwd")
         elif path == "/embed":
