@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
 	"bulkhead/supervisor/api/saved"
 )
 
@@ -183,4 +185,13 @@ func (u *User) Ledger() (records []json.RawMessage) {
 		}
 	}
 	return records
+}
+
+// Hello is the first request that a client started in the workspace would send.
+func (u *User) Hello(role api.Role, flags api.Flags) api.Request {
+	here := flags
+	here.Workspace = cmp.Or(flags.Workspace, u.Workspace)
+	place := client.Locate(here, u.Env)
+	place.Base, place.Chosen = u.Workspace, flags.Workspace+flags.Remote != ""
+	return api.Request{Hello: &api.Hello{Build: Build(u.t), Role: role, Flags: flags, Place: place}}
 }

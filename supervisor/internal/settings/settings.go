@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -56,8 +57,8 @@ func Load(program string, flags json.RawMessage, place api.Place, environ []stri
 }
 
 func loadInto(secrets *vault.Vault, program string, flags json.RawMessage, place api.Place, environ []string) (*Stack, error) {
-	if place.Fault != "" {
-		return nil, usage("%s", place.Fault)
+	if place.Fault != "" || !filepath.IsAbs(place.Config) {
+		return nil, usage("%s", cmp.Or(place.Fault, "the console did not say where the settings are"))
 	}
 	env, file := newEnvironment(environ), filepath.Join(place.Config, "config.toml")
 	content, err := readFile(file, wire.MaxSettings)

@@ -74,7 +74,7 @@ func (l *live) start(which api.Open) error {
 			}
 		}
 	}
-	if err := requests.Encode(api.Request{Hello: &api.Hello{Build: harness.Build(l.t), Role: api.Owner, Flags: l.state.Flags}}); err != nil {
+	if err := requests.Encode(l.user.Hello(api.Owner, l.state.Flags)); err != nil {
 		return err
 	}
 	_, err := l.Request(l.t.Context(), api.Request{Open: &which}, api.EventSession)

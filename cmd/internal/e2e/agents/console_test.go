@@ -44,7 +44,7 @@ func (p *play) open(u *harness.User, role api.Role, flags api.Flags, which api.O
 		}
 	}()
 	flags.Provider, flags.Model, flags.BaseURL = string(scripted.Messages), "scripted", p.URL
-	c.send(api.Request{Hello: &api.Hello{Build: harness.Build(p.t), Role: role, Flags: flags}})
+	c.send(u.Hello(role, flags))
 	which, _ = u.Resolve(which)
 	c.session = *c.ask(api.Request{Open: &which}, api.EventSession).Session
 	return c

@@ -46,7 +46,7 @@ func picked(t *testing.T, u *harness.User, typed string) (paths []string) {
 	defer running.Wait()
 	defer requests.Close()
 	query, _ := json.Marshal(relayed.SymbolQuery{Text: typed})
-	for _, request := range []api.Request{{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner}}, {Consult: &api.Consult{Service: relayed.ServiceSymbols, Args: query}}} {
+	for _, request := range []api.Request{u.Hello(api.Owner, api.Flags{}), {Consult: &api.Consult{Service: relayed.ServiceSymbols, Args: query}}} {
 		if err := json.NewEncoder(requests).Encode(request); err != nil {
 			t.Fatal(err)
 		}

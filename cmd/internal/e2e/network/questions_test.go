@@ -39,7 +39,7 @@ func converse(t *testing.T, u *harness.User, choice api.Choice, calls ...scripte
 	defer running.Wait()
 	defer requests.Close()
 	send := func(request api.Request) { _ = json.NewEncoder(requests).Encode(request) }
-	send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: api.Flags{Provider: "anthropic", Model: "scripted", BaseURL: model.URL}}})
+	send(u.Hello(api.Owner, api.Flags{Provider: "anthropic", Model: "scripted", BaseURL: model.URL}))
 	send(api.Request{Open: &api.Open{}})
 	send(api.Request{Prompt: new("go")})
 	open := 0

@@ -76,7 +76,7 @@ func open(t *testing.T, u *harness.User, protocol scripted.Protocol, model *scri
 	c := &console{t, json.NewEncoder(requests), json.NewDecoder(events), func() { requests.Close(); running.Wait() }}
 	t.Cleanup(func() { requests.Close() })
 	flags := api.Flags{Provider: string(protocol), Model: "scripted", BaseURL: protocol.Flags(model.URL)[5], AllowHost: hosts}
-	c.send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: flags}})
+	c.send(u.Hello(api.Owner, flags))
 	which, _ = u.Resolve(which)
 	c.ask(api.Request{Open: &which}, api.EventSession)
 	return c

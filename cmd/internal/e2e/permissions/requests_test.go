@@ -15,6 +15,7 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -105,7 +106,10 @@ func TestRequestsBesideACommand(t *testing.T) {
 	}) {
 		t.Errorf("got %+v", workers)
 	}
-	files := c.ask(api.Request{Files: true}, api.EventFiles).Files
+	files, err := relayed.Unpack[relayed.Listing](c.ask(api.Request{Consult: &api.Consult{Service: wire.ToolListing}}, api.EventConsulted).Consulted.Data)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if got := strings.Join(files.Paths, " "); got != ".bulkhead/ .bulkhead/commands/ .bulkhead/commands/fix.md .gitignore a/ a/b/ a/b/c" || files.Commands["fix"] != "Fix it\n" || files.Cut {
 		t.Errorf("got %+v", files)
 	}

@@ -83,8 +83,7 @@ func open(t testing.TB, u *harness.User, model *scripted.Server, which api.Open)
 	t.Cleanup(func() { requests.Close() })
 	flags := scripted.Messages.Flags(model.URL)
 	value := func(flag string) string { return flags[slices.Index(flags, flag)+1] }
-	must(t, json.NewEncoder(requests).Encode(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner,
-		Flags: api.Flags{Profile: "write", Provider: value("--provider"), Model: value("--model"), BaseURL: value("--base-url")}}}))
+	must(t, json.NewEncoder(requests).Encode(u.Hello(api.Owner, api.Flags{Profile: "write", Provider: value("--provider"), Model: value("--model"), BaseURL: value("--base-url")})))
 	which, warnings := u.Resolve(which)
 	c.warnings = strings.Join(warnings, "\n")
 	c.SessionInfo = *c.ask(api.Request{Open: &which}, api.EventSession).Session

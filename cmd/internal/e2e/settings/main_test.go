@@ -75,7 +75,7 @@ func open(t *testing.T, u *harness.User, flags api.Flags) *session {
 		_, _ = io.Copy(io.Discard, out)
 	})
 	s := &session{t: t, requests: json.NewEncoder(in), events: json.NewDecoder(out)}
-	s.send(api.Request{Hello: &api.Hello{Build: harness.Build(t), Role: api.Owner, Flags: flags}})
+	s.send(u.Hello(api.Owner, flags))
 	if e := s.ask(api.Request{Open: &api.Open{}}, api.EventSession); e.Error != nil {
 		t.Fatal(e.Error)
 	}
