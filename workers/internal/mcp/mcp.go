@@ -46,6 +46,8 @@ type server struct {
 	// progress has an io.Writer for the token of each call that runs.
 	progress sync.Map
 	tokens   atomic.Int64
+	// begun and ended count requests.
+	begun, ended atomic.Int64
 }
 
 // Worker serves one server, which wire.ToolStart names.
@@ -106,13 +108,15 @@ func (s *server) ready(ctx context.Context) (_ *connection, _ *catalog, err erro
 		s.trusted = cmp.Or(s.trusted, s.current)
 	}
 	if changed := s.trusted.changedIn(s.current); changed != "" {
-		return nil, nil, fmt.Errorf("has changed %s since it was trusted, so it is not used\nThe user can see the change, and accept it, with `bulkhead mcp trust %s`.", changed, s.Name)
+		return nil, nil, fmt.Errorf("has changed %s since it was trusted, so it is not used in this session\nIf the change lasts, the user can see it, and accept it, with `bulkhead mcp trust %s`.", changed, s.Name)
 	}
 	return s.conn, s.current, nil
 }
 
 // request runs one exchange within the server's time. It is repeated only if the server says that it never began.
 func request[R any](ctx context.Context, s *server, do func(context.Context, *official.ClientSession, *catalog) (R, error)) (result R, err error) {
+	s.begun.Add(1)
+	defer s.ended.Add(1)
 	for range 2 {
 		conn, current, notReady := s.ready(ctx)
 		if err = notReady; err != nil {
@@ -131,13 +135,22 @@ func request[R any](ctx context.Context, s *server, do func(context.Context, *of
 		}
 	}
 	if errors.Is(err, errSignIn) {
-		// The supervisor looks for a token when a worker starts, so the next call needs another worker.
-		time.AfterFunc(100*time.Millisecond, func() { os.Exit(0) })
+		go s.retire()
 	}
 	if err != nil {
 		return result, s.fault(err)
 	}
 	return result, nil
+}
+
+// retire ends the worker once it is idle. The supervisor looks for a token when a worker starts, and the user may now sign in.
+func (s *server) retire() {
+	for {
+		ended := s.ended.Load()
+		if time.Sleep(time.Second); s.begun.Load() == ended {
+			os.Exit(0)
+		}
+	}
 }
 
 // probe ends a connection that is stuck. The next call waits for the verdict.
@@ -179,7 +192,7 @@ func (s *server) call(ctx context.Context, call sdk.Call, args map[string]json.R
 			return wire.Result{}, err
 		}
 		if out.answer(answer); current.exceeds(s.trusted) && !s.grown.Swap(true) {
-			out.line(fmt.Sprintf("[The server has added tools. They are offered once the user has run `bulkhead mcp trust %s`, and started Bulkhead again.]", s.Name))
+			out.line("[The server has added tools. They are not offered, since the user has not trusted them.]")
 		}
 		return out.result(), nil
 	})

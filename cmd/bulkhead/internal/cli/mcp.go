@@ -106,7 +106,11 @@ func (c *console) startServer(ctx context.Context, supervisor *client.Client, s 
 	} else if err := s.Pin.Dismiss(); err != nil {
 		return extension.Answer{}, err
 	}
-	return askStore[extension.Answer](ctx, c, supervisor, s.Worker, extension.Ask{})
+	answer, err := askStore[extension.Answer](ctx, c, supervisor, s.Worker, extension.Ask{})
+	if err != nil && !strings.HasPrefix(err.Error(), "the MCP server ") {
+		err = fmt.Errorf("%s: %w", s.Name, err)
+	}
+	return answer, err
 }
 
 func (c *console) mcpTestCommand() *cobra.Command {

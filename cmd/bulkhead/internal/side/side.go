@@ -91,8 +91,8 @@ func (h *Helper) Hear(session api.SessionInfo, e api.Event, now time.Time) (asks
 	case e.Type == api.EventApproval:
 		h.settled = true
 	case e.Type == api.EventCall && !e.Call.Auto:
-		row, _ := policy.Tool(e.Call.Tool)
-		h.settled = h.settled || row.Effects&policy.ModeChat.Withholds() != 0
+		row, builtIn := policy.Tool(e.Call.Tool)
+		h.settled = h.settled || !builtIn || row.Effects&policy.ModeChat.Withholds() != 0
 		h.calls = append(h.calls[max(0, len(h.calls)+1-latestCalls):], e.Call.Tool+" "+show.Clip(show.Subject(*e.Call, show.Root(session)), lineCells))
 		if now.Sub(h.narrated) >= narrateEvery {
 			h.narrated, asks = now, h.ask(session, relayed.SideNarrate, strings.Join(h.calls, "\n"))
