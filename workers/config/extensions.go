@@ -162,6 +162,9 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 		}
 		if !in.Remote || e.StaysHere() {
 			e.Command = atHome(e.Command, in.Home)
+			for _, path := range atHome(e.Write, in.Home) {
+				v.Written = append(v.Written, fromWorkspace(in, path))
+			}
 		}
 		v.Extensions = append(v.Extensions, e.resolve(in))
 		if e.Command != nil {
@@ -192,6 +195,18 @@ func modelKeyVariables(layers []Layer, known *resolved.Accounts) []string {
 		}
 	}
 	return names
+}
+
+// fromWorkspace makes a path on this machine absolute.
+func fromWorkspace(in resolved.Request, path string) string {
+	var flags struct{ Workspace string }
+	_ = json.Unmarshal(in.Flags, &flags) // they were read before
+	for _, base := range []string{flags.Workspace, in.Base} {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(base, path)
+		}
+	}
+	return path
 }
 
 // atHome spells out ~, since the program's own home is a private one.
@@ -245,7 +260,7 @@ func (e Extension) account() resolved.Account {
 
 // pin is the same in every workspace, unless the program itself may differ from one to the next.
 func (e Extension) pin(in resolved.Request) string {
-	var flags struct{ Workspace, Remote string }
+	var flags struct{ Remote string }
 	_ = json.Unmarshal(in.Flags, &flags) // they were read before
 	var where string
 	switch {
@@ -253,10 +268,8 @@ func (e Extension) pin(in resolved.Request) string {
 		where = in.Project.Path
 	case flags.Remote != "" && !e.StaysHere():
 		where = flags.Remote
-	case inWorkspace(e.Settings) && filepath.IsAbs(flags.Workspace):
-		where = filepath.Clean(flags.Workspace)
 	case inWorkspace(e.Settings):
-		where = filepath.Join(in.Base, flags.Workspace)
+		where = fromWorkspace(in, ".")
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", e.Command, e.URL, where))
 	return fmt.Sprintf("%s-%x", e.Worker, sum[:12])

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -50,5 +51,5 @@ func (s Settings) askHelper(ctx context.Context, question keyQuestion) (answer k
 
 // writable lists what the settings let a worker change.
 func (s Settings) writable() []string {
-	return append([]string{s.Workspace, s.Dirs.Cache}, s.AllowWrite...)
+	return slices.Concat([]string{s.Workspace, s.Dirs.Cache}, s.AllowWrite, s.Written)
 }

@@ -70,8 +70,9 @@ type Values struct {
 	// Hooks has those of each layer, the lowest first, and in a layer by name.
 	Hooks      []Hook
 	Extensions []Extension
-	// Named is the extensions' paths, for sandbox.Query.
-	Named json.RawMessage
+	// Named is the extensions' paths, for sandbox.Query, and Written those on this machine that they can change.
+	Named   json.RawMessage
+	Written []string
 
 	SSHConfig, CAFile string
 	GraceSeconds      int
