@@ -24,6 +24,7 @@ import (
 	"bulkhead/workers/internal/library"
 	"bulkhead/workers/internal/lsp"
 	"bulkhead/workers/internal/mcp"
+	"bulkhead/workers/internal/plugins"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
 	"bulkhead/workers/internal/shell"
@@ -76,6 +77,8 @@ func pick(name string) sdk.Worker {
 	}
 	if strings.HasPrefix(name, extension.MCP) {
 		return join(mcp.Worker(), forward.Worker())
+	} else if strings.HasPrefix(name, extension.Plugin) {
+		return join(plugins.Worker(), forward.Worker())
 	}
 	for _, tool := range git.Readers() {
 		if tool.Name() == name {

@@ -12,21 +12,30 @@ import (
 )
 
 // ServerTable checks an MCP server's settings, and returns them in their one spelling and as a table of TOML.
-func ServerTable(name string, s extension.Settings) (checked Extension, table string, err error) {
+func ServerTable(name string, s extension.Settings) (Extension, string, error) {
+	return mcpServers.table(name, s)
+}
+
+// PluginTable is ServerTable for a plugin.
+func PluginTable(name string, s extension.Settings) (Extension, string, error) {
+	return plugins.table(name, s)
+}
+
+func (k extensionKind) table(name string, s extension.Settings) (checked Extension, table string, err error) {
 	var raw any
 	_ = json.Unmarshal(extension.Encode(map[string]extension.Settings{name: s}), &raw) // it was encoded here
 	l := Layer{}
-	if err := l.set(mcpServers.key, raw, "", place{}); err != nil {
-		return checked, "", fmt.Errorf("%s", strings.TrimPrefix(err.Error(), ": bad mcp: "))
+	if err := l.set(k.key, raw, "", place{}); err != nil {
+		return checked, "", fmt.Errorf("%s", strings.TrimPrefix(err.Error(), ": bad "+k.key+": "))
 	}
-	fields := as[map[string]map[string]any](l[mcpServers.key])[name]
-	table = "[mcp." + name + "]\n"
-	for key := range strings.FieldsSeq(mcpServers.fields) {
+	fields := as[map[string]map[string]any](l[k.key])[name]
+	table = "[" + k.key + "." + name + "]\n"
+	for key := range strings.FieldsSeq(k.fields) {
 		if value, set := fields[key]; set {
 			table += key + " = " + inline(value) + "\n"
 		}
 	}
-	return mcpServers.in(l, FromUser)[0], table, nil
+	return k.in(l, FromUser)[0], table, nil
 }
 
 func inline(value any) string {

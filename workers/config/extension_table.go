@@ -39,10 +39,16 @@ var mcpServers = extensionKind{
 	fields: "command url read write hosts env secrets runs transport headers key_env auth_header auth_prefix effects timeout disabled",
 }
 
-var extensionKinds = []extensionKind{mcpServers}
+var plugins = extensionKind{
+	key: "plugins", prefix: extension.Plugin, check: checkPlugin, trust: "bulkhead plugin trust %s",
+	fields: "command sha256 read write hosts env secrets runs effects timeout disabled",
+}
+
+var extensionKinds = []extensionKind{mcpServers, plugins}
 
 var extensionFields = map[string]parser{
 	"command":     extensionCommand,
+	"sha256":      text(checksum),
 	"read":        list(text(extensionPath)),
 	"write":       list(text(extensionPath)),
 	"hosts":       list(text(hostRule)),
@@ -130,6 +136,20 @@ func checkServer(s extension.Settings) error {
 		return errors.New("auth_header and auth_prefix need key_env")
 	}
 	return nil
+}
+
+func checkPlugin(s extension.Settings) error {
+	if s.Command == nil || s.SHA256 == "" {
+		return errors.New("it needs a command, and the sha256 of that program\n`bulkhead plugin add` writes both.")
+	}
+	return nil
+}
+
+func checksum(s string) (string, error) {
+	if s = strings.TrimPrefix(strings.ToLower(s), "sha256:"); len(s) != 64 || strings.Trim(s, "0123456789abcdef") != "" {
+		return "", errors.New("it must be 64 hexadecimal digits, as sha256sum prints them")
+	}
+	return s, nil
 }
 
 func checkExtension(s extension.Settings) error {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strings"
 
 	"bulkhead/workers/sdk/wire"
@@ -23,14 +24,8 @@ func onlyFlags(layers []Layer) {
 }
 
 func addressOrPath(raw any, at place) (any, error) {
-	if strings.Contains(textOf(raw), "://") {
+	if strings.Contains(fmt.Sprint(raw), "://") {
 		return text(baseURL)(raw, at)
 	}
 	return path(raw, at)
-}
-
-func textOf(raw any) string {
-	checked, _ := text(verbatim)(raw, place{})
-	s, _ := checked.(string)
-	return s
 }

@@ -71,6 +71,7 @@ var keys = map[string]parser{
 	"hooks":          hooks,
 	"diagnostics":    diagnostics,
 	"mcp":            mcpServers.parse,
+	"plugins":        plugins.parse,
 	"lsp":            languageServers,
 	"debuggers":      debugAdapters,
 	"store_url":      storeURL,

@@ -45,6 +45,7 @@ var projectMay = map[string]reach{
 	"hooks":             onceTrusted,
 	"diagnostics":       onceTrusted,
 	"mcp":               onceTrusted,
+	"plugins":           onceTrusted,
 	"lsp":               onceTrusted,
 	"debuggers":         onceTrusted,
 	"documents":         onceTrusted,

@@ -14,6 +14,9 @@ const (
 	Plugin = "plugin__"
 )
 
+// MaxProgram is the most bytes of a plugin's program.
+const MaxProgram = 256 << 20
+
 // The values of Settings.Runs.
 const (
 	Here        = "here"

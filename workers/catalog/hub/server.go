@@ -1,5 +1,8 @@
 package hub
 
+// DefaultRegistry is the official one.
+const DefaultRegistry = "https://registry.modelcontextprotocol.io"
+
 // Query is a question to an MCP registry.
 type Query struct {
 	Registry string `json:"registry"`

@@ -52,7 +52,7 @@ func install(ctx context.Context, p hub.Package) (*hub.Installed, error) {
 			which = slices.Insert(which, 0, "--"+scope+":registry="+p.Registry)
 		}
 	}
-	if _, err := npm(ctx, hub.Out, slices.Concat([]string{"install", "--save", "--save-exact", "--package-lock", "--lockfile-version=3", "--no-bin-links", "--install-strategy=hoisted"}, which)...); err != nil {
+	if _, err := npm(ctx, hub.Out, slices.Concat([]string{"install", "--save", "--save-exact", "--package-lock", "--lockfile-version=3", "--install-strategy=hoisted"}, which)...); err != nil {
 		return nil, err
 	}
 	lock, err := os.ReadFile(filepath.Join(hub.Out, "package-lock.json"))

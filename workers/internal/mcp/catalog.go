@@ -136,6 +136,14 @@ func newCatalog(prefix, instructions string, tools []*official.Tool, prompts []*
 	return c
 }
 
+// Spec is another extension's tool as a model would get it from a server. ok is false if an argument would need another name.
+func Spec(name, description string, schema json.RawMessage) (_ wire.ToolSpec, ok bool) {
+	var written any
+	_ = json.Unmarshal(schema, &written) // with none, it takes no arguments
+	schema, renamed := portable(written)
+	return wire.ToolSpec{Name: name, Description: cmp.Or(visible(description, maxDescription), "(It has no description.)"), Schema: schema}, len(renamed) == 0
+}
+
 // inOrder drops repeats, and puts first the names that need no change, so that they keep their spelling.
 func inOrder[T any](items []T, name func(T) string) []T {
 	rank := func(item T) string {

@@ -18,6 +18,7 @@ import (
 	official "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/internal/hosted"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -30,10 +31,8 @@ const (
 
 // server is one MCP server, over all the connections that are made to it.
 type server struct {
-	extension.Setup
-	secrets map[string]string
-	scope   wire.Scope
-	dial    sdk.Dialer
+	hosted.Extension
+	dial sdk.Dialer
 	// trusted is what it offered when the worker started, which the supervisor has compared with its pin.
 	trusted *catalog
 
@@ -56,16 +55,11 @@ func Worker() sdk.Worker {
 	return sdk.Worker{Tools: []sdk.Tool{sdk.NewService(wire.ToolStart, s.start), sdk.NewService(wire.ToolAsk, s.ask), sdk.NewTool(sdk.AnyOther, s.call)}}
 }
 
-func (s *server) start(ctx context.Context, call sdk.Call, start wire.Start) (extension.Offer, error) {
-	if err := json.Unmarshal(start.Setup, &s.Setup); err != nil {
-		return extension.Offer{}, err
+func (s *server) start(ctx context.Context, call sdk.Call, start wire.Start) (_ extension.Offer, err error) {
+	if s.Extension, err = hosted.Started(call.Scope, start); err != nil {
+		return extension.Offer{}, s.fault(err)
 	}
-	s.secrets, s.scope, s.dial = start.Secrets, call.Scope, call.Dial
-	for _, name := range s.Secrets {
-		if s.secrets[name] == "" {
-			return extension.Offer{}, s.fault(fmt.Errorf("needs the variable %s, which is not set\nExport it, and start Bulkhead again.", name))
-		}
-	}
+	s.dial = call.Dial
 	if _, _, err := s.ready(ctx); err != nil {
 		return extension.Offer{}, s.fault(err)
 	}

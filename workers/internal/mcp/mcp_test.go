@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bulkhead/policy"
+	"bulkhead/workers/internal/hosted"
 )
 
 func TestNamesAreSafeDistinctAndTheSameInAnyOrder(t *testing.T) {
@@ -133,7 +134,7 @@ func TestContentIsRenderedWithinItsLimits(t *testing.T) {
 
 func TestOutputIsCutAtALine(t *testing.T) {
 	output := tail{conn: &connection{}}
-	_, _ = output.Write([]byte("token=" + strings.Repeat("s", maxOutput) + "\nthe reason\n"))
+	_, _ = output.Write([]byte("token=" + strings.Repeat("s", hosted.MaxTail) + "\nthe reason\n"))
 	if got := output.String(); got != "the reason" {
 		t.Errorf("%q", got)
 	}

@@ -11,16 +11,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	official "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"bulkhead/sandbox"
-	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/internal/hosted"
 )
 
 const (
@@ -28,7 +24,6 @@ const (
 	exitTime = 500 * time.Millisecond
 	// strayTime is how long a request still waits after a line that is no message, which may have been its answer.
 	strayTime = 5 * time.Second
-	maxOutput = 2000
 )
 
 // program is a server's process.
@@ -40,44 +35,18 @@ type program struct {
 	writing atomic.Bool
 }
 
-// command is the server's, with its placeholders filled in.
-func (s *server) command(ctx context.Context) *exec.Cmd {
-	words := make([]string, len(s.Command))
-	for i, word := range s.Command {
-		words[i] = extension.Expand(word, s.scope.Workspace, s.secrets)
-	}
-	if strings.ContainsAny(words[0], `/\`) && !filepath.IsAbs(words[0]) {
-		words[0] = filepath.Join(s.scope.Workspace, words[0])
-	}
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	// npx and python take code from the folder that they start in, and a model can write to the workspace.
-	if cmd.Dir, _ = os.UserHomeDir(); !s.Guarded && sandbox.Within(s.scope.Workspace, s.scope.Read...) {
-		cmd.Dir = s.scope.Workspace
-	}
-	cmd.Env = cmd.Environ()
-	for name, value := range s.Env {
-		cmd.Env = append(cmd.Env, name+"="+extension.Expand(value, s.scope.Workspace, s.secrets))
-	}
-	for name, value := range s.secrets {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	return cmd
-}
-
 // run starts the program, which ends with the connection.
 func (s *server) run(c *connection) (official.Transport, error) {
-	if strings.HasPrefix(s.Command[0], "~") {
-		return nil, errors.New("has a command that starts with ~, which is spelled out only on the user's machine\nGive the program's whole path on that host.")
-	} else if program := s.command(c.life).Path; len(s.secrets) > 0 && s.scope.Workspace != "" && sandbox.Within(program, s.scope.Workspace) {
-		return nil, errors.New("lies in the workspace, where a model can rewrite it, and so gets no secret\nInstall it elsewhere.")
+	cmd, err := s.Program(c.life)
+	if err != nil {
+		return nil, err
 	}
 	theirIn, in, inErr := os.Pipe()
 	out, theirOut, outErr := os.Pipe()
-	p := &program{cmd: s.command(c.life), exited: make(chan struct{}), input: in, output: tail{conn: c}}
+	p := &program{cmd: cmd, exited: make(chan struct{}), input: in, output: tail{conn: c}}
 	context.AfterFunc(c.life, func() { _, _ = in.Close(), out.Close() })
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = theirIn, theirOut, &p.output, exitTime/2
-	ownGroup(p.cmd)
-	err := cmp.Or(inErr, outErr)
+	err = cmp.Or(inErr, outErr)
 	if err == nil {
 		err = p.cmd.Start()
 	}
@@ -159,30 +128,13 @@ func (m *messages) take(line []byte) error {
 	return nil
 }
 
-// tail keeps the end of a program's error output.
+// tail keeps the end of a program's error output, and counts all of it.
 type tail struct {
+	hosted.Tail
 	conn *connection
-	mu   sync.Mutex
-	text []byte
-	cut  bool
 }
 
 func (t *tail) Write(data []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.cut = t.cut || len(t.text)+len(data) > maxOutput
-	t.text = append(t.text, data[max(0, len(data)-maxOutput):]...)
-	t.text = t.text[:copy(t.text, t.text[max(0, len(t.text)-maxOutput):])]
+	_, _ = t.Tail.Write(data) // it does not fail
 	return len(data), t.conn.count(len(data), 0)
-}
-
-// String has whole lines only, since part of a secret would not be redacted.
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := string(t.text)
-	if t.cut {
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	return strings.ToValidUTF8(strings.TrimSpace(text), "?")
 }

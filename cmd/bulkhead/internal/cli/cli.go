@@ -90,7 +90,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.acpCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	c.addCleanup(root)
-	root.AddCommand(c.skillCommand())
+	root.AddCommand(c.skillCommand(), c.pluginCommand())
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {

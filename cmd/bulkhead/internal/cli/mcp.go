@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/headless"
+	"bulkhead/cmd/bulkhead/internal/hub"
 	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
@@ -21,21 +22,24 @@ import (
 )
 
 func (c *console) mcpCommand() *cobra.Command {
+	k := servers.MCP()
 	return group("mcp", "Add, test and trust MCP servers, or be one",
-		c.mcpAddCommand(), c.mcpImportCommand(), c.mcpRemoveCommand(), c.mcpListCommand(), c.mcpTestCommand(), c.mcpTrustCommand(),
-		c.mcpLoginCommand(), c.mcpLogoutCommand(), c.mcpServeCommand())
+		c.mcpAddCommand(), c.mcpImportCommand(), c.mcpRemoveCommand(k), c.mcpListCommand(k), c.mcpTestCommand(k), c.mcpTrustCommand(k),
+		c.mcpLoginCommand(), c.mcpLogoutCommand(), c.mcpSearchCommand(), c.mcpInstallCommand(), c.mcpServeCommand())
 }
 
-func completeServers(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	all, _ := servers.List(api.Flags{}, api.ProjectSettings{}, nil) // with faulty settings there are none
-	for _, s := range all {
-		names = append(names, s.Name)
+func completeServers(k servers.Kind) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		all, _ := servers.All(api.Flags{}, api.ProjectSettings{}, nil) // with faulty settings there are none
+		for _, s := range k.Of(all) {
+			names = append(names, s.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // withServers starts a supervisor that has no session. Where no workspace could be, it has an empty one.
-func (c *console) withServers(use func(context.Context, *client.Client, []servers.Server) error) error {
+func (c *console) withServers(k servers.Kind, use func(context.Context, *client.Client, []servers.Server) error) error {
 	if c.tooWide() {
 		cache, err := desktop.CacheDir()
 		if c.flags.Workspace = cache + "-empty"; err != nil {
@@ -54,7 +58,7 @@ func (c *console) withServers(use func(context.Context, *client.Client, []server
 	if err != nil {
 		return err
 	}
-	return use(ctx, supervisor, all)
+	return use(ctx, supervisor, k.Of(all))
 }
 
 func (c *console) servers(ctx context.Context, supervisor *client.Client) ([]servers.Server, error) {
@@ -66,17 +70,17 @@ func (c *console) servers(ctx context.Context, supervisor *client.Client) ([]ser
 	if err != nil {
 		return nil, err
 	}
-	return servers.List(c.flags.Flags, *event.Project, pins)
+	return servers.All(c.flags.Flags, *event.Project, pins)
 }
 
-func (c *console) mcpListCommand() *cobra.Command {
+func (c *console) mcpListCommand(k servers.Kind) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "Show each server and its grant, without starting it",
+		Short: "Show each " + k.Short + " and its grant, without starting it",
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			return c.withServers(func(_ context.Context, _ *client.Client, all []servers.Server) error {
+			return c.withServers(k, func(_ context.Context, _ *client.Client, all []servers.Server) error {
 				reports, parts := []servers.Report{}, []string{}
 				for _, s := range all {
 					reports = append(reports, s.Report())
@@ -85,9 +89,9 @@ func (c *console) mcpListCommand() *cobra.Command {
 				if asJSON {
 					return c.print(show.JSON(reports, "  "))
 				} else if len(all) == 0 {
-					parts = append(parts, "There are no MCP servers. Add one with `bulkhead mcp add`.\n")
+					parts = append(parts, "There are no "+k.Noun+"s. Add one with `bulkhead "+k.Command+" add`.\n")
 				}
-				if mention := servers.Mention(c.flags.Flags); mention != "" {
+				if mention := servers.Mention(c.flags.Flags); mention != "" && k == servers.MCP() {
 					parts = append(parts, mention+"\n")
 				}
 				return c.print(strings.Join(parts, "\n"), nil)
@@ -103,7 +107,7 @@ func (c *console) mcpListCommand() *cobra.Command {
 func (c *console) startServer(ctx context.Context, supervisor *client.Client, s servers.Server) (extension.Answer, error) {
 	if s.Idle() != "" {
 		return extension.Answer{}, fmt.Errorf("%s is not started: %s", s.Name, s.Idle())
-	} else if err := s.Pin.Dismiss(); err != nil {
+	} else if err := errors.Join(s.Pin.Dismiss(), hub.Verify(s.Name, s.Command)); err != nil {
 		return extension.Answer{}, err
 	}
 	answer, err := askStore[extension.Answer](ctx, c, supervisor, s.Worker, extension.Ask{})
@@ -113,16 +117,16 @@ func (c *console) startServer(ctx context.Context, supervisor *client.Client, s 
 	return answer, err
 }
 
-func (c *console) mcpTestCommand() *cobra.Command {
+func (c *console) mcpTestCommand(k servers.Kind) *cobra.Command {
 	return &cobra.Command{
 		Use:   "test [NAME...]",
-		Short: "Start servers in their sandboxes, and list what they offer",
-		Long:  "Start servers in their sandboxes, and list what they offer. With no name, all that are in use. Exits 1 if any fails.",
+		Short: "Start " + k.Short + "s in their sandboxes, and list what they offer",
+		Long:  "Start " + k.Short + "s in their sandboxes, and list what they offer. With no name, all that are in use. Exits 1 if any fails.",
 		RunE: func(_ *cobra.Command, names []string) error {
-			return c.withServers(func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
+			return c.withServers(k, func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
 				var chosen []servers.Server
 				for _, name := range names {
-					s, err := servers.Find(all, name)
+					s, err := k.Find(all, name)
 					if chosen = append(chosen, s); err != nil {
 						return err
 					}
@@ -131,7 +135,7 @@ func (c *console) mcpTestCommand() *cobra.Command {
 					chosen = slices.DeleteFunc(all, func(s servers.Server) bool { return s.Idle() != "" })
 				}
 				if len(chosen) == 0 {
-					return c.print("No MCP server is in use.\n", nil)
+					return c.print("No "+k.Noun+" is in use.\n", nil)
 				}
 				for _, s := range chosen {
 					if answer, err := c.startServer(ctx, supervisor, s); ctx.Err() != nil {
@@ -146,7 +150,7 @@ func (c *console) mcpTestCommand() *cobra.Command {
 				return nil
 			})
 		},
-		ValidArgsFunction: completeServers,
+		ValidArgsFunction: completeServers(k),
 	}
 }
 
@@ -155,49 +159,62 @@ func (c *console) showOffer(s servers.Server, answer extension.Answer) error {
 	return c.print(tty.Style(c.stdout).Extension(s.Name, s.State(), rows), err)
 }
 
-// explainServer is what `policy explain` says of an MCP server beside its worker's grant.
+// explainServer is what `policy explain` says of an MCP server or a plugin beside its worker's grant.
 func (c *console) explainServer(worker string) (string, error) {
-	if !strings.HasPrefix(worker, extension.MCP) {
+	if !extension.IsName(worker) {
 		return "", nil
 	}
 	project, err := c.projectSettings()
 	if err != nil {
 		return "", err
 	}
-	all, err := servers.List(c.flags.Flags, project, nil)
+	all, err := servers.All(c.flags.Flags, project, nil)
 	if err != nil {
 		return "", err
 	}
-	s, err := servers.Find(all, worker)
+	s, err := servers.KindOf(worker).Find(all, worker)
 	return "\n" + tty.Style(c.stdout).Extension("The settings of "+s.Name, s.Origin, servers.Grant(s.Extension)), err
 }
 
-func (c *console) mcpTrustCommand() *cobra.Command {
+func (c *console) mcpTrustCommand(k servers.Kind) *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "trust NAME",
-		Short: "Review and accept a change in what a server offers",
+		Short: "Review and accept a change in what a " + k.Short + " offers",
 		Long: "A server whose tools or prompts no longer read as they first did is not used.\n" +
 			"This starts it, shows what differs, and asks. Exactly what is shown is accepted.",
 		Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			c.openTerminal()
-			return c.withServers(func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
-				s, err := servers.Find(all, args[0])
-				if err != nil {
-					return err
-				} else if _, err := c.startServer(ctx, supervisor, s); err == nil {
-					return c.print("Nothing of "+s.Name+" waits for your trust.\n", nil)
-				} else if !s.Pin.Changed() {
-					return err
-				}
-				return c.acceptChange(ctx, s.Name, s.Pin, yes)
-			})
+			return c.trustServer(k, args[0], yes, false)
 		},
-		ValidArgsFunction: firstArgument(completeServers),
+		ValidArgsFunction: firstArgument(completeServers(k)),
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "trust without asking")
 	return cmd
+}
+
+// trustServer goes round again once a plugin's program is repinned, since a supervisor reads its settings only once.
+func (c *console) trustServer(k servers.Kind, name string, yes, repinned bool) error {
+	var again bool
+	err := c.withServers(k, func(ctx context.Context, supervisor *client.Client, all []servers.Server) error {
+		s, err := k.Find(all, name)
+		if err == nil && k == servers.Plugins() && !repinned {
+			again, err = c.acceptProgram(ctx, s, yes)
+		}
+		if err != nil || again {
+			return err
+		} else if _, err := c.startServer(ctx, supervisor, s); err == nil && !repinned {
+			return c.print("Nothing of "+s.Name+" waits for your trust.\n", nil)
+		} else if !s.Pin.Changed() {
+			return err
+		}
+		return c.acceptChange(ctx, s.Name, s.Pin, yes)
+	})
+	if again && err == nil {
+		return c.trustServer(k, name, yes, true)
+	}
+	return err
 }
 
 // acceptChange shows the offer that waits in a pin, and asks.
@@ -237,7 +254,7 @@ func (c *console) serverRows(all []servers.Server) (rows []show.DoctorRow) {
 		if s.Idle() == "" && slices.ContainsFunc(s.Variables(), func(name string) bool { return os.Getenv(name) == "" }) {
 			text, warns = text+"\nA variable that it needs is not set.", true
 		}
-		rows = append(rows, show.Row("mcp", text, warns))
+		rows = append(rows, show.Row(s.Kind().Command, text, warns))
 	}
 	if mention := servers.Mention(c.flags.Flags); mention != "" {
 		rows = append(rows, show.Row("mcp", mention, false))

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/cmd/bulkhead/internal/hub"
 	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
@@ -27,7 +28,8 @@ const maxSharedFile = 4 << 20
 
 func (c *console) mcpAddCommand() *cobra.Command {
 	var s extension.Settings
-	var env, headers []string
+	var headers []string
+	var finish func() error
 	var replace bool
 	cmd := &cobra.Command{
 		Use:   "add NAME (URL | -- COMMAND...)",
@@ -41,17 +43,28 @@ func (c *console) mcpAddCommand() *cobra.Command {
 			if s.Command = args[1:]; len(args) == 2 && strings.Contains(args[1], "://") {
 				s.URL, s.Command = args[1], nil
 			}
-			if s.Env, err = pairs(env, "=", "--env takes NAME=VALUE. For a secret, use --secret NAME."); err != nil {
+			if err = finish(); err != nil {
 				return err
 			} else if s.Headers, err = pairs(headers, ":", "--header takes 'NAME: VALUE'. For a key, use --key-env NAME."); err != nil {
 				return err
 			}
-			if slices.Equal(s.Effects, []string{"none"}) {
-				s.Effects = []string{}
-			}
-			return c.addServer(args[0], c.anchored(s, "."), replace)
+			return c.addServer(servers.MCP(), args[0], c.anchored(s, "."), replace)
 		},
 	}
+	set := cmd.Flags()
+	set.StringArrayVar(&headers, "header", nil, "send `'NAME: VALUE'` to the URL (repeatable)")
+	set.StringVar(&s.KeyEnv, "key-env", "", "send the key in the variable `NAME` to the URL")
+	set.StringVar(&s.AuthHeader, "auth-header", "", "the `HEADER` for that key (default Authorization, after Bearer)")
+	set.StringVar(&s.AuthPrefix, "auth-prefix", "", "the `WORD` before that key")
+	set.StringVar(&s.Transport, "transport", "", "the `KIND` that the URL speaks: http or sse (default: whichever answers)")
+	register(cmd, map[string]cobra.CompletionFunc{"transport": oneOf("http", "sse")})
+	finish = addGrantFlags(cmd, &s, &replace)
+	return cmd
+}
+
+// addGrantFlags adds the flags of any program that runs as an extension. finish completes s, once they are parsed.
+func addGrantFlags(cmd *cobra.Command, s *extension.Settings, replace *bool) (finish func() error) {
+	var env []string
 	set := cmd.Flags()
 	set.StringArrayVar(&s.Read, "read", nil, "let it read `PATH` (repeatable)")
 	set.StringArrayVar(&s.Write, "write", nil, "let it read and change `PATH` (repeatable)")
@@ -59,18 +72,19 @@ func (c *console) mcpAddCommand() *cobra.Command {
 	set.StringArrayVar(&env, "env", nil, "give it `NAME=VALUE`, which is no secret (repeatable)")
 	set.StringArrayVar(&s.Secrets, "secret", nil, "give it the variable `NAME`, and keep that from all else (repeatable)")
 	set.StringVar(&s.Runs, "runs", "", "`WHERE` it runs under --remote: here or workspace")
-	set.StringArrayVar(&headers, "header", nil, "send `'NAME: VALUE'` to the URL (repeatable)")
-	set.StringVar(&s.KeyEnv, "key-env", "", "send the key in the variable `NAME` to the URL")
-	set.StringVar(&s.AuthHeader, "auth-header", "", "the `HEADER` for that key (default Authorization, after Bearer)")
-	set.StringVar(&s.AuthPrefix, "auth-prefix", "", "the `WORD` before that key")
-	set.StringVar(&s.Transport, "transport", "", "the `KIND` that the URL speaks: http or sse (default: whichever answers)")
 	set.StringSliceVar(&s.Effects, "effects", nil, "judge its calls by `LIST`, of read, write, net and exec; or none (default: all four)")
 	set.IntVar(&s.Timeout, "timeout", 0, "`SECONDS` to start, and for a call (default 30 and 120)")
-	set.BoolVar(&replace, "replace", false, "take the place of one that has the name")
+	set.BoolVar(replace, "replace", false, "take the place of one that has the name")
 	register(cmd, map[string]cobra.CompletionFunc{
-		"runs": oneOf(extension.Here, extension.AtWorkspace), "transport": oneOf("http", "sse"), "effects": oneOf("read", "write", "net", "exec", "none"), "host": oneOf("@packages"),
+		"runs": oneOf(extension.Here, extension.AtWorkspace), "effects": oneOf("read", "write", "net", "exec", "none"), "host": oneOf("@packages"),
 	})
-	return cmd
+	return func() (err error) {
+		if slices.Equal(s.Effects, []string{"none"}) {
+			s.Effects = []string{}
+		}
+		s.Env, err = pairs(env, "=", "--env takes NAME=VALUE. For a secret, use --secret NAME.")
+		return err
+	}
 }
 
 // pairs does not repeat a faulty item, which may be a secret.
@@ -103,24 +117,28 @@ func (c *console) anchored(s extension.Settings, base string) extension.Settings
 }
 
 // addServer writes a server to the user's file, and shows its grant.
-func (c *console) addServer(name string, s extension.Settings, replace bool) error {
-	checked, table, err := config.ServerTable(name, s)
+func (c *console) addServer(k servers.Kind, name string, s extension.Settings, replace bool) error {
+	tableOf := config.ServerTable
+	if k == servers.Plugins() {
+		tableOf = config.PluginTable
+	}
+	checked, table, err := tableOf(name, s)
 	if err != nil {
 		return usageError(err.Error())
-	} else if err := saveServer(name, table, replace); err != nil {
+	} else if err := saveServer(k, name, table, replace); err != nil {
 		return err
 	}
-	return c.print(tty.Style(c.stdout).Extension(name, "added", servers.Grant(checked))+"Try it with `bulkhead mcp test "+name+"`.\n", nil)
+	return c.print(tty.Style(c.stdout).Extension(name, "added", servers.Grant(checked))+"Try it with `bulkhead "+k.Command+" test "+name+"`.\n", nil)
 }
 
 // saveServer leaves the file as it was unless a session could start with the result.
-func saveServer(name, table string, replace bool) error {
+func saveServer(k servers.Kind, name, table string, replace bool) error {
 	return userfile.Change(func(file string, old []byte) ([]byte, error) {
-		content, found, err := config.EditTable(file, old, "mcp", name, table)
+		content, found, err := config.EditTable(file, old, k.Key, name, table)
 		if err != nil {
 			return nil, usageError(err.Error())
 		} else if found && !replace {
-			return nil, usageError("you already have a server named "+name, "Choose another name, or add --replace.")
+			return nil, usageError("you already have a "+k.Short+" named "+name, "Choose another name, or add --replace.")
 		}
 		text := wire.SettingsText{File: file, Content: content, Home: userfile.Home()}
 		if fault := config.Resolve(resolved.Request{SettingsText: text}).Fault; fault != "" {
@@ -130,26 +148,26 @@ func saveServer(name, table string, replace bool) error {
 	})
 }
 
-func (c *console) mcpRemoveCommand() *cobra.Command {
+func (c *console) mcpRemoveCommand(k servers.Kind) *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove NAME",
-		Short: "Take a server out of your settings, and forget its sign-in",
+		Short: "Take a " + k.Short + " out of your settings" + map[string]string{"mcp": ", with its sign-in and what was installed for it"}[k.Key],
 		Args:  takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			err := userfile.Change(func(file string, old []byte) ([]byte, error) {
-				content, found, err := config.EditTable(file, old, "mcp", args[0], "")
+				content, found, err := config.EditTable(file, old, k.Key, args[0], "")
 				if err == nil && !found {
-					err = usageError(fmt.Sprintf("%s has no MCP server named %.64q", file, args[0]), "`bulkhead mcp list` says where each is set.")
+					err = usageError(fmt.Sprintf("%s has no %s named %.64q", file, k.Noun, args[0]), "`bulkhead "+k.Command+" list` says where each is set.")
 				}
 				return content, err
 			})
-			if err := c.print("Removed "+show.Line(args[0])+".\n", err); err != nil {
+			if err := c.print("Removed "+show.Line(args[0])+".\n", err); err != nil || k != servers.MCP() {
 				return err
 			}
 			_, err = c.logoutServer(args[0])
-			return err
+			return errors.Join(err, hub.Uninstall(args[0]))
 		},
-		ValidArgsFunction: firstArgument(completeServers),
+		ValidArgsFunction: firstArgument(completeServers(k)),
 	}
 }
 
@@ -218,7 +236,7 @@ func (c *console) importServers(file string, only []string, yes, replace bool) e
 		return err
 	}
 	for _, table := range tables {
-		if err := c.print("Added "+table[0]+".\n", saveServer(table[0], table[1], replace)); err != nil {
+		if err := c.print("Added "+table[0]+".\n", saveServer(servers.MCP(), table[0], table[1], replace)); err != nil {
 			return err
 		}
 	}

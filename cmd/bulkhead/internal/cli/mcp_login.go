@@ -46,7 +46,7 @@ func (c *console) mcpLoginCommand() *cobra.Command {
 			}
 			return w.LoginServer(c.interruptible(), s.Worker, server, noBrowser)
 		},
-		ValidArgsFunction: firstArgument(completeServers),
+		ValidArgsFunction: firstArgument(completeServers(servers.MCP())),
 	}
 	set := cmd.Flags()
 	set.BoolVar(&noBrowser, "no-browser", false, "sign in on another device")
@@ -70,7 +70,7 @@ func (c *console) mcpLogoutCommand() *cobra.Command {
 			}
 			return c.print("No such sign-in is stored.\n", nil)
 		},
-		ValidArgsFunction: firstArgument(completeServers),
+		ValidArgsFunction: firstArgument(completeServers(servers.MCP())),
 	}
 }
 

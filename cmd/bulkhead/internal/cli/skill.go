@@ -38,19 +38,10 @@ func (c *console) openHub(yes bool) (*hub.Hub, context.Context, error) {
 	c.openTerminal()
 	layers := []config.Layer{own.File, own.Variables}
 	return &hub.Hub{
-		Flags: c.flags.Flags, Debug: c.flags.debug, Stderr: c.stderr, Style: tty.Style(c.stderr),
+		Flags: c.flags.Flags, Debug: c.flags.debug, Stderr: c.stderr, Style: tty.Style(c.stderr), CardStyle: tty.Style(c.stdout),
 		Catalogue: config.Text(layers, "skill_catalogue"), Registry: config.Text(layers, "mcp_registry"),
 		Agree: func(ctx context.Context, card, question string) error {
-			if yes || c.terminal == nil {
-				if _, err := c.stderr.WriteString(card); err != nil || yes {
-					return err
-				}
-				return errors.New("nothing was installed, since there is no terminal to ask on\nTo accept what is shown, add --yes.")
-			}
-			if agreed, _ := c.terminal.Agree(ctx, card, show.Line(question)); agreed { // a failure is a no
-				return nil
-			}
-			return errors.Join(errors.New("nothing was installed"), ctx.Err())
+			return c.agree(ctx, card, show.Line(question), yes)
 		},
 	}, c.interruptible(), nil
 }

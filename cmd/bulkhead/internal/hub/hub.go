@@ -39,8 +39,8 @@ type Hub struct {
 	// Catalogue and Registry are the settings, or empty.
 	Catalogue, Registry string
 	// Stderr takes warnings, in Style.
-	Stderr io.Writer
-	Style  show.Style
+	Stderr           io.Writer
+	Style, CardStyle show.Style
 	// Agree shows a card and returns nil if the user accepts it.
 	Agree func(ctx context.Context, card, question string) error
 
@@ -196,17 +196,6 @@ func (e *errand) out() (*os.Root, error) {
 }
 
 var errNoAnswer = errors.New("the program in the sandbox gave no answer")
-
-// card is lines of a label and a value. Rows with no value are left out.
-func card(title string, rows ...[2]string) string {
-	text := show.Line(title) + "\n"
-	for _, row := range rows {
-		if row[1] != "" {
-			text += fmt.Sprintf("  %-10s %s\n", row[0], show.Line(row[1]))
-		}
-	}
-	return text
-}
 
 // some names the first few.
 func some(names []string, most int) string {

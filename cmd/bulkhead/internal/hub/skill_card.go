@@ -47,21 +47,22 @@ func (h *Hub) skillCard(to Shelf, w Wish, f fetched, old pin, now present) strin
 	if f.BuiltIn {
 		replaces = "the built-in skill of this name"
 	}
-	text := card(fmt.Sprintf("Skill %s, for the %s", f.Name, to.scope()),
-		[2]string{"says", fmt.Sprintf("%.1024s", f.Description)},
-		[2]string{"from", Origin(w.Source)},
-		[2]string{"commit", f.Commit},
-		[2]string{"was", was},
-		[2]string{"sha256", f.hash()},
-		[2]string{"size", fmt.Sprintf("%s, %d bytes", show.Count(len(f.sums), "file"), f.volume)},
-		[2]string{"files", some(others, maxNamed)},
-		[2]string{"scripts", noted(some(scripts, maxNamed), "they run only through bash, in its sandbox")},
-		[2]string{"asks for", noted(fmt.Sprintf("%.500s", f.AllowedTools), "allowed-tools grants nothing")},
-		[2]string{"needs", fmt.Sprintf("%.500s", f.Compatibility)},
-		[2]string{"left out", noted(some(f.LeftOut, maxNamed), "not plain files")},
-		[2]string{"hides", replaces},
-		[2]string{"your edits", noted(some(now.edits(old.Files), maxNamed), "kept aside")},
-	)
+	rows := [][2]string{
+		{"says", fmt.Sprintf("%.1024s", f.Description)},
+		{"from", Origin(w.Source)},
+		{"commit", f.Commit},
+		{"was", was},
+		{"sha256", f.hash()},
+		{"size", fmt.Sprintf("%s, %d bytes", show.Count(len(f.sums), "file"), f.volume)},
+		{"files", some(others, maxNamed)},
+		{"scripts", noted(some(scripts, maxNamed), "they run only through bash, in its sandbox")},
+		{"asks for", noted(fmt.Sprintf("%.500s", f.AllowedTools), "allowed-tools grants nothing")},
+		{"needs", fmt.Sprintf("%.500s", f.Compatibility)},
+		{"left out", noted(some(f.LeftOut, maxNamed), "not plain files")},
+		{"hides", replaces},
+		{"your edits", noted(some(now.edits(old.Files), maxNamed), "kept aside")},
+	}
+	text := h.CardStyle.Extension(f.Name, "a skill for the "+to.scope(), slices.DeleteFunc(rows, func(row [2]string) bool { return row[1] == "" }))
 	if !now.exists || now.fault != nil {
 		return text
 	}
@@ -70,7 +71,7 @@ func (h *Hub) skillCard(to Shelf, w Wish, f fetched, old pin, now present) strin
 		return text
 	}
 	defer shelf.Close()
-	return text + h.Style.Diff(changes(shelf, f, now))
+	return text + h.CardStyle.Diff(changes(shelf, f, now))
 }
 
 func changes(shelf *os.Root, f fetched, now present) (all relayed.Changes) {

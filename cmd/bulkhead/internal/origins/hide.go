@@ -44,7 +44,7 @@ func hide(name string, value json.RawMessage) json.RawMessage {
 		}
 	case "key_env":
 		return encode(hideUnlessName(text))
-	case "proxy", "base_url", "search_url", "store_url", "request_path":
+	case "proxy", "base_url", "search_url", "store_url", "request_path", "skill_catalogue", "mcp_registry":
 		return encode(hideInAddress(text))
 	}
 	return value

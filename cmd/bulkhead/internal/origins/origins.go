@@ -72,7 +72,7 @@ func List(s Sources) (entries []Entry) {
 			}
 			switch entry.Idle = misplaced(layers, at, name, preset); {
 			case entry.Idle != "":
-			case settled && name != "mcp" && (set.Value[0] != '[' || name == "key_command"): // other lists add up
+			case settled && name != "mcp" && name != "plugins" && (set.Value[0] != '[' || name == "key_command"): // other lists add up
 				entry.Idle = "overridden"
 			default:
 				settled = true

@@ -1,4 +1,4 @@
-// Package servers describes MCP servers to the user: their grants, what they offer, and how that has changed.
+// Package servers describes MCP servers and plugins to the user: their grants, what they offer, and how that has changed.
 // It only describes. What it returns may hold a server's or a project's words, and is not yet safe for a terminal.
 package servers
 
@@ -30,7 +30,7 @@ const ServicePins = "extensions"
 // SharedFile is where other agents keep a project's servers.
 const SharedFile = ".mcp.json"
 
-// Server is one MCP server, and what is known of it without starting it.
+// Server is one MCP server or plugin, and what is known of it without starting it.
 type Server struct {
 	config.Extension
 	// Waiting says that it is a project's, and not trusted yet.
@@ -38,35 +38,29 @@ type Server struct {
 	Pin     Pin
 }
 
-// List has the user's servers and the project's. pins is the answer to ServicePins.
-func List(flags api.Flags, project api.ProjectSettings, pins map[string]string) (all []Server, _ error) {
+// List is the MCP servers among All.
+func List(flags api.Flags, project api.ProjectSettings, pins map[string]string) ([]Server, error) {
+	all, err := All(flags, project, pins)
+	return MCP().Of(all), err
+}
+
+// All has the user's servers and plugins, and the project's. pins is the answer to ServicePins.
+func All(flags api.Flags, project api.ProjectSettings, pins map[string]string) (all []Server, _ error) {
 	own, err := userfile.Read(flags)
 	if err != nil {
 		return nil, &api.Error{Message: err.Error(), Usage: true}
 	}
 	found, _ := config.Extensions(own, project.Wanted) // a session warns of those that are ignored
 	for _, e := range found {
-		if strings.HasPrefix(e.Worker, extension.MCP) {
-			all = append(all, Server{e, e.From == config.FromProject && project.InForce["mcp"].Value == nil, Pin(pins[e.Worker])})
-		}
+		s := Server{Extension: e, Pin: Pin(pins[e.Worker])}
+		s.Waiting = e.From == config.FromProject && project.InForce[s.Kind().Key].Value == nil
+		all = append(all, s)
 	}
 	return all, nil
 }
 
-// Find takes a name in any letter case.
-func Find(all []Server, name string) (Server, error) {
-	var names []string
-	for _, s := range all {
-		if names = append(names, s.Name); strings.EqualFold(s.Name, name) || strings.EqualFold(s.Worker, name) {
-			return s, nil
-		}
-	}
-	hint := "Add one with `bulkhead mcp add`."
-	if names != nil {
-		hint = "There are: " + strings.Join(names, ", ") + "."
-	}
-	return Server{}, &api.Error{Message: fmt.Sprintf("there is no MCP server named %.64q\n%s", name, hint), Usage: true}
-}
+// Find finds an MCP server.
+func Find(all []Server, name string) (Server, error) { return MCP().Find(all, name) }
 
 // Idle says why no session would start it. It is empty if one would.
 func (s Server) Idle() string {
@@ -86,11 +80,13 @@ func (s Server) State() string {
 	case s.Idle() != "":
 		return s.Idle()
 	case s.Pin.Changed():
-		return "has changed, and waits for `bulkhead mcp trust " + s.Name + "`"
+		return "has changed, and waits for `bulkhead " + s.Kind().Command + " trust " + s.Name + "`"
 	case errors.Is(err, fs.ErrNotExist):
 		return "has not described itself yet"
 	case err != nil:
 		return err.Error()
+	case s.Kind() == Plugins():
+		return show.Count(len(offer.Tools), "tool")
 	}
 	return show.Count(len(offer.Tools), "tool") + ", " + show.Count(len(offer.Prompts), "prompt")
 }
@@ -99,6 +95,9 @@ func (s Server) State() string {
 func (s Server) Offered(answer extension.Answer) ([][2]string, error) {
 	offer, err := s.Pin.Offer()
 	rows := [][2]string{{"server", strings.TrimPrefix(answer.Server+", speaking MCP "+answer.Protocol, ", ")}}
+	if s.Kind() != MCP() {
+		rows = nil
+	}
 	summary := func(name, description string) string {
 		first, _, _ := strings.Cut(description, "\n")
 		return name + "  " + show.Clip(first, 70)
@@ -128,6 +127,7 @@ func Grant(e config.Extension) (rows [][2]string) {
 		add("key", Key(e))
 	} else {
 		add("runs", commandLine(e.Command))
+		add("sha256", e.SHA256)
 		add("reads", cmp.Or(paths(slices.Concat(e.Read, e.Write)), "none of your files"))
 		add("writes", paths(e.Write))
 		add("network", cmp.Or(strings.Join(e.Hosts, ", "), "none"))

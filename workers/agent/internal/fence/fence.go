@@ -10,7 +10,7 @@ import (
 
 // Outside reports whether a tool's output is written by strangers.
 func Outside(tool string) bool {
-	return tool == "web_fetch" || tool == "web_search" || tool == "lsp" || tool == "lsp_rename" || strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "browser")
+	return tool == "web_fetch" || tool == "web_search" || tool == "lsp" || tool == "lsp_rename" || strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "plugin__") || strings.HasPrefix(tool, "browser")
 }
 
 // Wrap puts text between tags whose name is not in it. The same text always gets the same tags.
