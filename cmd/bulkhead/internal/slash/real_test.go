@@ -14,6 +14,8 @@ import (
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/sdk/wire"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -59,6 +61,13 @@ func (l *live) start(which api.Open) error {
 	l.stop = func() { in.Close(); _ = cmd.Wait() }
 	requests, events := json.NewEncoder(in), json.NewDecoder(out)
 	l.serve = func(r api.Request, answer api.EventType) (api.Event, error) {
+		if r.Files { // as the client does
+			e, err := l.serve(api.Request{Consult: &api.Consult{Service: wire.ToolListing}}, api.EventConsulted)
+			if err == nil {
+				e.Files, err = relayed.Unpack[*relayed.Listing](e.Consulted.Data)
+			}
+			return e, err
+		}
 		for err := requests.Encode(r); ; {
 			var e api.Event
 			if err == nil {
