@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -136,5 +137,5 @@ func (c *directClient) ask(method, params string) (time.Duration, error) {
 			break
 		}
 	}
-	return 0, fmt.Errorf("%s gave %.300q for %s (%v)", mcpServer, c.out.Text(), method, err)
+	return 0, errors.Join(fmt.Errorf("%s gave %.300q for %s", mcpServer, c.out.Text(), method), err)
 }
