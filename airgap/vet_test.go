@@ -97,7 +97,7 @@ func eachString(v reflect.Value, name string, visit func(name string, field refl
 // A new field of Facts fails here until vet knows of it, or it is known to need no vetting.
 func TestEveryFactIsVettedOrOnlyGoesBackToTheHost(t *testing.T) {
 	want := []string{"Gone", "Links.Target", "Env", "AllowEnv", "Unset", "Build.Env", "Build.Layered.Env", "Build.Plain.Env",
-		"Repos.List.Prefix", "Identity.Env", "Identity.KeyEnv"}
+		"Repos.List.Prefix", "Identity.Env", "Identity.KeyEnv", "Apart.Env"}
 	var names, unvetted []string
 	eachString(reflect.ValueOf(&sandbox.Facts{}).Elem(), "", func(name string, _ reflect.Value) { names = append(names, name) })
 	for _, name := range append(names, "the control") {
@@ -116,6 +116,27 @@ func TestEveryFactIsVettedOrOnlyGoesBackToTheHost(t *testing.T) {
 	}
 	if !slices.Equal(unvetted, want) {
 		t.Errorf("these pass as they are: %q\nwant %q", unvetted, want)
+	}
+}
+
+func TestAnExtensionsFactsAreVetted(t *testing.T) {
+	var names, unvetted []string
+	eachString(reflect.ValueOf(&sandbox.NamedFacts{}).Elem(), "", func(name string, _ reflect.Value) { names = append(names, name) })
+	for _, name := range names {
+		f, named := honestFacts(), sandbox.NamedFacts{}
+		eachString(reflect.ValueOf(&named).Elem(), "", func(at string, field reflect.Value) {
+			if at == name {
+				field.SetString("\x1b[2J")
+			}
+		})
+		f.Apart.Named = map[string]sandbox.NamedFacts{"mcp__files": named}
+		err := vet(&f, "auto")
+		if text, _ := json.Marshal(f); err == nil && strings.Contains(string(text), `\u001b`) {
+			unvetted = append(unvetted, name)
+		}
+	}
+	if !slices.Equal(unvetted, []string{"Links.Target"}) {
+		t.Errorf("these pass as they are: %q", unvetted)
 	}
 }
 
