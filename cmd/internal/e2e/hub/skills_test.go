@@ -113,6 +113,24 @@ func TestAFetchReachesOnlyItsOwnHost(t *testing.T) {
 	u.expect(0, add+" --allow-host "+other.host, "Installed pdf")
 }
 
+func TestAPrivateRepositoryNeedsItsCredential(t *testing.T) {
+	u, repo := newUser(t), newRepository(t)
+	repo.commit(files{"SKILL.md": skill("pdf", "One.")})
+	const token = "made-up-forge-token-77"
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		repo.ServeHTTP(w, r)
+	})).URL + "/skills"
+	u.Env = append(u.Env, "FORGE_TOKEN="+token)
+	u.settings("credential = ['forge']\n[credentials.forge]\nurl = %q\nenv = 'FORGE_TOKEN'\n", address)
+	u.expect(1, "skill add --yes "+address, "403", "--credential NAME")
+	u.expect(0, "skill add --yes --credential forge "+address, "Installed pdf")
+	u.expect(0, "sessions list --all", "[command]")
+}
+
 func TestACatalogueBehindTheCompanysProxy(t *testing.T) {
 	u, repo := newUser(t), newRepository(t)
 	repo.commit(files{"pdf/SKILL.md": skill("pdf", "One."), "tax/SKILL.md": skill("tax", "One.")})
