@@ -21,8 +21,8 @@ import (
 
 // network is a site's ways out.
 type network struct {
-	mu    sync.Mutex
-	doors map[string]*door
+	// doors has the latest *door of each worker, by its name.
+	doors sync.Map
 	// open holds the connectionRecord of each connection that has not ended, by its ID.
 	open sync.Map
 	// serving is held for reading by each request, so that the ledger outlasts them.
@@ -40,24 +40,18 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 		d.proxy.Far, d.proxy.DialFar = parseRules(w.settings.AllowFromRemote), w.remote.Dial
 	}
 	if d.shell {
-		if d.credentials, err = w.settings.Credentials(); err != nil {
-			return err
-		}
+		d.credentials, err = w.settings.Credentials()
 	} else if d.own != nil && d.own.Account != nil {
 		d.credentials = make([]egress.Credential, 1)
-		if d.credentials[0], err = w.settings.Credential(*d.own.Account); err != nil {
-			return err
-		}
+		d.credentials[0], err = w.settings.Credential(*d.own.Account)
+	}
+	if err != nil {
+		return err
 	}
 	d.life, d.end = context.WithCancel(context.Background())
-	w.network.mu.Lock()
-	if w.network.doors == nil {
-		w.network.doors = map[string]*door{}
-	} else if old := w.network.doors[d.name]; old != nil {
-		old.end()
+	if old, had := w.network.doors.Swap(d.name, d); had {
+		old.(*door).end()
 	}
-	w.network.doors[d.name] = d
-	w.network.mu.Unlock()
 	go func() {
 		server := &http.Server{
 			Handler: d, MaxHeaderBytes: 64 << 10, DisableGeneralOptionsHandler: true,
@@ -197,15 +191,10 @@ func (p *passage) search(w http.ResponseWriter, r *http.Request) {
 	p.proxy.Serve(w, query, to, p, []egress.Credential{service})
 }
 
-func (w *site) doorOf(v *visit) *door {
-	w.network.mu.Lock()
-	defer w.network.mu.Unlock()
-	return w.network.doors[v.row.Worker]
-}
-
 func (w *site) openEgress(v *visit) {
-	d := w.doorOf(v)
-	if d == nil {
+	found, _ := w.network.doors.Load(v.row.Worker)
+	d, has := found.(*door)
+	if !has {
 		return
 	}
 	d.mu.Lock()
@@ -218,8 +207,9 @@ func (w *site) openEgress(v *visit) {
 }
 
 func (w *site) closeEgress(v *visit) {
-	d := w.doorOf(v)
-	if d == nil {
+	found, _ := w.network.doors.Load(v.row.Worker)
+	d, has := found.(*door)
+	if !has {
 		return
 	}
 	d.mu.Lock()
@@ -242,17 +232,9 @@ func (w *site) closeEgress(v *visit) {
 
 // closeNetwork ends every connection, and waits until each is recorded.
 func (w *site) closeNetwork() {
-	w.network.mu.Lock()
-	for _, d := range w.network.doors {
-		d.end()
+	for _, d := range w.network.doors.Range {
+		d.(*door).end()
 	}
-	w.network.mu.Unlock()
 	w.network.serving.Lock()
 	defer w.network.serving.Unlock()
-}
-
-// hostOf checks a HOST or HOST:PORT that a model asks for, and returns it as a rule spells it.
-func hostOf(asked string) (string, error) {
-	host, err := egress.ParseHost(strings.TrimSpace(asked))
-	return host.String(), err
 }

@@ -11,6 +11,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/sandbox/terms"
 	"bulkhead/supervisor/internal/api"
+	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/rules"
 	"bulkhead/workers/catalog/spec"
 )
@@ -53,8 +54,8 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 		return access, "", errors.New("ask for one path or for one host")
 	}
 	if asked.Host != "" {
-		access.Host, err = hostOf(asked.Host)
-		return access, "--allow-host " + access.Host, err
+		host, err := egress.ParseHost(strings.TrimSpace(asked.Host))
+		return api.Access{Host: host.String()}, "--allow-host " + host.String(), err
 	}
 	facts, path := t.facts(), filepath.Clean(asked.Path)
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {

@@ -5,9 +5,7 @@ package egress
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"net/url"
-	"strings"
 	"time"
 
 	"bulkhead/supervisor/internal/vault"
@@ -37,9 +35,7 @@ func (e Endpoint) String() string { return e.URL.Scheme + "://" + e.URL.Host + e
 
 // Warnings lists what the user should know before the first request.
 func (e Endpoint) Warnings() []string {
-	host := e.URL.Hostname()
-	address, _ := netip.ParseAddr(host)
-	if e.URL.Scheme == "https" || e.Key.Empty() || strings.EqualFold(host, "localhost") || address.IsLoopback() {
+	if host, _ := HostOf(&e.URL); e.URL.Scheme == "https" || e.Key.Empty() || host.Local() {
 		return nil
 	}
 	return []string{fmt.Sprintf("the key from %s goes to %s unencrypted\nAnyone on the way can read it. Use an https:// base_url.", e.Key.Source(), e.URL.Host)}
