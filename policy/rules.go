@@ -17,7 +17,7 @@ func (r Rule) String() string { return strings.TrimSuffix(r.Tool+"("+r.Pattern+"
 
 // families names, for a tool, the one whose rules it shares.
 var families = map[string]string{
-	"terminal": "bash", "job_input": "bash", "write": "edit", "multi_edit": "edit", "grep": "read", "glob": "read", "list_dir": "read",
+	"terminal": "bash", "job_input": "bash", "debug": "bash", "write": "edit", "multi_edit": "edit", "grep": "read", "glob": "read", "list_dir": "read",
 	"notebook_edit": "edit", "notebook_read": "read", "find_definition": "read", "instructions": "read", "lsp_rename": "lsp", "browser": "web_fetch",
 }
 

@@ -39,3 +39,15 @@ func TestOrderIsNothingAndARestrictionNeverLoosens(t *testing.T) {
 		}
 	})
 }
+
+func TestDenyingTheShellDeniesTheDebugger(t *testing.T) {
+	for rule, want := range map[Rule]Verdict{{Deny, "bash", ""}: Deny, {Deny, "bash", "rm *"}: Ask, {Allow, "bash", "*"}: Ask, {Allow, "bash", ""}: Ask, {Allow, "debug", ""}: Allow} {
+		var inForce []Rule
+		if rule.Concerns("debug") {
+			inForce = append(inForce, rule)
+		}
+		if got, _ := Judge(Decision{Verdict: Ask}, inForce, "", make([]Act, 1)); got.Verdict != want {
+			t.Errorf("%v %v: %+v", rule.Verdict, rule, got)
+		}
+	}
+}

@@ -22,7 +22,7 @@ const (
 	MaxTimeout     = 300
 )
 
-// FilesWord, as a word of a command, stands for the files to check.
+// FilesWord stands for the files to check, as a word of a command.
 const FilesWord = "{files}"
 
 // Setting is one layer's value. What it leaves out comes from the layer below.
