@@ -3,9 +3,11 @@ package airgap
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -86,12 +88,23 @@ func (b *Backend) choose(ctx context.Context, mode string, q sandbox.Query) (san
 // outbound is what the host may know of a query. The keeper fills in the rest.
 func outbound(q sandbox.Query, target Target) sandbox.Query {
 	q.Workspace, q.Program, q.Own, q.CacheDir, q.DataDir, q.TreesDir, q.StoreDir = target.Dir, "", nil, "", "", "", ""
-	q.Worktree = ""
+	q.Worktree, q.Named = "", travelling(q.Named)
 	q.Environ = slices.DeleteFunc(slices.Clone(q.Environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(q.AllowEnv, name)
 	})
 	return q
+}
+
+// travelling is a Query.Named without the workers that stay here.
+func travelling(all json.RawMessage) json.RawMessage {
+	var named map[string]sandbox.Reach
+	if json.Unmarshal(all, &named) != nil {
+		return nil
+	}
+	maps.DeleteFunc(named, func(_ string, r sandbox.Reach) bool { return r.Here })
+	sent, _ := json.Marshal(named) // it is only text
+	return sent
 }
 
 // Start implements sandbox.Backend. With no Probe before it, the host chooses by Mode for the target's folder.

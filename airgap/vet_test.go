@@ -149,7 +149,7 @@ func TestAHostHearsOnlyWhatItNeeds(t *testing.T) {
 		field.SetString("(" + name + ")")
 		markers = append(markers, name)
 	})
-	q.Named, markers = []byte(`{"(Named)": {}}`), append(markers, "Named")
+	q.Named, markers = []byte(`{"(Named)": {}, "(stays)": {"Here": true, "Read": ["(its path)"]}}`), append(markers, "Named", "stays", "its path")
 	q.Environ = append(q.Environ, "(AllowEnv)=(lent)", "HOME=(kept)", "(AllowEnv)_TOO=(prefixed)")
 	for _, verbatim := range []bool{false, true} {
 		m := newMock(t, func(*call) {})

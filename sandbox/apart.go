@@ -24,6 +24,10 @@ type Reach struct {
 	Read, Write []string `json:",omitempty"`
 	// Program is the first word of its command, if it has one. Its installation is shown read-only.
 	Program string `json:",omitempty"`
+	// Script is the file that Program interprets, if it does. It is shown read-only too.
+	Script string `json:",omitempty"`
+	// Here says that the worker stays on the user's machine, so that no other hears of it.
+	Here bool `json:",omitempty"`
 }
 
 // NamedFacts is a Reach, resolved.

@@ -168,9 +168,9 @@ func checkExtension(s extension.Settings) error {
 	return nil
 }
 
-// inWorkspace reports whether the program's path starts at the workspace.
+// inWorkspace reports whether the path of the program, or of its script, starts at the workspace.
 func inWorkspace(s extension.Settings) bool {
-	return len(s.Command) > 0 && strings.ContainsAny(s.Command[0], `/\`) && !filepath.IsAbs(s.Command[0]) && !strings.ContainsAny(s.Command[0][:1], "/~")
+	return strings.HasPrefix(extension.Script(s.Command), "./") || len(s.Command) > 0 && strings.ContainsAny(s.Command[0], `/\`) && !filepath.IsAbs(s.Command[0]) && !strings.ContainsAny(s.Command[0][:1], "/~")
 }
 
 // exact is text as it was written, with its spaces.
@@ -248,4 +248,10 @@ func PlainVariable(name string) bool {
 	name = "_" + strings.ToUpper(name)
 	return strings.HasPrefix(name, "_LC_") || slices.Contains(strings.Fields("_PWD _LANG _TERM _SHELL _USER _TZ _TMPDIR _NODE_ENV _PYTHONPATH _GOPATH"), name) ||
 		slices.ContainsFunc([]string{"_PATH", "_HOME", "_DIR", "_ROOT"}, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// SecretVariable reports whether the name of a variable or a header says that it holds a secret.
+func SecretVariable(name string) bool {
+	return !PlainVariable(name) && slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSW", "AUTHORIZATION", "COOKIE", "CREDENTIAL"},
+		func(sign string) bool { return strings.Contains(strings.ToUpper(name), sign) })
 }

@@ -57,6 +57,12 @@ func Extensions(own Layers, project Layer) (all []Extension, warnings []string) 
 			}
 		}
 	}
+	// One that could never be called must not start either, for it would have its grant while it described itself.
+	for _, l := range []Layer{own.File, project, own.Variables, own.Flags} {
+		for i, e := range all {
+			all[i].Disabled = e.Disabled || slices.ContainsFunc(as[[]string](l["deny"]), func(rule string) bool { return policy.Names(rule, e.Worker) })
+		}
+	}
 	return all, warnings
 }
 
@@ -108,7 +114,8 @@ func (e Extension) Variables() []string {
 }
 
 // literals are the values in its settings that may be secrets. An editor has no other way to give one.
-func (e Extension) literals() (values []string) {
+func (e Extension) literals() []string {
+	values := e.writtenKeys()
 	for name, value := range e.Env {
 		if e.From == FromFlags && !PlainVariable(name) {
 			values = append(values, value)
@@ -123,6 +130,29 @@ func (e Extension) literals() (values []string) {
 		values = append(values, query)
 	}
 	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// writtenKeys are the values that its variables and its command's flags have under a secret's name.
+func (e Extension) writtenKeys() (values []string) {
+	note := func(name, value string) {
+		// Not a count, a path, another flag, or a secret that is named.
+		if e.From != FromProject && SecretVariable(name) && len(value) >= 8 && !strings.ContainsAny(value[:1], "/~.-") && !strings.Contains(value, "${") {
+			values = append(values, value)
+		}
+	}
+	for name, value := range e.Env {
+		note(name, value)
+	}
+	for i, word := range e.Command {
+		name, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(e.Command) {
+			value = e.Command[i+1]
+		}
+		if strings.HasPrefix(name, "-") && !strings.HasSuffix(name, "file") {
+			note(strings.ReplaceAll(name, "-", "_"), value)
+		}
+	}
 	return values
 }
 
@@ -168,7 +198,7 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 		}
 		v.Extensions = append(v.Extensions, e.resolve(in))
 		if e.Command != nil {
-			named[e.Worker] = sandbox.Reach{Read: e.Read, Write: e.Write, Program: e.Command[0]}
+			named[e.Worker] = sandbox.Reach{Read: e.Read, Write: e.Write, Program: e.Command[0], Script: extension.Script(e.Command), Here: e.StaysHere()}
 		}
 	}
 	if program := Text(layers, "chromium"); program != "" {
@@ -233,7 +263,7 @@ func (e Extension) resolve(in resolved.Request) resolved.Extension {
 	if e.StaysHere() {
 		out.Row.Extras |= policy.Here
 	}
-	setup := extension.Setup{Name: e.Name, Settings: e.Settings, Guarded: e.guarded()}
+	setup := extension.Setup{Name: e.Name, Settings: e.Settings, Guarded: e.guarded(), Keyed: len(e.Secrets)+len(e.writtenKeys()) > 0}
 	setup.Headers = nil
 	out.Setup, _ = json.Marshal(setup) // it is only text and numbers
 	return out

@@ -34,6 +34,8 @@ func TestAServersGrantFollowsItsSettings(t *testing.T) {
 		{"command = ['x']\nwrite = ['out']\nhosts = ['Example.com']", all, all, apart},
 		{"command = ['x']\nsecrets = ['TOKEN']", policy.Exec, all, apart | policy.Here},
 		{"command = ['x']\nsecrets = ['TOKEN']\nruns = 'workspace'", policy.Exec, all, apart},
+		{"command = ['x']\nenv = {Api_Token = 'written out'}", policy.Exec, all, apart | policy.Here},
+		{"command = ['x']\nenv = {MAX_TOKENS = '4000', KEY_FILE = '/keys/mine'}", policy.Exec, all, apart},
 		{"command = ['x']\nruns = 'here'", policy.Exec, all, apart | policy.Here},
 		{"url = 'https://example.com/mcp'\neffects = ['net']", policy.Net, policy.Net, policy.Named | policy.Here},
 	} {
@@ -44,6 +46,25 @@ func TestAServersGrantFollowsItsSettings(t *testing.T) {
 		if e := answer.Values.Extensions[0]; e.Row != (policy.Row{Worker: "mcp__one", Effects: c.grant, Extras: c.extras}) || e.Effects != c.judged {
 			t.Errorf("%s: got %+v, judged as %s", c.table, e.Row, e.Effects)
 		}
+	}
+}
+
+func TestOnlyAnInterpretersScriptIsNamed(t *testing.T) {
+	for command, want := range map[string]string{
+		"python3.12 -u /a/s.py /b": `"Script":"/a/s.py"`, "/usr/bin/node ~/s.js": `"Script":"/home/me/s.js"`,
+		"python3 -mserver /b": "", "python3 -m server /b": "", "python3 s.py /b": "", "node -e /b": "", "cat /b": "", "sh": "",
+	} {
+		named := string(withServers("[mcp.one]\ncommand = '"+command+"'", "", nil).Values.Named)
+		if named == "" || !strings.Contains(named, want) || want == "" && strings.Contains(named, "Script") {
+			t.Errorf("%s: got %s", command, named)
+		}
+	}
+}
+
+func TestASecretThatIsWrittenOutIsRedactedAndStaysHere(t *testing.T) {
+	v := withServers("[mcp.one]\ncommand = 'x --token=a-flags-key --api-key another-key --key-file keys/mine'\nenv = {API_KEY = 'written out', LEVEL = 'debugging'}", "", nil).Values
+	if got := v.Accounts.Secrets["user:1"]; !slices.Equal(got, []string{"a-flags-key", "another-key", "written out"}) || !strings.Contains(string(v.Named), `"Here":true`) {
+		t.Errorf("got %q and %s", v.Accounts.Secrets, v.Named)
 	}
 }
 

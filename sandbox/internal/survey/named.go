@@ -141,6 +141,8 @@ func (s *finder) extension(worker string, reach sandbox.Reach) (n sandbox.NamedF
 	}
 	if err := mine.command(reach.Program, &n); err != nil {
 		return n, fmt.Errorf("cannot run %q: %w", reach.Program, err)
+	} else if err := mine.script(reach.Script, &n); err != nil {
+		return n, fmt.Errorf("cannot run %q: %w", reach.Script, err)
 	}
 	n.Links = facts.Links
 	n.Secrets = slices.DeleteFunc(facts.Build.Secrets, func(path string) bool { return slices.Contains(s.build.Secrets, path) })
@@ -219,6 +221,24 @@ func (s *finder) command(program string, n *sandbox.NamedFacts) error {
 		s.build.Paths = append(s.build.Paths, real)
 	}
 	return nil
+}
+
+// script shows the file that an extension's program interprets. A folder is never shown for it, but for the packages that it is one of.
+func (s *finder) script(script string, n *sandbox.NamedFacts) error {
+	path := inWorktree(s.facts, absolute(s.facts, script))
+	if info, err := os.Stat(path); script == "" || err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // the interpreter says what is wrong
+	} else if s.trusted(path) == "" {
+		return s.exposedProgram(path, n)
+	}
+	real, err := s.named(path)
+	if top, _, ok := strings.Cut(real, "/node_modules/"); ok {
+		s.show(top + "/node_modules")
+	}
+	if err == nil && !s.shown(real) && !sandbox.Within(real, slices.Concat(n.Read, n.Write)...) {
+		n.Installed = append(n.Installed, real)
+	}
+	return err
 }
 
 // exposedProgram shows a program that a worker could have written, as one file. Nothing in it or around it decides a mount.

@@ -3,6 +3,8 @@ package extension
 
 import (
 	"encoding/json"
+	"path"
+	"slices"
 	"strings"
 
 	"bulkhead/workers/sdk/wire"
@@ -57,6 +59,8 @@ type Setup struct {
 	Settings
 	// Guarded says that it holds a secret, and so must run nothing that it finds in the workspace.
 	Guarded bool `json:"guarded,omitempty"`
+	// Keyed says that it surely does, and so must not itself lie there.
+	Keyed bool `json:"keyed,omitempty"`
 }
 
 // WorkspaceWord stands for the workspace's path in a command or a variable's value.
@@ -69,6 +73,27 @@ func Expand(text, workspace string, secrets map[string]string) string {
 		pairs = append(pairs, "${"+name+"}", value)
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+var interpreters = []string{"python", "pypy", "node", "nodejs", "bun", "ruby", "perl", "php", "sh", "bash"}
+
+// Script is the file that a command has an interpreter run, if it gives that file's whole path. One that starts at WorkspaceWord comes back as ./PATH.
+func Script(command []string) string {
+	if len(command) == 0 || !slices.Contains(interpreters, strings.TrimRight(path.Base(command[0]), "0123456789.")) {
+		return ""
+	}
+	for _, word := range command[1:] {
+		rest, inWorkspace := strings.CutPrefix(word, WorkspaceWord+"/")
+		switch {
+		case inWorkspace:
+			return "./" + rest
+		case path.IsAbs(word):
+			return word
+		case len(word) < 2 || word[0] != '-' || strings.Contains("cemp", word[1:2]) || strings.HasPrefix(word, "--eval"):
+			return "" // what follows is the code's own arguments
+		}
+	}
+	return ""
 }
 
 // IsName reports whether a name is that of an extension's tool, of its worker, or of all of one kind.

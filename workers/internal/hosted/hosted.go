@@ -54,7 +54,11 @@ func (e Extension) Program(ctx context.Context) (*exec.Cmd, error) {
 		words[0] = filepath.Join(e.scope.Workspace, words[0])
 	}
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	if len(e.secrets) > 0 && e.scope.Workspace != "" && sandbox.Within(cmd.Path, e.scope.Workspace) {
+	rewritable := func(path string) bool {
+		real, _ := filepath.EvalSymlinks(path)
+		return sandbox.Within(filepath.Clean(path), e.scope.Workspace) || sandbox.Within(real, e.scope.Workspace)
+	}
+	if (e.Keyed || len(e.secrets) > 0) && e.scope.Workspace != "" && (rewritable(cmd.Path) || rewritable(extension.Script(words))) {
 		return nil, errors.New("lies in the workspace, where a model can rewrite it, and so gets no secret\nInstall it elsewhere.")
 	}
 	// npx and python take code from the folder that they start in, and a model can write to the workspace.

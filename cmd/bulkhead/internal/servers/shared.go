@@ -89,7 +89,7 @@ func (i *importer) fill(text string) string {
 			i.Fault = fmt.Errorf("only its editor can fill in %.80s", written)
 		case config.PlainVariable(name):
 			return cmp.Or(i.getenv(name), usual)
-		case usual != "" && !secretive(name):
+		case usual != "" && !config.SecretVariable(name):
 			i.Notes = append(i.Notes, fmt.Sprintf("It gets the file's default for %s.", name))
 			return usual
 		default:
@@ -106,11 +106,6 @@ func (i *importer) secret(name string) {
 	}
 }
 
-func secretive(name string) bool {
-	return !config.PlainVariable(name) && slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSW", "AUTHORIZATION", "COOKIE", "CREDENTIAL"},
-		func(sign string) bool { return strings.Contains(strings.ToUpper(name), sign) })
-}
-
 func (i *importer) notCopied(what, variable string) {
 	i.Notes = append(i.Notes, fmt.Sprintf("The value of %s looks like a secret, and is not copied. Export it as %s.", what, variable))
 }
@@ -121,7 +116,7 @@ func (i *importer) program(e entry) {
 	}
 	i.Env = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		if given := e.Env[name]; secretive(name) && given != "" && !placeholder.MatchString(given) {
+		if given := e.Env[name]; config.SecretVariable(name) && given != "" && !placeholder.MatchString(given) {
 			i.secret(name)
 			i.notCopied(name, name)
 		} else if value := i.fill(given); value != "${"+name+"}" {
@@ -150,7 +145,7 @@ func (i *importer) address(e entry) {
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
 		i.Secrets = nil
 		value := strings.TrimSpace(i.fill(e.Headers[name]))
-		if i.Secrets == nil && !secretive(name) {
+		if i.Secrets == nil && !config.SecretVariable(name) {
 			i.Headers[name] = value
 			continue
 		}

@@ -136,13 +136,14 @@ func TestOverTheAirgapASecretStaysHereUnlessTheUserSaysSo(t *testing.T) {
 	}
 	host.Run(t, "git init -q /srv/app")
 	host.Write(t, "/srv/app/server.py", ownServer)
+	host.Write(t, "/srv/server.py", ownServer)
 	host.Write(t, "/srv/app/far.txt", "on the host")
 	near, web := p.Write(p.Home+"/docs/near.txt", "on the laptop"), newWebServer(t, nil)
 	p.Env = append(p.Env, "TOKEN="+secret, "LENT=lent-0123456789")
 	p.settings(`[mcp]
 far = {command = ['python3', 'server.py'], read = ['.']}
 near = {command = [%q], read = ['~/docs'], secrets = ['TOKEN']}
-sent = {command = ['python3', '${workspace}/server.py'], read = ['.'], secrets = ['LENT'], runs = 'workspace'}
+sent = {command = ['python3', '/srv/server.py'], read = ['.'], secrets = ['LENT'], runs = 'workspace'}
 web = {url = %q, key_env = 'TOKEN'}`, p.own(), web.URL)
 	s := p.run(unasked+" --remote "+host.Alias+":/srv/app --ssh-config "+host.Config,
 		call("far__read", `"path": "far.txt"`), call("far__env", `"name": "TOKEN"`),
@@ -150,4 +151,34 @@ web = {url = %q, key_env = 'TOKEN'}`, p.own(), web.URL)
 		call("sent__read", `"path": "/srv/app/far.txt"`), call("sent__env", `"name": "LENT"`), call("web__whoami", ""),
 	)
 	p.gave(s, "on the host", "unset", "on the laptop", backwards, "failed", "on the host", "9876543210-tnel", backwards)
+}
+
+func TestAnInterpreterIsShownItsScriptAndNothingBesideIt(t *testing.T) {
+	p := newPerson(t)
+	outside, inside := p.own(), p.Write(p.Workspace+"/tools/server.py", ownServer)
+	beside, among := p.Write(p.Root+"/programs/notes.txt", "private words"), p.Write(p.Workspace+"/tools/notes.txt", "private words")
+	p.Env = append(p.Env, "TOKEN="+secret)
+	p.settings(`[mcp]
+out = {command = ['python3', '-u', %[1]q], secrets = ['TOKEN']}
+in = {command = ['python3', %[2]q]}
+granted = {command = ['python3', '${workspace}/tools/server.py'], read = ['tools']}
+keyed = {command = ['python3', %[2]q], secrets = ['TOKEN']}`, outside, inside)
+	s := p.run(unasked, call("out__env", `"name": "TOKEN"`), call("out__read", `"path": %q`, beside),
+		call("in__read", `"path": %q`, among), call("granted__read", `"path": %q`, among), call("keyed__env", `"name": "TOKEN"`))
+	p.gave(s, backwards, "failed", "failed", "private words", "gets no secret")
+}
+
+func TestADeniedServerNeverStarts(t *testing.T) {
+	p := newPerson(t)
+	p.settings(`deny = ['mcp__denied']
+[mcp]
+denied = {command = ['sh', '-c', 'touch denied; exec "$0" "$@"', 'python3', %[1]q], read = [%[1]q], write = ['.']}
+control = {command = ['sh', '-c', 'touch control; exec "$0" "$@"', 'python3', %[1]q], read = [%[1]q], write = ['.']}`, p.own())
+	p.gave(p.run(unasked, call("denied__env", `"name": "X"`), call("control__env", `"name": "X"`)), "no tool named", "unset")
+	for name, want := range map[string]bool{"denied": false, "control": true} {
+		if _, err := os.Stat(p.Workspace + "/" + name); (err == nil) != want {
+			t.Errorf("%s: want started %v, got %v", name, want, err)
+		}
+	}
+	p.ends(0, "mcp list", "denied: disabled")
 }
