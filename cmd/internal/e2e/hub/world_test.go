@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package hub_test installs skills from a real git server, and MCP servers with the real npm.
 package hub_test
 
