@@ -44,7 +44,7 @@ func (k *treeKeeper) leave(ctx context.Context, call sdk.Call, r treeRequest) (t
 	}
 	if why := w.unfinished(ctx); why != "" {
 		text = kept + "\n" + text + "\n" + why
-	} else if err != nil || commits != "0" && !(r.Remove && onBranch) {
+	} else if err != nil || commits != "0" && (!r.Remove || !onBranch) {
 		text = kept + "\n" + text
 	} else if err := w.remove(ctx); err != nil {
 		text = fmt.Sprintf("The worktree %s could not be removed: %v\n%s", w.name, err, text)
