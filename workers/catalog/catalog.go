@@ -99,8 +99,8 @@ func (t Tool) Schema() (*jsonschema.Schema, error) {
 		schema.Properties = map[string]*jsonschema.Schema{} // OpenAI refuses an object without them
 	}
 	for name, property := range schema.Properties {
-		if name == "prompt" || name == "question" { // no worker sees these, to refuse a blank one
-			property.Pattern = `\S`
+		if name == "prompt" || name == "question" { // no worker sees these, to refuse an empty one
+			property.MinLength = new(1)
 		}
 		// A slice is inferred as "null or array", and some providers take no list of types.
 		if property.Items != nil {

@@ -57,7 +57,7 @@ func rewritten(schema string) (string, map[string]string) {
 var schemas = map[string]string{
 	`null`: `{"properties":{},"type":"object"}`,
 	`{"$schema":"x","type":"object","properties":null,"required":null,"not":{}}`:                                                                  `{"properties":{},"type":"object"}`,
-	`{"properties":{"a":{"type":"array"},"b":{"type":"text","required":true,"exclusiveMinimum":true,"pattern":"(?=x)"}}}`:                         `{"properties":{"a":{"items":{},"type":"array"},"b":{}},"type":"object"}`,
+	`{"properties":{"a":{"type":"array"},"b":{"type":"text","required":true,"exclusiveMinimum":true,"pattern":"(?=x)"}}}`:                         `{"properties":{"a":{"items":{},"type":"array"},"b":{"description":"It must match the regular expression (?=x)"}},"type":"object"}`,
 	`{"$ref":"#/$defs/n","$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n","description":"More"},"far":{"$ref":"https://example.com/s"}}}}}`: `{"properties":{"far":{},"next":{"description":"More"}},"type":"object"}`,
 	`{"oneOf":[{"properties":{"k":{"const":"a"},"x":true},"required":["k","x"]},{"properties":{"k":{"const":"b"}},"required":["k"]}]}`:            `{"properties":{"k":{"anyOf":[{"enum":["a"]},{"enum":["b"]}]},"x":{}},"required":["k"],"type":"object"}`,
 	`{"properties":{"$top":{"description":"a\udb40\udc41\u202eb"}},"required":["$top"]}`:                                                          `{"properties":{"top":{"description":"ab"}},"required":["top"],"type":"object"}`,

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,6 +130,10 @@ func (r *rewriter) rewrite(schema any, depth int) object {
 			}
 		}
 	}
+	// Each provider compiles a pattern with an engine of its own, and fails the whole request if it cannot.
+	if pattern := visible(as[string](in["pattern"]), maxDescription); pattern != "" {
+		out["description"] = strings.TrimSpace(as[string](out["description"]) + " It must match the regular expression " + pattern)
+	}
 	if types, _ := out["type"].([]string); out["items"] == nil && (out["type"] == "array" || slices.Contains(types, "array")) {
 		out["items"] = object{}
 	}
@@ -156,10 +159,6 @@ func simple(word string, value any) any {
 		}
 	case "description", "title", "format":
 		if text = visible(text, maxDescription); text != "" {
-			return text
-		}
-	case "pattern": // each provider compiles it with an engine of its own
-		if _, err := regexp.Compile(text); err == nil && text != "" && !strings.Contains(strings.ToLower(text), `\p`) {
 			return text
 		}
 	case "enum":

@@ -94,7 +94,7 @@ func TestAWorktreeIsAWrite(t *testing.T) {
 func TestWhatForbidsWorktreesBindsATask(t *testing.T) {
 	u := inRepo(t, clone)
 	p := stage(t, cast{
-		"narrowed": {do(apart("child"), "!needs enter_worktree"), do(call("task", `{"prompt":" "}`), "!bad arguments")},
+		"narrowed": {do(apart("child"), "!needs enter_worktree"), do(call("task", `{"prompt":""}`), "!bad arguments")},
 		"allowed":  {do(apart("child"), "child is done")},
 		"denied":   {do(apart("child"), "!the rule enter_worktree denies it")},
 		"child":    {},
