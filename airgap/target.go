@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -20,8 +21,8 @@ type Target struct {
 
 // A user's ssh config may put either part into a shell command, so neither has a character that a shell reads.
 var (
-	userName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`)
-	hostName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+	userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]*$`) })
+	hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`) })
 )
 
 // ParseHost reads [USER@]HOST, where an IPv6 address may stand in brackets.
@@ -29,11 +30,11 @@ func ParseHost(text string) (string, error) {
 	at := strings.LastIndex(text, "@") + 1
 	user, name := text[:at], text[at:]
 	address, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(name, "["), "]"))
-	isAddress := err == nil && (address.Zone() == "" || hostName.MatchString(address.Zone()))
+	isAddress := err == nil && (address.Zone() == "" || hostName().MatchString(address.Zone()))
 	if isAddress {
 		name = address.String()
 	}
-	if len(text) > 512 || user != "" && !userName.MatchString(user[:at-1]) || !isAddress && !hostName.MatchString(name) {
+	if len(text) > 512 || user != "" && !userName().MatchString(user[:at-1]) || !isAddress && !hostName().MatchString(name) {
 		return "", fmt.Errorf("%.100q is not a host\nWrite HOST or USER@HOST. A port, a jump host and the like go in your ssh config.", text)
 	}
 	return user + name, nil

@@ -29,7 +29,7 @@ const (
 )
 
 // toolName is what every provider takes.
-var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,64}$`) })
 
 // extension finds the MCP server or plugin that a tool or worker of this name belongs to.
 func (w *site) extension(name string) (resolved.Extension, bool) {
@@ -73,7 +73,7 @@ func (w *site) pinned(e resolved.Extension) []spec.Tool {
 	}
 	tools := []spec.Tool{}
 	for _, t := range offer.Tools {
-		if toolName.MatchString(t.Name) && t.Name != e.Row.Worker && policy.Names(e.Row.Worker, t.Name) {
+		if toolName().MatchString(t.Name) && t.Name != e.Row.Worker && policy.Names(e.Row.Worker, t.Name) {
 			tools = append(tools, spec.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema, Budget: spec.Budget{Bytes: 30_000, Keep: spec.BothEnds}})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -54,10 +55,10 @@ const socketSuffix = ".sock"
 
 func (p place) socket() string { return filepath.Join(p.run, p.id+socketSuffix) }
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
+var validID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`) })
 
 func (p place) check() error {
-	if !validID.MatchString(p.id) || !filepath.IsAbs(p.root) {
+	if !validID().MatchString(p.id) || !filepath.IsAbs(p.root) {
 		return fmt.Errorf("cannot keep a session named %.40q in %.200q", p.id, p.root)
 	}
 	if len(p.socket()) >= len(unix.RawSockaddrUnix{}.Path) {

@@ -5,12 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const maxJumps = 8
 
 // lastJump splits a ProxyJump into the earlier jumps, and the last one's user, host and port.
-var lastJump = regexp.MustCompile(`^(?:([^%]+),)?(?:([\w.@+-]+)@)?(?:(\w[\w.+-]*)|\[(\w[\w.:]*|:[\w.:]+)\])(?::(\d+))?$`)
+var lastJump = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:([^%]+),)?(?:([\w.@+-]+)@)?(?:(\w[\w.+-]*)|\[(\w[\w.:]*|:[\w.:]+)\])(?::(\d+))?$`)
+})
 
 // unshared returns the options that keep a connection clear of every master,
 // since after a silent drop a master takes new sessions and never serves them.
@@ -20,7 +23,7 @@ func (c client) unshared(ctx context.Context, host config, jumps int) (options [
 	if host["controlpath"] != nil {
 		options = []string{"-o", "ControlPath=none"}
 	}
-	parts := lastJump.FindStringSubmatch(strings.Join(host["proxyjump"], ""))
+	parts := lastJump().FindStringSubmatch(strings.Join(host["proxyjump"], ""))
 	if parts == nil || jumps == 0 {
 		return options
 	}

@@ -75,7 +75,7 @@ func FuzzConfig(f *testing.F) {
 	f.Add("proxyjump -oX\n", "A[b")
 	f.Fuzz(func(t *testing.T, text, name string) {
 		c := parseConfig(text)
-		if parts := lastJump.FindStringSubmatch(strings.Join(c["proxyjump"], "")); parts != nil && strings.ContainsAny(parts[3]+parts[4], "%' ") {
+		if parts := lastJump().FindStringSubmatch(strings.Join(c["proxyjump"], "")); parts != nil && strings.ContainsAny(parts[3]+parts[4], "%' ") {
 			t.Errorf("the jump host is %q", parts)
 		}
 		if c["sendenv"] = append(c["sendenv"], name); !c.sends(name) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/idna"
 )
@@ -26,7 +27,7 @@ type Host struct {
 
 // The last label has no form that a resolver could take for a number, as in 0x7f.1.
 var (
-	hostName  = regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z0-9_][a-z0-9_-]{0,62}$`)
+	hostName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z0-9_][a-z0-9_-]{0,62}$`) })
 	numberEnd = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
 	toASCII   = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
 )
@@ -64,7 +65,7 @@ func ParseHost(text string) (Host, error) {
 	name = strings.TrimSuffix(name, ".")
 	// A name that would change if it were read again has no one spelling.
 	again, bad := toASCII.ToASCII(name)
-	if err != nil || bad != nil || again != name || len(name) > 253 || !hostName.MatchString(name) || numberEnd.MatchString(name) {
+	if err != nil || bad != nil || again != name || len(name) > 253 || !hostName().MatchString(name) || numberEnd.MatchString(name) {
 		return Host{}, fmt.Errorf("%.80q is neither a host's name nor an address in its usual form\nWrite it like example.com, example.com:443, 10.0.0.5 or [fd00::5]:443.", text)
 	}
 	return Host{name, port}, nil
