@@ -104,8 +104,9 @@ func (p *passage) release() {
 
 // registries is what @packages stands for.
 func (d *door) registries() (hosts []egress.Host) {
+	wanted := slices.Contains(d.ruleTexts(), settings.Packages)
 	for _, address := range d.facts().Registries {
-		if host, err := hostOfURL(address); err == nil && slices.Contains(d.ruleTexts(), settings.Packages) {
+		if host, err := hostOfURL(address); err == nil && wanted {
 			hosts = append(hosts, host)
 		}
 	}

@@ -24,15 +24,10 @@ func Locate(flags api.Flags, environ []string) api.Place {
 		dir             *string
 		variable, usual string
 	}{{&place.Config, "XDG_CONFIG_HOME", ".config"}, {&place.State, "XDG_STATE_HOME", ".local/state"}, {&place.Cache, "XDG_CACHE_HOME", ".cache"}} {
-		// A relative folder would lie in the workspace, where a worker can write.
-		base := env[d.variable]
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(place.Home, d.usual)
+		var err error
+		if *d.dir, err = OwnDir(func(name string) string { return env[name] }, d.variable, d.usual); err != nil {
+			return api.Place{Fault: err.Error()}
 		}
-		if !filepath.IsAbs(base) {
-			return api.Place{Fault: fmt.Sprintf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", d.variable)}
-		}
-		*d.dir = filepath.Join(base, "bulkhead")
 	}
 	if place.Remote {
 		return place
@@ -45,6 +40,19 @@ func Locate(flags api.Flags, environ []string) api.Place {
 		place.Fault = place.Workspace + " is too wide for a workspace: every file in it would be open to the model\nGo to a project's folder, or say that you mean it with --workspace."
 	}
 	return place
+}
+
+// OwnDir is Bulkhead's folder under the one that an XDG variable names, or else under the usual one in the home folder.
+// It takes no relative folder, which would lie in the workspace, where a worker can write.
+func OwnDir(getenv func(name string) string, variable, usual string) (string, error) {
+	base := getenv(variable)
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(cmp.Or(getenv("HOME"), getenv("USERPROFILE")), usual)
+	}
+	if !filepath.IsAbs(base) {
+		return "", fmt.Errorf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", variable)
+	}
+	return filepath.Join(base, "bulkhead"), nil
 }
 
 func findFolder(dir string) (string, error) {

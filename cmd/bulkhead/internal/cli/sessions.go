@@ -30,7 +30,7 @@ func workspaceOf(flags api.Flags) string {
 	if flags.Remote != "" {
 		return flags.Remote
 	}
-	dir, err := filepath.Abs(flags.Workspace) // as the supervisor does, before any link is followed
+	dir, err := filepath.Abs(flags.Workspace) // as the client does, before any link is followed
 	if err != nil {
 		return ""
 	}

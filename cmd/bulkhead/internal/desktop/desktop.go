@@ -4,7 +4,6 @@
 package desktop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,31 +13,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bulkhead/supervisor/api/client"
 )
 
 // ConfigDir is Bulkhead's folder of settings. It may not exist.
-func ConfigDir() (string, error) { return ownDir("XDG_CONFIG_HOME", ".config") }
+func ConfigDir() (string, error) { return client.OwnDir(os.Getenv, "XDG_CONFIG_HOME", ".config") }
 
 // StateDir is Bulkhead's folder of state. It may not exist.
-func StateDir() (string, error) { return ownDir("XDG_STATE_HOME", ".local/state") }
+func StateDir() (string, error) { return client.OwnDir(os.Getenv, "XDG_STATE_HOME", ".local/state") }
 
 // CacheDir is Bulkhead's folder of caches. It may not exist.
-func CacheDir() (string, error) { return ownDir("XDG_CACHE_HOME", ".cache") }
+func CacheDir() (string, error) { return client.OwnDir(os.Getenv, "XDG_CACHE_HOME", ".cache") }
 
 // DataDir holds what Bulkhead has installed for the user. It may not exist.
-func DataDir() (string, error) { return ownDir("XDG_DATA_HOME", ".local/share") }
-
-// ownDir agrees with the supervisor. It takes no relative folder, which would lie in the workspace.
-func ownDir(variable, usual string) (string, error) {
-	base := os.Getenv(variable)
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(cmp.Or(os.Getenv("HOME"), os.Getenv("USERPROFILE")), usual)
-	}
-	if !filepath.IsAbs(base) {
-		return "", fmt.Errorf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", variable)
-	}
-	return filepath.Join(base, "bulkhead"), nil
-}
+func DataDir() (string, error) { return client.OwnDir(os.Getenv, "XDG_DATA_HOME", ".local/share") }
 
 // Expand replaces a leading ~/ with the user's home.
 func Expand(path string) string {
