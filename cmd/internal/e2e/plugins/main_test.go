@@ -23,15 +23,15 @@ var module string
 func TestMain(m *testing.M) { harness.Main(m, func() { _ = os.RemoveAll(module) }) }
 
 // build makes the example and testdata/odd as a third party would, but with no download.
+// It starts from our requirements: working them out would need go.mod files that a new cache lacks.
 var build = sync.OnceValue(func() (err error) {
 	if module, err = os.MkdirTemp("", "plugins"); err != nil {
 		return err
 	}
 	cmd := exec.Command("sh", "-ec", `root=$(cd ../../../.. && pwd)
-		cp -R testdata/odd "$root/workers/examples/wordcount" "$root/go.sum" "$0"
+		cp -R testdata/odd "$root/workers/examples/wordcount" "$root/go.mod" "$root/go.sum" "$0"
 		cd "$0"
-		go mod init example.com/mine
-		go mod edit -require bulkhead@v0.0.0 -replace bulkhead="$root"
+		go mod edit -module example.com/mine -require bulkhead@v0.0.0 -replace bulkhead="$root"
 		GOPROXY=off go build -mod=mod -buildvcs=false -ldflags=-s -o bin/ ./...`, module)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
