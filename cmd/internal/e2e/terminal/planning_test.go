@@ -73,6 +73,7 @@ func TestAPlanIsQuestionedSentBackEditedAndCarriedOut(t *testing.T) {
 	w.see("nothing is approved yet", armed)
 	w.press("e")
 	w.idle("It is written.")
+	must(t, w.Resize(100, 24)) // with a longer backend's name, 80 columns get the bar's short form
 	w.see("agent mode")
 	w.press("/plan show\r")
 	w.see("3. Tell nobody.", "plan.md")
