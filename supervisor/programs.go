@@ -8,7 +8,7 @@ type programs func(name string) string
 func (p programs) worker() string { return p("bulkhead-worker") }
 
 func (p programs) all() []string {
-	return []string{p("bulkhead"), p("bulkhead-supervisor"), p("bulkhead-agent"), p.worker(), p("bulkhead-store")}
+	return []string{p("bulkhead"), p("bulkhead-supervisor"), p("bulkhead-agent"), p.worker(), p("bulkhead-store"), p("bulkhead-container")}
 }
 
 // of returns the program that serves a row.

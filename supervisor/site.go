@@ -113,7 +113,7 @@ func query(set settings.Settings, p programs, id ledger.ID) (terms.Query, error)
 		Hide: set.Hide, WarmCaches: set.WarmCaches, Signing: set.AllowSigning, SSHAgent: set.AllowSSHAgent, Limits: set.Limits,
 		Packages: slices.Contains(set.AllowHost, settings.Packages) ||
 			slices.ContainsFunc(set.Extensions, func(e resolved.Extension) bool { return slices.Contains(e.Hosts, settings.Packages) }),
-		Named: set.Named,
+		Named: set.Named, Options: set.Options,
 	}, nil
 }
 

@@ -39,6 +39,8 @@ type Query struct {
 	WarmCaches bool
 	// Named has the paths of the workers with policy.Named, as a JSON object of Reach by worker.
 	Named json.RawMessage `json:",omitempty"`
+	// Options has the settings that only backends read, by key.
+	Options map[string]string `json:",omitempty"`
 	// Bare asks only for the workers that stay here when the workspace is remote. An empty folder stands in for it.
 	Bare bool
 	// TryAll asks for Facts.Backends.

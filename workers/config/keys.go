@@ -59,6 +59,11 @@ var keys = map[string]parser{
 	"remote_grace_seconds": graceSeconds,
 	"allow_from_remote":    list(text(verbatim)),
 
+	"image":                text(word),
+	"container_runtime":    text(word),
+	"containerd_address":   path,
+	"containerd_namespace": text(word),
+
 	"theme": text(word),
 
 	"skill_catalogue": addressOrPath,

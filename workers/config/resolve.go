@@ -19,6 +19,20 @@ const live = "profile max_turns max_cost provider model reasoning max_output_tok
 	"context_window finish_check diagnostics debuggers lsp fallback_model fallback_provider fallback_base_url " +
 	"base_url request_path region project_id resource key_env key_command auth_header headers"
 
+// backendKeys has the settings that only backends read. They reach one as sandbox.Query's Options.
+const backendKeys = "image container_runtime containerd_address containerd_namespace"
+
+// BackendOptions returns those of backendKeys that are set: text as it is, and any other value as JSON.
+func BackendOptions(all []Layer) map[string]string {
+	options := map[string]string{}
+	for name := range strings.FieldsSeq(backendKeys) {
+		if set := top(all, name); set.Value != nil {
+			options[name] = cmp.Or(Text(all, name), string(set.Value))
+		}
+	}
+	return options
+}
+
 // Resolve answers the supervisor.
 func Resolve(in resolved.Request) resolved.Answer {
 	var out resolved.Answer
@@ -69,7 +83,7 @@ func valuesOf(all []Layer) resolved.Values {
 		Limits: sandbox.Limits{Processes: value[int](all, "max_processes"), MemoryMiB: value[int](all, "max_memory_mib"), TempMiB: value[int](all, "max_temp_mib")},
 		Mode:   policy.Mode(Text(all, "mode")), Tools: value[[]string](all, "tools"), Documents: union(all, "documents"),
 		SSHConfig: Text(all, "ssh_config"), CAFile: Text(all, "ca_file"), GraceSeconds: value[int](all, "remote_grace_seconds"),
-		Pins: value[map[string][]string](all, "pins"), Layers: &wire.Settings{},
+		Pins: value[map[string][]string](all, "pins"), Layers: &wire.Settings{}, Options: BackendOptions(all),
 	}
 	v.Profile, _ = parseProfile(Text(all, "profile")) // a fault gives the strictest
 	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {

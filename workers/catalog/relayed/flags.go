@@ -14,6 +14,7 @@ type Flags struct {
 	BaseURL       string          `json:"base_url,omitempty"`
 	Reasoning     string          `json:"reasoning,omitempty"`
 	Sandbox       string          `json:"sandbox,omitempty"`
+	Image         string          `json:"image,omitempty"`
 	AllowRead     []string        `json:"allow_read,omitempty"`
 	AllowWrite    []string        `json:"allow_write,omitempty"`
 	AllowEnv      []string        `json:"allow_env,omitempty"`

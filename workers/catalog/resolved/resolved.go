@@ -49,6 +49,8 @@ type Values struct {
 	Profile policy.Profile
 	// Sandbox is one of launcher.Modes.
 	Sandbox string
+	// Options is for sandbox.Query.
+	Options map[string]string
 	// AllowRead and AllowWrite are absolute. Their links are not resolved, for a worker may have written them.
 	AllowRead, AllowWrite []string
 	// AllowEnv names variables.

@@ -36,7 +36,7 @@ func completeSettings(root *cobra.Command) {
 		"profile":   oneOf("write\tnothing asks", "ask\tedits and commands ask", "minimal\treading asks too"),
 		"provider":  oneOf(config.Providers()...),
 		"reasoning": oneOf("off", "low", "medium", "high"),
-		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "namespaces", "landlock"),
+		"sandbox":   oneOf("auto\tthe strongest that starts", "on\tfull strength, or refuse", "off\tno sandbox", "bwrap", "namespaces", "landlock", "containerd", "docker", "podman", "kube", "seatbelt", "appcontainer"),
 		"model":     oneOf(), "base-url": oneOf(), "allow-env": oneOf(), "allow-host": oneOf("@packages"),
 		"allow-port": oneOf(), "publish-port": oneOf(), "credential": oneOf(),
 	})

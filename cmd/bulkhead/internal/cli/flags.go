@@ -48,6 +48,7 @@ func (f *flags) addSettings(root *cobra.Command) {
 	set.StringArrayVar(&f.PublishPort, "publish-port", nil, "open the sandbox's `[HOST:]PORT` on this machine's localhost (repeatable)")
 	set.StringArrayVar(&f.Credential, "credential", nil, "let commands use the credential `NAME` without seeing it (repeatable)")
 	set.BoolVar(&f.AllowSigning, "allow-signing", false, "let git sign commits and tags with your key, which stays outside")
+	set.StringVar(&f.Image, "image", "", "the `IMAGE` that a container or a pod takes its toolchain from")
 	set.BoolVar(&f.AllowSSHAgent, "allow-ssh-agent", false, "lend your ssh-agent to commands")
 	set.BoolVar(&f.debug, "debug", false, "log to standard error, with secrets redacted")
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

@@ -20,6 +20,7 @@ import (
 // only defines what --credential may name, and tells the supervisor which variables are secret.
 const carried = `provider model reasoning max_output_tokens context_window echo_reasoning price base_url request_path region project_id resource
 	key_env key_command auth_header headers ca_file pins proxy credentials
+	image container_runtime containerd_address containerd_namespace
 	sandbox max_turns max_cost max_processes max_memory_mib max_temp_mib warm_caches finish_check ask deny`
 
 func isCarried(name string) bool { return slices.Contains(strings.Fields(carried), name) }
