@@ -106,6 +106,7 @@ var mayImport = map[string][]string{
 	"sandbox/launcher":          {"policy", "sandbox/terms", "workers/sdk/wire"},
 	"sandbox/launcher/serve":    {"sandbox"},
 	"airgap":                    {"policy", "sandbox", "workers/sdk/wire"},
+	"images":                    {},
 	"supervisor":                {"policy", "sandbox/terms", "sandbox/launcher", "workers/sdk", "workers/catalog/spec", "workers/catalog/resolved"},
 	"supervisor/api":            {"policy", "sandbox", "supervisor/internal/api", "workers/sdk/wire", "workers/catalog/relayed", "workers/catalog/spec"},
 	"supervisor/internal/api":   {"policy", "sandbox/terms", "workers/sdk/wire"},
@@ -119,7 +120,7 @@ var mayImport = map[string][]string{
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "airgap", "workers"},
 	"cmd/bulkhead-store":        {"sandbox/confine", "workers/store", "workers/sdk"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
-	"cmd":                       {"policy", "sandbox", "airgap", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known", "workers/store/phrase"},
+	"cmd":                       {"policy", "sandbox", "airgap", "images/order", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known", "workers/store/phrase"},
 }
 
 func under(pkg, part string) bool { return strings.HasPrefix(pkg+"/", "bulkhead/"+part+"/") }
