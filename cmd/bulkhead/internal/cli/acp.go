@@ -5,6 +5,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/acp"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
 )
 
 func (c *console) acpCommand() *cobra.Command {
@@ -37,17 +38,17 @@ func (c *console) serveEditor() error {
 	}
 	return acp.Serve(c.interruptible(), acp.Options{
 		In: c.stdin, Out: c.stdout, Flags: c.flags.Flags, Workspace: workspaceOf, Logins: c.logins.questions,
-		Warn: c.warn, Connect: c.connectFor,
+		Warn: c.warn, Connect: func(flags api.Flags) (acp.Supervisor, func(), error) { return c.connectFor(api.Owner, flags, c.warn) },
 	})
 }
 
 // connectFor is connect for one of several sessions, each with a workspace of its own.
-func (c *console) connectFor(flags api.Flags) (_ acp.Supervisor, release func(), _ error) {
+func (c *console) connectFor(role api.Role, flags api.Flags, unheard func(string)) (_ *client.Client, release func(), _ error) {
 	own := *c
 	own.flags.Flags = flags
 	own.occupy()
 	release = func() { _ = own.occupied.Close() } // it may be nil
-	supervisor, err := own.startSupervisor(api.Owner, flags, c.stderr, c.warn)
+	supervisor, err := own.startSupervisor(role, flags, c.stderr, unheard)
 	if err != nil {
 		release()
 		return nil, nil, err

@@ -87,7 +87,7 @@ func (c *console) rootCommand() *cobra.Command {
 	c.addKeyCommands(root)
 	root.AddCommand(c.mcpCommand())
 	root.AddCommand(c.evalCommand())
-	root.AddCommand(c.acpCommand())
+	root.AddCommand(c.acpCommand(), c.serveCommand(), c.tokenCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	c.addCleanup(root)
 	root.AddCommand(c.skillCommand(), c.pluginCommand())

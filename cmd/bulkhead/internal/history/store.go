@@ -123,6 +123,15 @@ func Find(typed string) (Summary, error) {
 	return summarise(store, id), nil
 }
 
+// Summarise describes the session with exactly this id, which must be safe in a path. If it has no ledger, Problem says so.
+func Summarise(id string) Summary {
+	store, err := storeDir()
+	if err != nil {
+		return Summary{ID: id, Problem: err.Error()}
+	}
+	return summarise(store, id)
+}
+
 func nameOf(store, id string) string {
 	name, _ := os.ReadFile(filepath.Join(store, id, nameFile)) // most have none
 	return strings.TrimSpace(string(name))

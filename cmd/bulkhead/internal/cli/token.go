@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/tokens"
+	"bulkhead/cmd/bulkhead/internal/userfile"
+	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/client"
+)
+
+func (c *console) tokenCommand() *cobra.Command {
+	return group("token", "Make and revoke the tokens of bulkhead serve", c.createTokenCommand(), c.listTokensCommand(), c.revokeTokenCommand())
+}
+
+func (c *console) createTokenCommand() *cobra.Command {
+	var also []string
+	var maxCost float64
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Print a new bearer token for this workspace",
+		Long: "Print a new bearer token for this workspace. It is shown once, and only its hash is kept.\n" +
+			"--profile, --allow-host and --max-cost set the most that it gets. The profile is by default that of your settings.",
+		Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			cmd.Flags().Visit(func(flag *pflag.Flag) {
+				if strings.HasPrefix(flag.Name, "allow-") && flag.Name != "allow-host" || slices.Contains([]string{"remote", "credential", "publish-port"}, flag.Name) {
+					err = usageError("a token cannot carry --"+flag.Name, "It has workspaces, a profile, hosts and a cost limit.")
+				}
+			})
+			if err != nil {
+				return err
+			}
+			return c.createToken(args[0], also, maxCost)
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().StringArrayVar(&also, "also", nil, "let it use the workspace `DIR` too (repeatable)")
+	cmd.Flags().Float64Var(&maxCost, "max-cost", 0, "stop each of its prompts once the model has cost `USD`")
+	return cmd
+}
+
+func (c *console) createToken(name string, also []string, maxCost float64) error {
+	flags := c.flags.Flags
+	flags.MaxCost = &maxCost
+	if _, err := userfile.Read(flags); err != nil {
+		return usageError(err.Error())
+	}
+	profile := strings.ToLower(strings.TrimSpace(cmp.Or(flags.Profile, userfile.Text("profile"), "ask")))
+	token := tokens.Token{Name: name, Profile: profile, Hosts: flags.AllowHost, MaxCost: maxCost}
+	for _, dir := range slices.Concat([]string{flags.Workspace}, also) {
+		if place := client.Locate(api.Flags{Workspace: dir}, os.Environ()); place.Fault != "" {
+			return usageError(place.Fault)
+		} else if !slices.Contains(token.Workspaces, place.Workspace) {
+			token.Workspaces = append(token.Workspaces, place.Workspace)
+		}
+	}
+	file, err := tokens.Usual()
+	if err != nil {
+		return err
+	}
+	secret, err := file.Create(token)
+	return c.print(secret+"\n", err)
+}
+
+func (c *console) listTokensCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the tokens of all workspaces",
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			file, err := tokens.Usual()
+			if err != nil {
+				return err
+			}
+			all, err := file.List()
+			rows := [][]string{{"NAME", "CREATED", "PROFILE", "HOSTS", "WORKSPACES"}}
+			for i, t := range all {
+				all[i].Hash = ""
+				rows = append(rows, []string{t.Name, t.Created.Local().Format(minutes), t.Profile, cmp.Or(strings.Join(t.Hosts, ","), "-"), strings.Join(t.Workspaces, ", ")})
+			}
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return c.print(show.JSON(all, "  "))
+			case len(all) == 0:
+				return c.print("There are no tokens.\n", nil)
+			}
+			return c.print(table(rows), nil)
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return cmd
+}
+
+func (c *console) revokeTokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke NAME",
+		Short: "End a token, with its open streams and its turns",
+		Args:  takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			file, err := tokens.Usual()
+			if err == nil {
+				err = file.Revoke(args[0])
+			}
+			return c.print("Revoked "+show.Line(args[0])+".\n", err)
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+}
