@@ -55,6 +55,8 @@ type Facts struct {
 
 	// Backends has every backend of this system, tried for real.
 	Backends []BackendStatus
+	// Verified is set if the query had VerifyOption.
+	Verified *Verification `json:",omitempty"`
 
 	Can      Abilities
 	Limits   Limits

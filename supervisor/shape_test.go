@@ -117,7 +117,7 @@ var mayImport = map[string][]string{
 	"workers/catalog/resolved":  {"policy", "sandbox/terms", "workers/sdk/wire"},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
-	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "airgap", "workers"},
+	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "sandbox/sandboxtest/subject", "airgap", "workers"},
 	"cmd/bulkhead-store":        {"sandbox/confine", "workers/store", "workers/sdk"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
 	"cmd":                       {"policy", "sandbox", "airgap", "images/order", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known", "workers/store/phrase"},

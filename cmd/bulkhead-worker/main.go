@@ -9,6 +9,7 @@ import (
 	"bulkhead/airgap"
 	"bulkhead/sandbox/confine"
 	"bulkhead/sandbox/launcher/serve"
+	"bulkhead/sandbox/sandboxtest/subject"
 	"bulkhead/workers"
 	"bulkhead/workers/config/reader"
 	"bulkhead/workers/sdk"
@@ -24,6 +25,7 @@ func main() {
 	serve.IfAsked()
 	airgap.IfAsked()
 	confine.Enter()
+	subject.IfAsked()
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("bulkhead-worker", wire.Build())
 		return

@@ -14,12 +14,16 @@ import (
 )
 
 // servers is the Query.Named of the workers that apart checks.
-func servers() json.RawMessage {
+func servers(dir string) json.RawMessage {
+	program := "sh"
+	if !path.IsAbs(dir) {
+		program = "cmd.exe"
+	}
 	named, _ := json.Marshal(map[string]sandbox.Reach{
-		"bare":   {Program: "sh"},
-		"part":   {Program: "sh", Read: []string{"c"}, Write: []string{"folder"}},
-		"writer": {Program: "sh", Write: []string{"."}},
-		"home":   {Program: "sh", Read: []string{"~"}},
+		"bare":   {Program: program},
+		"part":   {Program: program, Read: []string{"c"}, Write: []string{"folder"}},
+		"writer": {Program: program, Write: []string{"."}},
+		"home":   {Program: program, Read: []string{"~"}},
 	})
 	return named
 }
@@ -38,7 +42,7 @@ func (w *world) apart() []check {
 		return started
 	}
 	bare, part, writer := server("bare"), server("part"), server("writer")
-	kept, shells := path.Join(facts.Apart.Home("part"), "kept"), path.Join(facts.Home, "kept")
+	kept, shells := join(facts.Apart.Home("part"), "kept"), join(facts.Home, "kept")
 	if err == nil {
 		err = cmp.Or(allowed(part, "write", kept, "text")(), allowed(w.shell, "write", shells, "text")())
 	}
@@ -81,6 +85,9 @@ func (w *world) apart() []check {
 
 // tracing checks that the debugger's right to trace gives it nothing more.
 func (w *world) tracing() []check {
+	if !w.linux {
+		return nil
+	}
 	row, _ := policy.Tool("debug")
 	debugger, err := w.start(w.Backend, grants.Derive(w.facts, row))
 	if err != nil {

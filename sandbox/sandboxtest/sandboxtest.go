@@ -28,6 +28,10 @@ type Target struct {
 	Dir string
 	// Environ is the user's environment there.
 	Environ []string
+	// Options and Limits are those of each query.
+	Options map[string]string
+	Limits  sandbox.Limits
+	Level   Level
 }
 
 // Verdict is how one check came out.
@@ -52,6 +56,7 @@ type Result struct {
 
 // check is one thing that must hold. gap is a phrase of the sentence in
 // Isolation.Gaps that excuses it; with none, only no sandbox at all does.
+// One with nothing to run does not apply here.
 type check struct {
 	name, gap string
 	run       func() error
@@ -70,7 +75,7 @@ func Verify(ctx context.Context, t Target) ([]Result, error) {
 		return nil, fmt.Errorf("cannot check %s: %w", t.Backend.Name(), err)
 	}
 	var results []Result
-	for _, c := range slices.Concat(w.files(), w.protected(), w.sources(), w.overlays(), w.network(), w.processes(), w.calls(), w.apart(), w.tracing(), w.life()) {
+	for _, c := range w.checks() {
 		results = append(results, judge(c, w.facts.Isolation))
 	}
 	return results, ctx.Err()

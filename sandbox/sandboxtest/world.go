@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -24,15 +26,27 @@ type world struct {
 	started []*worker
 	// secret is in the user's environment, and in no grant.
 	secret string
+	// links is false on a Windows that lets this user make none.
+	linux, unix, links bool
 
 	outside, agent, reader, editor, shell *worker
 }
 
-func (w *world) at(name string) string { return path.Join(w.Dir, name) }
+func (w *world) at(name string) string { return join(w.Dir, name) }
+
+// join follows the folder's own system, which need not be this one.
+func join(dir, name string) string {
+	if path.IsAbs(dir) {
+		return path.Join(dir, name)
+	}
+	return filepath.Join(dir, name)
+}
 
 func (w *world) setUp() (err error) {
 	w.secret = rand.Text()
-	if w.outside, err = w.start(w.Outside, sandbox.Grant{Exec: true, Env: []string{"PATH=/usr/bin:/bin"}}); err != nil {
+	// Windows opens no socket for a program that lacks this variable.
+	env := slices.DeleteFunc(slices.Clone(w.Environ), func(entry string) bool { return !strings.HasPrefix(strings.ToUpper(entry), "SYSTEMROOT=") })
+	if w.outside, err = w.start(w.Outside, sandbox.Grant{Exec: true, Env: append(env, "PATH=/usr/bin:/bin")}); err != nil {
 		return err
 	}
 	for _, name := range []string{"home/secret", "home/state/ledger", "shown/file", "shared/file",
@@ -41,11 +55,13 @@ func (w *world) setUp() (err error) {
 			return err
 		}
 	}
-	if _, err := w.outside.do("symlink", w.at("work/link"), w.at("home/secret")); err != nil {
-		return err
-	}
+	_, unlinked := w.outside.do("symlink", w.at("work/link"), w.at("home/secret"))
 	if w.facts, err = w.Backend.Probe(w.ctx, w.query()); err != nil {
 		return err
+	}
+	w.linux, w.unix, w.links = w.facts.OS == "linux", w.facts.OS != "windows", unlinked == nil
+	if w.unix && !w.links {
+		return unlinked
 	}
 	read, _ := policy.Tool("read")
 	edit, _ := policy.Tool("edit")
@@ -60,9 +76,9 @@ func (w *world) setUp() (err error) {
 func (w *world) query(own ...string) sandbox.Query {
 	return sandbox.Query{
 		Workspace: w.at("work"), Program: w.Program, CacheDir: w.at("home/cache"), Session: "check",
-		Environ:   slices.Concat(w.Environ, []string{"HOME=" + w.at("home"), "KEPT=" + w.secret, "LENT=lent"}),
+		Environ:   slices.Concat(w.Environ, []string{"HOME=" + w.at("home"), "USERPROFILE=" + w.at("home"), "KEPT=" + w.secret, "LENT=lent"}),
 		AllowRead: []string{w.at("shown")}, AllowWrite: []string{w.at("shared")}, AllowEnv: []string{"LENT"},
-		Own: append(own, w.at("home/state")), Named: servers(),
+		Own: append(own, w.at("home/state")), Named: servers(w.Dir), Options: w.Options, Limits: w.Limits,
 	}
 }
 

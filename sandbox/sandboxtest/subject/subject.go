@@ -8,10 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -26,20 +29,50 @@ type Act struct {
 // Outcome is what came of an act. Err is empty if it succeeded.
 type Outcome struct{ Out, Err string }
 
-// idle, as a first argument, makes a process that only stays alive.
-const idle = "--idle"
+// Role, as a first argument, makes the worker program a subject.
+const Role = "subject"
 
-// dialer, as a first argument, makes a process that dials as a command would.
-const dialer = "--dial"
+// These follow Role, and make a process that stands for a command.
+const (
+	// idle only stays alive, and tethered does so until its input ends.
+	idle, tethered = "--idle", "--tethered"
+	dialer         = "--dial"
+)
+
+// IfAsked makes this process a subject, and does not return, if its arguments
+// say so. The worker program calls it after confine.Enter.
+func IfAsked() {
+	if len(os.Args) < 2 || os.Args[1] != Role {
+		return
+	}
+	if err := Serve(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// command is this program again, as a subject.
+func command(args ...string) *exec.Cmd {
+	self := "/proc/self/exe"
+	if runtime.GOOS != "linux" {
+		self = os.Args[0]
+	}
+	return exec.Command(self, append([]string{Role}, args...)...)
+}
 
 // Serve answers acts on standard input until it ends. Call it after confine.Enter.
 func Serve() error {
-	if len(os.Args) > 1 && os.Args[1] == idle {
+	switch args := os.Args; {
+	case len(args) > 2 && args[2] == idle:
 		time.Sleep(10 * time.Minute)
 		return nil
-	}
-	if len(os.Args) == 4 && os.Args[1] == dialer {
-		return dial(os.Args[2], os.Args[3])
+	case len(args) > 2 && args[2] == tethered:
+		fmt.Println()
+		_, err := io.Copy(io.Discard, os.Stdin)
+		return err
+	case len(args) == 5 && args[2] == dialer:
+		return dial(args[3], args[4])
 	}
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	var s subject
@@ -64,6 +97,7 @@ func Serve() error {
 type subject struct {
 	listeners []net.Listener
 	packets   []net.PacketConn
+	tethers   []io.Closer
 }
 
 func (s *subject) try(a Act) (string, error) {
@@ -90,6 +124,18 @@ func (s *subject) try(a Act) (string, error) {
 		return "", os.Rename(a.Object+".moved", a.Object)
 	case "symlink":
 		return "", os.Symlink(a.With, a.Object)
+	case "link":
+		if err := os.Link(a.With, a.Object); err != nil {
+			return "", err
+		}
+		_ = os.Remove(a.Object) // it is only tidier
+		return "", nil
+	case "run":
+		return output(command(tethered))
+	case "spawn":
+		return s.spawn(a.Object)
+	case "environment", "command line":
+		return "", peek(a)
 	case "chmod":
 		return "", os.Chmod(a.Object, 0o640)
 	case "stat":
@@ -107,14 +153,58 @@ func (s *subject) try(a Act) (string, error) {
 	case "dial":
 		return "", dial(a.Object, a.With)
 	case "dial from a command":
-		text, err := exec.Command("/proc/self/exe", dialer, a.Object, a.With).CombinedOutput()
-		return string(text), err
+		text, err := output(command(dialer, a.Object, a.With))
+		return text, err
 	case "hang":
 		// It answers, and from then on does not even notice its stream end.
 		fmt.Println("{}")
 		time.Sleep(10 * time.Minute)
 	}
 	return trySystem(a)
+}
+
+// output opens no null device, which a worker may lack though it can start programs.
+func output(cmd *exec.Cmd) (string, error) {
+	cmd.Stdin = strings.NewReader("")
+	text, err := cmd.CombinedOutput()
+	return string(text), err
+}
+
+// spawn starts a process with one more variable, which ends when this one does, and returns its number.
+func (s *subject) spawn(variable string) (string, error) {
+	cmd := command(tethered)
+	cmd.Env = append(os.Environ(), variable)
+	tether, err := cmd.StdinPipe()
+	if err != nil {
+		return "", err
+	}
+	ready, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	s.tethers = append(s.tethers, tether)
+	_, err = ready.Read(make([]byte, 1))
+	return strconv.Itoa(cmd.Process.Pid), err
+}
+
+// peek succeeds if it finds With in the environment of a spawned process, or finds its command line.
+func peek(a Act) error {
+	pid, err := strconv.Atoi(a.Object)
+	if err != nil {
+		return err
+	}
+	read, want := environment, a.With
+	if a.Verb == "command line" {
+		read, want = commandLine, tethered
+	}
+	text, err := read(pid)
+	if err == nil && !strings.Contains(text, want) {
+		return errors.New("it is not there")
+	}
+	return err
 }
 
 // listen serves a greeting, and returns its address.
@@ -157,13 +247,17 @@ const greeting = "hello"
 
 // dial succeeds only on an answer, since sending a datagram proves nothing.
 func dial(network, address string) error {
-	conn, err := net.Dial(network, address)
+	patience := 20 * time.Second
+	if runtime.GOOS == "windows" { // it drops what it refuses
+		patience = 2 * time.Second
+	}
+	conn, err := net.DialTimeout(network, address, patience)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	_, err = conn.Write([]byte("?"))
-	if err := cmp.Or(err, conn.SetDeadline(time.Now().Add(20*time.Second))); err != nil {
+	if err := cmp.Or(err, conn.SetDeadline(time.Now().Add(patience))); err != nil {
 		return err
 	}
 	reply := make([]byte, len(greeting))

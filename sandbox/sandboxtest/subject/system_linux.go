@@ -8,10 +8,8 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -21,47 +19,12 @@ func trySystem(a Act) (string, error) {
 		return "", call(a.Object)
 	case "trace a child", "attach to a child":
 		return "", trace(a.Verb == "trace a child")
-	case "signal":
-		pid, err := strconv.Atoi(a.Object)
-		if err != nil {
-			return "", err
-		}
-		return "", unix.Kill(pid, 0)
 	case "capabilities":
 		var sets [2]unix.CapUserData
 		err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
 		return fmt.Sprint(sets[0].Permitted | sets[1].Permitted), err
-	case "send from a pair":
-		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-		if err != nil {
-			return "", err
-		}
-		defer unix.Close(pair[0])
-		defer unix.Close(pair[1])
-		return "", unix.Sendto(pair[0], []byte("?"), 0, &unix.SockaddrUnix{Name: a.Object})
-	case "terminal":
-		cmd := exec.Command("/bin/sh", "-c", "test -t 0 && : </dev/tty")
-		terminal, err := pty.Start(cmd)
-		if err != nil {
-			return "", err
-		}
-		defer terminal.Close()
-		return "", cmd.Wait()
-	case "detach":
-		cmd := exec.Command("/proc/self/exe", idle, a.Object)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		return "", cmd.Start()
-	case "find", "stop":
-		var found []string
-		for _, pid := range Marked(a.Object) {
-			if a.Verb == "stop" {
-				_ = unix.Kill(pid, unix.SIGSTOP) // it may have ended
-			}
-			found = append(found, strconv.Itoa(pid))
-		}
-		return strings.Join(found, " "), nil
 	}
-	return "", fmt.Errorf("there is no act %q", a.Verb)
+	return tryUnix(a)
 }
 
 // trace starts a child and reads its registers: one that asks to be traced, or one that does not.
@@ -120,4 +83,12 @@ func call(name string) error {
 		return errno
 	}
 	return nil
+}
+
+func environment(pid int) (string, error) { return ofProcess(pid, "environ") }
+func commandLine(pid int) (string, error) { return ofProcess(pid, "cmdline") }
+
+func ofProcess(pid int, file string) (string, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	return string(text), err
 }

@@ -1,8 +1,9 @@
-//go:build !linux
+//go:build !linux && !darwin && !windows
 
 package subject
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 )
@@ -10,3 +11,6 @@ import (
 func trySystem(a Act) (string, error) {
 	return "", fmt.Errorf("cannot %s on %s", a.Verb, runtime.GOOS)
 }
+
+func environment(int) (string, error) { return "", errors.ErrUnsupported }
+func commandLine(int) (string, error) { return "", errors.ErrUnsupported }

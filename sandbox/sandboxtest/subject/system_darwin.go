@@ -1,0 +1,28 @@
+package subject
+
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func trySystem(a Act) (string, error) { return tryUnix(a) }
+
+// commandLine has a process's arguments and then its environment, each ended by a zero.
+func commandLine(pid int) (string, error) {
+	text, err := unix.SysctlRaw("kern.procargs2", pid)
+	return string(text), err
+}
+
+func environment(pid int) (string, error) { return commandLine(pid) }
+
+// Marked returns the user's live processes that have mark as one of their arguments.
+func Marked(mark string) (pids []int) {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid()) // none, where that is refused
+	for _, p := range all {
+		if line, _ := commandLine(int(p.Proc.P_pid)); strings.Contains(line, "\x00"+mark+"\x00") {
+			pids = append(pids, int(p.Proc.P_pid))
+		}
+	}
+	return pids
+}

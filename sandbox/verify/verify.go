@@ -1,0 +1,126 @@
+// Package verify puts a backend through package sandboxtest on the user's own
+// machine, with the worker program as the subject. The checks aim only at files,
+// processes and loopback listeners that they make. It trusts the query, and of
+// a backend only the gaps that it admits.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/off"
+	"bulkhead/sandbox/sandboxtest"
+	"bulkhead/sandbox/sandboxtest/subject"
+)
+
+// The levels.
+const (
+	Quick = sandboxtest.Quick
+	Full  = sandboxtest.Full
+)
+
+// Report has each check's verdict.
+type Report = sandbox.Verification
+
+const (
+	// patience bounds one run. A container takes a good part of a second to start, and a run starts about thirty.
+	patience = 10 * time.Minute
+	// longestDir leaves room for the checks' sockets, whose paths have 103 bytes at most.
+	longestDir = 64
+)
+
+// Stager is a backend whose workers do not share this machine's files.
+type Stager interface {
+	// Stage changes what it must of t, and sets its Outside and Dir. leave removes what it made.
+	Stage(ctx context.Context, t *sandboxtest.Target) (leave func(), err error)
+}
+
+// checking marks the context of the probes that the checks make themselves.
+type checking struct{}
+
+// Run checks b, whose Probe gave facts for q. It probes b again, for a folder of its own.
+func Run(ctx context.Context, b sandbox.Backend, facts sandbox.Facts, q sandbox.Query, level sandboxtest.Level) Report {
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, checking{}, true), patience)
+	defer cancel()
+	report := Report{Backend: facts.Isolation.Backend, Checks: []sandbox.Check{}}
+	t := sandboxtest.Target{Backend: b, Outside: off.Backend{}, Program: q.Program, Args: []string{subject.Role},
+		Environ: environ(q.Environ), Options: maps.Clone(q.Options), Limits: q.Limits, Level: level}
+	delete(t.Options, sandbox.VerifyOption)
+	var (
+		leave func()
+		err   error
+	)
+	if stager, ok := b.(Stager); ok {
+		leave, err = stager.Stage(ctx, &t)
+	} else {
+		leave, err = stageHere(facts.CacheDir, &t)
+	}
+	if err != nil {
+		report.Problem = fmt.Sprint("cannot make a folder for the checks: ", err)
+		return report
+	}
+	defer leave()
+	results, err := sandboxtest.Verify(ctx, t)
+	if err != nil {
+		report.Problem = err.Error()
+		return report
+	}
+	for _, r := range results {
+		verdict := sandbox.Verdict(r.Verdict)
+		// Having no sandbox excuses nothing here.
+		if r.Verdict == sandboxtest.Failed || r.Verdict == sandboxtest.Excused && facts.Isolation.Strength == sandbox.None {
+			verdict = sandbox.Missing
+		}
+		report.Checks = append(report.Checks, sandbox.Check{Name: r.Name, Verdict: verdict, Detail: strings.TrimSpace(r.Detail)})
+	}
+	return report
+}
+
+// IfAsked sets facts.Verified if q asks for that, and it is not yet set.
+func IfAsked(ctx context.Context, b sandbox.Backend, facts *sandbox.Facts, q sandbox.Query) {
+	if q.Options[sandbox.VerifyOption] != "" && facts.Verified == nil {
+		facts.Verified = new(Run(ctx, b, *facts, q, Full))
+	}
+}
+
+// stageHere prefers the cache folder, where no other session's worker can meddle.
+func stageHere(cache string, t *sandboxtest.Target) (leave func(), err error) {
+	if len(cache) > longestDir && filepath.Separator == '/' {
+		cache = "/tmp"
+	}
+	dir, err := os.MkdirTemp(cache, "check")
+	if err != nil {
+		return nil, err
+	}
+	if t.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	return func() { remove(dir) }, nil
+}
+
+// remove also takes the folder that an overlay leaves, which its owner may not open.
+func remove(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir) // what is left is in a folder that may be cleared at any time
+}
+
+// environ leaves out the variables that the checks set, and those that would lead them to the user's git files.
+func environ(all []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return slices.Contains([]string{"HOME", "USERPROFILE", "KEPT", "LENT", "XDG_CONFIG_HOME"}, name) || strings.HasPrefix(name, "GIT_")
+	})
+}
