@@ -9,6 +9,8 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -tags=grpcnotrace,$(GOFLAGS)) -tags=grpcnotrace
 
 PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker bulkhead-store
+# Only containerd, Kubernetes and images need it.
+OPTIONAL := bulkhead-container
 
 # The programs refuse to work with those of another version. It is one word, whatever a tag holds.
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
@@ -19,7 +21,7 @@ LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
 build:
-	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/ $(addprefix ./cmd/,$(PROGRAMS))
+	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/ $(addprefix ./cmd/,$(PROGRAMS) $(OPTIONAL))
 
 # What is sent to an airgapped host, whatever this machine is.
 REMOTE_WORKERS := $(addprefix bin/bulkhead-worker-linux-,amd64 arm64)
@@ -29,19 +31,20 @@ remote-workers:
 		GOOS=linux GOARCH=$${worker##*-} go build -buildvcs=false -ldflags '$(LDFLAGS)' -o $$worker ./cmd/bulkhead-worker; \
 	done
 
-demo: build
+demo:
+	@$(MAKE) --no-print-directory build OPTIONAL=
 	@bin/bulkhead demo
 
 # The programs are copied to where the tests' ordinary user can read them.
 test: build
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
-	cp $(addprefix bin/,$(PROGRAMS)) "$$dir" && chmod -R a+rX "$$dir" && \
+	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
 
 install: build remote-workers
 	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin" "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
 	install -m 755 $(REMOTE_WORKERS) "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
-	install -m 755 $(addprefix bin/,$(PROGRAMS)) "$(DESTDIR)$(INSTALL_PREFIX)/bin"
+	install -m 755 $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$(DESTDIR)$(INSTALL_PREFIX)/bin"
 
 # Some shells leave the ~ of PREFIX=~/.local as it is.
 INSTALL_PREFIX = $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))

@@ -25,13 +25,16 @@ import (
 // arguments say so. The worker program calls it before confine.Enter.
 func IfAsked() {
 	if len(os.Args) == 2 && os.Args[1] == launcher.Role {
-		s := Server{handsOver: true, Choose: chooseHere}
+		optional := &Optional{}
+		s := Server{HandsOver: true, Choose: func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
+			return chooseHere(ctx, c, optional)
+		}}
 		s.Serve(Stdio())
 		os.Exit(0) // every worker ends with this process
 	}
 }
 
-func chooseHere(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
+func chooseHere(ctx context.Context, c launcher.Choice, optional *Optional) (sandbox.Backend, sandbox.Facts, error) {
 	q := c.Query
 	if q.Bare {
 		q.Workspace, q.DataDir, q.WarmCaches = q.CacheDir+"-empty", "", false
@@ -39,6 +42,9 @@ func chooseHere(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbo
 		if err := os.MkdirAll(q.Workspace, 0o700); err != nil {
 			return nil, sandbox.Facts{}, err
 		}
+	}
+	if c.Mode == "containerd" {
+		return optional.Choose(ctx, launcher.Choice{Mode: c.Mode, Query: q})
 	}
 	return local.Choose(ctx, c.Mode, q)
 }
@@ -51,14 +57,15 @@ type Server struct {
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 	// Window, if set, is how many bytes of one stream may queue here.
 	Window uint32
+	// HandsOver passes a worker's stream to the supervisor on descriptor 3, if it is a file, and relays none of it.
+	HandsOver bool
 
 	backend  atomic.Pointer[sandbox.Backend]
 	requests sync.WaitGroup
 	news     news
 
-	handsOver bool
-	handing   sync.Mutex
-	handed    int
+	handing sync.Mutex
+	handed  int
 }
 
 // Serve answers until the stream ends, which kills every worker.
@@ -84,7 +91,7 @@ func (s *Server) Wait() { s.requests.Wait() }
 func (s *Server) handOver(stream io.ReadWriteCloser) int {
 	s.handing.Lock()
 	defer s.handing.Unlock()
-	if !s.handsOver || !handOver(stream) {
+	if !s.HandsOver || !handOver(stream) {
 		return 0
 	}
 	s.handed++
