@@ -50,6 +50,8 @@ require github.com/sourcegraph/jsonrpc2 v0.2.5
 
 require github.com/coder/acp-go-sdk v0.20.0
 
+require github.com/robfig/cron/v3 v3.0.1
+
 require (
 	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/google/go-containerregistry v0.22.1

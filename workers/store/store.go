@@ -1,4 +1,4 @@
-// Package store is the worker that keeps memory and the search indexes. It sees
+// Package store is the worker that keeps memory, the search indexes and what servers tell each other. It sees
 // only its own folder, and reaches only the database and the embedding model that
 // the settings name. It trusts the supervisor. It holds no authority: what it
 // says is advice to a model, and every place that it finds is read by the crawler.
@@ -26,6 +26,8 @@ type keeper struct {
 	store           *db.Store
 	scope           db.Scope
 	files, sessions db.Index
+	// machine names this state folder on a shared server.
+	machine string
 	// embedder is nil unless embedding_model is set.
 	embedder *embedder
 	about    relayed.StoreStatus
@@ -44,6 +46,8 @@ func Worker() sdk.Worker {
 		sdk.NewService(relayed.ServiceIndex, k.index),
 		sdk.NewService(relayed.ServiceIndexMore, k.indexMore),
 		sdk.NewService(relayed.ServiceSessions, k.serveSessions),
+		sdk.NewService(relayed.ServiceRuns, k.serveRuns),
+		sdk.NewService(relayed.ServiceShared, k.serveShared),
 		sdk.NewService(relayed.ServiceStoreStatus, k.status),
 		sdk.NewTool("remember", k.remember),
 		sdk.NewTool("read_memory", k.readMemory),
@@ -68,9 +72,9 @@ func (k *keeper) setUp(_ context.Context, call sdk.Call, setup wire.StoreSetup) 
 		k.about = describe(setup, config)
 		// People may share a role, so memory goes by their login too. Files and ledgers differ by machine.
 		k.store, k.scope.Owner = db.Postgres(config, k.about.Place), setup.User
-		machine := machineID(call.Scope.Data)
+		k.machine = machineID(call.Scope.Data)
 		for _, name := range []*string{&files, &sessions} {
-			*name = fmt.Sprintf("%.12x", sha256.Sum256([]byte(setup.User+"/"+machine+"/"+*name)))
+			*name = fmt.Sprintf("%.12x", sha256.Sum256([]byte(setup.User+"/"+k.machine+"/"+*name)))
 		}
 	}
 	k.files, k.sessions = k.store.Index(files), k.store.Index(sessions)

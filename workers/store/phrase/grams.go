@@ -3,6 +3,7 @@ package phrase
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 	"unicode"
 )
 
@@ -31,6 +32,9 @@ func Grams(texts ...string) (grams []byte) {
 	}
 	return grams
 }
+
+// Fold makes texts that differ only in letter case the same, character by character.
+func Fold(text string) string { return strings.Map(folded, text) }
 
 // folded is the least of the characters that differ from this one only by case.
 func folded(char rune) rune {

@@ -13,14 +13,14 @@ import (
 // Store has memory and the indexes. It is safe for several goroutines, and several processes.
 type Store struct{ engine engine }
 
-// part is what has a version of its own: memory, or an index. Memory lies apart, so that no index's fate is its.
+// part is what has a version of its own: memory, an index, the runs of jobs, or shared sessions. Memory lies apart, so that no index's fate is its.
 type part struct {
 	kind string
 	// space names one index.
 	space string
 }
 
-const memoryKind, indexKind = "memory", "index"
+const memoryKind, indexKind, runsKind, sharedKind = "memory", "index", "runs", "shared"
 
 var memoryPart = part{kind: memoryKind}
 
@@ -38,6 +38,8 @@ type engine interface {
 	// purge leaves no trace of what was removed, and reset empties an index even if it is damaged.
 	purge(ctx context.Context, db *sql.DB) error
 	reset(ctx context.Context, space string) error
+	// clock is an expression for the present, in Unix seconds.
+	clock() string
 	// explain words a failure.
 	explain(p part, err error) error
 }

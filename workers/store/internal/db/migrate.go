@@ -9,6 +9,11 @@ import (
 // A released step is never edited: add another, and a sample of the version before it to testdata.
 type migrations map[string][]string
 
+// In runs, lease is when the run's hold on its job lapses, or 0 once it has let go, and settled is the latest time of the job's that is dealt with.
+const makeRuns = `
+	CREATE TABLE runs (job text NOT NULL, serial bigint NOT NULL, id text NOT NULL, server text NOT NULL, due bigint NOT NULL, started bigint NOT NULL, ended bigint NOT NULL,
+		session text NOT NULL, outcome text NOT NULL, reason text NOT NULL, cost double precision NOT NULL, lease bigint NOT NULL, settled bigint NOT NULL, PRIMARY KEY (job, serial));`
+
 var sqliteMigrations = migrations{
 	memoryKind: {`
 		CREATE TABLE memories (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, project TEXT NOT NULL, body TEXT NOT NULL, made INTEGER NOT NULL);
@@ -18,6 +23,7 @@ var sqliteMigrations = migrations{
 		CREATE TABLE passages (id INTEGER PRIMARY KEY, space TEXT NOT NULL, name TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, vector BLOB);
 		CREATE INDEX passages_by_name ON passages (space, name);
 		CREATE VIRTUAL TABLE terms USING fts5(body, content='', contentless_delete=1, tokenize='ascii');`},
+	runsKind: {makeRuns},
 }
 
 var postgresMigrations = migrations{
@@ -30,6 +36,12 @@ var postgresMigrations = migrations{
 			first bigint NOT NULL, last bigint NOT NULL, vector bytea, terms tsvector NOT NULL);
 		CREATE INDEX passages_by_name ON passages (space, name);
 		CREATE INDEX passages_by_terms ON passages USING gin (terms);`},
+	runsKind: {makeRuns},
+	sharedKind: {`
+		CREATE TABLE shared_sessions (machine text NOT NULL, id text NOT NULL, server text NOT NULL, name text NOT NULL, workspace text NOT NULL, model text NOT NULL,
+			prompt text NOT NULL, started bigint NOT NULL, updated bigint NOT NULL, bytes bigint NOT NULL, PRIMARY KEY (machine, id));
+		CREATE TABLE shared_texts (machine text NOT NULL, id text NOT NULL, place bigint NOT NULL, said bigint NOT NULL, author text NOT NULL, body text NOT NULL,
+			folded text NOT NULL, PRIMARY KEY (machine, id, place), FOREIGN KEY (machine, id) REFERENCES shared_sessions ON DELETE CASCADE);`},
 }
 
 const (

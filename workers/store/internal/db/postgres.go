@@ -168,6 +168,8 @@ func sqlState(err error) string {
 	return ""
 }
 
+func (server) clock() string { return `extract(epoch FROM clock_timestamp())::bigint` }
+
 func (s server) explain(p part, err error) error {
 	const insufficientPrivilege = "42501"
 	if failed, ok := errors.AsType[*pgconn.ConnectError](err); ok {
@@ -178,6 +180,8 @@ func (s server) explain(p part, err error) error {
 	switch {
 	case broken(err) && p == memoryPart:
 		return fmt.Errorf("the memory at %s is damaged: %w\nIt is left as it is. Put back the schema %s from a backup.", s.place, err, s.schema)
+	case broken(err) && p.kind != indexKind:
+		return fmt.Errorf("the store at %s is damaged: %w\nIn the schema %s, drop the tables whose names begin with `%s`, and delete that row of `versions`.", s.place, err, s.schema, p.kind)
 	case broken(err):
 		return fmt.Errorf("the index at %s is damaged: %w\n%s", s.place, err, rebuildHint)
 	case sqlState(err) == insufficientPrivilege:

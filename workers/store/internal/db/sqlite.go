@@ -155,16 +155,19 @@ func newBatch(ctx context.Context, tx *sql.Tx) *batch {
 	return &batch{ctx: context.WithoutCancel(ctx), tx: tx, prepared: map[string]*sql.Stmt{}}
 }
 
-// run returns the id of the row that was inserted.
-func (b *batch) run(statement string, args ...any) (id int64) {
+func (b *batch) do(statement string, args ...any) (done sql.Result) {
 	if b.err == nil && b.prepared[statement] == nil {
 		b.prepared[statement], b.err = b.tx.PrepareContext(b.ctx, statement)
 	}
-	var done sql.Result
 	if b.err == nil {
 		done, b.err = b.prepared[statement].ExecContext(b.ctx, args...)
 	}
-	if b.err == nil {
+	return done
+}
+
+// run returns the id of the row that was inserted, which only SQLite tells.
+func (b *batch) run(statement string, args ...any) (id int64) {
+	if done := b.do(statement, args...); b.err == nil {
 		id, b.err = done.LastInsertId()
 	}
 	return id
@@ -195,6 +198,8 @@ func (f files) reset(_ context.Context, space string) error {
 	return errors.Join(os.RemoveAll(path+"-journal"), os.RemoveAll(path))
 }
 
+func (files) clock() string { return `unixepoch()` }
+
 func (f files) explain(p part, err error) error {
 	code := 0
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
@@ -203,6 +208,8 @@ func (f files) explain(p part, err error) error {
 	switch damaged := errors.Is(err, errDamaged) || code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_ERROR; {
 	case damaged && p == memoryPart:
 		return fmt.Errorf("%s is damaged: %w\nIt is left as it is. Put back a copy, or move it away to begin with no memories.", f.path(p), err)
+	case damaged && p == runsPart:
+		return fmt.Errorf("%s is damaged: %w\nNo job runs until you delete it. The jobs themselves are kept elsewhere.", f.path(p), err)
 	case damaged:
 		return fmt.Errorf("the index %s is damaged: %w\n%s", f.path(p), err, rebuildHint)
 	}

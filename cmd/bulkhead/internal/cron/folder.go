@@ -1,0 +1,160 @@
+package cron
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
+
+	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/supervisor/api"
+)
+
+// maxFile allows for a prompt that is all escapes.
+const maxFile = 1 << 20
+
+// Folder holds the jobs, in jobs/, and what this machine has done about each, in runs/.
+type Folder string
+
+// Open returns the user's. Nothing is made until a job is added.
+func Open() (Folder, error) {
+	state, err := desktop.StateDir()
+	return Folder(filepath.Join(state, "cron")), err
+}
+
+// File is where a job is kept.
+func (f Folder) File(name string) string { return filepath.Join(string(f), "jobs", name+".json") }
+
+type jobFile struct {
+	Version int `json:"v"`
+	Job
+}
+
+func usage(err error) error { return &api.Error{Message: err.Error(), Usage: true} }
+
+// Add checks a job and keeps it. It replaces none.
+func (f Folder) Add(j Job) (Job, error) {
+	j.Name = strings.ToLower(j.Name)
+	if err := j.check(); err != nil {
+		return j, usage(err)
+	} else if err := os.MkdirAll(filepath.Dir(f.File(j.Name)), 0o700); err != nil {
+		return j, err
+	}
+	lock := flock.New(filepath.Join(string(f), "lock"))
+	if err := lock.Lock(); err != nil {
+		return j, err
+	}
+	defer lock.Close()
+	if _, err := os.Lstat(f.File(j.Name)); err == nil {
+		return j, usage(fmt.Errorf("there is a job named %s already\nTo change it, remove it first: bulkhead cron remove %[1]s", j.Name))
+	} else if names, err := f.names(); err != nil {
+		return j, err
+	} else if len(names) >= maxJobs {
+		return j, fmt.Errorf("there are %d jobs, which is the limit", len(names))
+	}
+	return j, writeFile(f.File(j.Name), jobFile{version, j})
+}
+
+// Remove deletes a job, even one that cannot be read. A run of it ends soon after.
+func (f Folder) Remove(name string) error {
+	name = strings.ToLower(name)
+	if checkName(name) != nil {
+		return noJob(name)
+	}
+	j, unread := f.Job(name)
+	if err := os.Remove(f.File(name)); errors.Is(err, fs.ErrNotExist) {
+		return noJob(name)
+	} else if err != nil || unread != nil {
+		return err
+	}
+	return os.RemoveAll(f.recordFile(j)) // its lock stays, for a run may hold it
+}
+
+func noJob(name string) error {
+	return usage(fmt.Errorf("there is no job named %.80q\n`bulkhead cron list` shows them.", name))
+}
+
+// Job reads one.
+func (f Folder) Job(name string) (Job, error) {
+	name = strings.ToLower(name)
+	if checkName(name) != nil {
+		return Job{}, noJob(name)
+	}
+	content, err := readFile(f.File(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Job{}, noJob(name)
+	}
+	var j Job
+	if err == nil {
+		j, err = parseJob(name, content)
+	}
+	if err != nil {
+		return Job{}, fmt.Errorf("cannot use %s: %w", f.File(name), err)
+	}
+	return j, nil
+}
+
+func parseJob(name string, content []byte) (Job, error) {
+	var file jobFile
+	if err := decode(content, &file); err != nil {
+		return Job{}, err
+	} else if file.Name != name {
+		return Job{}, fmt.Errorf("it has a job named %.80q, and the file must have its job's name", file.Name)
+	}
+	err := file.check()
+	return file.Job, err
+}
+
+// names lists the jobs in order. It passes over such files as an editor leaves.
+func (f Folder) names() (names []string, _ error) {
+	entries, err := os.ReadDir(filepath.Join(string(f), "jobs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot list the jobs: %w", err)
+	}
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), ".json"); ok && checkName(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// readFile looks before it opens, because opening a FIFO would wait for ever.
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, fmt.Errorf("it is not a regular file of at most %d KiB", maxFile>>10)
+	}
+	return os.ReadFile(path)
+}
+
+// decode refuses a member that it does not know, which may be a misspelt limit.
+func decode[T jobFile | record](content []byte, into *T) error {
+	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	var head struct {
+		Version int `json:"v"`
+	}
+	if err := json.Unmarshal(content, &head); err != nil {
+		return err
+	} else if head.Version != version {
+		return fmt.Errorf("it has format version %d, and this Bulkhead reads version %d", head.Version, version)
+	}
+	return json.Unmarshal(content, into, json.RejectUnknownMembers(true))
+}
+
+func writeFile[T jobFile | record](path string, value T) error {
+	content, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, append(content, '\n'), 0o600)
+}
