@@ -89,6 +89,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.evalCommand())
 	root.AddCommand(c.acpCommand(), c.serveCommand(), c.tokenCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
+	root.AddCommand(c.cronCommand())
 	c.addCleanup(root)
 	root.AddCommand(c.skillCommand(), c.pluginCommand())
 	root.InitDefaultCompletionCmd("completion")

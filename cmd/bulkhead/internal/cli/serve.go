@@ -17,6 +17,7 @@ import (
 
 func (c *console) serveCommand() *cobra.Command {
 	var address web.Address
+	var private bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run sessions for the HTTP API, the dashboard, schedules and chats",
@@ -25,7 +26,7 @@ func (c *console) serveCommand() *cobra.Command {
 			"The model and sandbox flags hold for every session. --profile and --max-cost bound every token's.",
 		Example: "  bulkhead token create laptop\n  bulkhead serve --listen 127.0.0.1:7777",
 		Args:    takes(0, 0),
-		RunE:    func(*cobra.Command, []string) error { return c.serve(address) },
+		RunE:    func(*cobra.Command, []string) error { return c.serve(address, private) },
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -35,11 +36,12 @@ func (c *console) serveCommand() *cobra.Command {
 	set.StringVar(&address.Key, "tls-key", "", "its key, a PEM `FILE`")
 	set.BoolVar(&address.Insecure, "insecure-http", false, "listen beyond loopback with no TLS")
 	set.StringArrayVar(&address.Names, "server-name", nil, "accept requests for the host `NAME`, as behind a proxy (repeatable)")
+	set.BoolVar(&private, "private-sessions", false, "show no session to other servers that share a PostgreSQL store")
 	c.flags.addLimits(cmd)
 	return cmd
 }
 
-func (c *console) serve(address web.Address) error {
+func (c *console) serve(address web.Address, private bool) error {
 	log := slog.New(slog.NewTextHandler(c.stderr, nil))
 	sessions, err := c.newHost(log)
 	if err != nil {
@@ -69,7 +71,11 @@ func (c *console) serve(address web.Address) error {
 	}
 
 	// The parts of the server, a line each. Each runs until ctx ends, and an error stops them all.
-	parts.Go(func() error { return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Log: log}) })
+	parts.Go(func() error {
+		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Log: log})
+	})
+	parts.Go(func() error { return c.schedule(ctx, sessions, nil, log) })
+	parts.Go(func() error { return c.share(ctx, private, log) })
 
 	return parts.Wait()
 }

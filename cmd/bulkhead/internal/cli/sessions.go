@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/peers"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 )
@@ -37,19 +39,39 @@ func workspaceOf(flags api.Flags) string {
 	return realPath(dir)
 }
 
+// sessionsOf is the workspace whose sessions are meant, or empty for all.
+func (c *console) sessionsOf(all bool) (string, error) {
+	if all {
+		return "", nil
+	} else if workspace := c.workspace(); workspace != "" {
+		return workspace, nil
+	}
+	return filepath.Abs(c.flags.Workspace) // its sessions outlive it
+}
+
 // ledgers lists this workspace's, or all.
 func (c *console) ledgers(all bool) ([]history.Summary, error) {
-	if all {
-		return history.Ledgers("")
-	}
-	workspace := c.workspace()
-	if workspace == "" { // its sessions outlive it
-		var err error
-		if workspace, err = filepath.Abs(c.flags.Workspace); err != nil {
-			return nil, err
-		}
+	workspace, err := c.sessionsOf(all)
+	if err != nil {
+		return nil, err
 	}
 	return history.Ledgers(workspace)
+}
+
+// elsewhere asks after other servers' sessions. It fails only if it is interrupted.
+func elsewhere[T any](c *console, all bool, ask func(peers.Store, context.Context, peers.Scope) ([]T, error)) ([]T, error) {
+	store := c.peers()
+	workspace, err := c.sessionsOf(all)
+	if store == nil || err != nil {
+		return nil, err
+	}
+	found, err := ask(store, c.interruptible(), peers.Scope{Workspaces: []string{workspace}, All: all})
+	if errors.Is(err, context.Canceled) {
+		return nil, err
+	} else if err != nil {
+		c.warn(err.Error())
+	}
+	return found, nil
 }
 
 // resolveSession replaces a name, or the start of an id, with the id, which is all that the supervisor takes.
@@ -76,7 +98,10 @@ func (c *console) listSessionsCommand() *cobra.Command {
 			if !all {
 				sessions = slices.DeleteFunc(sessions, func(s history.Summary) bool { return !s.Conversation && !s.Served() && s.Problem == "" })
 			}
-			switch {
+			others, err := elsewhere(c, all, peers.Store.List)
+			switch sessions = history.Newest(append(sessions, others...)); {
+			case err != nil:
+				return err
 			case asJSON:
 				return c.print(show.JSON(sessions, "  "))
 			case len(sessions) > 0:
@@ -162,12 +187,17 @@ func (c *console) searchCommand() *cobra.Command {
 			if err != nil {
 				c.warn(err.Error())
 			}
-			if asJSON {
+			others, err := elsewhere(c, all, func(store peers.Store, ctx context.Context, in peers.Scope) ([]history.Hit, error) {
+				return store.Search(ctx, in, text)
+			})
+			if hits = append(hits, others...); err != nil {
+				return err
+			} else if asJSON {
 				return c.print(show.JSON(append([]history.Hit{}, hits...), "  "))
 			}
 			var rows [][]string
 			for _, hit := range hits {
-				rows = append(rows, []string{hit.ID, hit.From, hit.Excerpt})
+				rows = append(rows, []string{hit.ID, hit.From, onServer(hit.Server) + hit.Excerpt})
 			}
 			return c.print(cmp.Or(table(rows), "Nothing was found.\n"), nil)
 		},

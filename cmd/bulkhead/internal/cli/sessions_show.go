@@ -189,7 +189,15 @@ func title(s history.Summary) string {
 	case !s.Conversation:
 		return "[command] " + strings.Join(s.Command, " ")
 	}
-	return cmp.Or(s.Name, strings.Join(strings.Fields(s.Prompt), " "))
+	return onServer(s.Server) + cmp.Or(s.Name, strings.Join(strings.Fields(s.Prompt), " "))
+}
+
+// onServer marks what is another server's.
+func onServer(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "[on " + name + "] "
 }
 
 func sessionTable(sessions []history.Summary, withWorkspace bool) string {

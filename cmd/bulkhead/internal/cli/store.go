@@ -53,16 +53,20 @@ func (c *console) diagnose(store **relayed.StoreStatus, found *[]servers.Server)
 	return event, ctx.Err()
 }
 
-// withSessionIndex starts a supervisor on an empty folder: sessions outlive their workspaces, and some are on other hosts.
-func (c *console) withSessionIndex(use func(history.Index) error) error {
+// storeSupervisor starts one on an empty folder: sessions outlive their workspaces, and some are on other hosts.
+func (c *console) storeSupervisor() (*client.Client, error) {
 	cache, err := desktop.CacheDir()
 	if err == nil {
 		err = os.MkdirAll(cache+"-empty", 0o700)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	supervisor, err := c.startSupervisor(api.Owner, api.Flags{Workspace: cache + "-empty", Sandbox: c.flags.Sandbox}, c.stderr, c.warn)
+	return c.startSupervisor(api.Owner, api.Flags{Workspace: cache + "-empty", Sandbox: c.flags.Sandbox, Image: c.flags.Image}, c.stderr, c.warn)
+}
+
+func (c *console) withSessionIndex(use func(history.Index) error) error {
+	supervisor, err := c.storeSupervisor()
 	if err != nil {
 		return err
 	}
@@ -100,5 +104,8 @@ func (c *console) tidySessionIndex() {
 	}
 	if err := c.withSessionIndex(func(index history.Index) error { _, err := index.Tidy(); return err }); err != nil {
 		c.warn("deleted sessions stay in the index until the next search: " + err.Error())
+	}
+	if err := c.peers().Tidy(c.interruptible()); err != nil {
+		c.warn("other servers may find deleted sessions until `bulkhead serve` next reaches the store: " + err.Error())
 	}
 }

@@ -2,11 +2,13 @@ package cron
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -60,7 +62,10 @@ func (f Folder) Add(j Job) (Job, error) {
 	} else if len(names) >= maxJobs {
 		return j, fmt.Errorf("there are %d jobs, which is the limit", len(names))
 	}
-	return j, writeFile(f.File(j.Name), jobFile{version, j})
+	if err := writeFile(f.File(j.Name), jobFile{version, j}); err != nil {
+		return j, err
+	}
+	return f.Job(j.Name)
 }
 
 // Remove deletes a job, even one that cannot be read. A run of it ends soon after.
@@ -110,6 +115,7 @@ func parseJob(name string, content []byte) (Job, error) {
 		return Job{}, fmt.Errorf("it has a job named %.80q, and the file must have its job's name", file.Name)
 	}
 	err := file.check()
+	file.sum = sha256.Sum256(content)
 	return file.Job, err
 }
 
@@ -124,6 +130,7 @@ func (f Folder) names() (names []string, _ error) {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names, nil
 }
 

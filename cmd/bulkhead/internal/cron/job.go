@@ -45,6 +45,8 @@ type Job struct {
 	Added time.Time `json:"added"`
 
 	times times
+	// sum is that of its file.
+	sum [sha256.Size]byte
 }
 
 // key is what the store knows a job by. Servers that have a job of one name, in one workspace, have the same job.

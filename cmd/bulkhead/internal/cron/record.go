@@ -48,8 +48,8 @@ func (f Folder) record(j Job) (r record, _ error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return record{}, fmt.Errorf("cannot use %s: %w\nThe job does not run until you delete that file.", f.recordFile(j), err)
 	}
-	if j.Added.After(r.Settled) {
-		r.Settled = j.Added
+	if !j.Added.After(time.Now().Add(relayed.ClockFault)) || r.Settled.IsZero() {
+		r.settle(j.Added)
 	}
 	return r, nil
 }

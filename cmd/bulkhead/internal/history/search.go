@@ -22,12 +22,14 @@ type Hit struct {
 	// From is "user" or "assistant".
 	From    string `json:"from"`
 	Excerpt string `json:"excerpt"`
+	// Server is as in Summary.
+	Server string `json:"server,omitempty"`
 }
 
 // Search finds plain text in the sessions' prompts and answers, whatever its
 // letter case and spacing. An error names those that could not be read.
 func Search(sessions []Summary, text string, leads Leads) (hits []Hit, err error) {
-	pattern, err := regexp.Compile("(?i)" + strings.ReplaceAll(regexp.QuoteMeta(spaced(text)), " ", `\s+`))
+	pattern, err := patternOf(text)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +53,16 @@ func Search(sessions []Summary, text string, leads Leads) (hits []Hit, err error
 	return hits, err
 }
 
+func patternOf(text string) (*regexp.Regexp, error) {
+	return regexp.Compile("(?i)" + strings.ReplaceAll(regexp.QuoteMeta(spaced(text)), " ", `\s+`))
+}
+
 func spaced(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (s Summary) hitsIn(line []byte, pattern *regexp.Regexp) (hits []Hit) {
 	for _, said := range saidIn(line) {
 		if at := pattern.FindStringIndex(said.Excerpt); at != nil {
-			hits = append(hits, Hit{s.ID, s.Name, said.Time, said.From, excerpt(said.Excerpt, at[0]-around, at[1]+around)})
+			hits = append(hits, Hit{s.ID, s.Name, said.Time, said.From, excerpt(said.Excerpt, at[0]-around, at[1]+around), ""})
 		}
 	}
 	return hits

@@ -44,6 +44,8 @@ type Summary struct {
 	Bytes   int64    `json:"bytes"`
 	// Problem says why the ledger's start cannot be read.
 	Problem string `json:"problem,omitempty"`
+	// Server names another server, whose session this is by the word of a shared store.
+	Server string `json:"server,omitempty"`
 
 	// empty says that the ledger holds nothing but openings.
 	empty bool
@@ -89,8 +91,7 @@ func everything() ([]Summary, error) {
 	for _, id := range ids {
 		all = append(all, summarise(store, id))
 	}
-	slices.SortFunc(all, func(a, b Summary) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
-	return all, err
+	return Newest(all), err
 }
 
 // stored returns the store's folder and the ids in it.

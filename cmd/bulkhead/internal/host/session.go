@@ -29,6 +29,8 @@ const (
 	Running = "running"
 	// Waiting is Running with an approval open.
 	Waiting = "waiting"
+	// Elsewhere is all that is known of another server's session.
+	Elsewhere = "elsewhere"
 )
 
 // Info describes a session.
@@ -49,6 +51,8 @@ type Info struct {
 	ReadOnly bool `json:"read_only"`
 	// LastEvent is the ID of the latest event. It is 0 for a session of the terminal.
 	LastEvent int64 `json:"last_event_id"`
+	// Server is set for a session of another server, which can only be listed and searched from here.
+	Server string `json:"server,omitempty"`
 }
 
 // ID is also that of the session's ledger, which exists from the first prompt on.

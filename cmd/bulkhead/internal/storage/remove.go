@@ -75,7 +75,8 @@ func withLedger(id string, do func(folder string) error) error {
 	return do(folder)
 }
 
-func inUse(id string) bool {
+// InUse reports whether a supervisor has the session open.
+func InUse(id string) bool {
 	return errors.Is(withLedger(id, func(string) error { return nil }), ErrInUse)
 }
 
@@ -95,7 +96,7 @@ func Delete(s history.Summary) error {
 // age and are not in use, and returns them. With dryRun it only returns them.
 func Prune(sessions []history.Summary, age time.Duration, dryRun bool) (pruned []history.Summary, err error) {
 	for _, s := range sessions {
-		if time.Since(s.Updated) < age || inUse(s.ID) {
+		if time.Since(s.Updated) < age || InUse(s.ID) {
 			continue
 		}
 		if !dryRun {

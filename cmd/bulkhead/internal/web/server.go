@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/host"
+	"bulkhead/cmd/bulkhead/internal/peers"
 	"bulkhead/cmd/bulkhead/internal/tokens"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Host   *host.Host
 	Tokens tokens.File
 	Log    *slog.Logger
+	// Peers, unless nil, has the sessions of other servers.
+	Peers peers.Store
 	// Pages, unless nil, answers what is not under /api/. It is asked for no token, so it must hold no data.
 	Pages http.Handler
 }

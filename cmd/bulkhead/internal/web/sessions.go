@@ -32,11 +32,14 @@ func listSessions(c *call) error {
 		}
 		all = append(all, some...)
 	}
+	others, whole := c.sessionsElsewhere()
+	all = append(all, others...)
 	slices.SortStableFunc(all, func(a, b host.Info) int { return b.Updated.Compare(a.Updated) })
 	return reply(c, http.StatusOK, struct {
 		Sessions []host.Info `json:"sessions"`
 		Total    int         `json:"total"`
-	}{all[min(offset, len(all)):min(offset+limit, len(all))], len(all)})
+		Partial  bool        `json:"partial,omitempty"`
+	}{all[min(offset, len(all)):min(offset+limit, len(all))], len(all), !whole})
 }
 
 func createSession(c *call) error {
