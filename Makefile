@@ -16,7 +16,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test install lint fuzz bench clean
+.PHONY: build remote-workers demo test test-kube install lint fuzz bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -40,6 +40,13 @@ test: build
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
+
+# Starts a real Kubernetes node, which takes root.
+test-kube: build
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
+	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && go mod download && \
+	BULKHEAD_TEST_BIN="$$dir" bash .ci/kube-node go test -tags grpcnotrace,kube -ldflags '$(LDFLAGS)' -count 1 -p 1 -timeout 30m \
+		-run '^TestPod' $(TESTFLAGS) ./sandbox/kube ./cmd/internal/e2e
 
 install: build remote-workers
 	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin" "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"

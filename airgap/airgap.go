@@ -49,8 +49,13 @@ func launch(b *Backend) {
 	)
 	// The least window, since what queues here delays a worker's other traffic.
 	server := &serve.Server{Dial: b.Dial, Window: 256 << 10}
-	b.Tell = server.Tell
+	pod := &serve.Optional{Tell: server.Tell}
+	defer pod.Close()
+	b.Tell, server.Save = server.Tell, pod.Save
 	server.Choose = func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
+		if c.Remote != nil && c.Remote.Target == launcher.Pod {
+			return pod.Choose(ctx, c)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if remote == nil && c.Remote != nil {

@@ -56,6 +56,7 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 		if err != nil && ctx.Err() != nil {
 			last, err = wire.ExecOut{Exit: new(interruptedStatus)}, nil
 		}
+		w.remote.Save()
 		s.busy.Store(false)
 		s.console.reply(api.Event{Type: api.EventExec, Exec: &last}, err)
 	})

@@ -63,7 +63,7 @@ func add[T any](j *journal, entry ledger.Entry, body T) (err error) {
 func (w *site) opening() openRecord {
 	set := w.settings
 	info := api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation}
-	if w.remote != nil {
+	if set.Dirs.Remote {
 		info.RemoteDir = w.facts().Workspace
 	}
 	return openRecord{

@@ -197,6 +197,7 @@ func (s *server) prompt(ctx context.Context, r api.Request) error {
 			prompt = &promptRecord{secrets.Redact(text), attached}
 		}
 		done := s.session.main.turn(ctx, prompt, secrets.RedactJSON(r.Order), r.Calls)
+		s.site.remote.Save()
 		s.busy.Store(false)
 		s.console.emit(api.Event{Type: api.EventDone, Done: &done})
 	})

@@ -30,7 +30,7 @@ func (c *common) all(yield func(*site) bool) {
 func (a *actor) askTrees(ctx context.Context, tool string, r treeRequest) (treeAnswer, error) {
 	r.From, r.Trees, r.Machine = a.tree, a.home.facts().Trees, a.home.plan(policy.Worktrees()).Briefing
 	if a.home.remote != nil {
-		return treeAnswer{}, errors.New("worktrees are not available with --remote")
+		return treeAnswer{}, errors.New("worktrees are not available with --remote or in a pod")
 	} else if err := os.MkdirAll(r.Trees, 0o700); err != nil {
 		return treeAnswer{}, errors.New("there is no place for worktrees\nSet XDG_STATE_HOME to a folder that you can write and tools cannot.")
 	}

@@ -43,6 +43,11 @@ func Named(name string) (sdk.Worker, bool) {
 	return worker, len(worker.Tools)+len(worker.Pipes) > 0
 }
 
+// Hides returns the rule by which an untracked file under root is hidden, given the user's patterns.
+func Hides(root string, patterns []string) func(path string) bool {
+	return warden.Hides(root, patterns)
+}
+
 func pick(name string) sdk.Worker {
 	switch name {
 	case "board":

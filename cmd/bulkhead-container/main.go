@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/kube"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/workers/sdk/wire"
@@ -25,6 +26,8 @@ func main() {
 		fmt.Println("bulkhead-container", wire.Build())
 	case launcher.Role:
 		launch(&serve.Server{HandsOver: true, Choose: chooseHere})
+	case launcher.RemoteRole:
+		kube.Launch()
 	default:
 		fmt.Fprintln(os.Stderr, "bulkhead-container is started by Bulkhead. Run `bulkhead` instead.")
 		os.Exit(2)

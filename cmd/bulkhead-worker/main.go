@@ -8,6 +8,8 @@ import (
 
 	"bulkhead/airgap"
 	"bulkhead/sandbox/confine"
+	"bulkhead/sandbox/kube/ferry"
+	"bulkhead/sandbox/kube/inpod"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/sandbox/sandboxtest/subject"
 	"bulkhead/workers"
@@ -24,8 +26,10 @@ func main() {
 	reader.IfAsked()
 	serve.IfAsked()
 	airgap.IfAsked()
+	inpod.IfAsked()
 	confine.Enter()
 	subject.IfAsked()
+	ferry.IfAsked(workers.Hides)
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("bulkhead-worker", wire.Build())
 		return

@@ -21,6 +21,8 @@ const (
 	Role = "launcher"
 	// RemoteRole makes it one that reaches another host.
 	RemoteRole = "airgap"
+	// Pod is the Remote.Target of a Kubernetes pod, and its mode.
+	Pod = "kube"
 	// maxReply is the longest line of a reply.
 	maxReply = 8 << 20
 )
@@ -41,6 +43,8 @@ type Request struct {
 	Dial string `json:"dial,omitempty"`
 	// Watch is answered at once, and then with any number of News.
 	Watch bool `json:"watch,omitempty"`
+	// Save is answered once the changes in a copy of the workspace have been brought back.
+	Save bool `json:"save,omitempty"`
 }
 
 // Choice asks for a backend, which then serves every Start.
@@ -53,7 +57,7 @@ type Choice struct {
 
 // Remote says how to reach the workers' host.
 type Remote struct {
-	// Target is HOST:DIR.
+	// Target is HOST:DIR, or Pod.
 	Target    string `json:"target"`
 	SSHConfig string `json:"ssh_config,omitempty"`
 	// Grace is how long the host keeps its sandboxes without a link. Zero is the default.

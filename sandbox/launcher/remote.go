@@ -57,6 +57,15 @@ func (l *Launcher) Leave() {
 	}
 }
 
+// Save waits until a pod's changes are on this machine. The launcher tells of a failure as news. l may be nil.
+func (l *Launcher) Save() {
+	if l != nil && l.remote.Target == Pod {
+		if p, err := l.request(context.Background(), Request{Save: true}); err == nil {
+			p.close()
+		}
+	}
+}
+
 // Within is context.WithTimeoutCause, but the time starts again when a link that was down comes back. l may be nil.
 func (l *Launcher) Within(ctx context.Context, limit time.Duration, cause error) (context.Context, func()) {
 	if l == nil || l.remote.Target == "" {

@@ -64,6 +64,18 @@ var keys = map[string]parser{
 	"containerd_address":   path,
 	"containerd_namespace": text(word),
 
+	"kube_config":               path,
+	"kube_context":              text(contextName),
+	"kube_namespace":            text(objectName),
+	"kube_claim":                text(objectName),
+	"kube_storage":              quantity,
+	"kube_cpu":                  quantity,
+	"kube_memory":               quantity,
+	"kube_runtime_class":        text(objectName),
+	"kube_user":                 count,
+	"kube_expiry_seconds":       count,
+	"kube_waive_network_policy": boolean,
+
 	"theme": text(word),
 
 	"skill_catalogue": addressOrPath,

@@ -3,13 +3,17 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/launcher"
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
@@ -20,7 +24,8 @@ const live = "profile max_turns max_cost provider model reasoning max_output_tok
 	"base_url request_path region project_id resource key_env key_command auth_header headers"
 
 // backendKeys has the settings that only backends read. They reach one as sandbox.Query's Options.
-const backendKeys = "image container_runtime containerd_address containerd_namespace"
+const backendKeys = "image container_runtime containerd_address containerd_namespace " +
+	"kube_config kube_context kube_namespace kube_claim kube_storage kube_cpu kube_memory kube_runtime_class kube_user kube_expiry_seconds kube_waive_network_policy"
 
 // BackendOptions returns those of backendKeys that are set: text as it is, and any other value as JSON.
 func BackendOptions(all []Layer) map[string]string {
@@ -62,6 +67,9 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 		onlyFlags(layers)
 	}
 	out.Values = valuesOf(layers)
+	if out.Values.Remote.Target, err = target(in, out.Values.Sandbox); err != nil {
+		return err
+	}
 	out.Values.Accounts = new(accounts(layers, in))
 	if err := addExtensions(own, layers, in, out); err != nil {
 		return err
@@ -69,6 +77,17 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 		return onlyLiveChanges(in.Before, *out.Values.Layers)
 	}
 	return nil
+}
+
+// target is where the workers run, if that is not this machine.
+func target(in resolved.Request, mode string) (string, error) {
+	flags, err := relayed.Unpack[relayed.Flags](in.Flags)
+	if mode != launcher.Pod {
+		return flags.Remote, err
+	} else if flags.Remote != "" {
+		return "", errors.New("--remote and `--sandbox kube` each choose the workers' machine\nGive only one of them, or add `--sandbox auto` for the host.")
+	}
+	return launcher.Pod, err
 }
 
 func valuesOf(all []Layer) resolved.Values {
@@ -82,7 +101,7 @@ func valuesOf(all []Layer) resolved.Values {
 		WarmCaches: value[bool](all, "warm_caches"), AllowSigning: value[bool](all, "allow_signing"), AllowSSHAgent: value[bool](all, "allow_ssh_agent"),
 		Limits: sandbox.Limits{Processes: value[int](all, "max_processes"), MemoryMiB: value[int](all, "max_memory_mib"), TempMiB: value[int](all, "max_temp_mib")},
 		Mode:   policy.Mode(Text(all, "mode")), Tools: value[[]string](all, "tools"), Documents: union(all, "documents"),
-		SSHConfig: Text(all, "ssh_config"), CAFile: Text(all, "ca_file"), GraceSeconds: value[int](all, "remote_grace_seconds"),
+		Remote: launcher.Remote{SSHConfig: Text(all, "ssh_config"), Grace: time.Duration(value[int](all, "remote_grace_seconds")) * time.Second}, CAFile: Text(all, "ca_file"),
 		Pins: value[map[string][]string](all, "pins"), Layers: &wire.Settings{}, Options: BackendOptions(all),
 	}
 	v.Profile, _ = parseProfile(Text(all, "profile")) // a fault gives the strictest

@@ -22,9 +22,9 @@ import (
 
 // options are the flags. The run inside the namespaces gets them all filled in.
 type options struct {
-	bin, dir, codex, source, only string
-	rounds                        int
-	inside                        bool
+	bin, dir, codex, source, only, kube string
+	rounds                              int
+	inside                              bool
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	flag.StringVar(&o.codex, "codex", os.Getenv("BULKHEAD_BENCH_CODEX"), "Codex's native `program` (default: install it with npm)")
 	flag.StringVar(&o.source, "source", "", "the `tree` to search (default: Go's source)")
 	flag.StringVar(&o.only, "only", "", "run one `scenario`: calls, memory, grep, build, download, tree, terminal, airgap, store, long or mcp")
+	flag.StringVar(&o.kube, "kube", os.Getenv("BULKHEAD_BENCH_KUBE"), "a settings `file` that names a cluster and an image, for the scenario kube")
 	flag.IntVar(&o.rounds, "rounds", 9, "how many times each scenario is measured")
 	flag.BoolVar(&o.inside, "inside", false, "set by the benchmark for its run inside the namespaces")
 	flag.Parse()
@@ -57,7 +58,7 @@ func (o options) chosen() []scenario {
 
 // prepare does what needs the network, and cleans up after the measuring run.
 func prepare(ctx context.Context, o options) (err error) {
-	if o.rounds < 1 || len(o.chosen()) == 0 || flag.NArg() > 0 {
+	if o.rounds < 1 || len(o.chosen()) == 0 && o.only != kubeScenario || flag.NArg() > 0 {
 		flag.Usage()
 		return errors.New("bad arguments")
 	}
@@ -73,6 +74,13 @@ func prepare(ctx context.Context, o options) (err error) {
 	}
 	if err := onDisk(o.dir); err != nil {
 		return err
+	}
+	if o.only == kubeScenario {
+		return measureKube(ctx, o)
+	} else if o.only == "" && o.kube != "" {
+		if err := measureKube(ctx, o); err != nil {
+			return err
+		}
 	}
 	for _, program := range []string{"git", "rg", "curl", "go"} {
 		if _, err := exec.LookPath(program); err != nil {

@@ -86,6 +86,9 @@ func (o *Optional) Dial(ctx context.Context, address string) (net.Conn, error) {
 	return second.Dial(ctx, address)
 }
 
+// Save is for Server.Save.
+func (o *Optional) Save(context.Context) { o.second.Load().Save() }
+
 // Close ends the second launcher, if there is one, and waits for it.
 func (o *Optional) Close() { o.second.Load().Close() }
 

@@ -55,6 +55,8 @@ type Server struct {
 	Choose func(context.Context, launcher.Choice) (sandbox.Backend, sandbox.Facts, error)
 	// Dial connects to HOST:PORT from the workers' machine. If it is nil, that is refused.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
+	// Save, if set, brings back the changes in a copy of the workspace.
+	Save func(context.Context)
 	// Window, if set, is how many bytes of one stream may queue here.
 	Window uint32
 	// HandsOver passes a worker's stream to the supervisor on descriptor 3, if it is a file, and relays none of it.
@@ -83,6 +85,9 @@ func (s *Server) Serve(stream io.ReadWriteCloser) {
 		}
 	}
 }
+
+// Use has a backend serve every Start, with no Choose before it.
+func (s *Server) Use(backend sandbox.Backend) { s.backend.Store(&backend) }
 
 // Wait returns, after Serve, once the workers and all that they started are gone.
 func (s *Server) Wait() { s.requests.Wait() }
@@ -123,6 +128,11 @@ func (s *Server) serve(control, data net.Conn) {
 			s.backend.Store(&chosen)
 		}
 		out.send(launcher.Reply{Facts: new(facts.View())}, err)
+	case request.Save:
+		if s.Save != nil {
+			s.Save(ctx)
+		}
+		out.send(launcher.Reply{}, nil)
 	case request.Derive != nil:
 		derived, err := derive(*request.Derive)
 		out.send(launcher.Reply{Derived: derived}, err)

@@ -85,7 +85,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 		if err == nil {
 			c.warn()
 			checkState(sent.Diagnosis, c.place)
-			for _, event := range sent.open() {
+			for _, event := range sent.open(c.place.Remote) {
 				c.events <- event
 			}
 			continue

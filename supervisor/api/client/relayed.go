@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
 )
@@ -23,14 +24,17 @@ type envelope struct {
 	} `json:"done"`
 }
 
-// open returns the event with a type for all of it, and before that any warning about a worker's part.
-func (e envelope) open() []api.Event {
+// open returns the event with a type for all of it, and before that any warning about a worker's part. remote says that the workspace is HOST:DIR.
+func (e envelope) open(remote bool) []api.Event {
 	event := e.Event
 	var err error
 	var warning string
 	switch {
 	case e.Plan != nil:
 		event = explain(*e.Plan)
+	case e.Remote != nil && e.Remote.Host == launcher.Pod && !remote:
+		// A pod's link is never down for a while, so no surface follows it.
+		event = api.Event{Type: api.EventWarning, Text: e.Remote.Text}
 	case e.Type == api.EventUndo:
 		event.Undo, err = unpack[api.UndoReport](e.Undo)
 		if err != nil {

@@ -13,7 +13,7 @@ func opened(t *testing.T, line string) []api.Event {
 	if err := parse(&sent, []byte(line)); err != nil {
 		t.Fatal(err)
 	}
-	return sent.open()
+	return sent.open(false)
 }
 
 func TestAWorkersPartOfTheWrongShapeCostsOnlyThatPart(t *testing.T) {

@@ -10,9 +10,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"time"
 
-	"bulkhead/sandbox/launcher"
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/vault"
 	"bulkhead/workers/catalog/resolved"
@@ -23,7 +21,6 @@ import (
 type Settings struct {
 	// Workspace is absolute, with its links resolved; or it is HOST:DIR, and Remote's Target too.
 	Workspace string
-	Remote    launcher.Remote
 	resolved.Values
 	Dirs  api.Place
 	Vault *vault.Vault
@@ -75,10 +72,7 @@ func loadInto(secrets *vault.Vault, program string, flags json.RawMessage, place
 	s := &Stack{env: env, environ: environ, program: program, secrets: findSecrets(secrets, env, values)}
 	s.settings = Settings{
 		Workspace: place.Workspace, Dirs: place, Vault: secrets, Environ: s.secrets.strip(environ), stack: s,
-		AuthorityFiles: slices.DeleteFunc([]string{file, values.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
-	}
-	if place.Remote {
-		s.settings.Remote = launcher.Remote{Target: place.Workspace, SSHConfig: values.SSHConfig, Grace: time.Duration(values.GraceSeconds) * time.Second}
+		AuthorityFiles: slices.DeleteFunc([]string{file, values.Remote.SSHConfig, values.CAFile}, func(file string) bool { return file == "" }),
 	}
 	if values.CAFile != "" {
 		// Read before any worker runs. A fault matters only to what connects.

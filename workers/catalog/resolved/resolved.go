@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"bulkhead/policy"
+	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/terms"
 	"bulkhead/workers/sdk/wire"
 )
@@ -76,9 +77,10 @@ type Values struct {
 	Named   json.RawMessage
 	Written []string
 
-	SSHConfig, CAFile string
-	GraceSeconds      int
-	Pins              map[string][]string
+	// Remote has a Target if the workspace is on another machine.
+	Remote launcher.Remote
+	CAFile string
+	Pins   map[string][]string
 	// These may hold a password. They are pointers, so that printing shows none.
 	Layers   *wire.Settings
 	Accounts *Accounts
