@@ -42,6 +42,9 @@ type Backend struct {
 	// Tell hears warnings, and of the pod's loss. It must not call the Backend.
 	Tell func(sandbox.RemoteNews)
 
+	// empty leaves the volume so, with neither a claim nor a clone.
+	empty bool
+
 	// probing guards what follows, which the first Probe that succeeds sets for good.
 	probing sync.Mutex
 	options options
@@ -121,7 +124,7 @@ func (b *Backend) survey(ctx context.Context, q sandbox.Query) (sandbox.Facts, e
 	if err != nil {
 		return sandbox.Facts{}, b.explain(err)
 	}
-	facts.Can, facts.Backends = sandbox.Abilities{}, nil
+	facts.Can, facts.Backends, facts.Verified = sandbox.Abilities{}, nil, nil
 	facts.Isolation = isolation(b.options, b.layout, b.asked, b.pod, facts.Isolation)
 	return facts, nil
 }
@@ -145,7 +148,7 @@ func (b *Backend) open(ctx context.Context, q sandbox.Query) (err error) {
 			b.life, b.pod = nil, nil
 		}
 	}()
-	if b.options.claim == "" {
+	if b.options.claim == "" && !b.empty {
 		if copied, err = newClone(ctx, q, session); err != nil {
 			return err
 		}

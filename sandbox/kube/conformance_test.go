@@ -3,57 +3,23 @@
 package kube
 
 import (
-	"context"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"bulkhead/airgap"
 	"bulkhead/sandbox"
-	"bulkhead/sandbox/kube/inpod"
 	"bulkhead/sandbox/kube/kubetest"
-	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/sandboxtest"
+	"bulkhead/sandbox/sandboxtest/subject"
 )
 
-// verbatim sends queries whole, since the suite's are in the pod's own terms.
-type verbatim struct{ *Backend }
-
-func (v verbatim) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, error) {
-	return v.survey(ctx, q)
-}
-
-// unconfined starts workers with nothing but the walls of the shell's container.
-type unconfined struct {
-	verbatim
-	peer *airgap.Peer
-}
-
-func (u unconfined) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	return u.peer.Start(ctx, s)
-}
-
 func TestPodPassesTheSuite(t *testing.T) {
-	subject := filepath.Join(t.TempDir(), "subjectmain")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", subject, "bulkhead/sandbox/sandboxtest/internal/subjectmain").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	const dir = "/check"
-	claim, _ := kubetest.Claim(t)
-	b := &Backend{Tell: func(news sandbox.RemoteNews) { t.Log(news.Text) }}
-	defer b.Close()
-	_, err := b.Probe(t.Context(), sandbox.Query{Workspace: dir, Options: map[string]string{
-		"image": kubetest.Image(t, subject), "kube_config": kubetest.File(t, "user.conf"), "kube_claim": claim}})
+	target := sandboxtest.Target{Args: []string{subject.Role}, Level: sandboxtest.Full,
+		Options: map[string]string{"image": kubetest.Image(t), "kube_config": kubetest.File(t, "user.conf")}}
+	leave, err := (&Backend{Tell: func(sandbox.RemoteNews) {}}).Stage(t.Context(), &target)
 	check(t, err)
-	outside, err := b.cluster.link(b.life, b.pod.Name, "shell", []string{inpod.Program, launcher.Role}, func(err error) { t.Error(err) })
-	check(t, err)
-	_, err = outside.Choose(t.Context(), "off", sandbox.Query{Workspace: dir, Program: inpod.Program, CacheDir: inpod.Cache})
-	check(t, err)
-
-	results, err := sandboxtest.Verify(t.Context(), sandboxtest.Target{Backend: verbatim{b}, Outside: unconfined{verbatim{b}, outside},
-		Program: "/usr/bin/subjectmain", Args: []string{"subject"}, Dir: dir, Environ: []string{"PATH=/usr/bin:/bin"}})
+	defer leave()
+	results, err := sandboxtest.Verify(t.Context(), target)
 	check(t, err)
 	verdicts := map[sandboxtest.Verdict]int{}
 	for _, r := range results {

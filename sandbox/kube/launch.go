@@ -15,6 +15,7 @@ import (
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/launcher/serve"
 	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/verify"
 )
 
 // Launch serves a supervisor on standard input and output, until that ends.
@@ -42,6 +43,9 @@ func Launch() {
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
 		facts, err := b.Probe(asked, c.Query)
+		if err == nil {
+			verify.IfAsked(asked, b, &facts, c.Query)
+		}
 		return b, facts, err
 	}
 	go func() {

@@ -52,12 +52,12 @@ func Kubectl(t testing.TB, in string, args ...string) string {
 
 var images sync.Map
 
-// Image returns the name of an image on the node, with a shell, git, the workers, and each of more: a program, or a Go installation.
-func Image(t testing.TB, more ...string) string {
+// Image returns the name of an image on the node, with a shell, git, the workers, and the Go installation in goroot, if one is given.
+func Image(t testing.TB, goroot ...string) string {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
-	build, _ := images.LoadOrStore(fmt.Sprint(more), sync.OnceValues(func() (string, error) {
-		return run("", "bash", append([]string{filepath.Join(source, "../../../../.ci/kube-image")}, more...)...)
+	build, _ := images.LoadOrStore(fmt.Sprint(goroot), sync.OnceValues(func() (string, error) {
+		return run("", "bash", append([]string{filepath.Join(source, "../../../../.ci/kube-image")}, goroot...)...)
 	}))
 	name, err := build.(func() (string, error))()
 	if err != nil {
