@@ -80,6 +80,8 @@ require (
 
 require github.com/robfig/cron/v3 v3.0.1
 
+require github.com/coder/websocket v1.8.15
+
 require (
 	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/google/go-containerregistry v0.22.1

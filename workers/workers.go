@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/catalog/bots"
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/internal/board"
 	"bulkhead/workers/internal/browser"
+	"bulkhead/workers/internal/chat"
 	"bulkhead/workers/internal/checkpoint"
 	"bulkhead/workers/internal/crawl"
 	"bulkhead/workers/internal/debug"
@@ -77,6 +79,8 @@ func pick(name string) sdk.Worker {
 		return checkpoint.Worker()
 	case "git_apply":
 		return gitsync.Applier()
+	case bots.Telegram.Worker(), bots.Discord.Worker():
+		return chat.Worker(bots.Service(strings.TrimPrefix(name, bots.Prefix)))
 	case "git_sign":
 		return git.Signer()
 	}

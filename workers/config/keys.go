@@ -89,6 +89,7 @@ var keys = map[string]parser{
 	"diagnostics":    diagnostics,
 	"mcp":            mcpServers.parse,
 	"plugins":        plugins.parse,
+	"chat":           chats,
 	"lsp":            languageServers,
 	"debuggers":      debugAdapters,
 	"store_url":      storeURL,

@@ -73,6 +73,8 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 	out.Values.Accounts = new(accounts(layers, in))
 	if err := addExtensions(own, layers, in, out); err != nil {
 		return err
+	} else if err := addChats(own, layers, in, &out.Values); err != nil {
+		return err
 	} else if in.Before != nil {
 		return onlyLiveChanges(in.Before, *out.Values.Layers)
 	}

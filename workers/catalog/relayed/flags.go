@@ -27,6 +27,8 @@ type Flags struct {
 	MaxTurns      *int            `json:"max_turns,omitempty"`
 	MaxCost       *float64        `json:"max_cost,omitempty"`
 	MCP           json.RawMessage `json:"mcp,omitempty"`
+	// Chats asks for the workers of the chat services in place of all extensions. It is no setting, and no session has it.
+	Chats bool `json:"chats,omitempty"`
 
 	// Remote is HOST:DIR, and takes the place of Workspace. Its spelling names the project, so it should be airgap.Target's.
 	Remote             string   `json:"remote,omitempty"`
