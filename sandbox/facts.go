@@ -65,12 +65,15 @@ type Facts struct {
 	Identity IdentityFacts
 	Watch    WatchFacts
 	Apart    ApartFacts
+	Windows  WindowsFacts `json:",omitzero"`
 }
 
 // Abilities says which parts of a grant the backend can carry out here.
 type Abilities struct {
 	// Mounts is Mount.Source, and hiding or freezing a path inside a granted folder.
 	Mounts bool
+	// Masks is the hiding and freezing alone, for a backend that has no Mounts.
+	Masks bool
 	// Overlays is Mount.Upper.
 	Overlays bool
 	// OwnLoopback says that nothing outside the sandbox shares its localhost.

@@ -18,7 +18,9 @@ type repoRest struct {
 // View splits f for the supervisor. FactsOf puts it together again.
 func (f Facts) View() terms.View {
 	v := terms.View{Repos: terms.RepoView{Found: len(f.Repos.List) > 0, Served: len(f.Served()) > 0}}
-	trade(&f, &v)
+	if trade(&f, &v); f.Windows.Shell != "" {
+		v.OS += ", with the shell " + f.Windows.Shell // for the model
+	}
 	v.Repos.Rest, _ = json.Marshal(repoRest{f.Git, f.Repos}) // facts always encode
 	v.Toolchains, _ = json.Marshal(f.Toolchains)
 	v.Backends, _ = json.Marshal(f.Backends)
@@ -38,6 +40,7 @@ func FactsOf(v terms.View) (f Facts, err error) {
 	}
 	f.Git, f.Repos = rest.Git, rest.Repos
 	trade(&f, &v)
+	f.OS, _, _ = strings.Cut(f.OS, ",")
 	f.Watch = WatchFacts{Hidden: v.Hidden.Paths, IDs: v.Hidden.IDs, Shown: v.Hidden.Shown, Edition: v.Edition}
 	for _, entry := range v.Hidden.Variables {
 		if name, _, _ := strings.Cut(entry, "="); slices.Contains(f.Unset, name) {

@@ -51,6 +51,7 @@ func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 	d.workspace()
 	if d.grant.Exec {
 		d.give(sandbox.ReadOnly, sandbox.ForSystem, facts.System...)
+		d.give(sandbox.ReadOnly, sandbox.ForToolchain, facts.Windows.GitHome)
 	}
 	d.toolchains()
 	d.worktrees()

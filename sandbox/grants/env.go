@@ -13,7 +13,9 @@ import (
 // environment is the whole environment of a worker that runs programs. A later entry wins.
 func (d *draft) environment() []string {
 	facts, t := d.facts, d.tree
-	if !d.shell && !d.apart {
+	if !d.shell && !d.apart && facts.OS == "windows" {
+		return append(d.windowsEnvironment(), d.gitEnvironment()...)
+	} else if !d.shell && !d.apart {
 		return append([]string{"LANG=C.UTF-8", "PATH=/usr/local/bin:/usr/bin:/bin"}, d.gitEnvironment()...)
 	}
 	entries := []string{
@@ -35,7 +37,7 @@ func (d *draft) environment() []string {
 	entries = append(entries, "PATH="+strings.Join(path, string(filepath.ListSeparator)))
 
 	byName := map[string]string{}
-	for _, entry := range slices.Concat(entries, facts.Build.Env, d.warmth().Env, d.gitEnvironment(), facts.Env, facts.AllowEnv) {
+	for _, entry := range slices.Concat(entries, d.windowsEnvironment(), facts.Build.Env, d.warmth().Env, d.gitEnvironment(), facts.Env, facts.AllowEnv) {
 		name, _, _ := strings.Cut(entry, "=")
 		byName[name] = entry
 	}

@@ -19,7 +19,7 @@ func (d *draft) watched() {
 		})
 	}
 	// Workers with data of their own run no code of the project's, and must see what is there.
-	if !d.facts.Can.Mounts || d.row.Extras.Has(policy.Data) || !d.seesWorkspace() {
+	if !d.facts.Can.Mounts && !d.facts.Can.Masks || d.row.Extras.Has(policy.Data) || !d.seesWorkspace() {
 		return
 	}
 	if !d.shell {

@@ -25,5 +25,6 @@ func (b Backend) Probe(_ context.Context, q sandbox.Query) (sandbox.Facts, error
 		Limits:   "none",
 		Fix:      fix,
 	}
+	facts.Isolation.Gaps = append(facts.Isolation.Gaps, facts.Windows.Gaps()...)
 	return facts, err
 }

@@ -63,7 +63,7 @@ func (s *finder) lendModules() {
 	}
 	list := ""
 	for _, dir := range proxies {
-		list += strings.ReplaceAll((&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String(), ",", "%2C") + "|"
+		list += strings.ReplaceAll((&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}).String(), ",", "%2C") + "|"
 	}
 	apart.Env = []string{"GOPROXY=" + list + "off", "GONOPROXY=none"}
 }

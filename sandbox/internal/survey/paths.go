@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,13 +40,14 @@ func follow(path string, untrusted []string, passed func(sandbox.Link)) (string,
 		rest = rest[1:]
 		info, err := os.Lstat(next)
 		if err != nil {
+			at, _ = spelled(at)
 			return at, errors.Unwrap(err) // the caller names the path
 		}
-		if info.Mode()&fs.ModeSymlink == 0 {
+		if !isLink(next, info) {
 			at = next
 			continue
 		}
-		if sandbox.Within(at, untrusted...) {
+		if at, _ = spelled(at); sandbox.Within(at, untrusted...) {
 			return at, fmt.Errorf("%q is %w\nName its target instead.", next, errLink)
 		}
 		if links++; links > maxLinks {
@@ -62,14 +62,14 @@ func follow(path string, untrusted []string, passed func(sandbox.Link)) (string,
 		at, more = split(at, target)
 		rest = append(more, rest...)
 	}
-	return at, nil
+	return spelled(at)
 }
 
 // split returns where a walk of path from dir begins, and its steps.
 func split(dir, path string) (string, []string) {
 	const sep = string(filepath.Separator)
 	if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
-		dir, path = volume+sep, path[len(volume)+1:]
+		dir, path = volume+sep, path[min(len(volume)+1, len(path)):]
 	}
 	return dir, strings.Split(filepath.FromSlash(path), sep)
 }

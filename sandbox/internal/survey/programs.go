@@ -37,7 +37,9 @@ func (s *finder) programs() {
 			s.path, path = append(s.path, real), append(path, real)
 		}
 	}
-	s.facts.Path = path
+	if s.facts.Path = path; s.nativePrograms() {
+		return
+	}
 	for _, dir := range s.path {
 		s.folder(dir)
 	}
@@ -200,5 +202,5 @@ func (s *finder) onPath(name string) string {
 			return path
 		}
 	}
-	return ""
+	return s.nativeProgram(name)
 }

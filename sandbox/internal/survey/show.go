@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,11 @@ func (s *finder) step(path string) trail {
 	if err != nil {
 		return trail{}
 	}
-	if dir := filepath.Dir(path); info.Mode()&fs.ModeSymlink == 0 && dir != path && path == filepath.Clean(path) {
+	if dir := filepath.Dir(path); !isLink(path, info) && dir != path && path == filepath.Clean(path) {
 		if t := s.trace(dir); t.real != "" {
-			return trail{filepath.Join(t.real, filepath.Base(path)), t.links}
+			if real, err := spelled(filepath.Join(t.real, filepath.Base(path))); err == nil {
+				return trail{real, t.links}
+			}
 		}
 		return trail{}
 	}

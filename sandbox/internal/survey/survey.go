@@ -23,6 +23,7 @@ import (
 // Facts answers q, and makes the project's private folders. It leaves Isolation
 // to the backend. Its errors are faults of the query.
 func Facts(q sandbox.Query) (sandbox.Facts, error) {
+	q = nativeQuery(q)
 	f := sandbox.Facts{OS: runtime.GOOS, UserHome: lookup(q.Environ, "HOME")}
 	q.AllowRead, q.AllowWrite = withSaved(&f, q.AllowRead, q.SavedRead), withSaved(&f, q.AllowWrite, q.SavedWrite)
 	for _, step := range []func(*sandbox.Facts, sandbox.Query) error{
@@ -92,6 +93,9 @@ func roots(f *sandbox.Facts, q sandbox.Query) error {
 
 // tooGeneral refuses the paths that nobody may grant.
 func tooGeneral(real string) error {
+	if len(real) == len(`C:\`) && filepath.VolumeName(real) != "" {
+		return errors.New("it is a whole drive\nName a narrower folder.")
+	}
 	if real == "/" || real == "/dev" || sandbox.Within(real, "/proc", "/dev/pts") {
 		return errors.New("it holds other processes or their terminals\nName a narrower folder.")
 	}

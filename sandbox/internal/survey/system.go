@@ -45,8 +45,9 @@ func addLink(f *sandbox.Facts, path, target string) {
 	}
 }
 
-func operatingSystem(f *sandbox.Facts, _ sandbox.Query) error {
+func operatingSystem(f *sandbox.Facts, q sandbox.Query) error {
 	system(f)
+	nativeSystem(f, q)
 	f.Env = slices.DeleteFunc(f.Env, func(entry string) bool { return lacksLocale(localeDir, entry) })
 	return nil
 }

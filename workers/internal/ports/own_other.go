@@ -2,5 +2,5 @@
 
 package ports
 
-// own is empty, since no command runs on this system.
+// own is empty: it is asked only where a sandbox has a localhost of its own.
 func own() []uint16 { return nil }

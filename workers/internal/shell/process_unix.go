@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -80,6 +81,35 @@ func (p *process) signalSession(sig syscall.Signal) {
 	}
 }
 
+func (p *process) killSession() { p.signalSession(syscall.SIGKILL) }
+
+// askToEnd signals the session that p leads.
+func (p *process) askToEnd(onTerminal bool) {
+	if onTerminal { // an interactive shell ignores SIGTERM
+		p.signalSession(syscall.SIGHUP)
+	}
+	p.signalSession(syscall.SIGTERM)
+	p.signalSession(syscall.SIGCONT)
+}
+
+// deliver passes on one of the user's signals, such as SIGINT.
+func (p *process) deliver(name string) {
+	if sig := unix.SignalNum(name); sig != 0 {
+		p.signal(sig)
+		if sig == syscall.SIGTERM || sig == syscall.SIGHUP {
+			p.signal(syscall.SIGCONT) // a stopped command would not see it
+		}
+	}
+}
+
+// killDescendants also finds those that have left the session. It leaves p stopped.
+func (p *process) killDescendants() {
+	p.signal(syscall.SIGSTOP) // so that it starts no more
+	for _, pid := range descendants(p.pid) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
 // kill ends the group, and its leader even if that has moved to another.
 func (p *process) kill() {
 	p.signal(syscall.SIGKILL)
@@ -104,4 +134,29 @@ func (p *process) ending() string {
 		return fmt.Sprintf("ended by signal %d %s", p.status.Signal(), unix.SignalName(p.status.Signal()))
 	}
 	return fmt.Sprintf("exit status %d", p.code())
+}
+
+// descendants lists those of a process, in whatever session, where there is a /proc to find them in.
+func descendants(root int) (found []int) {
+	children := map[int][]int{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // it may have ended
+		var state string
+		var parent int
+		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	found = children[root]
+	delete(children, root)
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i])
+	}
+	return found
 }

@@ -3,8 +3,10 @@
 package shell
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"bulkhead/workers/catalog/relayed"
 
@@ -101,9 +103,19 @@ func (s *streams) endInput() {
 	s.stdin.Close()
 }
 
-// closeAll takes files that are nil or already closed too.
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		file.Close()
-	}
+// endKeys end a terminal's input.
+var endKeys = []string{"ctrl+d"}
+
+// writeInput gives up after inputPatience, or when ctx ends, with os.ErrDeadlineExceeded.
+func (s *streams) writeInput(ctx context.Context, text string) (int, error) {
+	to := s.stdin
+	_ = to.SetWriteDeadline(time.Now().Add(inputPatience)) // the write fails too
+	stop := context.AfterFunc(ctx, func() { _ = to.SetWriteDeadline(time.Now()) })
+	n, err := to.WriteString(text)
+	stop()
+	_ = to.SetWriteDeadline(time.Time{})
+	return n, err
 }
+
+// abandon closes the worker's sides, for a command that did not start.
+func (s *streams) abandon() { closeAll(s.stdin, s.stdout, s.stderr, s.screen, s.keyboard) }

@@ -60,9 +60,8 @@ func (t *tail) String() string {
 }
 
 func (m *model) beginShell(command string) {
-	const anyShell = `command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"`
 	m.shell = &shell{command: command, began: m.now}
-	m.do(send{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"sh", "-c", anyShell, "sh", command}}}})
+	m.do(send{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: relayed.ShellArgv(command)}}})
 	m.do(send{Exec: &wire.ExecIn{EOF: true}})
 }
 

@@ -22,6 +22,8 @@ var (
 	sandboxed string
 	//go:embed unsandboxed.md
 	unsandboxed string
+	//go:embed windows.md
+	windows string
 )
 
 // System is the system prompt for a session. What varies least comes first,
@@ -37,6 +39,9 @@ func System(setup wire.Setup) string {
 		text.WriteString(sandboxed)
 	} else {
 		text.WriteString(unsandboxed)
+	}
+	if strings.HasPrefix(setup.OS, "windows") {
+		text.WriteString("\n" + windows)
 	}
 	var briefing relayed.Briefing
 	_ = json.Unmarshal(setup.Briefing, &briefing) // there may be none

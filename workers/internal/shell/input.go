@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -63,7 +61,7 @@ func (j *job) press(ctx context.Context, args catalog.JobInputArgs) error {
 		return err
 	}
 	if args.EOF {
-		args.Keys = append(args.Keys, "ctrl+d")
+		args.Keys = append(args.Keys, endKeys...)
 	}
 	keys := make([]screen.Key, len(args.Keys))
 	for i, name := range args.Keys {
@@ -93,12 +91,7 @@ func (j *job) write(ctx context.Context, text string) error {
 	if text == "" {
 		return nil
 	}
-	to := j.ends.stdin
-	_ = to.SetWriteDeadline(time.Now().Add(inputPatience)) // the write fails too
-	stop := context.AfterFunc(ctx, func() { _ = to.SetWriteDeadline(time.Now()) })
-	n, err := to.WriteString(text)
-	stop()
-	_ = to.SetWriteDeadline(time.Time{})
+	n, err := j.ends.writeInput(ctx, text)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("job %d is not reading its input: only the first %d of %d bytes were sent", j.number, n, len(text))

@@ -1,14 +1,10 @@
-//go:build unix
-
 package shell
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"syscall"
 
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/ports"
@@ -78,12 +74,4 @@ func (h *hints) servers() (all []relayed.Hint) {
 		}
 	}
 	return all
-}
-
-// whyNoProcess is a further line for an error from starting a process, or empty.
-func whyNoProcess(err error) string {
-	if errors.Is(err, syscall.EAGAIN) {
-		return "\n" + denial.Processes
-	}
-	return ""
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -8,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"bulkhead/workers/catalog"
@@ -32,7 +27,7 @@ type shell struct {
 func newShell() *shell {
 	return &shell{
 		program: sync.OnceValues(findShell),
-		null:    sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) }),
+		null:    sync.OnceValues(noInput),
 	}
 }
 
@@ -42,15 +37,6 @@ func (s *shell) tools() []sdk.Tool {
 		sdk.NewTool("job_output", s.jobOutput), sdk.NewTool("job_input", s.jobInput), sdk.NewTool("job_stop", s.jobStop),
 		sdk.NewService(wire.ToolWalls, s.hints.learn),
 	}
-}
-
-func findShell() (string, error) {
-	for _, name := range []string{"bash", "sh", "/bin/sh"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("neither bash nor sh can be found in the sandbox")
 }
 
 // checkCommand refuses a command line that cannot run.
@@ -126,38 +112,27 @@ func (s *shell) foreground(ctx context.Context, call sdk.Call, line string, seco
 }
 
 // start runs line in a fresh shell in the workspace. cmd gives its environment and streams.
-func (s *shell) start(scope wire.Scope, line string, cmd command) (*process, error) {
-	program, err := s.program()
-	if err != nil {
+func (s *shell) start(scope wire.Scope, line string, cmd command) (p *process, err error) {
+	if cmd.path, err = s.program(); err != nil {
 		return nil, err
 	}
-	// The space keeps a line that begins with - or + from being read as an option.
-	if line[0] == '-' || line[0] == '+' {
-		line = " " + line
-	}
-	cmd.path, cmd.argv, cmd.dir = program, []string{filepath.Base(program), "-c", line}, scope.Workspace
-	cmd.env = s.ignored.into(cmd.env, scope)
-	p, err := spawn(cmd)
-	if errors.Is(err, syscall.E2BIG) {
-		p, err = startFromFile(cmd, line, scope.Scratch)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot start %s in %s: %w%s", program, scope.Workspace, err, whyNoProcess(err))
+	cmd.dir, cmd.env = scope.Workspace, s.ignored.into(cmd.env, scope)
+	if p, err = startLine(cmd, line, scope.Scratch); err != nil {
+		return nil, fmt.Errorf("cannot start %s in %s: %w%s", cmd.path, scope.Workspace, err, whyNoProcess(err))
 	}
 	return p, nil
 }
 
-// startFromFile runs a line that is too long to be an argument.
-func startFromFile(cmd command, line, dir string) (*process, error) {
-	script, err := os.CreateTemp(dir, "command-*.sh")
+// startFromFile runs a script that cannot be an argument. The file, named after pattern, lasts as long as the process.
+func startFromFile(dir, pattern, text string, start func(file string) (*process, error)) (*process, error) {
+	script, err := os.CreateTemp(dir, pattern)
 	if err != nil {
 		return nil, err
 	}
-	_, err = script.WriteString(line)
+	_, err = script.WriteString(text)
 	var p *process
 	if err = errors.Join(err, script.Close()); err == nil {
-		cmd.argv = []string{cmd.argv[0], script.Name()}
-		p, err = spawn(cmd)
+		p, err = start(script.Name())
 	}
 	if err != nil {
 		os.Remove(script.Name())

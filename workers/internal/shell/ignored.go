@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -52,23 +50,27 @@ func (g *ignored) into(env []string, within wire.Scope) []string {
 func hiddenRules(within wire.Scope) string {
 	var rules strings.Builder
 	for _, path := range within.Hidden {
-		if _, ok := scope.Within(within.Workspace, path); !ok || slices.Contains(strings.Split(path, "/"), ".git") {
+		if _, ok := scope.Within(within.Workspace, path); !ok || slices.Contains(strings.Split(filepath.ToSlash(path), "/"), ".git") {
 			continue
 		}
 		top := within.Workspace
-		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			if _, err := os.Lstat(filepath.Join(dir, ".git", "HEAD")); err == nil || isFile(filepath.Join(dir, ".git")) {
 				top = dir
 				break
 			}
 		}
-		rules.WriteString(ignore.Literal(strings.TrimPrefix(path, top+"/")) + "\n")
+		rules.WriteString(literalFrom(top, path) + "\n")
 		// Where all paths show, a repository above the workspace may be none of the project's.
 		if len(top) < len(within.Workspace) {
-			rules.WriteString(ignore.Literal(strings.TrimPrefix(path, within.Workspace+"/")) + "\n")
+			rules.WriteString(literalFrom(within.Workspace, path) + "\n")
 		}
 	}
 	return rules.String()
+}
+
+func literalFrom(top, path string) string {
+	return ignore.Literal(filepath.ToSlash(strings.TrimPrefix(path, top+string(filepath.Separator))))
 }
 
 func isFile(path string) bool {

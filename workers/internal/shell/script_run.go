@@ -1,15 +1,9 @@
-//go:build unix
-
 package shell
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"bulkhead/workers/sdk/wire"
 )
@@ -34,12 +28,9 @@ func (s Script) Run(ctx context.Context, scope wire.Scope) (Ended, error) {
 	case <-p.done:
 	case <-ctx.Done():
 		err = ctx.Err()
-		p.signal(syscall.SIGSTOP) // so that it starts no more
-		for _, pid := range descendants(p.pid) {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
+		p.killDescendants()
 	}
-	p.signalSession(syscall.SIGKILL)
+	p.killSession()
 	<-p.done
 	return Ended{p.code(), p.ending(), stdout(), stderr()}, err
 }
@@ -77,29 +68,4 @@ func (s Script) gather(from *os.File) func() string {
 		lines.flush()
 		return kept.text()
 	}
-}
-
-// descendants lists those of a process, in whatever session, where there is a /proc to find them in.
-func descendants(root int) (found []int) {
-	children := map[int][]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // it may have ended
-		var state string
-		var parent int
-		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	found = children[root]
-	delete(children, root)
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
-	}
-	return found
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -9,7 +7,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"bulkhead/workers/catalog"
@@ -162,13 +159,9 @@ func (j *job) stop() {
 		return
 	}
 	j.stopped.Store(true)
-	if j.screen != nil { // an interactive shell ignores SIGTERM
-		j.process.signalSession(syscall.SIGHUP)
-	}
-	j.process.signalSession(syscall.SIGTERM)
-	j.process.signalSession(syscall.SIGCONT)
+	j.process.askToEnd(j.screen != nil)
 	j.awaitEnd(stopGrace)
-	j.process.signalSession(syscall.SIGKILL)
+	j.process.killSession()
 	if j.awaitEnd(stopGrace); !isDone(j.closed) { // held by a process that left the session
 		closeAll(j.ends.stdout, j.ends.screen)
 		j.awaitEnd(stopGrace)

@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -85,7 +83,7 @@ func (s *shell) launch(scope wire.Scope, line string, env []string, ends *stream
 	p, err := s.start(scope, line, command{env: env, stdio: ends.child, terminal: ends.terminal, session: true})
 	closeAll(ends.child[:]...)
 	if err != nil {
-		closeAll(ends.stdin, ends.stdout, ends.screen, ends.keyboard)
+		ends.abandon()
 		to.Close()
 		return nil, err
 	}

@@ -1,5 +1,3 @@
-//go:build unix
-
 package shell
 
 import (
@@ -12,10 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/shell/denial"
@@ -30,7 +25,7 @@ const (
 	cannotRun = 126
 	notFound  = 127
 	// killedCode is the status after SIGKILL.
-	killedCode = 128 + int(syscall.SIGKILL)
+	killedCode = 128 + 9
 )
 
 func (s *shell) exec(ctx context.Context, stream *execStream) error {
@@ -52,7 +47,7 @@ func (s *shell) exec(ctx context.Context, stream *execStream) error {
 	p, err := s.startProgram(*first.Start, terminal, ends)
 	closeAll(ends.child[:]...)
 	if err != nil {
-		closeAll(ends.stdin, ends.stdout, ends.stderr, ends.screen, ends.keyboard)
+		ends.abandon()
 		code := cannotRun
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
 			code = notFound
@@ -106,13 +101,7 @@ func (s *shell) await(ctx context.Context, stream *execStream, p *process) {
 
 func (s *shell) startProgram(start wire.ExecStart, terminal *relayed.Terminal, ends *streams) (*process, error) {
 	scope := s.hints.known().scope
-	cmd := command{path: start.Argv[0], argv: start.Argv, dir: start.Dir, env: s.ignored.into(os.Environ(), scope), stdio: ends.child, terminal: ends.terminal}
-	if !strings.Contains(cmd.path, "/") {
-		var err error
-		if cmd.path, err = exec.LookPath(cmd.path); err != nil {
-			return nil, err
-		}
-	}
+	cmd := command{argv: start.Argv, dir: start.Dir, env: s.ignored.into(os.Environ(), scope), stdio: ends.child, terminal: ends.terminal}
 	if start.Dir != "" {
 		if _, err := os.Stat(start.Dir); err != nil {
 			return nil, fmt.Errorf("the folder %q is not in the sandbox", start.Dir)
@@ -122,7 +111,7 @@ func (s *shell) startProgram(start wire.ExecStart, terminal *relayed.Terminal, e
 	if terminal != nil {
 		cmd.env = withTerminal(cmd.env, *terminal, scope.Scratch)
 	}
-	return spawn(cmd)
+	return s.startArgv(cmd, scope.Scratch)
 }
 
 func withVariable(env []string, name, value string) []string {
@@ -157,11 +146,15 @@ func control(stream *execStream, p *process, ends *streams) {
 		if size, err := relayed.Unpack[*relayed.Size](in.Resize); err == nil && size != nil {
 			ends.resize(*size)
 		}
-		if sig := unix.SignalNum(in.Signal); sig != 0 {
-			p.signal(sig)
-			if sig == syscall.SIGTERM || sig == syscall.SIGHUP {
-				p.signal(syscall.SIGCONT) // a stopped command would not see it
-			}
+		if in.Signal != "" {
+			p.deliver(in.Signal)
 		}
+	}
+}
+
+// closeAll takes files that are nil or already closed too.
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
 	}
 }
