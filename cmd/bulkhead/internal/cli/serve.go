@@ -3,12 +3,16 @@ package cli
 import (
 	"fmt"
 	"log/slog"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"bulkhead/cmd/bulkhead/internal/host"
+	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/cmd/bulkhead/internal/tokens"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/cmd/bulkhead/internal/web"
@@ -23,7 +27,7 @@ func (c *console) serveCommand() *cobra.Command {
 		Short: "Run sessions for the HTTP API, the dashboard, schedules and chats",
 		Long: "Run sessions for people who are not at a terminal. The address goes to standard output, and a log to standard error.\n" +
 			"Each request needs a token from `bulkhead token create`, which sets its workspaces and profile.\n" +
-			"The model and sandbox flags hold for every session. --profile and --max-cost bound every token's.",
+			"The model and sandbox flags hold for every session. --profile, --mode and --max-cost bound every token's.",
 		Example: "  bulkhead token create laptop\n  bulkhead serve --listen 127.0.0.1:7777",
 		Args:    takes(0, 0),
 		RunE:    func(*cobra.Command, []string) error { return c.serve(address, private) },
@@ -89,9 +93,19 @@ func (c *console) newHost(log *slog.Logger) (*host.Host, error) {
 	} else if _, err := c.envFileKeys(); err != nil { // once, for all sessions
 		return nil, err
 	}
+	settings, err := keys.LoadSettings(c.flags.Flags)
+	if err != nil {
+		return nil, err
+	}
+	secrets, plain := slices.Collect(maps.Values(c.envFile.keys)), settings.WithoutKeys(os.Environ())
+	for _, entry := range os.Environ() {
+		if _, value, _ := strings.Cut(entry, "="); !slices.Contains(plain, entry) {
+			secrets = append(secrets, strings.TrimSpace(value))
+		}
+	}
 	flags := c.flags.Flags
 	flags.Profile = strings.ToLower(strings.TrimSpace(flags.Profile))
-	return host.New(host.Options{Flags: flags, Log: log, Connect: func(role api.Role, flags api.Flags, unheard func(string)) (host.Supervisor, func(), error) {
+	return host.New(host.Options{Flags: flags, Secrets: secrets, Log: log, Connect: func(role api.Role, flags api.Flags, unheard func(string)) (host.Supervisor, func(), error) {
 		return c.connectFor(role, flags, unheard)
 	}})
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"strings"
 
 	"bulkhead/supervisor/api"
 )
@@ -15,6 +16,9 @@ func (t *turn) ask(e api.Event) {
 		t.warn("refused " + e.Call.Tool + ": " + why)
 		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.No, Note: why}})
 		return
+	}
+	if fetches(*e.Call) && !strings.HasPrefix(e.Approval.Rule, e.Call.Tool+"(") {
+		e.Approval.Rule = "" // one for the whole tool would open every host
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -41,7 +45,9 @@ func (t *turn) answer(by Cap, answer api.Answer) bool {
 	}
 	rule, supervisor := t.pending[at].Approval.Rule, t.supervisor
 	t.pending = slices.Delete(t.pending, at, at+1)
-	if answer.Choice == api.Session && rule != "" {
+	if answer.Choice == api.Session && rule == "" {
+		answer.Choice = api.Once
+	} else if answer.Choice == api.Session {
 		t.changeLocked(func(r *record) { r.Rules = append(r.Rules[max(0, len(r.Rules)+1-maxRules):], rule) })
 	}
 	t.mu.Unlock()

@@ -2,12 +2,17 @@ package host
 
 import (
 	"encoding/json"
+	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/hosts"
 )
 
 // Cap says who asks, and the most that they get. It comes from the owner, never from a remote person.
@@ -64,6 +69,35 @@ func (h *Host) flagsFor(who Cap, r record) api.Flags {
 	return flags
 }
 
+// mayEnter keeps sessions out of agent mode, if the server's flag has another.
+func (h *Host) mayEnter(mode string) bool {
+	return mode != string(policy.ModeAgent) || h.options.Flags.Mode == "" || strings.EqualFold(h.options.Flags.Mode, mode)
+}
+
+// fetches reports whether a yes to the call also opens the host of its URL.
+func fetches(call api.Call) bool { return call.Tool == "web_fetch" || call.Tool == "browser" }
+
+// mayReach reports whether the Cap, the server's flags or the owner's own settings allow an address's host.
+func (t *turn) mayReach(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	to, err := hosts.HostOf(parsed)
+	own, _ := userfile.Read(t.flags) // faulty settings allow nothing
+	var rules []hosts.Host
+	for _, layer := range []config.Layer{own.File, own.Variables, own.Flags} {
+		var texts []string
+		_ = json.Unmarshal(layer["allow_host"].Value, &texts) // most have none
+		for _, text := range texts {
+			if rule, err := hosts.ParseRule(text); err == nil {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return err == nil && to.In(rules)
+}
+
 // beyond says why a yes to this question would give more than any Cap does. It is empty if it would not.
 func (t *turn) beyond(call api.Call, approval api.Approval) string {
 	var args struct{ URL, Scope string }
@@ -71,6 +105,10 @@ func (t *turn) beyond(call api.Call, approval api.Approval) string {
 	switch {
 	case approval.Access != nil:
 		return "the sandbox cannot be widened from here. Only its owner can allow " + approval.Rule
+	case fetches(call) && args.URL != "" && !t.mayReach(args.URL):
+		return "that host is not allowed from here. Only the owner can allow it, with --allow-host"
+	case call.Tool == show.ExitPlanMode && !t.host.mayEnter(string(policy.ModeAgent)):
+		return "this server changes nothing, so a plan cannot be carried out from here"
 	case call.Tool == "forget", (call.Tool == "remember" || call.Tool == "wipe_memory") && show.Whose(args.Scope) != show.Whose(""):
 		return "what is remembered beyond this workspace cannot be changed from here"
 	}

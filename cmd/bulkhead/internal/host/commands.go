@@ -85,6 +85,8 @@ func (s *surface) Request(_ context.Context, request api.Request, answer api.Eve
 	switch {
 	case request.Configure != nil:
 		return s.setProfile(request.Configure.Profile)
+	case request.Mode != "" && !s.host.mayEnter(request.Mode):
+		return api.Event{}, errors.New("this server changes nothing, so its sessions cannot enter agent mode")
 	case request.Forget != nil:
 		if !slices.Contains(s.record.Rules, *request.Forget) {
 			return api.Event{}, errOwner

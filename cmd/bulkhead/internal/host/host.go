@@ -15,9 +15,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/storage"
 	"bulkhead/supervisor/api"
 )
 
@@ -64,6 +67,8 @@ type Options struct {
 	Flags api.Flags
 	// Connect starts a supervisor. unheard gets the warnings that come while it closes, and release is called after that.
 	Connect func(role api.Role, flags api.Flags, unheard func(string)) (_ Supervisor, release func(), _ error)
+	// Secrets are kept out of the events that no supervisor has redacted, such as a prompt's.
+	Secrets []string
 	// Log may be nil.
 	Log *slog.Logger
 }
@@ -86,7 +91,7 @@ type Host struct {
 
 var errStopped = errors.New("the server stopped during this turn\nThe session is saved up to this point, and takes the next prompt.")
 
-// New starts nothing.
+// New starts nothing. It removes the old sessions that never got a ledger, which --cleanup-storage does not see.
 func New(options Options) (*Host, error) {
 	store, err := history.Store()
 	if err != nil {
@@ -95,7 +100,26 @@ func New(options Options) (*Host, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	h := &Host{options: options, store: string(store), turns: map[string]*turn{}, bells: map[string]chan struct{}{}, unused: map[string][]string{}}
 	h.life, h.end = context.WithCancelCause(context.Background())
+	entries, _ := os.ReadDir(h.store) // at first there is none
+	for _, entry := range entries {
+		s := &Session{host: h, id: entry.Name()}
+		if _, err := os.Stat(s.file(ledgerFile)); !errors.Is(err, os.ErrNotExist) {
+			continue
+		} else if info, err := s.Info(); err == nil && info.Creator != "" && time.Since(info.Updated) > storage.Old {
+			_ = os.RemoveAll(s.file("")) // the next start tries again
+		}
+	}
 	return h, nil
+}
+
+func (h *Host) redact(text string) string {
+	const shortest = 8
+	for _, secret := range h.options.Secrets {
+		if len(secret) >= shortest {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
 }
 
 // Close interrupts every turn, and returns when their processes are gone.

@@ -1,16 +1,20 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/slash"
+	"bulkhead/cmd/bulkhead/internal/userfile"
+	"bulkhead/policy"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
 )
@@ -73,7 +77,7 @@ func (t *turn) admit(text string) (first Event, err error) {
 		return first, refuse(ErrLimit, "the server is stopping")
 	} else if len(h.turns) >= MaxActive {
 		return first, refuse(ErrLimit, "%d sessions are at work, which is the limit\nTry again when one has finished.", MaxActive)
-	} else if first, err = t.journal.append(api.Event{Type: EventPrompt, Text: text}); err != nil {
+	} else if first, err = t.journal.append(api.Event{Type: EventPrompt, Text: h.redact(text)}); err != nil {
 		return first, err
 	}
 	t.life, t.cancel = context.WithCancelCause(h.life)
@@ -107,7 +111,7 @@ func (t *turn) finish(err error) {
 	if t.cancel(nil); stopped != nil && (err != nil || t.done.Stop == wire.StopInterrupted) {
 		t.done.Stop, t.done.Reason = wire.StopInterrupted, stopped.Error()
 	} else if err != nil {
-		t.done.Stop, t.done.Reason = wire.StopFailed, err.Error()
+		t.done.Stop, t.done.Reason = wire.StopFailed, t.host.redact(err.Error())
 	}
 	h := t.host
 	_ = t.journal.file.Sync() // the ledger is the record, and has been synced
@@ -131,15 +135,24 @@ func (t *turn) open() error {
 		return err
 	}
 	t.flags = t.host.flagsFor(t.who, t.record)
-	if err := t.connect(t.flags); err != nil {
+	// A flag would override a project that asks for less, so it is left out where the settings say the same.
+	flags := t.flags
+	if t.host.options.Flags.Profile == "" && strings.EqualFold(cmp.Or(userfile.Text("profile"), policy.ProfileAsk.String()), flags.Profile) {
+		flags.Profile = ""
+	}
+	err := t.connect(flags)
+	if err == nil && Rank(t.info.Profile) > Rank(t.flags.Profile) { // a trusted project asks for more
+		t.disconnect()
+		err = t.connect(t.flags)
+	}
+	if err != nil {
 		return err
 	}
 	t.add(api.Event{Type: api.EventSession, Session: &t.info})
-	if mode := t.record.Mode; mode != "" && mode != t.info.Mode && t.who.Approver {
-		_, err := t.request(api.Request{Mode: mode}, api.EventMode)
-		return err
+	if mode := t.record.Mode; mode != "" && mode != t.info.Mode && t.who.Approver && t.host.mayEnter(mode) {
+		_, err = t.request(api.Request{Mode: mode}, api.EventMode)
 	}
-	return nil
+	return err
 }
 
 func (t *turn) connect(flags api.Flags) error {
