@@ -68,6 +68,7 @@ paths:
                 properties:
                   sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}
                   total: {type: integer, description: How many there are on all pages.}
+                  partial: {type: boolean, description: "The shared store did not answer, so other servers' sessions are left out."}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         default: {$ref: "#/components/responses/Error"}
@@ -305,7 +306,8 @@ components:
         prompt: {type: string, description: The start of the first prompt.}
         started: {type: string, format: date-time}
         updated: {type: string, format: date-time}
-        state: {type: string, enum: [idle, running, waiting], description: "`waiting` has an approval open."}
+        state: {type: string, enum: [idle, running, waiting, elsewhere], description: "`waiting` has an approval open, and `elsewhere` goes with `server`."}
+        server: {type: string, description: "Another server that shares the store, whose session this is. Only that server can open it."}
         read_only: {type: boolean, description: "It was opened in a terminal, or with more than this token has."}
         last_event_id: {type: integer, format: int64}
     Event:

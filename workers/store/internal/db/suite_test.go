@@ -56,6 +56,8 @@ type place struct {
 	exec func(p part, statements string)
 	// load puts in the sample of version 1.
 	load func()
+	// loadRuns adds the sample of runs, and on PostgreSQL that of shared sessions.
+	loadRuns func()
 }
 
 func places() map[string]func(*testing.T) place {
@@ -64,8 +66,9 @@ func places() map[string]func(*testing.T) place {
 			dir := filepath.Join(t.TempDir(), "a ?#%41 folder")
 			check(t, os.Mkdir(dir, 0o700))
 			return place{
-				open: func() *Store { return SQLite(dir) },
-				load: func() { check(t, os.CopyFS(dir, os.DirFS("testdata/sqlite-1"))) },
+				open:     func() *Store { return SQLite(dir) },
+				load:     func() { check(t, os.CopyFS(dir, os.DirFS("testdata/sqlite-1"))) },
+				loadRuns: func() { check(t, os.CopyFS(dir, os.DirFS("testdata/sqlite-runs-1"))) },
 				exec: func(p part, statements string) {
 					db := must(connect(files{dir: dir}.path(p)))
 					defer db.Close()
@@ -81,7 +84,7 @@ func places() map[string]func(*testing.T) place {
 			}
 			return place{open: func() *Store { return onPostgres(t, role) }, exec: exec, load: func() {
 				exec(memoryPart, strings.ReplaceAll(string(must(os.ReadFile("testdata/postgres-1.sql"))), "bulkhead_sample", schema))
-			}}
+			}, loadRuns: func() { exec(runsPart, string(must(os.ReadFile("testdata/postgres-runs-1.sql")))) }}
 		},
 	}
 }
@@ -93,6 +96,7 @@ func TestStore(t *testing.T) {
 			"memory is by scope": memoryIsByScope, "memory is bounded": memoryIsBounded, "sessions at once": sessionsAtOnce,
 			"queries are text": queriesAreText, "rare terms rank first": rareTermsRankFirst, "documents change": documentsChange, "vectors": vectors,
 			"migrations": migrationsAreWhole, "the sample opens": sampleOpens, "a damaged index is rebuilt": damagedIndexIsRebuilt,
+			"one claim wins": oneClaimWins, "leases lapse": leasesLapse, "the samples take runs": samplesTakeRuns,
 		} {
 			t.Run(engine+"/"+name, func(t *testing.T) { test(t, fresh(t)) })
 		}
