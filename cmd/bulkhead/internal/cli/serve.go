@@ -90,6 +90,8 @@ func (c *console) newHost(log *slog.Logger) (*host.Host, error) {
 		return nil, usageError("--remote cannot be used here", "Run this command on that host.")
 	} else if _, err := userfile.Read(c.flags.Flags); err != nil {
 		return nil, usageError(err.Error())
+	} else if _, err := hostRules(c.flags.AllowHost); err != nil {
+		return nil, err
 	} else if _, err := c.envFileKeys(); err != nil { // once, for all sessions
 		return nil, err
 	}

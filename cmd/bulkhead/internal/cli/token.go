@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
+	"bulkhead/workers/sdk/hosts"
 )
 
 func (c *console) tokenCommand() *cobra.Command {
@@ -53,8 +54,12 @@ func (c *console) createToken(name string, also []string, maxCost float64) error
 	if _, err := userfile.Read(flags); err != nil {
 		return usageError(err.Error())
 	}
+	rules, err := hostRules(flags.AllowHost)
+	if err != nil {
+		return err
+	}
 	profile := strings.ToLower(strings.TrimSpace(cmp.Or(flags.Profile, userfile.Text("profile"), "ask")))
-	token := tokens.Token{Name: name, Profile: profile, Hosts: flags.AllowHost, MaxCost: maxCost}
+	token := tokens.Token{Name: name, Profile: profile, Hosts: rules, MaxCost: maxCost}
 	for _, dir := range slices.Concat([]string{flags.Workspace}, also) {
 		if place := client.Locate(api.Flags{Workspace: dir}, os.Environ()); place.Fault != "" {
 			return usageError(place.Fault)
@@ -68,6 +73,21 @@ func (c *console) createToken(name string, also []string, maxCost float64) error
 	}
 	secret, err := file.Create(token)
 	return c.print(secret+"\n", err)
+}
+
+// hostRules puts each --allow-host in its one spelling.
+func hostRules(given []string) (rules []string, _ error) {
+	const packages = "@packages"
+	for _, text := range given {
+		if text = strings.TrimSpace(text); strings.EqualFold(text, packages) {
+			rules = append(rules, packages)
+		} else if rule, err := hosts.ParseRule(text); err != nil {
+			return nil, usageError("bad --allow-host: " + err.Error())
+		} else {
+			rules = append(rules, rule.String())
+		}
+	}
+	return rules, nil
 }
 
 func (c *console) listTokensCommand() *cobra.Command {

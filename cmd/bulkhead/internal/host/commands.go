@@ -33,10 +33,7 @@ type surface struct {
 
 func (t *turn) command(line string) error {
 	on := &surface{turn: t}
-	switch c, builtIn := slash.Named(line); {
-	case builtIn && !offered(c):
-		return errOwner
-	case builtIn && c.Name == "help":
+	if c, builtIn := slash.Named(line); builtIn && c.Name == "help" {
 		var list []string
 		for _, c := range slash.List(t.life, on) {
 			if c.Name == "help" {
@@ -47,10 +44,8 @@ func (t *turn) command(line string) error {
 			}
 		}
 		on.Say(strings.Join(list, "\n"))
-	default:
-		if err := slash.Run(t.life, on, strings.TrimSpace(line)); err != nil {
-			return err
-		}
+	} else if err := slash.Run(t.life, on, strings.TrimSpace(line)); err != nil {
+		return err
 	}
 	for _, request := range on.prompts {
 		if err := t.converse(request, nil); err != nil {

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -80,6 +81,8 @@ type Host struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
+	// starting spreads the starts of a crowd, whose workers would otherwise miss their deadlines together.
+	starting chan struct{}
 
 	mu    sync.Mutex
 	turns map[string]*turn
@@ -99,6 +102,7 @@ func New(options Options) (*Host, error) {
 	}
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	h := &Host{options: options, store: string(store), turns: map[string]*turn{}, bells: map[string]chan struct{}{}, unused: map[string][]string{}}
+	h.starting = make(chan struct{}, 2*runtime.NumCPU())
 	h.life, h.end = context.WithCancelCause(context.Background())
 	entries, _ := os.ReadDir(h.store) // at first there is none
 	for _, entry := range entries {

@@ -24,6 +24,8 @@ const (
 	interruptPatience = 10 * time.Second
 	// approvalPatience is how long a turn waits for an answer, before it gives up its processes.
 	approvalPatience = 12 * time.Hour
+	// startPatience is how long one supervisor's start can keep another from starting.
+	startPatience = 2 * time.Second
 	// maxProgress is how much of one call's running output is kept as events.
 	maxProgress = 1 << 20
 )
@@ -95,7 +97,9 @@ func (t *turn) answerPrompt(text string) (err error) {
 		}
 	}()
 	t.host.options.Log.Info("turn began", "session", t.id, "by", t.who.Name)
-	if err := t.open(); err != nil {
+	if c, builtIn := slash.Named(text); builtIn && !offered(c) {
+		return errOwner
+	} else if err := t.open(); err != nil {
 		return err
 	} else if slash.Shaped(text) {
 		return t.command(text)
@@ -160,6 +164,14 @@ func (t *turn) connect(flags api.Flags) error {
 	if t.who.Approver {
 		role = api.Approver
 	}
+	select {
+	case t.host.starting <- struct{}{}:
+	case <-t.life.Done():
+		return context.Canceled
+	}
+	leave := sync.OnceFunc(func() { <-t.host.starting })
+	defer leave()
+	defer time.AfterFunc(startPatience, leave).Stop()
 	fresh := t.ledgerIsEmpty()
 	supervisor, release, err := t.host.options.Connect(role, flags, t.warn)
 	if err != nil {

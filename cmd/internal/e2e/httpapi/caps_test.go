@@ -41,8 +41,8 @@ func TestNoAnswerWidensTheSandboxBeyondTheToken(t *testing.T) {
 	granted := s.token("granted", "--allow-host", host).create()
 	granted.prompt(fetch).answer("once").ends(wire.StopDone, "the page")
 
-	// A rule for the whole browser would let it open any host.
-	if asked := granted.prompt(use("browser", catalog.BrowserArgs{Action: "read"})).until(api.EventApproval); asked.Approval.Rule != "" {
+	// A rule for the whole tool would let it open any host.
+	if asked := granted.prompt(`web_fetch {"url":""}`).until(api.EventApproval); asked.Approval.Rule != "" {
 		t.Errorf("the rule %s is offered", asked.Approval.Rule)
 	}
 

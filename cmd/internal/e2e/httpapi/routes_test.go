@@ -167,7 +167,8 @@ func TestTokensAreHashedWhereNoWorkerReaches(t *testing.T) {
 	for _, args := range [][]string{
 		{"token", "create", "Laptop"}, {"token", "create", "two words"}, {"token", "create", "x", "--profile", "root"}, {"token", "create", "x", "--allow-host", "http://x/"},
 		{"token", "create", "x", "--max-cost", "-1"}, {"token", "create", "x", "--allow-read", s.Root}, {"token", "create", "x", "--also", "missing"}, {"token", "revoke", "nobody"},
-		{"serve", "--listen", "7777"}, {"serve", "--listen", "127.0.0.1:0", "--profile", "root"}, {"serve", "--listen", "127.0.0.1:0", "--tls-cert", "alone.pem"},
+		{"serve", "--listen", "7777"}, {"serve", "--listen", "127.0.0.1:0", "--allow-host", "a/b"},
+		{"serve", "--listen", "127.0.0.1:0", "--profile", "root"}, {"serve", "--listen", "127.0.0.1:0", "--tls-cert", "alone.pem"},
 	} {
 		if r := s.Run(args...); r.Code != 2 || r.Stdout != "" {
 			t.Errorf("%q: %s", args, r)

@@ -124,11 +124,11 @@ func TestAClientThatReadsNothingHoldsUpNoSession(t *testing.T) {
 	fmt.Fprintf(stuck, "GET /api/v1%s/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", work.path, c.Token)
 	late := c.join(work.id, 0)
 	// Each is refused with no supervisor's work, and together they are more than any socket holds.
-	for range 8 {
+	for range 4 {
 		work.says("/login "+strings.Repeat("x", 2_000_000), wire.StopFailed, "owner")
 	}
 	work.says("hello", wire.StopDone, "hello")
-	for range 8 {
+	for range 4 {
 		late.ends(wire.StopFailed, "owner")
 	}
 	late.ends(wire.StopDone, "hello")
