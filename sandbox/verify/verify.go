@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/internal/survey"
 	"bulkhead/sandbox/off"
 	"bulkhead/sandbox/sandboxtest"
 	"bulkhead/sandbox/sandboxtest/subject"
@@ -35,6 +36,7 @@ const (
 	patience = 10 * time.Minute
 	// longestDir leaves room for the checks' sockets, whose paths have 103 bytes at most.
 	longestDir = 64
+	prefix     = "check-"
 )
 
 // Stager is a backend whose workers do not share this machine's files.
@@ -52,7 +54,7 @@ func Run(ctx context.Context, b sandbox.Backend, facts sandbox.Facts, q sandbox.
 	defer cancel()
 	report := Report{Backend: facts.Isolation.Backend, Checks: []sandbox.Check{}}
 	t := sandboxtest.Target{Backend: b, Outside: off.Backend{}, Program: q.Program, Args: []string{subject.Role},
-		Environ: environ(q.Environ), Options: maps.Clone(q.Options), Limits: q.Limits, Level: level}
+		Environ: environ(facts, q.Environ), Options: maps.Clone(q.Options), Limits: q.Limits, Level: level}
 	delete(t.Options, sandbox.VerifyOption)
 	var (
 		leave func()
@@ -93,10 +95,16 @@ func IfAsked(ctx context.Context, b sandbox.Backend, facts *sandbox.Facts, q san
 
 // stageHere prefers the cache folder, where no other session's worker can meddle.
 func stageHere(cache string, t *sandboxtest.Target) (leave func(), err error) {
+	left, _ := os.ReadDir(cache) // by a run that was killed
+	for _, entry := range left {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && time.Since(info.ModTime()) > 2*patience {
+			remove(filepath.Join(cache, entry.Name()))
+		}
+	}
 	if len(cache) > longestDir && filepath.Separator == '/' {
 		cache = "/tmp"
 	}
-	dir, err := os.MkdirTemp(cache, "check")
+	dir, err := os.MkdirTemp(cache, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +126,25 @@ func remove(dir string) {
 }
 
 // environ leaves out the variables that the checks set, and those that would lead them to the user's git files.
-func environ(all []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(entry string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		return slices.Contains([]string{"HOME", "USERPROFILE", "KEPT", "LENT", "XDG_CONFIG_HOME"}, name) || strings.HasPrefix(name, "GIT_")
+func environ(facts sandbox.Facts, all []string) (kept []string) {
+	for _, entry := range all {
+		switch name, value, _ := strings.Cut(entry, "="); {
+		case strings.EqualFold(name, "PATH"):
+			dirs := slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return planted(facts, dir) })
+			kept = append(kept, name+"="+strings.Join(dirs, string(filepath.ListSeparator)))
+		case !slices.Contains([]string{"HOME", "USERPROFILE", "KEPT", "LENT", "XDG_CONFIG_HOME"}, strings.ToUpper(name)) && !strings.HasPrefix(name, "GIT_"):
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// planted reports whether a session's worker could have chosen what a backend finds in a folder of PATH.
+// The checks' own probes cannot tell, since they have another workspace.
+func planted(facts sandbox.Facts, dir string) bool {
+	return slices.ContainsFunc([]string{"", "bwrap", "docker", "podman"}, func(name string) bool {
+		_, absent := os.Lstat(filepath.Join(dir, name))
+		_, trusted := survey.Trusted(facts, filepath.Join(dir, name))
+		return !trusted && (name == "" || absent == nil)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/verify"
 )
 
 // machine chooses this host's backend for a laptop that knows none of its paths.
@@ -46,6 +47,7 @@ func (m *machine) choose(ctx context.Context, choice launcher.Choice) (_ sandbox
 	}
 	chosen, facts, err := local.Choose(ctx, choice.Mode, q)
 	if err == nil {
+		verify.IfAsked(ctx, chosen, &facts, q)
 		err = m.scratch.hold(facts.Scratch)
 	}
 	return backend{chosen, m.program}, facts, err

@@ -19,6 +19,7 @@ import (
 	"bulkhead/sandbox/grants"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/local"
+	"bulkhead/sandbox/verify"
 )
 
 // IfAsked makes this process the launcher, and does not return, if its
@@ -126,6 +127,10 @@ func (s *Server) serve(control, data net.Conn) {
 		chosen, facts, err := s.Choose(ctx, *request.Choose)
 		if err == nil {
 			s.backend.Store(&chosen)
+			// The checks run where the workers' files are, so a remote host's keeper has made them.
+			if _, stages := chosen.(verify.Stager); stages || cmp.Or(request.Choose.Remote, &launcher.Remote{}).Target == "" {
+				verify.IfAsked(ctx, chosen, &facts, request.Choose.Query)
+			}
 		}
 		out.send(launcher.Reply{Facts: new(facts.View())}, err)
 	case request.Save:

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/cmd/bulkhead/internal/userfile"
+	"bulkhead/sandbox"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
@@ -26,14 +27,16 @@ type doctorReport struct {
 	api.Diagnosis
 	Store *relayed.StoreStatus `json:"store,omitempty"`
 	MCP   []servers.Report     `json:"mcp,omitempty"`
+	// Verified is there with --verify.
+	Verified *sandbox.Verification `json:"verified,omitempty"`
 }
 
 func (c *console) doctorCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, verify bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what works here, and the fix for what does not",
-		Long:  "Show what works here, and the fix for what does not. Sandboxes are really started; the model is not contacted.\nExits 1 if a session could not run. A model that is not set up is only a warning.",
+		Long:  "Show what works here, and the fix for what does not. Sandboxes are really started; the model is not contacted.\nExits 1 if a session could not run. A model that is not set up is only a warning.\nWith --verify, live workers try each wall of the chosen sandbox, on files and ports made for that. It exits 1 if one is missing.",
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			report := doctorReport{Version: wire.Build()}
@@ -51,7 +54,15 @@ func (c *console) doctorCommand() *cobra.Command {
 					report.SandboxProblem = c.logins.watch.Explain(errors.New(report.SandboxProblem)).Error()
 				}
 			}
-			if report.OK = show.Healthy(report.Diagnosis); !report.OK {
+			var checks string
+			if verify {
+				verified, err := c.verifyWalls(report.Diagnosis)
+				if err != nil {
+					return err
+				}
+				report.Verified, checks = &verified, "\n"+tty.Style(c.stdout).Walls(verified)
+			}
+			if report.OK = show.Healthy(report.Diagnosis) && (!verify || report.Verified.OK()); !report.OK {
 				c.status = headless.ExitFailed
 			}
 			for _, s := range found {
@@ -60,10 +71,11 @@ func (c *console) doctorCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, append(show.StoreRows(report.Store), c.serverRows(found)...)...), nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, append(show.StoreRows(report.Store), c.serverRows(found)...)...)+checks, nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
+	cmd.Flags().BoolVar(&verify, "verify", false, "also try each wall of the sandbox, and print what held")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd
 }

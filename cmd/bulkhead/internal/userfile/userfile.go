@@ -16,6 +16,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
 )
@@ -48,22 +49,40 @@ func Text(name string) (value string) {
 }
 
 // Read checks the user's own layers: the file, the variables and these flags.
-func Read(flags api.Flags) (_ config.Layers, err error) {
-	text := wire.SettingsText{Home: Home(), Variables: map[string]string{}, Remote: flags.Remote != ""}
+func Read(flags api.Flags) (config.Layers, error) {
+	text, err := sources(flags)
+	if err != nil {
+		return config.Layers{}, err
+	}
+	return config.Read(text)
+}
+
+// Resolve returns the values that those layers give, with no project's among them.
+func Resolve(flags api.Flags) (resolved.Values, error) {
+	text, err := sources(flags)
+	if err != nil {
+		return resolved.Values{}, err
+	}
+	answer := config.Resolve(resolved.Request{SettingsText: text})
+	if answer.Fault != "" {
+		return resolved.Values{}, errors.New(answer.Fault)
+	}
+	return answer.Values, nil
+}
+
+func sources(flags api.Flags) (text wire.SettingsText, err error) {
+	text = wire.SettingsText{Home: Home(), Variables: map[string]string{}, Remote: flags.Remote != ""}
 	if text.File, err = Path(); err == nil {
 		text.Content, err = read(text.File)
 	}
 	if err == nil {
 		text.Flags, err = json.Marshal(flags)
 	}
-	if err != nil {
-		return config.Layers{}, err
-	}
 	text.Base, _ = os.Getwd() // without it, a relative path is refused
 	for _, name := range config.Variables() {
 		text.Variables[name] = strings.TrimSpace(os.Getenv(name))
 	}
-	return config.Read(text)
+	return text, err
 }
 
 // read looks before it opens, because opening a FIFO would wait for ever.

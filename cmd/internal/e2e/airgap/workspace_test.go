@@ -87,3 +87,8 @@ func TestDoctorExaminesTheHost(t *testing.T) {
 	wantIn(t, there, l.host.Alias+":"+folder, "bwrap, at full strength", "A session can run.")
 	wantNone(t, here+there, l.Workspace)
 }
+
+func TestDoctorVerifiesTheHostsWalls(t *testing.T) {
+	l := newLaptop(t, sshtest.Options{NoBwrap: true})
+	wantExit(t, l.remote("doctor", "--verify").Wait(), 0, "Checks of namespaces", "held       shell cannot read the home folder")
+}
