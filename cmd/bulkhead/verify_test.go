@@ -1,4 +1,6 @@
-package main_test
+//go:build linux
+
+package main
 
 import (
 	"encoding/json"
@@ -18,7 +20,7 @@ func verified(t *testing.T, u *harness.User, status int, args ...string) sandbox
 		OK       bool
 		Verified sandbox.Verification
 	}
-	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || result.Status != status || report.OK != (status == 0) {
+	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || result.Code != status || report.OK != (status == 0) {
 		t.Fatalf("%v\n%s", err, result)
 	}
 	return report.Verified
@@ -43,7 +45,7 @@ func TestDoctorVerifiesTheBackendThatYourSettingsName(t *testing.T) {
 func TestDoctorFindsEveryWallMissingWithNoSandbox(t *testing.T) {
 	t.Parallel()
 	result := harness.New(t).Run("doctor", "--verify", "--sandbox", "off")
-	if result.Status != 1 || !strings.Contains(result.Stdout, "✗ missing    shell cannot read the home folder: it was allowed") || strings.Contains(result.Stdout, "excused") {
+	if result.Code != 1 || !strings.Contains(result.Stdout, "✗ missing    shell cannot read the home folder: it was allowed") || strings.Contains(result.Stdout, "excused") {
 		t.Fatal(result)
 	}
 	for line := range strings.Lines(result.Stdout) {

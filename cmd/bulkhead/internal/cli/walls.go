@@ -45,13 +45,13 @@ func (c *console) verifyWalls(d api.Diagnosis) (sandbox.Verification, error) {
 // choiceToVerify asks for what a session got, if it got anything.
 func (c *console) choiceToVerify(got *sandbox.Isolation) (choice launcher.Choice, err error) {
 	values, unresolved := userfile.Resolve(c.flags.Flags)
-	sshConfig, environ, unread := c.ownSSH()
+	_, environ, unread := c.ownSSH()
 	worker, missing := api.Program("bulkhead-worker")
 	if err := cmp.Or(unresolved, unread, missing); err != nil {
 		return choice, err
 	}
 	place := client.Locate(c.flags.Flags, os.Environ())
-	choice = launcher.Choice{Mode: values.Sandbox, Remote: &launcher.Remote{Target: c.flags.Remote, SSHConfig: sshConfig}, Query: sandbox.Query{
+	choice = launcher.Choice{Mode: values.Sandbox, Remote: &values.Remote, Query: sandbox.Query{
 		Workspace: place.Workspace, Program: worker, Environ: append(environ, c.logins.env...), CacheDir: place.Cache,
 		SavedWrite: values.AllowWrite, Named: values.Named, Limits: values.Limits, Options: map[string]string{sandbox.VerifyOption: "full"},
 	}}
