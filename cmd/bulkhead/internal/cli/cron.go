@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,9 +17,11 @@ import (
 	"bulkhead/cmd/bulkhead/internal/cron"
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/show"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/config"
 )
 
 const jobTime = "Mon 2006-01-02 15:04:05 MST"
@@ -46,6 +49,12 @@ func (c *console) addJobCommand() *cobra.Command {
 				return usageError("a job does not keep --"+flag, "Give it to `bulkhead serve`, or put it in your settings.")
 			}
 			job.Name, job.Schedule, job.Prompt, job.Timeout = args[0], strings.TrimSpace(args[1]), strings.Join(args[2:], " "), int64(timeout/time.Second)
+			if !cmd.Flags().Changed("max-cost") { // a default loosens nothing
+				own, _ := userfile.Read(api.Flags{}) // the supervisor reports a fault
+				if set, _ := strconv.ParseFloat(config.Text([]config.Layer{own.File, own.Variables}, "max_cost"), 64); set > 0 {
+					job.MaxCost = min(job.MaxCost, set)
+				}
+			}
 			return c.addJob(job)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -80,7 +89,7 @@ func (c *console) addJob(job cron.Job) error {
 	if place.Fault != "" {
 		return usageError(place.Fault)
 	}
-	// The supervisor has the last word on hosts and on the administrator's caps, and is asked now while somebody reads.
+	// The supervisor checks the hosts and works out the profile now, while somebody is there to read of a fault.
 	opened, err := c.requestOnce(api.Request{Explain: new("agent")}, api.EventExplanation)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cron
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,10 +39,10 @@ type scheduler struct {
 	problem string
 }
 
-// entry is a job's file as it was last read. While active is set, wake and problem are the attempt's.
+// entry is a job's file as it was last read. While active is set, it is the attempt's.
 type entry struct {
 	file os.FileInfo
-	// job is nil if the file is faulty.
+	// job is nil if the file could not be used, which is tried again at each tick.
 	job     *Job
 	active  atomic.Bool
 	wake    time.Time
@@ -57,7 +58,7 @@ func (r *Runner) Serve(ctx context.Context, report Reporter) {
 		now := time.Now().Round(0)
 		s.read()
 		for _, e := range s.entries {
-			if e.job != nil && !e.active.Load() && (!now.Before(e.wake) || now.Before(last)) {
+			if !e.active.Load() && e.job != nil && (!now.Before(e.wake) || now.Before(last)) {
 				e.active.Store(true)
 				s.working.Go(func() { s.attend(ctx, e) })
 			}
@@ -83,14 +84,15 @@ func (s *scheduler) read() {
 	})
 	for _, name := range names {
 		file, err := os.Stat(s.Folder.File(name))
-		if old := s.entries[name]; err != nil || old != nil && (old.active.Load() || sameFile(old.file, file)) {
+		e := cmp.Or(s.entries[name], new(entry))
+		if err != nil || e.active.Load() || e.job != nil && sameFile(e.file, file) {
 			continue
 		}
-		s.entries[name] = &entry{file: file}
-		if j, err := s.Folder.Job(name); err != nil {
-			s.Log("job " + name + ": " + err.Error())
-		} else {
-			s.entries[name].job = &j
+		s.entries[name], e.file, e.job, e.wake = e, file, nil, time.Time{}
+		if j, err := s.Folder.Job(name); changed(&e.problem, err) {
+			s.Log("job " + name + ": " + e.problem)
+		} else if err == nil {
+			e.job = &j
 			s.logf(j, "scheduled for %s, next at %s", j.Schedule, j.Next(time.Now()).Format(time.RFC3339))
 		}
 	}

@@ -142,6 +142,17 @@ func TestJobsAreNoticedRunAndReported(t *testing.T) {
 	})
 }
 
+func TestAFaultyFileIsLoggedOnceAndHoldsUpNoOther(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		var log []string
+		r := w.server(newJob(t, "* * * * *"))
+		r.Log = func(line string) { w.note(&log, line) }
+		check(t, os.WriteFile(r.Folder.File("bad"), []byte("{"), 0o600))
+		equal(t, w.serveFor(r, 90*time.Second), "00:01:00")
+		equal(t, strings.Count(w.take(&log), "job bad: cannot use"), 1)
+	})
+}
+
 func TestOnlyTheLatestMissedRunIsMadeUpAndOnlyWithinADay(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		hourly, weekly, shared := w.server(newJob(t, "@hourly")), w.server(newJob(t, "0 1 * * sat")), newJob(t, "0 1 * * sat")

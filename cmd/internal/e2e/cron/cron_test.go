@@ -27,9 +27,9 @@ func TestTheCommands(t *testing.T) {
 		exits(t, u.Run(append([]string{"cron", "add", "bad"}, args...)...), 2, want)
 	}
 	add := u.Command("cron", "add", "Nightly", "30 2 * * *", "-", "--timezone", "Asia/Tokyo")
-	add.Env, add.Stdin = append(add.Env, "BULKHEAD_PROFILE=minimal"), strings.NewReader("\uFEFFone\r\n\x1b[2Jtwo\r\n")
+	add.Env, add.Stdin = append(add.Env, "BULKHEAD_PROFILE=minimal", "BULKHEAD_MAX_COST=0.25"), strings.NewReader("\uFEFFone\r\n\x1b[2Jtwo\r\n")
 	exits(t, u.Launch(add).Wait(), 0, "Added nightly", "02:30:00 JST")
-	if all := jobs(t, u); len(all) != 1 || all[0].Profile != "minimal" || all[0].Prompt != "one\n\x1b[2Jtwo" || !strings.HasSuffix(all[0].Next, "T02:30:00+09:00") {
+	if all := jobs(t, u); len(all) != 1 || all[0].Profile != "minimal" || all[0].MaxCost != 0.25 || all[0].Prompt != "one\n\x1b[2Jtwo" || !strings.HasSuffix(all[0].Next, "T02:30:00+09:00") {
 		t.Errorf("%+v", all)
 	}
 	if table := exits(t, u.Run("cron", "list"), 0, "nightly", "30 2 * * *"); strings.Contains(table, "\x1b") {

@@ -46,6 +46,7 @@ func useModel(u *harness.User, model *scripted.Server) {
 
 type job struct {
 	Name, Timezone, Profile, Prompt, Next string
+	MaxCost                               float64 `json:"max_cost"`
 	Runs                                  []relayed.Run
 }
 
