@@ -58,6 +58,9 @@ type Facts struct {
 	// Verified is set if the query had VerifyOption.
 	Verified *Verification `json:",omitempty"`
 
+	// Image is the user's toolchain image, on a backend that has one.
+	Image ImageFacts `json:",omitzero"`
+
 	Can      Abilities
 	Limits   Limits
 	Build    BuildFacts

@@ -27,3 +27,11 @@ type Caches struct {
 	Mounts []Mount
 	Env    []string
 }
+
+// ImageFacts describes an image that stands in for the host's system and toolchains.
+type ImageFacts struct {
+	// Ref is its name with its digest.
+	Ref string
+	// Env is the environment that it sets, as KEY=VALUE.
+	Env []string
+}

@@ -28,7 +28,7 @@ const sealed = "--sealed"
 // that was started by hand is left as it is.
 func Enter() {
 	args, role := os.Args[:len(os.Args)-1], os.Args[len(os.Args)-1]
-	if len(args) == 0 || !slices.Contains([]string{sealed, plan.Worker, plan.Init, plan.Keeper, plan.Reaper}, role) {
+	if len(args) == 0 || !slices.Contains([]string{sealed, plan.Worker, plan.Init, plan.Keeper, plan.Reaper, plan.Contained, plan.Piped}, role) {
 		return
 	}
 	// Otherwise a command could read its worker's memory, or take its stream.
@@ -41,10 +41,19 @@ func Enter() {
 		check(hello())
 		// A failure is printed before this closes, since the launcher then kills the process.
 		control := os.NewFile(plan.ControlFD, "plan")
-		check(confine(args, control))
+		unix.CloseOnExec(plan.ControlFD)
+		check(confine(args, control, control))
 		control.Close()
 	case plan.Init, plan.Keeper, plan.Reaper:
 		check(hello())
+		status, err := reap(args, role)
+		check(err)
+		os.Exit(status)
+	case plan.Piped:
+		check(json.NewEncoder(os.Stdout).Encode(plan.Greeting{Kernel: plan.Kernel(), ABI: plan.LandlockABI()}))
+		// Nothing follows the plan until Ready has arrived, so no request is read with it.
+		check(confine(args, os.Stdin, os.Stdout))
+	case plan.Contained:
 		status, err := reap(args, role)
 		check(err)
 		os.Exit(status)
@@ -73,10 +82,9 @@ func hello() error {
 	return err
 }
 
-func confine(args []string, control *os.File) error {
-	unix.CloseOnExec(plan.ControlFD)
+func confine(args []string, from io.Reader, to io.Writer) error {
 	var p plan.Plan
-	if err := json.NewDecoder(control).Decode(&p); err != nil {
+	if err := json.NewDecoder(from).Decode(&p); err != nil {
 		return fmt.Errorf("cannot read the sandbox's plan: %w", err)
 	}
 	if p.Build {
@@ -95,7 +103,7 @@ func confine(args []string, control *os.File) error {
 			return err
 		}
 	}
-	if _, err := control.Write([]byte{plan.Ready}); err != nil {
+	if _, err := to.Write([]byte{plan.Ready}); err != nil {
 		return err
 	}
 	if p.Probe {

@@ -3,6 +3,8 @@ package confine
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -84,6 +86,15 @@ func implied(p plan.Plan, self string) map[string]uint64 {
 			rights["/dev/shm"] = read | write
 		}
 	}
+	if p.Image {
+		entries, _ := os.ReadDir("/") // with none, nothing runs
+		for _, entry := range entries {
+			// These are the engine's, not the image's.
+			if !slices.Contains([]string{"dev", "proc", "run", "sys"}, entry.Name()) {
+				rights["/"+entry.Name()] = read | run
+			}
+		}
+	}
 	if p.Grant.PrivateTmp && p.Walls == plan.Namespaces {
 		rights["/tmp"] = read | write | run
 	}
@@ -145,6 +156,8 @@ func verify(step plan.Step) error {
 		return err
 	}
 	switch {
+	case step.Kind == plan.Bind && shown.ID == step.ID && !step.Writable && fs.Flags&unix.ST_RDONLY == 0:
+		return fmt.Errorf("%q was not mounted read-only", step.Path)
 	case step.Kind == plan.Bind && shown.ID == step.ID:
 	case step.Kind == plan.Overlay && fs.Type == unix.OVERLAYFS_SUPER_MAGIC:
 	case step.Kind == plan.Mask && (!step.IsDir || fs.Type == unix.TMPFS_MAGIC):

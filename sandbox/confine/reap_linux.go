@@ -16,12 +16,16 @@ import (
 	"bulkhead/sandbox/internal/plan"
 )
 
+// lastWords is how long a container's worker has to exit by itself, once its input has ended.
+const lastWords = 2 * time.Second
+
 // reap runs the next role as a child, collects orphans while it lives, and then
 // ends all that is left. It returns the child's status as a shell would.
 func reap(args []string, role string) (int, error) {
 	children, stop := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(children, unix.SIGCHLD)
-	if role == plan.Init {
+	first := role == plan.Init || role == plan.Contained
+	if first {
 		// Caught and dropped, so that a command's `kill 1` does nothing.
 		signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
 	} else {
@@ -31,16 +35,22 @@ func reap(args []string, role string) (int, error) {
 		return 0, fmt.Errorf("cannot adopt orphans: %w", err)
 	}
 	next, attr := plan.Worker, &syscall.SysProcAttr{Setsid: true}
-	if role == plan.Keeper {
+	files, lifeline, grace := []uintptr{0, 1, 2, plan.ControlFD}, plan.ControlFD, time.Duration(0)
+	switch role {
+	case plan.Keeper:
 		next, attr = plan.Reaper, &syscall.SysProcAttr{Pdeathsig: unix.SIGTERM}
+	case plan.Contained:
+		next, files, lifeline, grace = plan.Piped, files[:3], unix.Stdin, lastWords
 	}
-	child, err := spawn(slices.Concat(args, []string{next}), attr, role == plan.Reaper)
+	child, err := spawn(slices.Concat(args, []string{next}), files, attr, role == plan.Reaper)
 	if err != nil {
 		return 0, fmt.Errorf("cannot run %s: %w", args[0], err)
 	}
-	os.Stdin.Close()
+	if lifeline != unix.Stdin {
+		os.Stdin.Close()
+	}
 	os.Stdout.Close()
-	if role != plan.Init { // the kernel sweeps a namespace
+	if !first { // the kernel sweeps a namespace
 		defer sweep()
 	} else if err := dropCapabilities(); err != nil {
 		return 0, err
@@ -48,7 +58,8 @@ func reap(args []string, role string) (int, error) {
 	go func() {
 		// With no events asked for, poll returns only when the other end closes.
 		for {
-			if _, err := unix.Poll([]unix.PollFd{{Fd: plan.ControlFD}}, -1); !errors.Is(err, unix.EINTR) {
+			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(lifeline)}}, -1); !errors.Is(err, unix.EINTR) {
+				time.Sleep(grace)
 				stop <- unix.SIGHUP
 				return
 			}
@@ -77,8 +88,7 @@ func reap(args []string, role string) (int, error) {
 }
 
 // spawn starts the next role. A worker under a reaper gets a socket to it.
-func spawn(args []string, attr *syscall.SysProcAttr, serve bool) (int, error) {
-	files := []uintptr{0, 1, 2, plan.ControlFD}
+func spawn(args []string, files []uintptr, attr *syscall.SysProcAttr, serve bool) (int, error) {
 	if !serve {
 		return syscall.ForkExec(args[0], args, &syscall.ProcAttr{Files: files, Sys: attr})
 	}

@@ -20,6 +20,8 @@ type draft struct {
 	shell bool
 	// apart and named are the extras of those names, and files says that the row reads or writes the user's.
 	apart, named, files bool
+	// imaged says that the row takes its system and toolchains from the user's image.
+	imaged bool
 	// access is the row's to the workspace and to saved output.
 	access sandbox.Access
 }
@@ -44,13 +46,16 @@ func Derive(facts sandbox.Facts, row policy.Row) sandbox.Grant {
 	d.grant.Exec = d.shell || d.apart || row.Extras.Has(policy.Programs)
 	d.grant.Trace = d.apart && row.Extras.Has(policy.Trace)
 	d.grant.Egress = d.shell || row.Effects.Has(policy.Net)
+	if d.imaged = facts.Image.Ref != "" && (d.shell || d.apart && d.files && !d.named); d.imaged {
+		d.useImage()
+	}
 	if d.apart {
 		d.setApart()
 	}
 
 	d.workspace()
 	if d.grant.Exec {
-		d.give(sandbox.ReadOnly, sandbox.ForSystem, facts.System...)
+		d.give(sandbox.ReadOnly, sandbox.ForSystem, d.facts.System...)
 		d.give(sandbox.ReadOnly, sandbox.ForToolchain, facts.Windows.GitHome)
 	}
 	d.toolchains()

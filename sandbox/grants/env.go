@@ -30,7 +30,7 @@ func (d *draft) environment() []string {
 		// Some folders show only a few of their programs.
 		holds := slices.ContainsFunc(slices.Concat(facts.Build.Paths, facts.Apart.Named[d.row.Worker].Installed), func(p string) bool { return filepath.Dir(p) == dir }) ||
 			slices.ContainsFunc(facts.Links, func(l sandbox.Link) bool { return filepath.Dir(l.Path) == dir })
-		if (t.visible(dir) || holds || facts.Isolation.Strength == sandbox.None) && !slices.Contains(path, dir) {
+		if (t.visible(dir) || holds || d.imaged || facts.Isolation.Strength == sandbox.None) && !slices.Contains(path, dir) {
 			path = append(path, dir)
 		}
 	}

@@ -14,13 +14,15 @@ import (
 	"bulkhead/sandbox/off"
 )
 
+const tryDoctor = "Run `bulkhead doctor` to see what works here, or use `--sandbox auto`."
+
 // Backends returns this system's backends, strongest first. The last is off.
 func Backends() []sandbox.Backend { return append(walled(), off.Backend{}) }
 
 // Modes lists the values of --sandbox on this system.
 func Modes() []string {
 	modes := []string{"auto", "on", "off"}
-	for _, b := range walled() {
+	for _, b := range append(walled(), byName()...) {
 		modes = append(modes, b.Name())
 	}
 	return modes
@@ -34,7 +36,7 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 	}
 	candidates := walled()
 	if mode != "auto" && mode != "on" {
-		candidates = slices.DeleteFunc(Backends(), func(b sandbox.Backend) bool { return b.Name() != mode })
+		candidates = slices.DeleteFunc(append(Backends(), byName()...), func(b sandbox.Backend) bool { return b.Name() != mode })
 	}
 	var failed []*sandbox.Unavailable
 	for _, b := range candidates {
@@ -47,12 +49,13 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 			return nil, sandbox.Facts{}, err
 		}
 		if mode == "on" && facts.Isolation.Strength != sandbox.Full {
-			return nil, sandbox.Facts{}, refusal(failed, "`--sandbox on` takes only full strength. `--sandbox "+b.Name()+"` works here, and protects less.")
+			return nil, sandbox.Facts{}, refusal(failed, "`--sandbox on` takes only full strength. `--sandbox "+b.Name()+"` works here, and protects less.", offer(q))
 		}
 		if len(failed) > 0 && facts.Isolation.Strength != sandbox.Full {
 			// The last to fail needs the least, so its reason is the machine's.
 			last := failed[len(failed)-1]
 			facts.Isolation.Fix = fmt.Sprintf("%s did not start: %s. %s", last.Backend, strings.TrimSuffix(last.Reason, "."), last.Fix)
+			facts.Isolation.Fix = strings.TrimSpace(facts.Isolation.Fix + " " + offer(q))
 		}
 		if q.TryAll {
 			facts.Backends = tryAll(ctx, q)
@@ -60,9 +63,9 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 		return b, facts, nil
 	}
 	if len(candidates) == 1 {
-		return nil, sandbox.Facts{}, refusal(failed, "Run `bulkhead doctor` to see what works here, or use `--sandbox auto`.")
+		return nil, sandbox.Facts{}, refusal(failed, tryDoctor)
 	}
-	return nil, sandbox.Facts{}, refusal(failed, "`--sandbox off` runs with no protection at all.")
+	return nil, sandbox.Facts{}, refusal(failed, offer(q), "`--sandbox off` runs with no protection at all.")
 }
 
 func tryAll(ctx context.Context, q sandbox.Query) (all []sandbox.BackendStatus) {
@@ -81,7 +84,7 @@ func tryAll(ctx context.Context, q sandbox.Query) (all []sandbox.BackendStatus) 
 	return all
 }
 
-func refusal(failed []*sandbox.Unavailable, advice string) error {
+func refusal(failed []*sandbox.Unavailable, advice ...string) error {
 	if len(failed) == 0 {
 		failed = []*sandbox.Unavailable{{Backend: runtime.GOOS, Reason: "Bulkhead has no sandbox for this system", Fix: "Run it on Linux."}}
 	}
@@ -91,5 +94,15 @@ func refusal(failed []*sandbox.Unavailable, advice string) error {
 			lines = append(lines, other.Fix)
 		}
 	}
-	return fmt.Errorf("cannot start a sandbox: %w\n%s\n%s", failed[0], strings.Join(lines, "\n"), advice)
+	lines = slices.DeleteFunc(append(lines, advice...), func(line string) bool { return line == "" })
+	return fmt.Errorf("cannot start a sandbox: %w\n%s", failed[0], strings.Join(lines, "\n"))
+}
+
+// Only is Choose for a backend that this package does not link.
+func Only(ctx context.Context, b sandbox.Backend, q sandbox.Query) (sandbox.Backend, sandbox.Facts, error) {
+	facts, err := b.Probe(ctx, q)
+	if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+		err = refusal([]*sandbox.Unavailable{unavailable}, tryDoctor)
+	}
+	return b, facts, err
 }

@@ -60,6 +60,7 @@ var keys = map[string]parser{
 	"allow_from_remote":    list(text(verbatim)),
 
 	"image":                text(word),
+	"container_cpus":       count,
 	"container_runtime":    text(word),
 	"containerd_address":   path,
 	"containerd_namespace": text(word),

@@ -24,7 +24,7 @@ const live = "profile max_turns max_cost provider model reasoning max_output_tok
 	"base_url request_path region project_id resource key_env key_command auth_header headers"
 
 // backendKeys has the settings that only backends read. They reach one as sandbox.Query's Options.
-const backendKeys = "image container_runtime containerd_address containerd_namespace " +
+const backendKeys = "image container_cpus container_runtime containerd_address containerd_namespace " +
 	"kube_config kube_context kube_namespace kube_claim kube_storage kube_cpu kube_memory kube_runtime_class kube_user kube_expiry_seconds kube_waive_network_policy"
 
 // BackendOptions returns those of backendKeys that are set: text as it is, and any other value as JSON.

@@ -38,24 +38,31 @@ type Keeper struct {
 // Probe finds how sandboxes can be bounded here, and fills in facts.Limits and
 // facts.Isolation.Limits. It also removes the cgroups that dead sessions left.
 func (k *Keeper) Probe(facts *sandbox.Facts, asked sandbox.Limits, walls Walls) error {
-	if err := check(asked); err != nil {
-		return err
-	}
-	ram, swap := machineMiB()
-	limits := sandbox.Limits{Processes: cmp.Or(asked.Processes, defaultProcesses), MemoryMiB: asked.MemoryMiB}
 	found := findParents("/proc/self")
 	k.parents.Store(found)
 	k.ownCount.Store(walls.UserNamespace && countsByNamespace())
+	if found == nil {
+		return Settle(facts, asked, walls, "")
+	}
+	return Settle(facts, asked, walls, found.name())
+}
 
+// Settle fills in facts.Limits and facts.Isolation.Limits. cgroups names those that keep the limits, or is empty for rlimits.
+func Settle(facts *sandbox.Facts, asked sandbox.Limits, walls Walls, cgroups string) error {
+	if err := check(asked); err != nil {
+		return err
+	}
+	ram, _ := machineMiB()
+	limits := sandbox.Limits{Processes: cmp.Or(asked.Processes, defaultProcesses), MemoryMiB: asked.MemoryMiB}
 	how, processes, memory, temp := "rlimits", fmt.Sprint(limits.Processes, " processes"), "memory not limited", "temp space not limited"
-	if found != nil {
-		limits.MemoryMiB = cmp.Or(limits.MemoryMiB, (ram+swap)*9/10)
-		how, memory = found.name(), fmt.Sprint(limits.MemoryMiB, " MiB of memory")
+	if cgroups != "" {
+		limits.MemoryMiB = cmp.Or(limits.MemoryMiB, Defaults().MemoryMiB)
+		how, memory = cgroups, fmt.Sprint(limits.MemoryMiB, " MiB of memory")
 	} else if limits.MemoryMiB > 0 {
 		// There is no default: sanitizers reserve terabytes, which any rlimit refuses.
 		memory = fmt.Sprint(limits.MemoryMiB, " MiB of memory for each")
 	}
-	if found == nil && exemptFromProcessLimit() {
+	if cgroups == "" && exemptFromProcessLimit() {
 		limits.Processes, processes = 0, "root's processes not limited"
 	}
 	if walls.SizedTemp {
@@ -64,6 +71,12 @@ func (k *Keeper) Probe(facts *sandbox.Facts, asked sandbox.Limits, walls Walls) 
 	}
 	facts.Limits, facts.Isolation.Limits = limits, fmt.Sprintf("%s: %s, %s, %s", how, processes, memory, temp)
 	return nil
+}
+
+// Defaults are the limits on a cgroup's processes and memory, where the user has set none.
+func Defaults() sandbox.Limits {
+	ram, swap := machineMiB()
+	return sandbox.Limits{Processes: defaultProcesses, MemoryMiB: (ram + swap) * 9 / 10}
 }
 
 func check(asked sandbox.Limits) error {

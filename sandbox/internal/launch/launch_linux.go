@@ -42,7 +42,7 @@ func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, o
 		option(proc)
 	}
 	p.Rlimits = proc.bounds.Rlimits(s.Grant.Limits)
-	said := &head{next: s.Stderr}
+	said := &Head{Next: s.Stderr}
 	proc.cmd.Stderr, proc.cmd.WaitDelay = said, lingering
 	if err := proc.spawn(); err != nil {
 		proc.abandon()
@@ -61,7 +61,7 @@ func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, o
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, errors.New(cmp.Or(strings.Join(strings.Fields(string(said.kept)), " "),
+		return nil, errors.New(cmp.Or(said.Words(),
 			fmt.Sprintf("%s did not report that it was confined: %v", s.Program, cmp.Or(proc.err, err))))
 	}
 	go func() {
@@ -94,11 +94,11 @@ func (p *process) spawn() error {
 		}
 	}
 	var stream, control *os.File
-	if p.stream, stream, err = socketPair(); err != nil {
+	if p.stream, stream, err = SocketPair(false); err != nil {
 		return err
 	}
 	defer stream.Close()
-	if p.control, control, err = socketPair(); err != nil {
+	if p.control, control, err = SocketPair(false); err != nil {
 		return err
 	}
 	defer control.Close()
@@ -168,27 +168,30 @@ func receive(control *os.File) (said byte, pid int, err error) {
 	return one[0], int(sender.Pid), nil
 }
 
-// socketPair returns this side's end, which has deadlines, and the worker's.
+// SocketPair returns this side's end, which has deadlines, and the worker's, which has them if it is relayed.
 // Unlike a pipe, a socket cannot be opened again through /proc.
-func socketPair() (ours, theirs *os.File, err error) {
+func SocketPair(relayed bool) (ours, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = unix.SetNonblock(fds[0], true)
+	err = cmp.Or(unix.SetNonblock(fds[0], true), unix.SetNonblock(fds[1], relayed))
 	return os.NewFile(uintptr(fds[0]), "worker"), os.NewFile(uintptr(fds[1]), "supervisor"), err
 }
 
-// head passes error output on, and keeps its start to explain a failed launch.
-type head struct {
-	next io.Writer
+// Head passes error output on, and keeps its start to explain a failed launch.
+type Head struct {
+	Next io.Writer
 	kept []byte
 }
 
-func (h *head) Write(b []byte) (int, error) {
+// Words is that start, on one line.
+func (h *Head) Words() string { return strings.Join(strings.Fields(string(h.kept)), " ") }
+
+func (h *Head) Write(b []byte) (int, error) {
 	h.kept = append(h.kept, b[:min(len(b), 1024-len(h.kept))]...)
-	if h.next != nil {
-		_, _ = h.next.Write(b) // a failed log must not block the worker
+	if h.Next != nil {
+		_, _ = h.Next.Write(b) // a failed log must not block the worker
 	}
 	return len(b), nil
 }

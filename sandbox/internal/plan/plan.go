@@ -3,6 +3,7 @@
 //
 // The program's last argument is a role, and descriptor 3 is a socket. On it the
 // program sends Hello, reads a Plan, confines itself and sends Ready.
+// In a container, standard input and output serve instead, and a Greeting stands for Hello.
 package plan
 
 import (
@@ -33,7 +34,18 @@ const (
 	// each ends all that is under it when the other or the supervisor goes.
 	Keeper = "--keeper"
 	Reaper = "--reaper"
+	// Contained is process 1 of a container, and ends it soon after its standard input ends.
+	Contained = "--contained"
+	// Piped is its child: a Worker with no socket.
+	Piped = "--piped"
 )
+
+// Greeting is a Piped worker's first line. A container's kernel need not be the host's.
+type Greeting struct {
+	// Kernel is as the function of that name has it, and ABI as LandlockABI does.
+	Kernel string
+	ABI    int
+}
 
 // Walls says what stands around a worker, and so what it must add itself.
 type Walls int
@@ -63,6 +75,8 @@ type Plan struct {
 	Rlimits map[int]uint64
 	// Loopback gives a worker that is Alone TCP among its own processes, through its Reaper.
 	Loopback bool
+	// Image says that the root is an image's, and that the worker may read and run what is in it.
+	Image bool
 	// Probe has the program exit as soon as it is confined.
 	Probe bool
 }

@@ -25,6 +25,13 @@ func LandlockABI() int {
 	return min(int(abi), newestABI)
 }
 
+// Kernel tells this kernel's build from any other.
+func Kernel() string {
+	var name unix.Utsname
+	_ = unix.Uname(&name) // it cannot fail
+	return unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Version[:])
+}
+
 // Source is an open path. The caller closes FD.
 type Source struct {
 	FD    int
