@@ -4,7 +4,7 @@ package order
 // Role is bulkhead-container's argument. It reads one Order from its standard input.
 const Role = "image"
 
-// Order has absolute paths.
+// Order is one command.
 type Order struct {
 	// Build must be bulkhead-container's own wire.Build.
 	Build string

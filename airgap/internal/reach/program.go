@@ -22,19 +22,24 @@ type program struct {
 	err       error
 }
 
-// findPrograms returns the worker for each architecture: own, or the one that `make install` put near it.
-func findPrograms(own string) map[string]program {
+// WorkerFor returns the path of the worker for Linux on arch: own, or the one that `make install` put near it.
+func WorkerFor(own, arch string) string {
 	if real, err := filepath.EvalSymlinks(own); err == nil {
 		own = real
 	}
+	if runtime.GOOS == "linux" && runtime.GOARCH == arch {
+		return own
+	}
+	return filepath.Join(own, "..", "..", "lib", "bulkhead", "bulkhead-worker-linux-"+arch)
+}
+
+// findPrograms returns the worker for each architecture.
+func findPrograms(own string) map[string]program {
 	found := make([]program, len(architectures))
 	var group sync.WaitGroup
 	for i, arch := range architectures {
 		p := &found[i]
-		p.path = filepath.Join(own, "..", "..", "lib", "bulkhead", "bulkhead-worker-linux-"+arch)
-		if runtime.GOOS == "linux" && runtime.GOARCH == arch {
-			p.path = own
-		}
+		p.path = WorkerFor(own, arch)
 		group.Go(func() { p.sum, p.size, p.err = p.copyTo(io.Discard) })
 	}
 	group.Wait()
