@@ -11,6 +11,8 @@ type Rule struct {
 	Verdict Verdict
 	// Pattern is empty for every call. After "=" it is one exact command.
 	Tool, Pattern string
+	// From follows the rule in a reason, if it is not the user's own.
+	From string `json:",omitempty"`
 }
 
 func (r Rule) String() string { return strings.TrimSuffix(r.Tool+"("+r.Pattern+")", "()") }
@@ -89,11 +91,11 @@ func Judge(matrix Decision, rules []Rule, command string, acts []Act) (d Decisio
 				allowing = r.String()
 			}
 		case r.Verdict == Deny && slices.ContainsFunc(acts, covers):
-			return Decision{Deny, "the rule " + r.String() + " denies it"}, true
+			return Decision{Deny, "the rule " + r.String() + r.From + " denies it"}, true
 		case slices.ContainsFunc(acts, covers):
-			d, firm = Decision{Ask, "the rule " + r.String() + " asks first"}, true
+			d, firm = Decision{Ask, "the rule " + r.String() + r.From + " asks first"}, true
 		case slices.ContainsFunc(acts, mayCover):
-			d, firm = Decision{Ask, "not all of the command is known before it runs, and the rule " + r.String() + " may cover it"}, true
+			d, firm = Decision{Ask, "not all of the command is known before it runs, and the rule " + r.String() + r.From + " may cover it"}, true
 		}
 	}
 	switch at := slices.IndexFunc(left, func(a Act) bool { return a.Destroys != "" }); {

@@ -17,7 +17,7 @@ func TestPatterns(t *testing.T) {
 		{"web_fetch", "*.a.example", "b.a.example:443", true}, {"web_fetch", "*.a.example", "ba.example:443", false},
 		{"bash", "go test *", "go test", true}, {"bash", "go test *", "go tests", false}, {"bash", "go test", "go test x", false}, {"bash", "git * --force *", "git push --force", true},
 	} {
-		if got := (Rule{Allow, c.tool, c.pattern}).Matcher().MatchString(c.name); got != c.want {
+		if got := (Rule{Allow, c.tool, c.pattern, ""}).Matcher().MatchString(c.name); got != c.want {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -25,7 +25,7 @@ func TestPatterns(t *testing.T) {
 
 func TestOrderIsNothingAndARestrictionNeverLoosens(t *testing.T) {
 	rule := rapid.Custom(func(t *rapid.T) Rule {
-		return Rule{rapid.SampledFrom([]Verdict{Deny, Ask, Allow}).Draw(t, "verdict"), "bash", rapid.SampledFrom([]string{"", "*", "a *", "a b", "c", "=line"}).Draw(t, "pattern")}
+		return Rule{rapid.SampledFrom([]Verdict{Deny, Ask, Allow}).Draw(t, "verdict"), "bash", rapid.SampledFrom([]string{"", "*", "a *", "a b", "c", "=line"}).Draw(t, "pattern"), ""}
 	})
 	act := rapid.SampledFrom([]Act{{}, {Names: []string{"a b"}}, {Names: []string{"c"}}, {Behind: true, Start: new("a ")}, {Names: []string{"a b"}, Behind: true, Destroys: "work", Word: "b"}})
 	rapid.Check(t, func(t *rapid.T) {
@@ -41,7 +41,7 @@ func TestOrderIsNothingAndARestrictionNeverLoosens(t *testing.T) {
 }
 
 func TestDenyingTheShellDeniesTheDebugger(t *testing.T) {
-	for rule, want := range map[Rule]Verdict{{Deny, "bash", ""}: Deny, {Deny, "bash", "rm *"}: Ask, {Allow, "bash", "*"}: Ask, {Allow, "bash", ""}: Ask, {Allow, "debug", ""}: Allow} {
+	for rule, want := range map[Rule]Verdict{{Deny, "bash", "", ""}: Deny, {Deny, "bash", "rm *", ""}: Ask, {Allow, "bash", "*", ""}: Ask, {Allow, "bash", "", ""}: Ask, {Allow, "debug", "", ""}: Allow} {
 		var inForce []Rule
 		if rule.Concerns("debug") {
 			inForce = append(inForce, rule)

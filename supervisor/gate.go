@@ -105,7 +105,7 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 	c.row, known = t.rowOf(request.Tool)
 	decision := c.row.Decide(t.latest.Profile, request.Tool)
 	if c.Reason, c.Auto = decision.Reason, request.Auto; !known || !t.offered(c.tool) || c.Auto && !c.tool.Auto || c.tool.Unlisted && !c.Auto {
-		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools", c.Tool))
+		return cmp.Or(t.withheld(c.row.Effects), fmt.Errorf("refused: %s is not among your tools%s", c.Tool, t.settings.Managed.Tools))
 	}
 	if c.Args, err = t.schemas.canonical(c.tool, request.Args); err != nil {
 		return fmt.Errorf("bad arguments for %s, which did not run: %w", c.Tool, err)

@@ -20,6 +20,7 @@ import (
 	"bulkhead/supervisor/internal/settings"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/catalog/spec"
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -133,15 +134,8 @@ func (d *door) ruleTexts() []string {
 	return texts
 }
 
-func (d *door) hostRules() []egress.Host { return append(d.registries(), parseRules(d.ruleTexts())...) }
-
-func parseRules(texts []string) (hosts []egress.Host) {
-	for _, text := range texts {
-		if rule, err := egress.ParseRule(text); err == nil {
-			hosts = append(hosts, rule)
-		}
-	}
-	return hosts
+func (d *door) hostRules() []egress.Host {
+	return append(d.registries(), hosts.ParseRules(d.ruleTexts())...)
 }
 
 // opened reports whether allow_port gives the shell this host.
@@ -171,6 +165,8 @@ func (p *passage) Permit(to egress.Host, why string) error {
 	// A redirect, too, is a fetch.
 	if d, _ := policy.Judge(policy.Decision{Verdict: policy.Allow}, p.rulesFor(p.name), "", hostFacts(p.name, to).Acts); d.Verdict == policy.Deny {
 		return errors.New("refused a connection to " + to.String() + ": " + d.Reason)
+	} else if err := p.settings.Managed.Check(to); err != nil && why == "" { // an address that an allowed name leads to is that name's
+		return err
 	}
 	// A rule for the remote's side says nothing of an address that a name leads to here.
 	if why == "" && to.In(p.proxy.Far) {

@@ -71,7 +71,7 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 	}
 	hint := fmt.Sprintf("The user can allow it with allow = [%q] in the settings", offer.Allows())
 	if firm {
-		offer, hint = rules.Rule{}, "The user can change that rule in the settings"
+		offer, hint = rules.Rule{}, "Whoever set that rule can change it"
 	} else if decision == matrix {
 		hint += ", or with --profile write"
 	}

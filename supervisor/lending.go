@@ -28,9 +28,6 @@ const (
 
 // lend sets a new shell up for the ssh-agent. Signing needs nothing until it is asked for.
 func (w *site) lend(ctx context.Context, shell *pool.Worker) error {
-	if w.settings.AllowSigning {
-		w.console.warn("commands can sign git commits and tags with your keys (--allow-signing)")
-	}
 	if !w.settings.AllowSSHAgent {
 		return nil
 	}

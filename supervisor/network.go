@@ -15,6 +15,7 @@ import (
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/egress"
 	"bulkhead/supervisor/internal/pool"
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/link"
 	"bulkhead/workers/sdk/wire"
 )
@@ -37,7 +38,7 @@ func (w *site) connect(ctx context.Context, plan pool.Plan, worker *pool.Worker)
 	if e, ok := w.extension(d.name); ok {
 		d.own = &e
 	} else if w.remote != nil {
-		d.proxy.Far, d.proxy.DialFar = parseRules(w.settings.AllowFromRemote), w.remote.Dial
+		d.proxy.Far, d.proxy.DialFar = hosts.ParseRules(w.settings.AllowFromRemote), w.remote.Dial
 	}
 	if d.shell {
 		d.credentials, err = w.settings.Credentials()
@@ -80,9 +81,6 @@ func (d *door) forwarding(ca []byte) wire.Forwarding {
 		hosts = append(hosts, origin)
 		setup.Origins = append(setup.Origins, c.URL.Scheme+"://"+origin.String())
 		setup.Env = append(setup.Env, c.Env...)
-		if c.URL.Scheme != "https" && !origin.Local() {
-			d.console.warn("the credential " + c.Name + " goes to " + origin.String() + " unencrypted\nAnyone on the way can read it. Use an https:// url.")
-		}
 	}
 	for _, host := range hosts {
 		if host.Local() && host.Port != "" && !d.opened(host) {

@@ -27,11 +27,6 @@ type ports struct {
 	stop    []func()
 }
 
-type halfCloser interface {
-	io.Writer
-	CloseWrite() error
-}
-
 // openPorts opens the published ports on the user's loopback, and announces every port.
 func (w *site) openPorts(ctx context.Context) error {
 	shared, walled := !w.facts().OwnLoopback, w.facts().Isolation.Strength != terms.None
@@ -84,14 +79,14 @@ func (w *site) publish(ctx context.Context, client *net.TCPConn, f wire.Forward)
 		return err
 	}
 	var both errgroup.Group
-	half := func(to halfCloser, from io.Reader) error {
+	half := func(to io.Writer, from io.Reader, done func() error) error {
 		if _, err := io.Copy(to, from); err != nil && err != io.EOF { //nolint:errorlint // A pipe that has ended says just this, and may have more to read.
 			cancel()
 		}
-		return to.CloseWrite()
+		return done()
 	}
-	both.Go(func() error { return half(pipe, client) })
-	both.Go(func() error { return half(client, pipe) })
+	both.Go(func() error { return half(pipe, client, pipe.CloseWrite) })
+	both.Go(func() error { return half(client, pipe, client.CloseWrite) })
 	return both.Wait()
 }
 

@@ -115,7 +115,7 @@ var mayImport = map[string][]string{
 	"workers":                   {"policy", "sandbox"},
 	"workers/sdk":               {},
 	"workers/catalog":           {"workers/sdk/wire"},
-	"workers/catalog/resolved":  {"policy", "sandbox/launcher", "sandbox/terms", "workers/sdk/wire"},
+	"workers/catalog/resolved":  {"policy", "sandbox/launcher", "sandbox/terms", "workers/sdk/wire", "workers/sdk/hosts"},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "sandbox/kube/ferry", "sandbox/kube/inpod", "sandbox/sandboxtest/subject", "airgap", "workers"},

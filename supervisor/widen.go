@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 	}
 	if asked.Host != "" {
 		host, err := egress.ParseHost(strings.TrimSpace(asked.Host))
-		return api.Access{Host: host.String()}, "--allow-host " + host.String(), err
+		return api.Access{Host: host.String()}, "--allow-host " + host.String(), cmp.Or(err, t.settings.Managed.Check(host))
 	}
 	facts, path := t.facts(), filepath.Clean(asked.Path)
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {

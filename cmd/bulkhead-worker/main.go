@@ -14,6 +14,7 @@ import (
 	"bulkhead/sandbox/sandboxtest/subject"
 	"bulkhead/workers"
 	"bulkhead/workers/config/reader"
+	"bulkhead/workers/config/trial"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -24,6 +25,7 @@ func main() {
 		os.Exit(workers.StandIn(os.Args[2:]))
 	}
 	reader.IfAsked()
+	trial.IfAsked()
 	serve.IfAsked()
 	airgap.IfAsked()
 	inpod.IfAsked()

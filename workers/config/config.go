@@ -17,9 +17,14 @@ type Layer map[string]wire.Setting
 
 // Layers has a layer for each source.
 type Layers struct {
-	File, Variables, Flags Layer
-	Warnings               []string
+	// Base is the defaults, the administrator's among them.
+	Base, File, Variables, Flags Layer
+	// Notes say what the administrator's policy has taken out.
+	Warnings, Notes []string
 }
+
+// Stack lists the layers, the lowest first.
+func (l Layers) Stack() []Layer { return []Layer{l.Base, l.File, l.Variables, l.Flags} }
 
 // Variables lists the environment's variables that are settings.
 func Variables() (names []string) {
@@ -38,6 +43,7 @@ func variableOf(name string) string { return "BULKHEAD_" + strings.ToUpper(name)
 func Read(in wire.SettingsText) (out Layers, err error) {
 	here := place{home: in.Home, base: in.Base, remote: in.Remote}
 	inFile := here
+	out.Base = Defaults()
 	if in.Only == nil {
 		inFile.base = "" // the user's file holds for every folder
 	}
@@ -53,7 +59,11 @@ func Read(in wire.SettingsText) (out Layers, err error) {
 
 // set checks a value and adds it.
 func (l Layer) set(name string, raw any, origin string, at place) error {
-	value, err := keys[name](raw, at)
+	return l.setWith(keys[name], name, raw, origin, at)
+}
+
+func (l Layer) setWith(parse parser, name string, raw any, origin string, at place) error {
+	value, err := parse(raw, at)
 	if err != nil {
 		return fmt.Errorf("%s: bad %s: %w", origin, name, err)
 	}

@@ -58,7 +58,7 @@ func Extensions(own Layers, project Layer) (all []Extension, warnings []string) 
 		}
 	}
 	// One that could never be called must not start either, for it would have its grant while it described itself.
-	for _, l := range []Layer{own.File, project, own.Variables, own.Flags} {
+	for _, l := range []Layer{own.Base, own.File, project, own.Variables, own.Flags} {
 		for i, e := range all {
 			all[i].Disabled = e.Disabled || slices.ContainsFunc(as[[]string](l["deny"]), func(rule string) bool { return policy.Names(rule, e.Worker) })
 		}
@@ -169,7 +169,7 @@ func (e Extension) SignsIn() bool {
 }
 
 // addExtensions follows the accounts, to whose secrets it adds.
-func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolved.Answer) error {
+func addExtensions(p *Policy, own Layers, layers []Layer, in resolved.Request, out *resolved.Answer) error {
 	v, modelKeys := &out.Values, modelKeyVariables(layers, out.Values.Accounts)
 	// One that another has replaced, or that is disabled, still says what is secret.
 	for _, k := range extensionKinds {
@@ -188,6 +188,9 @@ func addExtensions(own Layers, layers []Layer, in resolved.Request, out *resolve
 	named := map[string]sandbox.Reach{}
 	for _, e := range all {
 		if e.Disabled {
+			continue
+		} else if why := p.bars(e); why != "" {
+			v.Notes = append(v.Notes, fmt.Sprintf("%s: %s %s", e.Origin, p.name(), why))
 			continue
 		}
 		if !in.Remote || e.StaysHere() {

@@ -15,6 +15,7 @@ import (
 	"bulkhead/sandbox/launcher"
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/catalog/resolved"
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -38,16 +39,19 @@ func BackendOptions(all []Layer) map[string]string {
 	return options
 }
 
-// Resolve answers the supervisor.
-func Resolve(in resolved.Request) resolved.Answer {
+// Resolve is ResolveUnder with no policy.
+func Resolve(in resolved.Request) resolved.Answer { return ResolveUnder(nil, in) }
+
+// ResolveUnder answers the supervisor.
+func ResolveUnder(p *Policy, in resolved.Request) resolved.Answer {
 	var out resolved.Answer
-	if err := resolve(in, &out); err != nil {
+	if err := resolve(p, in, &out); err != nil {
 		return resolved.Answer{Fault: err.Error(), Broken: out.Broken}
 	}
 	return out
 }
 
-func resolve(in resolved.Request, out *resolved.Answer) error {
+func resolve(p *Policy, in resolved.Request, out *resolved.Answer) error {
 	if in.Parse {
 		in.Only = projectKeys()
 	}
@@ -56,10 +60,17 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 		out.Wanted, out.Warnings = own.File, own.Warnings
 		return err
 	}
-	layers := []Layer{Defaults(), own.File}
+	if own, err = p.Over(own); err != nil {
+		return err
+	}
+	layers := []Layer{own.Base, own.File}
 	if in.Project != nil {
 		if out.InForce, err = withProject(*in.Project, layers, out); err != nil {
 			return err
+		} else if p != nil {
+			b := &breaches{Policy: p}
+			out.InForce = b.trim(out.InForce)
+			own.Notes = append(own.Notes, b.notes...)
 		}
 	}
 	layers = append(layers, out.InForce, own.Variables, own.Flags)
@@ -71,7 +82,10 @@ func resolve(in resolved.Request, out *resolved.Answer) error {
 		return err
 	}
 	out.Values.Accounts = new(accounts(layers, in))
-	if err := addExtensions(own, layers, in, out); err != nil {
+	out.Values.Notes = append(own.Notes, weakenings(out.Values)...)
+	if err := addExtensions(p, own, layers, in, out); err != nil {
+		return err
+	} else if err := p.limit(in, &out.Values); err != nil {
 		return err
 	} else if err := addChats(own, layers, in, &out.Values); err != nil {
 		return err
@@ -108,10 +122,7 @@ func valuesOf(all []Layer) resolved.Values {
 	}
 	v.Profile, _ = parseProfile(Text(all, "profile")) // a fault gives the strictest
 	for _, verdict := range []policy.Verdict{policy.Deny, policy.Ask, policy.Allow} {
-		for _, text := range union(all, verdict.String()) {
-			tool, pattern, _ := strings.Cut(text, "(")
-			v.Rules = append(v.Rules, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
-		}
+		v.Rules = append(v.Rules, rulesOf(verdict, union(all, verdict.String()))...)
 	}
 	for _, l := range all {
 		for name, set := range l {
@@ -124,6 +135,29 @@ func valuesOf(all []Layer) resolved.Values {
 		}
 	}
 	return v
+}
+
+// weakenings words those that follow from the settings alone.
+func weakenings(v resolved.Values) (notes []string) {
+	if v.AllowSigning {
+		notes = append(notes, "commands can sign git commits and tags with your keys (--allow-signing)")
+	}
+	for _, c := range v.Accounts.Credentials {
+		if to, err := BaseURL(c.URL); err == nil && to.Scheme != "https" {
+			if origin, _ := hosts.HostOf(to); !origin.Local() {
+				notes = append(notes, "the credential "+c.Name+" goes to "+origin.String()+" unencrypted\nAnyone on the way can read it. Use an https:// url.")
+			}
+		}
+	}
+	return notes
+}
+
+func rulesOf(verdict policy.Verdict, texts []string) (all []policy.Rule) {
+	for _, text := range texts {
+		tool, pattern, _ := strings.Cut(text, "(")
+		all = append(all, policy.Rule{Verdict: verdict, Tool: tool, Pattern: strings.TrimSuffix(pattern, ")")})
+	}
+	return all
 }
 
 func forwards(items []string) (all []wire.Forward) {

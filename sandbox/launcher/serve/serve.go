@@ -126,6 +126,9 @@ func (s *Server) serve(control, data net.Conn) {
 		s.backend.Store(nil)
 		chosen, facts, err := s.Choose(ctx, *request.Choose)
 		if err == nil {
+			err = sandbox.HoldToCap(request.Choose.Query, &facts)
+		}
+		if err == nil {
 			s.backend.Store(&chosen)
 			// The checks run where the workers' files are, so a remote host's keeper has made them.
 			if _, stages := chosen.(verify.Stager); stages || cmp.Or(request.Choose.Remote, &launcher.Remote{}).Target == "" {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -63,7 +64,7 @@ func (s *Stack) withProject(content []byte, base *resolved.Request) (next Settin
 	if project.Record, err = os.ReadFile(s.trustFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return next, info, nil, fmt.Errorf("cannot read what you trusted: %w", err)
 	} else if err != nil && content == nil && base == s.settings.request {
-		return s.settings, info, nil, nil
+		return s.settings, info, s.settings.Notes, nil
 	}
 	var parsed resolved.Answer
 	if content != nil {
@@ -83,7 +84,7 @@ func (s *Stack) withProject(content []byte, base *resolved.Request) (next Settin
 		}
 	}
 	info.Wanted, info.InForce, info.Waiting = answer.Wanted, answer.InForce, answer.Waiting
-	return next, info, append(parsed.Warnings, answer.Warnings...), err
+	return next, info, slices.Concat(parsed.Warnings, answer.Warnings, next.Notes), err
 }
 
 func (s *Stack) trustFile() string { return filepath.Join(s.settings.ProjectDir(), "trust.json") }

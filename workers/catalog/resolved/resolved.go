@@ -1,12 +1,14 @@
-// Package resolved is what the supervisor and the confined reader of settings say to each other. It is data only.
+// Package resolved is what the supervisor and the confined reader of settings say to each other.
 package resolved
 
 import (
 	"encoding/json"
+	"errors"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
 	"bulkhead/sandbox/terms"
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -73,6 +75,9 @@ type Values struct {
 	// Hooks has those of each layer, the lowest first, and in a layer by name.
 	Hooks      []Hook
 	Extensions []Extension
+	// Notes are for the user: what these settings weaken, and what the administrator's policy has taken out of them.
+	Notes   []string
+	Managed Managed
 	// Named is the extensions' paths, for sandbox.Query, and Written those on this machine that they can change.
 	Named   json.RawMessage
 	Written []string
@@ -84,6 +89,22 @@ type Values struct {
 	// These may hold a password. They are pointers, so that printing shows none.
 	Layers   *wire.Settings
 	Accounts *Accounts
+}
+
+// Managed is what the supervisor itself enforces of the administrator's policy.
+type Managed struct {
+	// Name is how a refusal speaks of the policy, and Tools ends the refusal of a tool.
+	Name, Tools string
+	// Hosts has the rules that no other rule and no approval exceeds. Nil is no cap.
+	Hosts []string
+}
+
+// Check returns an error for a host that the policy does not allow.
+func (m Managed) Check(to hosts.Host) error {
+	if m.Hosts == nil || to.In(hosts.ParseRules(m.Hosts)) {
+		return nil
+	}
+	return errors.New("refused a connection to " + to.String() + ": " + m.Name + " does not allow it")
 }
 
 // Hook is a hook with its name.

@@ -1,5 +1,5 @@
 // Package reader is the short-lived process in which settings are parsed. It
-// gives up files, the network and other programs before it reads a byte.
+// gives up files, the network and other programs before it parses a byte.
 package reader
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
+	"bulkhead/workers/config/managed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -25,6 +26,7 @@ func IfAsked() {
 }
 
 func serve() error {
+	file, content, fault := managed.Read()
 	if err := seal(); err != nil {
 		return fmt.Errorf("cannot confine the reader of settings: %w", err)
 	}
@@ -36,5 +38,12 @@ func serve() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
 		return err
 	}
-	return answers.Encode(config.Resolve(request))
+	var p *config.Policy
+	if content != nil {
+		p, fault = config.ParsePolicy(file, content)
+	}
+	if fault != nil {
+		return answers.Encode(resolved.Answer{Fault: fault.Error()})
+	}
+	return answers.Encode(config.ResolveUnder(p, request))
 }

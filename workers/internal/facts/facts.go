@@ -39,6 +39,9 @@ func Tool() sdk.Tool {
 	})
 }
 
+// OfCommand reads a shell line, with no workspace to resolve its paths in.
+func OfCommand(line string) policy.Facts { return ofCommand(scope.Scope{}, line) }
+
 func of(granted scope.Scope, c call) policy.Facts {
 	if facts, ok := ofNamed(c); ok {
 		return facts

@@ -45,6 +45,16 @@ func ParseRule(text string) (Host, error) {
 	return Host{"*." + host.Name, host.Port}, nil
 }
 
+// ParseRules passes over what is not a rule.
+func ParseRules(texts []string) (rules []Host) {
+	for _, text := range texts {
+		if rule, err := ParseRule(text); err == nil {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
 // ParseHost reads HOST or HOST:PORT. Its errors do not repeat text that may hold a password.
 func ParseHost(text string) (Host, error) {
 	if len(text) > 1024 || strings.ContainsAny(text, "/@%") {

@@ -25,7 +25,7 @@ func withServers(flags api.Flags, given []proto.McpServer) (_ api.Flags, warning
 	}
 	var own []config.Extension
 	if settings, err := keys.LoadSettings(flags); err == nil { // the supervisor reports a fault
-		own, _ = config.Extensions(config.Layers{File: settings[0]}, nil)
+		own, _ = config.Extensions(config.Layers{Base: settings[0], File: settings[1]}, nil)
 	}
 	taken, named := map[string]bool{}, map[string]extension.Settings{}
 	for _, server := range given {

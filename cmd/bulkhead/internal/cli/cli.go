@@ -82,7 +82,7 @@ func (c *console) rootCommand() *cobra.Command {
 	c.flags.addLook(root)
 	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
 		c.airgapCommand(), c.configCommand(),
-		group("policy", "Show what tools may do", c.explainCommand()),
+		group("policy", "Show what tools may do", c.explainCommand(), c.policyCheckCommand()),
 		group("audit", "Check the record of sessions", c.verifyCommand()))
 	c.addKeyCommands(root)
 	root.AddCommand(c.mcpCommand())

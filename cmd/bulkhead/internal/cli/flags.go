@@ -116,6 +116,9 @@ func (f *flags) check(cmd *cobra.Command, args []string) (err error) {
 		err = usageError("--resume, --continue and --new each choose the session", "Give only one of them.")
 	}
 	if err == nil {
+		err = permitted(cmd)
+	}
+	if err == nil {
 		err = f.checkRemote(cmd, args)
 	}
 	if err == nil {

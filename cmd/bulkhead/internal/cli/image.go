@@ -54,7 +54,7 @@ func (c *console) orderImage(o order.Order) error {
 	if err != nil {
 		return usageError(err.Error())
 	}
-	layers := []config.Layer{own.File, own.Variables, own.Flags}
+	layers := own.Stack()
 	o.Build, o.Sandbox, o.Options = wire.Build(), config.Text(layers, "sandbox"), config.BackendOptions(layers)
 	state, err := desktop.StateDir()
 	if err != nil {

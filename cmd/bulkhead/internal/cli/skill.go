@@ -36,7 +36,7 @@ func (c *console) openHub(yes bool) (*hub.Hub, context.Context, error) {
 		return nil, nil, usageError(err.Error())
 	}
 	c.openTerminal()
-	layers := []config.Layer{own.File, own.Variables}
+	layers := own.Stack()
 	return &hub.Hub{
 		Flags: c.flags.Flags, Debug: c.flags.debug, Stderr: c.stderr, Style: tty.Style(c.stderr), CardStyle: tty.Style(c.stdout),
 		Catalogue: config.Text(layers, "skill_catalogue"), Registry: config.Text(layers, "mcp_registry"),

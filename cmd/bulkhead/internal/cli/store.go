@@ -99,7 +99,7 @@ func (c *console) leads(sessions []history.Summary, text string) (leads history.
 func (c *console) tidySessionIndex() {
 	state, _ := desktop.StateDir()         // the sessions were found there
 	own, _ := userfile.Read(c.flags.Flags) // with faulty settings no server can be reached
-	if _, err := os.Lstat(filepath.Join(state, "store", "sessions.db")); err != nil && config.Text([]config.Layer{own.File, own.Variables}, "store_url") == "" {
+	if _, err := os.Lstat(filepath.Join(state, "store", "sessions.db")); err != nil && config.Text(own.Stack(), "store_url") == "" {
 		return
 	}
 	if err := c.withSessionIndex(func(index history.Index) error { _, err := index.Tidy(); return err }); err != nil {

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tui"
 	"bulkhead/cmd/bulkhead/internal/wizard"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -57,7 +58,7 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 				}
 			})
 		},
-		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside,
+		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside, NoOutside: turnedOff(config.Outside),
 		NeedsSetup: wizard.Needed, Setup: c.setup,
 		SaveTheme: func(name string) error { return setUserSetting("theme", name) },
 	})

@@ -31,7 +31,7 @@ func ownSettings(dir string, flags api.Flags) (env []string, _ error) {
 	if err != nil {
 		return nil, &api.Error{Message: err.Error(), Usage: true}
 	}
-	if mode := config.Text([]config.Layer{own.File, own.Variables, own.Flags}, "sandbox"); mode == "kube" {
+	if mode := config.Text(own.Stack(), "sandbox"); mode == "kube" {
 		return nil, &api.Error{Usage: true, Message: "scenarios run on this machine, and the sandbox is set to kube\nAdd --sandbox auto."}
 	} else if mode == "off" {
 		return nil, &api.Error{Usage: true, Message: "scenarios run only in a sandbox, and it is set to off\n" +

@@ -11,7 +11,6 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
-	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/hosts"
 )
 
@@ -84,18 +83,8 @@ func (t *turn) mayReach(address string) bool {
 		return false
 	}
 	to, err := hosts.HostOf(parsed)
-	own, _ := userfile.Read(t.flags) // faulty settings allow nothing
-	var rules []hosts.Host
-	for _, layer := range []config.Layer{own.File, own.Variables, own.Flags} {
-		var texts []string
-		_ = json.Unmarshal(layer["allow_host"].Value, &texts) // most have none
-		for _, text := range texts {
-			if rule, err := hosts.ParseRule(text); err == nil {
-				rules = append(rules, rule)
-			}
-		}
-	}
-	return err == nil && to.In(rules)
+	own, _ := userfile.Resolve(t.flags) // faulty settings allow nothing
+	return err == nil && to.In(hosts.ParseRules(own.AllowHost))
 }
 
 // beyond says why a yes to this question would give more than any Cap does. It is empty if it would not.

@@ -41,11 +41,11 @@ func LoadSettings(flags api.Flags) (Settings, error) {
 	if text.Flags, err = json.Marshal(flags); err != nil {
 		return nil, err
 	}
-	read, err := config.Read(text)
+	read, err := userfile.Stacked(text)
 	if err != nil {
 		return nil, &api.Error{Message: err.Error(), Usage: true}
 	}
-	return Settings{read.File, read.Variables, read.Flags}, nil
+	return read.Stack(), nil
 }
 
 func variables() map[string]string {
@@ -73,7 +73,7 @@ func (s Settings) Text(name string) string { return get[string](s, name) }
 func (s Settings) Has(name string) bool { return get[json.RawMessage](s, name) != nil }
 
 // File is the layer of the user's file alone.
-func (s Settings) File() Settings { return s[:1] }
+func (s Settings) File() Settings { return s[1:2] }
 
 // For leaves out the layers that were written for another provider, as the supervisor does.
 func (s Settings) For(p Provider) Settings { return config.MeantFor(s, "provider", p.Name) }

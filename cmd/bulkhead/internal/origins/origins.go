@@ -50,7 +50,7 @@ const providersOwn = "model max_output_tokens echo_reasoning price base_url requ
 
 // List has every value by its key, the highest layer's first.
 func List(s Sources) (entries []Entry) {
-	layers := []config.Layer{config.Defaults(), s.Own.File, s.InForce, s.Own.Variables, s.Own.Flags}
+	layers := []config.Layer{s.Own.Base, s.Own.File, s.InForce, s.Own.Variables, s.Own.Flags}
 	preset := s.provider(layers)
 	for _, name := range config.Keys() {
 		var settled bool

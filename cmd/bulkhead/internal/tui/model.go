@@ -18,6 +18,7 @@ type model struct {
 	version    string
 	needsSetup func(error) bool
 	look       Look
+	noOutside  error
 	// dark is nil until the terminal has named its background.
 	dark       *bool
 	view       view.View
@@ -77,6 +78,7 @@ func newModel(o Options) (*model, error) {
 	if prompt := cmp.Or(o.Prompt, o.Goal); prompt != "" {
 		m.queue = []composer.Submission{{Kind: composer.Prompt, Text: prompt, Shown: prompt, Goal: o.Goal}}
 	}
+	m.noOutside = o.NoOutside
 	return m, m.setLook(o.Look)
 }
 

@@ -18,6 +18,7 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
+	"bulkhead/workers/config/managed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -43,9 +44,8 @@ func Text(name string) (value string) {
 	}
 	file, _ := Path()
 	content, _ := read(file)
-	settings, _ := config.Read(wire.SettingsText{File: file, Content: content, Home: Home()})
-	_ = json.Unmarshal(settings.File[name].Value, &value)
-	return value
+	settings, _ := Stacked(wire.SettingsText{File: file, Content: content, Home: Home()})
+	return config.Text(settings.Stack(), name)
 }
 
 // Read checks the user's own layers: the file, the variables and these flags.
@@ -54,7 +54,7 @@ func Read(flags api.Flags) (config.Layers, error) {
 	if err != nil {
 		return config.Layers{}, err
 	}
-	return config.Read(text)
+	return Stacked(text)
 }
 
 // Resolve returns the values that those layers give, with no project's among them.
@@ -63,7 +63,11 @@ func Resolve(flags api.Flags) (resolved.Values, error) {
 	if err != nil {
 		return resolved.Values{}, err
 	}
-	answer := config.Resolve(resolved.Request{SettingsText: text})
+	p, err := managed.Load()
+	if err != nil {
+		return resolved.Values{}, err
+	}
+	answer := config.ResolveUnder(p, resolved.Request{SettingsText: text})
 	if answer.Fault != "" {
 		return resolved.Values{}, errors.New(answer.Fault)
 	}
@@ -83,6 +87,19 @@ func sources(flags api.Flags) (text wire.SettingsText, err error) {
 		text.Variables[name] = strings.TrimSpace(os.Getenv(name))
 	}
 	return text, err
+}
+
+// Stacked checks the user's layers, and puts them under the administrator's policy.
+func Stacked(text wire.SettingsText) (config.Layers, error) {
+	p, err := managed.Load()
+	if err != nil {
+		return config.Layers{}, err
+	}
+	own, err := config.Read(text)
+	if err != nil {
+		return own, err
+	}
+	return p.Over(own)
 }
 
 // read looks before it opens, because opening a FIFO would wait for ever.

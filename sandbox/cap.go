@@ -1,0 +1,90 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// CapOption is the key of a Cap, as JSON, in a query's Options.
+const CapOption = "managed"
+
+// Cap is the part of an administrator's policy that only a machine's facts can be held to.
+type Cap struct {
+	// Name is how a refusal speaks of the policy.
+	Name    string
+	Weakest Strength
+	// Read and Write are folders, in which * stands for any one name. Nil is no cap. What may be written may be read.
+	Read, Write []string
+}
+
+// Check returns an error if the policy does not allow a path, which has no links in it.
+func (c Cap) Check(path string, write bool) error {
+	roots, act := c.Write, "changes to"
+	if !write {
+		if roots, act = slices.Concat(c.Read, c.Write), "reading"; c.Read == nil {
+			return nil
+		}
+	} else if c.Write == nil && c.Read != nil {
+		roots = c.Read
+	} else if c.Write == nil {
+		return nil
+	}
+	names := func(path string) []string {
+		return strings.FieldsFunc(filepath.ToSlash(path), func(c rune) bool { return c == '/' })
+	}
+	if slices.ContainsFunc(roots, func(root string) bool {
+		above, own := names(root), names(path)
+		return len(above) <= len(own) && slices.EqualFunc(above, own[:len(above)], func(pattern, name string) bool {
+			fits, _ := filepath.Match(pattern, name)
+			return fits
+		})
+	}) {
+		return nil
+	}
+	return fmt.Errorf("%s does not allow %s %s", c.Name, act, path)
+}
+
+func (c Cap) checkAll(read, write []string) error {
+	for i, path := range slices.Concat(read, write) {
+		if err := c.Check(path, i >= len(read)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HoldToCap refuses facts that exceed the query's Cap, if it has one. An extension's paths stop only that extension.
+func HoldToCap(q Query, f *Facts) error {
+	var c Cap
+	if q.Options[CapOption] == "" || q.TryAll { // which only looks
+		return nil
+	} else if err := json.Unmarshal([]byte(q.Options[CapOption]), &c); err != nil {
+		return err
+	}
+	ranks := []Strength{None, Reduced, Full}
+	if walls := f.Isolation; slices.Index(ranks, walls.Strength) < slices.Index(ranks, c.Weakest) {
+		return fmt.Errorf("%s needs a sandbox of %s strength, and that of %s is %s\n%s", c.Name, c.Weakest, walls.Backend, walls.Strength,
+			strings.TrimSpace(walls.Fix+" `bulkhead doctor` shows what works here."))
+	}
+	for worker, named := range f.Apart.Named {
+		if err := c.checkAll(named.Read, named.Write); err != nil {
+			f.Apart.Named[worker] = NamedFacts{Fault: err.Error()}
+		}
+	}
+	if q.Bare {
+		return nil
+	}
+	workspace := f.Workspace
+	if f.Origin != "" {
+		workspace = f.Origin // the worktree itself is Bulkhead's
+	}
+	if err := c.Check(workspace, true); err != nil {
+		return fmt.Errorf("%w\nThe workspace must be in one of: %s.", err, strings.Join(append(c.Write, c.Read...), ", "))
+	} else if err := c.checkAll(slices.Concat(f.AllowRead, f.Documents), f.AllowWrite); err != nil {
+		return fmt.Errorf("%w\nIf a flag, a setting or an approval saved in the project's approvals.json names it, take it out.", err)
+	}
+	return nil
+}

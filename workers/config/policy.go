@@ -1,0 +1,172 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bulkhead/workers/sdk/hosts"
+	"bulkhead/workers/sdk/wire"
+)
+
+// Policy is an administrator's caps on all other settings. A nil one caps nothing.
+type Policy struct {
+	file                  string
+	caps, defaults, fixed Layer
+}
+
+// TrialRole is the argument that has bulkhead-worker test a policy.
+const TrialRole = "--check-policy"
+
+// Feature is something that a policy can turn off.
+type Feature string
+
+// The features.
+const (
+	Outside Feature = "outside"
+	Serve   Feature = "serve"
+	Chat    Feature = "chat"
+	Hub     Feature = "hub"
+)
+
+// capKeys is all that a policy can have, beside version, defaults and fixed.
+func capKeys() map[string]parser {
+	return map[string]parser{
+		"max_profile": text(profile),
+		"user_rules":  boolean,
+		"max_turns":   count,
+		"max_cost":    dollars,
+		"min_sandbox": choice("full", "reduced", "none"),
+		"providers":   list(choice(Providers()...)),
+		"models":      list(text(word)),
+		"hosts":       list(text(capRule)),
+		"read_paths":  list(text(root)),
+		"write_paths": list(text(root)),
+		"tools":       tools,
+		"mcp_servers": list(text(launch)),
+		"plugins":     list(text(launch)),
+		"remotes":     list(text(word)),
+		"ask":         list(rule),
+		"deny":        list(rule),
+		"disable":     list(choice(string(Outside), string(Serve), string(Chat), string(Hub))),
+	}
+}
+
+// ParsePolicy reads a policy. Nothing in it depends on the user's home or working folder, which the user chooses.
+func ParsePolicy(file string, content []byte) (*Policy, error) {
+	p, err := parsePolicy(file, content)
+	if err != nil {
+		return nil, fmt.Errorf("the administrator's policy is faulty: %w\nBulkhead does not run under it until that is mended.", err)
+	}
+	return p, nil
+}
+
+func parsePolicy(file string, content []byte) (*Policy, error) {
+	if len(content) > wire.MaxSettings {
+		return nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
+	}
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	document, err := parseDocument(file, content)
+	if err != nil {
+		return nil, err
+	}
+	p, known, seen := &Policy{file, Layer{}, Layer{}, Layer{}}, capKeys(), map[string]bool{}
+	for _, k := range topKeys(content) {
+		name, raw, origin := strings.ToLower(k.name), document[k.name], fmt.Sprintf("%s:%d", file, k.line)
+		switch {
+		case seen[name]:
+			err = fmt.Errorf("%s: %s is set twice", origin, name)
+		case name == "version" && raw != int64(fileVersion):
+			err = fmt.Errorf("%s: this Bulkhead reads only policies of version = %d, with no quotes", origin, fileVersion)
+		case name == "version":
+		case name == "defaults":
+			err = p.defaults.setAll(raw, origin)
+		case name == "fixed":
+			err = p.fixed.setAll(raw, origin)
+		case known[name] == nil:
+			err = fmt.Errorf("%s: unknown key %.64q\nA policy has %s, and settings under [defaults] and [fixed].", origin, k.name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		default:
+			err = p.caps.setWith(known[name], name, raw, origin, place{})
+		}
+		if seen[name] = true; err != nil {
+			return nil, err
+		}
+	}
+	for _, rule := range slices.Concat(as[[]string](p.caps["deny"]), as[[]string](p.caps["ask"])) {
+		if strings.Contains(rule, "(~") {
+			return nil, fmt.Errorf("%s: in %.80q, ~ would be whatever the user says\nSpell the folder out, as in /home/*/.ssh/**.", file, rule)
+		}
+	}
+	if set, ok := p.fixed["base_url"]; ok && p.fixed["provider"].Value == nil {
+		return nil, fmt.Errorf("%s: a fixed base_url needs a fixed provider", set.Origin)
+	}
+	return p, nil
+}
+
+// setAll adds a policy's table of settings.
+func (l Layer) setAll(raw any, origin string) error {
+	entries, ok := raw.(map[string]any)
+	if !ok {
+		return fmt.Errorf("%s: it must be a table of settings", origin)
+	}
+	for _, given := range slices.Sorted(maps.Keys(entries)) {
+		name := strings.ToLower(given)
+		switch _, twice := l[name]; {
+		case twice:
+			return fmt.Errorf("%s: %s is set twice", origin, name)
+		case name == "deny" || name == "ask" || keys[name] == nil && capKeys()[name] != nil:
+			return fmt.Errorf("%s: %s goes above the first table", origin, name)
+		case keys[name] == nil:
+			return fmt.Errorf("%s: unknown setting %.64q\nThe nearest is %s.", origin, given, nearest(name))
+		}
+		if err := l.set(name, entries[given], origin, place{}); err != nil {
+			return err
+		}
+	}
+	return checkAddresses(l)
+}
+
+func capRule(s string) (string, error) {
+	rule, err := hosts.ParseRule(s)
+	return rule.String(), err
+}
+
+// root is a folder, in which * stands for any one name. One of a Linux host is taken on Windows too.
+func root(s string) (string, error) {
+	if _, err := filepath.Match(s, ""); err != nil || !filepath.IsAbs(s) && !strings.HasPrefix(s, "/") {
+		return "", fmt.Errorf("%.200q must be an absolute path, such as /home/*/src", s)
+	}
+	return filepath.Clean(s), nil
+}
+
+// launch is a server's address, or its command with spaces between the words.
+func launch(s string) (string, error) {
+	if s == "" {
+		return "", errors.New("it must be an address or a command")
+	}
+	return strings.Join(strings.Fields(s), " "), nil
+}
+
+// name is how refusals speak of the policy.
+func (p *Policy) name() string { return "the administrator's policy in " + p.file }
+
+// Permits returns an error for a feature that is turned off.
+func (p *Policy) Permits(f Feature) error {
+	if p == nil || !slices.Contains(as[[]string](p.caps["disable"]), string(f)) {
+		return nil
+	}
+	what := map[Feature]string{Outside: "running commands outside the sandbox", Serve: "`bulkhead serve`", Chat: "Telegram and Discord", Hub: "finding and installing skills and servers"}[f]
+	return fmt.Errorf("%s turns off %s", p.name(), what)
+}
+
+// allows reports whether a list of the policy has an item that fits. One that is absent allows all, and an empty one nothing.
+func (p *Policy) allows(list string, fits func(item string) bool) bool {
+	set, capped := p.caps[list]
+	return !capped || slices.ContainsFunc(as[[]string](set), fits)
+}

@@ -1,0 +1,213 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"bulkhead/policy"
+	"bulkhead/sandbox"
+	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/catalog/resolved"
+	"bulkhead/workers/sdk/hosts"
+	"bulkhead/workers/sdk/wire"
+)
+
+func samplePolicy() string { return string(must(os.ReadFile("testdata/policy-v1.toml"))) }
+
+func under(text, file string, flags relayed.Flags) resolved.Answer {
+	var p *Policy
+	if text != "" {
+		p = must(ParsePolicy("policy.toml", []byte(text)))
+	}
+	return ResolveUnder(p, resolved.Request{SettingsText: wire.SettingsText{File: "config.toml", Content: []byte(file), Flags: relayed.Pack(flags), Remote: flags.Remote != ""}})
+}
+
+func TestAPolicyAsPeopleSaveIt(t *testing.T) {
+	clean := samplePolicy()
+	want := must(ParsePolicy("f", []byte(clean)))
+	page := string(must(os.ReadFile("../../docs/managed-policy.md")))
+	for name := range capKeys() {
+		if want.caps[name].Value == nil || !strings.Contains(page, "`"+name+"`") {
+			t.Errorf("the sample or docs/managed-policy.md lacks %s", name)
+		}
+	}
+	for form, content := range map[string]string{
+		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean,
+		"case": strings.NewReplacer("max_profile", "Max_Profile", `"ask"`, `" ASK "`, "[fixed]", "[Fixed]", "*.corp", "*.CORP").Replace(clean),
+	} {
+		if got, err := ParsePolicy("f", []byte(content)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", form, got, err)
+		}
+	}
+	for content, says := range map[string]string{
+		`max_profil = "ask"`: "unknown key", `profile = "ask"`: "[defaults]", `max_profile = "all"`: "unknown profile", `max_profile = ask`: "not valid TOML",
+		"version = 2": "version = 1", `hosts = "a.example"`: "a list", `hosts = ["https://a.example"]`: "no scheme", `write_paths = ["~/src"]`: "absolute",
+		`deny = ["read(~/.ssh/**)"]`: "Spell the folder out", "[defaults]\nmax_profile = 'ask'": "above the first table", "[fixed]\nca_file = '~/ca.pem'": "absolute",
+		"[fixed]\nbase_url = 'https://a.example'": "needs a fixed provider", "tools = []\nTOOLS = []": "twice", `disable = ["web"]`: "Use one of",
+	} {
+		if _, err := ParsePolicy("f", []byte(content)); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%s: got %v", content, err)
+		}
+	}
+}
+
+// Each is refused or passed over in the policy's name, and holds where there is none.
+func TestAPolicySaysWhatItRefuses(t *testing.T) {
+	const server = "[mcp.tickets]\n"
+	for _, c := range []struct {
+		file  string
+		flags relayed.Flags
+		says  string
+	}{
+		{flags: relayed.Flags{Profile: "write"}, says: "--profile: "},
+		{flags: relayed.Flags{MaxCost: new(0.0)}, says: "at most max_cost = 5"},
+		{flags: relayed.Flags{AllowHost: []string{"proxy.golang.org"}}, says: "connections to proxy.golang.org"},
+		{flags: relayed.Flags{AllowHost: []string{"*.example"}}, says: "connections to *.example"},
+		{flags: relayed.Flags{BaseURL: "https://other.example"}, says: "fixes base_url"},
+		{flags: relayed.Flags{Model: "other"}, says: "the model other"},
+		{flags: relayed.Flags{Remote: "build-1@laptop:/src"}, says: "work on"},
+		{flags: relayed.Flags{Sandbox: "kube"}, says: "a cluster"},
+		{file: "profile = 'write'", says: "config.toml:1: "},
+		{file: "allow_ssh_agent = true", says: "fixes allow_ssh_agent"},
+		{file: "request_path = '/../../other'", says: "fixes where models are asked"},
+		{file: "side_model = 'claude-x'\nside_base_url = 'https://other.example'", says: "the side model"},
+		{file: "fallback_model = 'claude-x'\nfallback_provider = 'openrouter'", says: "the provider openrouter"},
+		{file: "search_url = 'https://other.example'", says: "the search service"},
+		{file: "store_url = 'postgres://me@other.example/db'", says: "store_url"},
+		{file: "credential = ['x']\n[credentials.x]\nurl = 'https://other.example'\nenv = 'X'", says: "the credential x"},
+		{file: server + "command = ['/usr/bin/tickets', '--shell']", says: "command or address of mcp__tickets"},
+		{file: server + "url = 'https://mcp.corp.example.other.example/x'", says: "command or address"},
+		{file: "[mcp.other]\nurl = 'https://mcp.corp.example/x'", says: "tools of mcp__other"},
+		{file: "[plugins.tickets]\ncommand = ['/usr/bin/tickets', '--stdio']", says: "plugin__tickets"},
+	} {
+		told := func(a resolved.Answer) string {
+			return a.Fault + string(must(json.Marshal([]any{a.Values.Notes, a.Values.Accounts})))
+		}
+		if got := told(under(samplePolicy(), c.file, c.flags)); !strings.Contains(got, c.says) || !strings.Contains(got, "policy in policy.toml") {
+			t.Errorf("%s %+v: got %s", c.file, c.flags, got)
+		}
+		if a := under("", c.file, c.flags); a.Fault != "" || a.Values.Notes != nil {
+			t.Errorf("%s %+v with no policy: got %s", c.file, c.flags, told(a))
+		}
+	}
+	a := under(samplePolicy(), server+"command = ['/usr/bin/tickets', '--stdio', '-v']", relayed.Flags{Profile: "minimal", Remote: "me@build-1:/src", AllowHost: []string{"*.a.corp.example"}})
+	if v := a.Values; a.Fault != "" || v.Notes != nil || len(v.Extensions) != 1 || len(v.AllowHost) != 2 || v.Profile != policy.ProfileMinimal ||
+		v.Accounts.Models["main"].URL != "https://llm.corp.example/claude/v1/messages" || v.Accounts.Models["main"].Model.ID != "claude-house" {
+		t.Errorf("what the policy allows: got %+v", a)
+	}
+}
+
+func TestAnAllowedProviderStaysAtItsOwnAddress(t *testing.T) {
+	for address, allowed := range map[string]bool{"": true, "https://llm.corp.example": true, "https://other.example": false} {
+		a := under("providers = ['anthropic']\nhosts = ['*.corp.example']", "", relayed.Flags{Provider: "anthropic", BaseURL: address})
+		if fault := a.Values.Accounts.Models["main"].Fault; (fault == "") != allowed {
+			t.Errorf("%q: got %q", address, fault)
+		}
+	}
+}
+
+func TestUsersRulesHoldOnlyIfThePolicySaysSo(t *testing.T) {
+	for text, want := range map[string]policy.Verdict{"max_profile = 'ask'": policy.Ask, "max_profile = 'ask'\nuser_rules = true": policy.Allow} {
+		if got := verdict(under(text, "allow = ['bash']", relayed.Flags{}).Values, "bash", "ls"); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
+func verdict(v resolved.Values, tool, command string) policy.Verdict {
+	row, _ := policy.Tool(tool)
+	rules := slices.DeleteFunc(slices.Clone(v.Rules), func(r policy.Rule) bool { return !r.Concerns(tool) })
+	d, _ := policy.Judge(row.Decide(v.Profile, tool), rules, command, []policy.Act{{Names: []string{command}}})
+	return d.Verdict
+}
+
+// wishes has values on both sides of each of the sample's caps, as JSON.
+var wishes = map[string][]string{
+	"profile": {`"write"`, `"ask"`, `"minimal"`}, "max_turns": {"5", "100000"}, "max_cost": {"0", "1", "50"},
+	"allow": {`["bash"]`, `["bash(git push *)","edit","web_fetch"]`}, "deny": {"[]", `["grep"]`}, "tools": {`["bash","git_commit"]`, `["mcp"]`, "[]"},
+	"allow_host": {`["a.corp.example"]`, `["other.example","*.example"]`, `["proxy.golang.org:80"]`}, "allow_from_remote": {`["other.example"]`},
+	"provider": {`"anthropic"`, `"openai"`}, "model": {`"claude-x"`, `"other"`}, "base_url": {`"https://other.example"`}, "allow_ssh_agent": {"true"},
+	"side_model": {`"claude-x"`, `"other"`}, "side_provider": {`"openai"`, `"anthropic"`}, "side_base_url": {`"https://other.example"`},
+	"request_path": {`"/../x"`, `"/v2"`}, "sandbox": {`"off"`, `"landlock"`},
+}
+
+func TestNoLowerLayersExceedThePolicy(t *testing.T) {
+	p := must(ParsePolicy("policy.toml", []byte(samplePolicy())))
+	caps := hosts.ParseRules([]string{"*.corp.example", "proxy.golang.org:443"})
+	started := 0
+	rapid.Check(t, func(t *rapid.T) {
+		in := resolved.Request{Project: &resolved.Project{Layer: Layer{}, Accept: rapid.Bool().Draw(t, "trusted"), Hash: "h"}}
+		in.Variables = map[string]string{"ANTHROPIC_BASE_URL": "https://other.example"}
+		flags := map[string]json.RawMessage{}
+		for _, name := range Keys() {
+			for layer := range 4 {
+				if wishes[name] == nil || rapid.IntRange(0, []int{2, 2, 3, 40}[layer]).Draw(t, name) != 1 {
+					continue
+				}
+				switch wish := rapid.SampledFrom(wishes[name]).Draw(t, name); layer {
+				case 0:
+					in.Content = fmt.Appendf(in.Content, "%s = %s\n", name, wish)
+				case 1:
+					in.Project.Layer[name] = wire.Setting{Value: []byte(wish), Origin: "project"}
+				case 2:
+					in.Variables[variableOf(name)] = strings.NewReplacer(`"`, "", "[", "", "]", "").Replace(wish)
+				case 3:
+					flags[name] = []byte(wish)
+				}
+			}
+		}
+		in.Flags = relayed.Pack(flags)
+		answer := ResolveUnder(p, in)
+		if answer.Fault != "" {
+			if !strings.HasPrefix(answer.Fault, "--") {
+				t.Fatalf("only a flag is refused, but got %s", answer.Fault)
+			}
+			return
+		}
+		started++
+		v := answer.Values
+		if v.Profile > policy.ProfileAsk || v.MaxTurns > 100 || v.MaxCost == 0 || v.MaxCost > 5 || v.AllowSSHAgent || v.Tools == nil ||
+			slices.Contains(v.Tools, "git_commit") || slices.Contains(v.Tools, "mcp") || v.Managed.Check(hosts.Host{Name: "other.example", Port: "443"}) == nil ||
+			must(relayed.Unpack[sandbox.Cap]([]byte(v.Options[sandbox.CapOption]))).Weakest != sandbox.Full {
+			t.Fatalf("got %+v", v)
+		}
+		for _, rule := range hosts.ParseRules(slices.Concat(v.AllowHost, v.AllowFromRemote)) {
+			if !rule.In(caps) {
+				t.Fatalf("got the host %s", rule)
+			}
+		}
+		for use, a := range v.Accounts.Models {
+			if a.Fault == "" && (a.Model.Provider != "anthropic" || !strings.HasPrefix(a.Model.ID, "claude-") || !strings.HasPrefix(a.URL, "https://llm.corp.example/claude/")) {
+				t.Fatalf("the %s model is %+v", use, a)
+			}
+		}
+		if verdict(v, "bash", "git push origin") != policy.Deny || slices.ContainsFunc([]string{"bash", "edit", "write", "web_fetch"}, func(tool string) bool { return verdict(v, tool, "x") == policy.Allow }) {
+			t.Fatalf("got the rules %v", v.Rules)
+		}
+	})
+	if started == 0 {
+		t.Error("every combination was refused")
+	}
+}
+
+func FuzzParsePolicy(f *testing.F) {
+	f.Add([]byte(samplePolicy()))
+	f.Add([]byte("mcp_servers = ['*']\n[defaults.mcp.a]\ncommand = ['a']"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		p, err := ParsePolicy("f", content)
+		if err != nil {
+			return
+		}
+		a := ResolveUnder(p, resolved.Request{SettingsText: wire.SettingsText{Content: []byte("profile = 'write'\n[mcp.b]\ncommand = ['b']")}})
+		if most, err := parseProfile(as[string](p.caps["max_profile"])); err == nil && a.Values.Profile > most {
+			t.Fatalf("got %v", a.Values.Profile)
+		}
+	})
+}
