@@ -27,7 +27,7 @@ type ports struct {
 	stop    []func()
 }
 
-// openPorts opens the published ports on the user's loopback, and announces every port.
+// openPorts opens the published ports on the user's loopback, and announces them.
 func (w *site) openPorts(ctx context.Context) error {
 	shared, walled := !w.facts().OwnLoopback, w.facts().Isolation.Strength != terms.None
 	for _, f := range w.settings.AllowPort {
@@ -36,7 +36,6 @@ func (w *site) openPorts(ctx context.Context) error {
 		} else if walled || f.Listen != f.Target {
 			w.ports.allowed = append(w.ports.allowed, f)
 		}
-		w.console.warn(fmt.Sprintf("commands can reach your localhost:%d, as localhost:%d", f.Target, f.Listen))
 	}
 	w.ports.published = w.settings.PublishPort
 	w.ports.running.SetLimit(egressChannels + len(w.ports.published))

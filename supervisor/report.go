@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox/launcher"
@@ -16,15 +15,11 @@ import (
 
 // explain sends the very plan that would start a tool's worker.
 func (s *server) explain(ctx context.Context, name string) error {
-	row, known := policy.Lookup(name)
-	if !known && !strings.Contains(name, "__") {
-		s.console.emit(api.Event{Type: api.EventExplanation, Plan: &api.Plan{Tool: name}})
-		return nil
-	}
 	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
 		return err
 	}
 	w := s.site
+	row, _ := policy.Lookup(name) // an unknown tool has the row that gets nothing
 	e, foreign := w.extension(name)
 	if foreign {
 		row, e.Row.Effects = e.Row, e.Effects

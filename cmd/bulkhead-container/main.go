@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"bulkhead/images/order"
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/kube"
 	"bulkhead/sandbox/launcher"
@@ -28,6 +29,11 @@ func main() {
 		launch(&serve.Server{HandsOver: true, Choose: chooseHere})
 	case launcher.RemoteRole:
 		kube.Launch()
+	case order.Role:
+		if err := obey(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
 	default:
 		fmt.Fprintln(os.Stderr, "bulkhead-container is started by Bulkhead. Run `bulkhead` instead.")
 		os.Exit(2)

@@ -51,12 +51,12 @@ func (p *Policy) Over(own Layers) (Layers, error) {
 	}
 	maps.Copy(own.Base, b.trim(p.defaults))
 	maps.Copy(own.Base, b.trimValues(p.fixed))
-	// Servers and plugins are looked for in the user's layer.
-	for _, k := range extensionKinds {
-		if set, ok := own.Base[k.key]; ok {
+	// These are looked for in the user's layer.
+	for _, name := range []string{"mcp", "plugins", "chat"} {
+		if set, ok := own.Base[name]; ok {
 			named := as[map[string]json.RawMessage](set)
-			maps.Copy(named, as[map[string]json.RawMessage](own.File[k.key]))
-			own.File[k.key] = wire.Setting{Value: relayed.Pack(named), Origin: cmp.Or(own.File[k.key].Origin, set.Origin)}
+			maps.Copy(named, as[map[string]json.RawMessage](own.File[name]))
+			own.File[name] = wire.Setting{Value: relayed.Pack(named), Origin: cmp.Or(own.File[name].Origin, set.Origin)}
 		}
 	}
 	for _, rules := range []string{"deny", "ask"} {
@@ -179,6 +179,8 @@ func (p *Policy) limit(in resolved.Request, v *resolved.Values) error {
 		return fmt.Errorf("%s does not allow work on %.200q", p.name(), flags.Remote)
 	} else if v.Sandbox == "kube" && !p.allows("remotes", matching("kube")) {
 		return fmt.Errorf("%s does not allow work in a cluster", p.name())
+	} else if err := p.Permits(Chat); err != nil && flags.Chats {
+		return err
 	}
 	if address := v.Accounts.Store.Address; v.Accounts.Store.Network == "tcp" && p.fixed["store_url"].Value == nil && !p.reaches(address) {
 		return fmt.Errorf("%s does not allow connections to %s, which store_url names", p.name(), address)

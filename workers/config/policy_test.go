@@ -73,6 +73,7 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 		{flags: relayed.Flags{BaseURL: "https://other.example"}, says: "fixes base_url"},
 		{flags: relayed.Flags{Model: "other"}, says: "the model other"},
 		{flags: relayed.Flags{Remote: "build-1@laptop:/src"}, says: "work on"},
+		{flags: relayed.Flags{Chats: true}, says: "Telegram"},
 		{flags: relayed.Flags{Sandbox: "kube"}, says: "a cluster"},
 		{file: "profile = 'write'", says: "config.toml:1: "},
 		{file: "allow_ssh_agent = true", says: "fixes allow_ssh_agent"},
@@ -85,7 +86,7 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 		{file: server + "command = ['/usr/bin/tickets', '--shell']", says: "command or address of mcp__tickets"},
 		{file: server + "url = 'https://mcp.corp.example.other.example/x'", says: "command or address"},
 		{file: "[mcp.other]\nurl = 'https://mcp.corp.example/x'", says: "tools of mcp__other"},
-		{file: "[plugins.tickets]\ncommand = ['/usr/bin/tickets', '--stdio']", says: "plugin__tickets"},
+		{file: "[plugins.tickets]\ncommand = ['/usr/bin/tickets', '--stdio']\nsha256 = '" + strings.Repeat("0", 64) + "'", says: "plugin__tickets"},
 	} {
 		told := func(a resolved.Answer) string {
 			return a.Fault + string(must(json.Marshal([]any{a.Values.Notes, a.Values.Accounts})))

@@ -142,6 +142,9 @@ func weakenings(v resolved.Values) (notes []string) {
 	if v.AllowSigning {
 		notes = append(notes, "commands can sign git commits and tags with your keys (--allow-signing)")
 	}
+	for _, f := range v.AllowPort {
+		notes = append(notes, fmt.Sprintf("commands can reach your localhost:%d, as localhost:%d", f.Target, f.Listen))
+	}
 	for _, c := range v.Accounts.Credentials {
 		if to, err := BaseURL(c.URL); err == nil && to.Scheme != "https" {
 			if origin, _ := hosts.HostOf(to); !origin.Local() {

@@ -8,7 +8,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// Plan is what the supervisor alone knows of how a tool would be judged and run. For an unknown tool it has only the name.
+// Plan is what the supervisor alone knows of how a tool would be judged and run.
 type Plan struct {
 	Tool    string
 	Profile policy.Profile

@@ -25,6 +25,10 @@ func proxyStatus(status int) error {
 	return fmt.Errorf("the proxy answered %d %s", status, http.StatusText(status))
 }
 
+func (g *Gateway) unreachable(err error) *failure {
+	return &failure{http.StatusBadGateway, wire.GatewayUnreachable, unreachable(g.endpoint.URL.Host, g.proxy, g.endpoint.Route, err)}
+}
+
 // unreachable says why a request got no answer. The worker adds the remedy, with package trouble.
 func unreachable(where string, proxy *url.URL, route Route, err error) string {
 	if proxy != nil {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"bulkhead/supervisor/internal/vault"
-	"bulkhead/workers/sdk/wire"
 )
 
 // renewAhead is how long before it expires that a key is asked for again.
@@ -58,7 +57,7 @@ func (g *Gateway) exchange(r *http.Request, body []byte) (answer *http.Response,
 		g.authorize(request, body, key.Reveal())
 		// A transport, unlike a client, follows no redirect.
 		if answer, err = g.transport().RoundTrip(request); err != nil {
-			return nil, key, &failure{http.StatusBadGateway, wire.GatewayUnreachable, unreachable(g.endpoint.URL.Host, g.proxy, g.endpoint.Route, err)}
+			return nil, key, g.unreachable(err)
 		}
 		// AWS answers an expired key with 403.
 		if answer.StatusCode != http.StatusUnauthorized && (answer.StatusCode != http.StatusForbidden || g.endpoint.AWSScope == "") {

@@ -49,7 +49,7 @@ func TestBadUsage(t *testing.T) {
 		"run --allow-write= x":      "--allow-write is empty",
 		"exec":                      "an argument is missing",
 		"exec -- echo \xff":         "not UTF-8",
-		"policy":                    "It has: explain.",
+		"policy":                    "It has: check, explain.",
 		"audit check":               `no subcommand "check"`,
 		"completion csh":            "bash, fish",
 		"doctor now":                `unexpected argument "now"`,
