@@ -120,7 +120,7 @@ var mayImport = map[string][]string{
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
 	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "sandbox/kube/ferry", "sandbox/kube/inpod", "sandbox/sandboxtest/subject", "airgap", "workers"},
 	"cmd/bulkhead-store":        {"sandbox/confine", "workers/store", "workers/sdk"},
-	"cmd/bulkhead-container":    {"images", "sandbox", "airgap", "images", "workers/sdk/wire"},
+	"cmd/bulkhead-container":    {"sandbox", "airgap", "images", "workers/sdk/wire"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},
 	"cmd":                       {"policy", "sandbox", "airgap", "images/order", "supervisor/api", "workers/sdk", "workers/catalog", "workers/config", "workers/agent/known", "workers/store/phrase"},
 }

@@ -109,7 +109,7 @@ func TestAPolicyCapsSandboxesPathsAndCommands(t *testing.T) {
 	if err := os.Symlink(filepath.Dir(secret), link); err != nil {
 		t.Fatal(err)
 	}
-	m.Write(m.file, fmt.Sprintf("min_sandbox = 'full'\ndisable = ['hub']\nread_paths = [%q]\nwrite_paths = [%q]\ntools = ['files']", filepath.Dir(sdk), m.Workspace))
+	m.Write(m.file, fmt.Sprintf("min_sandbox = 'full'\ndisable = ['hub']\nread_paths = [%q]\nwrite_paths = [%q]\ntools = ['reading']", filepath.Dir(sdk), m.Workspace))
 	m.want(0, "shared", "exec", "--allow-read", sdk, "--", "cat", sdk)
 	for _, beyond := range [][]string{{"--sandbox", "off"}, {"--sandbox", "landlock"}, {"--allow-read", secret}, {"--allow-read", link}, {"--allow-write", sdk}, {"--workspace", filepath.Dir(secret)}} {
 		args := append(append([]string{"exec"}, beyond...), "--", "true")
