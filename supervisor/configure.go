@@ -39,13 +39,11 @@ func reach(ctx context.Context, set settings.Settings, log *slog.Logger) (to way
 	return to, err
 }
 
-var errNoModel = errors.New("no model is set for that")
-
 // reachFor is reach for the fallback, side or embedding model.
 func reachFor(ctx context.Context, set settings.Settings, use string, user *console, log *slog.Logger) (way, error) {
 	set, named := set.For(use)
 	if !named {
-		return way{}, errNoModel
+		return way{}, errors.New("no model is set for that")
 	}
 	to, err := reach(ctx, set, log)
 	if err != nil {
