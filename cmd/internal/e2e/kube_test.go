@@ -112,7 +112,7 @@ func TestPodGetsTheWorkButNoSecretAndReachesOnlyAllowedHosts(t *testing.T) {
 		bash("id -u; pwd; ls -A; test ! -e /var/run/secrets && echo no token; echo $MARKER; env | grep -c -e "+harness.Key[:8]+" -e KUBERNETES; echo draft >draft"),
 		bash("wget -qO- http://"+allowed), bash("wget -qO- http://"+other))
 	r := m.task(model, "--allow-env", "MARKER", "--allow-host", allowed).Wait()
-	wantExit(t, r, 0, "were not sent to the pod: .env", "the pod's changes are on the branch "+m.branch())
+	wantExit(t, r, 3, "2 changes in the pod", "were not sent to the pod: .env", "the pod's changes are on the branch "+m.branch())
 	wantResults(t, history(t, model), "uncommitted", "notes.txt", "Edit the notes", "Begin",
 		"1000\n"+m.Workspace+"\n.git\nnotes.txt\nno token\nlent-7c1d\n0", page, "!403")
 	m.want("git log -1 --format='%an: %s' "+m.branch()+"~; git show "+m.branch()+":draft; cat notes.txt; git rev-list --count HEAD", "Ada: Edit the notes\ndraft\nuncommitted\n1")

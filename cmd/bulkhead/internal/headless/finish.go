@@ -113,6 +113,7 @@ func (t *turn) finish(done *api.Done, err error) int {
 
 	style := t.Style()
 	if r.Changes != nil {
+		style.PodEnds = t.session.Sandbox.Backend == "kube"
 		t.progress.lines(style.Changes(r.Changes))
 	}
 	t.progress.lines(style.Unverified(r.Unverified))

@@ -20,7 +20,11 @@ func (s Style) Changes(changes *api.Changes) string {
 	case changes.Total == 0:
 		return s.changeNotes(*changes)
 	}
-	out := s.paint(strong, count(changes.Total, "change")) + s.paint(quiet, Line(s.Where.In(" (`bulkhead undo` takes this turn back)"))) + "\n" + s.changed(*changes, "undo leaves it")
+	hint := s.Where.In(" (`bulkhead undo` takes this turn back)")
+	if s.PodEnds {
+		hint = " in the pod"
+	}
+	out := s.paint(strong, count(changes.Total, "change")) + s.paint(quiet, Line(hint)) + "\n" + s.changed(*changes, "undo leaves it")
 	title := s.paint(strong+";"+caution, "! Review these first. They can run by themselves later, outside the sandbox:") + "\n"
 	for _, f := range changes.Files {
 		if f.Runs != "" {

@@ -45,7 +45,9 @@ type Where string
 
 // WhereOf quotes them for a shell.
 func WhereOf(flags api.Flags) Where {
-	if flags.Remote == "" {
+	if strings.EqualFold(flags.Sandbox, "kube") {
+		return Where(" --sandbox kube" + labelled(" --image ", shellWord(flags.Image)))
+	} else if flags.Remote == "" {
 		return ""
 	}
 	return Where(" --remote " + shellWord(flags.Remote) + labelled(" --ssh-config ", shellWord(flags.SSHConfig)))

@@ -11,6 +11,8 @@ type Style struct {
 	// Rows and Cols are the terminal's size, or zero.
 	Rows, Cols int
 	Where      Where
+	// PodEnds says that the changes were made in a pod, whose checkpoints end with this command.
+	PodEnds bool
 }
 
 // Colours have fixed meanings.
