@@ -15,9 +15,11 @@ package airgap
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"bulkhead/airgap/internal/keeper"
@@ -46,14 +48,22 @@ func launch(b *Backend) {
 	var (
 		mu     sync.Mutex
 		remote *launcher.Remote
+		inPod  atomic.Bool
 	)
 	// The least window, since what queues here delays a worker's other traffic.
-	server := &serve.Server{Dial: b.Dial, Window: 256 << 10}
+	server := &serve.Server{Window: 256 << 10}
+	server.Dial = func(ctx context.Context, address string) (net.Conn, error) {
+		if inPod.Load() {
+			return nil, errors.New("a pod has no network, so allow_from_remote does not work there")
+		}
+		return b.Dial(ctx, address)
+	}
 	pod := &serve.Optional{Tell: server.Tell}
 	defer pod.Close()
 	b.Tell, server.Save = server.Tell, pod.Save
 	server.Choose = func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
 		if c.Remote != nil && c.Remote.Target == launcher.Pod {
+			inPod.Store(true)
 			return pod.Choose(ctx, c)
 		}
 		mu.Lock()

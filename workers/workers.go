@@ -45,9 +45,9 @@ func Named(name string) (sdk.Worker, bool) {
 	return worker, len(worker.Tools)+len(worker.Pipes) > 0
 }
 
-// Hides returns the rule by which an untracked file under root is hidden, given the user's patterns.
-func Hides(root string, patterns []string) func(path string) bool {
-	return warden.Hides(root, patterns)
+// Hidden lists the files under root that a session would hide, given the user's patterns and the warden's data folder.
+func Hidden(root string, patterns []string, data string) ([]string, error) {
+	return warden.Hidden(root, patterns, data)
 }
 
 func pick(name string) sdk.Worker {

@@ -31,7 +31,7 @@ func main() {
 	inpod.IfAsked()
 	confine.Enter()
 	subject.IfAsked()
-	ferry.IfAsked(workers.Hides)
+	ferry.IfAsked(workers.Hidden)
 	if len(os.Args) == 2 && os.Args[1] == "--version" {
 		fmt.Println("bulkhead-worker", wire.Build())
 		return

@@ -53,6 +53,8 @@ type Backend struct {
 	program string
 	// asked is the spec that was sent, and pod the cluster's record.
 	asked, pod *core.Pod
+	// adopted says that the session had left the pod.
+	adopted bool
 	// ready is set once the pod has been of use.
 	ready atomic.Bool
 	// life ends at Close, or with the reason that the pod was lost.
@@ -66,7 +68,7 @@ type Backend struct {
 	// losing lets one broken link be reported.
 	losing sync.Mutex
 
-	// ferrying guards clone, which is nil with a claim, and facts, which are the latest.
+	// ferrying lets one save run at a time, and guards facts, which are the latest. With a claim clone is nil.
 	ferrying sync.Mutex
 	clone    *clone
 	facts    sandbox.Facts
@@ -78,10 +80,15 @@ var errClosed = errors.New("the pod was closed")
 func (*Backend) Name() string { return Name }
 
 // Probe implements sandbox.Backend.
-func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, error) {
+func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (_ sandbox.Facts, err error) {
 	b.probing.Lock()
 	defer b.probing.Unlock()
-	if b.life == nil {
+	if !b.ready.Load() {
+		defer func() {
+			if err != nil { // nothing new is left, and the next call starts afresh
+				b.release(!b.adopted)
+			}
+		}()
 		if err := b.open(ctx, q); err != nil {
 			return sandbox.Facts{}, err
 		}
@@ -129,7 +136,7 @@ func (b *Backend) survey(ctx context.Context, q sandbox.Query) (sandbox.Facts, e
 	return facts, nil
 }
 
-// open makes the pod, and gives it the workspace. If it fails, nothing new is left.
+// open makes the pod, and gives it the workspace.
 func (b *Backend) open(ctx context.Context, q sandbox.Query) (err error) {
 	session := cmp.Or(q.Session, strings.ToLower(rand.Text()[:12]))
 	if len(session) > 40 || strings.Trim(session, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
@@ -140,25 +147,18 @@ func (b *Backend) open(ctx context.Context, q sandbox.Query) (err error) {
 	} else if b.cluster, err = connect(b.options, append([]string{q.Workspace, q.CacheDir}, q.AllowWrite...)); err != nil {
 		return err
 	}
-	var copied *clone
-	adopted, tree := false, q.Workspace
-	defer func() {
-		if err != nil {
-			b.release(copied, !adopted)
-			b.life, b.pod = nil, nil
-		}
-	}()
+	tree := q.Workspace
 	if b.options.claim == "" && !b.empty {
-		if copied, err = newClone(ctx, q, session); err != nil {
+		if b.clone, err = newClone(ctx, q, session); err != nil {
 			return err
 		}
-		tree = copied.repo.Tree
+		tree = b.clone.repo.Tree
 	}
 	if b.layout, err = layoutOf(q.Workspace, tree); err != nil {
 		return err
 	}
 	b.program, b.asked = q.Program, podFor("bulkhead-"+session, b.options, b.layout)
-	if adopted, err = b.raise(ctx); err != nil {
+	if b.adopted, err = b.raise(ctx); err != nil {
 		return err
 	}
 	b.life, b.end = context.WithCancelCause(context.Background())
@@ -168,20 +168,17 @@ func (b *Backend) open(ctx context.Context, q sandbox.Query) (err error) {
 		return err
 	}
 	go every(b.life, min(b.options.grace/4, time.Minute), func(ctx context.Context) { peer.Nudge(ctx) })
-	if copied == nil {
+	if b.clone == nil {
 		return nil
 	}
 	empty, err := b.survey(ctx, sandbox.Query{Workspace: tree, Session: q.Session})
 	if err != nil {
 		return err
 	}
-	notes, err := copied.out(ctx, inPod(b, empty))
+	notes, err := b.clone.out(ctx, inPod(b, empty))
 	if b.note(notes...); err != nil {
 		return unavailable("cannot clone the workspace into the pod: "+err.Error(), "The image needs git, and kube_storage room for the repository.")
 	}
-	b.ferrying.Lock()
-	defer b.ferrying.Unlock()
-	b.clone = copied
 	go every(b.life, saveEvery, func(ctx context.Context) { _ = b.Save(ctx) }) // it has told the user
 	return nil
 }
@@ -257,7 +254,7 @@ func (b *Backend) peer(container string) (_ *airgap.Peer, err error) {
 	} else if b.life.Err() != nil {
 		return nil, context.Cause(b.life)
 	} else if b.peers[container] == nil {
-		b.peers[container], err = b.cluster.link(b.life, b.pod.Name, container, []string{inpod.Program, inpod.Role, inpod.Serve, wire.Build()}, b.lose)
+		b.peers[container], err = b.cluster.link(b.life, b.pod.Name, container, []string{inpod.Program, inpod.Role, inpod.Serve, wire.Build()}, b.loser())
 	}
 	return b.peers[container], err
 }

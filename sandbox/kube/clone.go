@@ -47,6 +47,9 @@ func rowOf(name string) policy.Row {
 func (s shore) begin(ctx context.Context, name string, order ferry.Order) (*step, error) {
 	grant, said := grants.Derive(s.facts, rowOf(name)), &head{}
 	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: s.temp, Access: sandbox.ReadWrite, Purpose: sandbox.ForData})
+	if order.Warden != "" {
+		grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: order.Warden, Access: sandbox.ReadOnly, Purpose: sandbox.ForData})
+	}
 	started, err := s.start(ctx, sandbox.Spec{Program: s.program, Args: []string{ferry.Role, name}, Grant: grant, Stderr: said})
 	if err != nil {
 		return nil, err
@@ -134,7 +137,7 @@ func inPod(b *Backend, facts sandbox.Facts) shore {
 
 // out gives a pod its clone, unless it has one. It returns what the user should know.
 func (c *clone) out(ctx context.Context, there shore) (notes []string, _ error) {
-	pack, err := c.here.begin(ctx, ferry.Pack, ferry.Order{Stem: c.stem, Hide: c.hide})
+	pack, err := c.here.begin(ctx, ferry.Pack, ferry.Order{Stem: c.stem, Hide: c.hide, Warden: c.here.facts.DataOf(policy.Warden())})
 	if err != nil {
 		return nil, err
 	}

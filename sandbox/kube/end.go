@@ -15,7 +15,7 @@ import (
 func (b *Backend) Save(ctx context.Context) error {
 	b.ferrying.Lock()
 	defer b.ferrying.Unlock()
-	if b.clone == nil || !b.ready.Load() {
+	if !b.ready.Load() || b.clone == nil {
 		return nil
 	} else if b.life.Err() != nil {
 		return context.Cause(b.life)
@@ -29,13 +29,20 @@ func (b *Backend) Save(ctx context.Context) error {
 	return err
 }
 
-// lose reports that a link has broken, which ends the others. A new Backend takes the pod again, if that still runs.
-func (b *Backend) lose(why error) {
-	b.losing.Lock()
-	defer b.losing.Unlock()
-	if b.life.Err() != nil {
-		return
+// loser returns what a link to the present pod calls if it breaks. Only the first is heard.
+func (b *Backend) loser() func(why error) {
+	life := b.life
+	return func(why error) {
+		b.losing.Lock()
+		defer b.losing.Unlock()
+		if life.Err() == nil {
+			b.lose(why)
+		}
 	}
+}
+
+// lose reports that a link has broken, and ends the others. A new Backend takes the pod again, if that still runs.
+func (b *Backend) lose(why error) {
 	name := b.options.namespace + "/" + b.pod.Name
 	text, hint := fmt.Sprintf("the link to the pod %s broke: %v", name, why),
 		fmt.Sprintf("If the pod still runs, the next call goes back to it. It waits for %v.", b.options.grace)
@@ -57,13 +64,13 @@ func (b *Backend) lose(why error) {
 func (b *Backend) Close() {
 	b.probing.Lock()
 	defer b.probing.Unlock()
-	if b.life != nil {
+	if b.ready.Load() {
 		saved := b.Save(context.Background()) == nil
-		b.release(b.clone, saved && b.life.Err() == nil) // after a loss, the next Backend may have it already
+		b.release(saved && b.life.Err() == nil) // after a loss, the next Backend may have it already
 	}
 }
 
-func (b *Backend) release(copied *clone, withPod bool) {
+func (b *Backend) release(withPod bool) {
 	if b.end != nil {
 		b.end(errClosed)
 	}
@@ -72,8 +79,11 @@ func (b *Backend) release(copied *clone, withPod bool) {
 	if withPod && b.pod != nil {
 		b.discard(b.pod)
 	}
-	if copied != nil {
-		copied.close()
+	if b.clone != nil {
+		b.clone.close()
+	}
+	if !b.ready.Load() {
+		b.pod, b.clone, b.adopted = nil, nil, false
 	}
 }
 

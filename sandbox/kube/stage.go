@@ -24,7 +24,7 @@ func (b *Backend) Stage(ctx context.Context, t *sandboxtest.Target) (leave func(
 		staged.Close()
 		return nil, err
 	}
-	outside, err := staged.cluster.link(staged.life, staged.pod.Name, "shell", []string{inpod.Program, launcher.Role}, staged.lose)
+	outside, err := staged.cluster.link(staged.life, staged.pod.Name, "shell", []string{inpod.Program, launcher.Role}, staged.loser())
 	if err == nil {
 		_, err = outside.Choose(ctx, "off", sandbox.Query{Workspace: stageDir, Program: inpod.Program, CacheDir: inpod.Cache})
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
@@ -50,10 +51,20 @@ func (m member) task(model *scripted.Server, more ...string) *harness.Running {
 	return m.Start(runArgs(model, slices.Concat([]string{"--profile", "write"}, more, []string{"go"})...)...)
 }
 
+// awaitCluster is harness.Eventually for a question that is dear to ask, about something that can be slow.
+func awaitCluster(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(6 * time.Minute); !done(); time.Sleep(time.Second) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
 // session is the id of the member's one session, once that has begun.
 func (m member) session() string {
 	m.t.Helper()
-	harness.Eventually(m.t, "a session", func() bool { return len(m.Ledgers()) > 0 })
+	awaitCluster(m.t, "a session", func() bool { return len(m.Ledgers()) > 0 })
 	return filepath.Base(filepath.Dir(m.Ledgers()[0]))
 }
 
@@ -67,7 +78,7 @@ func (m member) phase() string {
 
 func (m member) awaitPhase(want string) {
 	m.t.Helper()
-	harness.Eventually(m.t, "the pod's phase "+want, func() bool { return m.phase() == want })
+	awaitCluster(m.t, "the pod's phase "+want, func() bool { return m.phase() == want })
 }
 
 // hang is a command that says that it has begun, and never ends.
@@ -75,7 +86,7 @@ const hang = ": >/tmp/begun; sleep 9000"
 
 func (m member) awaitHang() {
 	m.t.Helper()
-	harness.Eventually(m.t, "the command", func() bool {
+	awaitCluster(m.t, "the command", func() bool {
 		_, err := kubetest.Try(m.t, "", "exec", m.pod(), "-c", "shell", "--", "test", "-e", "/tmp/begun")
 		return err == nil
 	})
@@ -226,7 +237,7 @@ func TestPodIsRefusedWhereNoPolicyIsEnforcedUnlessWaived(t *testing.T) {
 	if r := m.Run("exec", "--", "echo", "ran"); r.Code == 0 || r.Stdout != "" || !strings.Contains(r.Stderr, "does not enforce its NetworkPolicy") {
 		t.Errorf("without one: %s", r)
 	}
-	harness.Eventually(t, "the pods to go", func() bool {
+	awaitCluster(t, "the pods to go", func() bool {
 		return kubetest.Kubectl(t, "", "get", "pods", "--field-selector", "status.phase=Running", "-o", "name") == ""
 	})
 

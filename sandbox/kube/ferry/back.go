@@ -31,7 +31,7 @@ func collect(g git, o Order, out io.Writer) error {
 		return err
 	}
 	b := Bill{Head: g.resolve("HEAD^{commit}")}
-	if b.Tree, b.Left, err = g.snapshot(func(string) bool { return false }); err != nil {
+	if b.Tree, b.Left, err = g.snapshot(nil); err != nil {
 		return err
 	}
 	known := []string{start.Head}

@@ -41,8 +41,9 @@ type Order struct {
 	Temp string
 	// Stem names the session's branch. If the user takes that over, STEM-2 follows, and so on.
 	Stem string
-	// Hide has the user's patterns of files that stay at home.
-	Hide []string
+	// Hide has the user's patterns of files that stay at home, and Warden is the folder in which that worker remembers others.
+	Hide   []string
+	Warden string
 	// GitDir is the repository that Land writes.
 	GitDir string
 	// Home is the branch as it was last seen, and Sent the bill of the pack that follows.
@@ -73,18 +74,18 @@ type Bill struct {
 	Left []string
 }
 
-// Hides reports whether an untracked file, given by its absolute path, may hold secrets.
-type Hides func(path string) bool
+// Finder lists, by their absolute paths, the files under root that may hold secrets.
+type Finder func(root string, hide []string, warden string) ([]string, error)
 
 // IfAsked does a step, and does not return, if the arguments say so. The worker program calls it after confine.Enter.
-func IfAsked(hiding func(root string, patterns []string) func(path string) bool) {
+func IfAsked(find Finder) {
 	if len(os.Args) != 3 || os.Args[1] != Role {
 		return
 	}
 	order, err := ReadLine[Order](os.Stdin)
 	dir, lost := os.Getwd()
 	if err = errors.Join(err, lost); err == nil {
-		err = do(os.Args[2], order, newGit(dir, os.Environ()), hiding(dir, order.Hide), os.Stdin, os.Stdout)
+		err = do(os.Args[2], order, newGit(dir, os.Environ()), find, os.Stdin, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -93,10 +94,10 @@ func IfAsked(hiding func(root string, patterns []string) func(path string) bool)
 	os.Exit(0)
 }
 
-func do(step string, o Order, g git, hides Hides, in *os.File, out io.Writer) error {
+func do(step string, o Order, g git, find Finder, in *os.File, out io.Writer) error {
 	switch step {
 	case Pack:
-		return pack(g, o, hides, out)
+		return pack(g, o, find, out)
 	case Unpack:
 		return unpack(g, o, in, out)
 	case Collect:

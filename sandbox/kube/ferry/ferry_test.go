@@ -67,7 +67,8 @@ func (v *voyage) step(name, dir string, o Order, sent []byte) (Bill, []byte, err
 	check(v.t, err)
 	defer in.Close()
 	var out bytes.Buffer
-	if err := do(name, o, newGit(dir, v.env), func(path string) bool { return filepath.Base(path) == ".env" }, in, &out); err != nil {
+	find := func(root string, _ []string, _ string) ([]string, error) { return filepath.Glob(root + "/.env*") }
+	if err := do(name, o, newGit(dir, v.env), find, in, &out); err != nil {
 		return Bill{}, nil, err
 	}
 	bill, err := ReadLine[Bill](&out)
@@ -112,7 +113,7 @@ const (
 )
 
 func TestUncommittedWorkGoesOutAndSecretsStay(t *testing.T) {
-	v := newVoyage(t, begun+"echo edited >a; rm gone; echo new >':(x) é'; echo key >.env; echo noise >x.log; echo kept >kept.log; git add -f kept.log; git init -q inner")
+	v := newVoyage(t, begun+"echo edited >a; rm gone; echo new >':(x) é'; echo key | tee .env >.env.added; git add -N .env.added; echo noise >x.log; echo kept >kept.log; git add -f kept.log; git init -q inner")
 	before := v.sh(v.user, everything)
 	if left := fmt.Sprint(v.out().Left); left != "[.env inner/]" {
 		t.Errorf("it left %s", left)

@@ -102,7 +102,7 @@ func copyIndex(from, to string) error {
 }
 
 // snapshot returns the tree of the files under g.dir as they stand, less what is ignored or hidden. g must be aside.
-func (g git) snapshot(hides Hides) (tree string, left []string, _ error) {
+func (g git) snapshot(hidden []string) (tree string, left []string, _ error) {
 	changed, err := g.run("ls-files", "-z", "--modified", "--deleted")
 	if err != nil {
 		return "", nil, err
@@ -114,7 +114,7 @@ func (g git) snapshot(hides Hides) (tree string, left []string, _ error) {
 	var added strings.Builder
 	for name := range strings.FieldsFuncSeq(others, func(r rune) bool { return r == 0 }) {
 		// With a slash it is a repository of its own.
-		if !strings.HasSuffix(name, "/") && !hides(filepath.Join(g.dir, name)) {
+		if !strings.HasSuffix(name, "/") && !slices.Contains(hidden, filepath.Join(g.dir, name)) {
 			added.WriteString(name + "\x00")
 		} else if len(left) < maxLeft {
 			left = append(left, name)
@@ -125,6 +125,9 @@ func (g git) snapshot(hides Hides) (tree string, left []string, _ error) {
 	}
 	if err == nil {
 		_, err = g.feed(added.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	}
+	if err == nil && len(hidden) > 0 { // a command may once have put one in the index
+		_, err = g.feed(strings.Join(hidden, "\x00")+"\x00", "update-index", "--force-remove", "-z", "--stdin")
 	}
 	if err == nil {
 		tree, err = g.run("write-tree")

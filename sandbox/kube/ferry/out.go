@@ -3,6 +3,7 @@ package ferry
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 const depth = 1000
 
 // pack sends the workspace as it stands, or else the session's branch, if that has work which HEAD lacks.
-func pack(g git, o Order, hides Hides, out io.Writer) error {
+func pack(g git, o Order, find Finder, out io.Writer) error {
 	g, err := g.aside(o.Temp)
 	if err != nil {
 		return err
@@ -25,7 +26,9 @@ func pack(g git, o Order, hides Hides, out io.Writer) error {
 	if b.Home.Tip != "" && !b.Home.Merged {
 		tip = b.Home.Tip
 		b.Head, b.Tree = g.split(tip)
-	} else if b.Tree, b.Left, err = g.snapshot(hides); err != nil {
+	} else if hidden, err := find(g.dir, o.Hide, o.Warden); err != nil {
+		return fmt.Errorf("cannot tell which files to hide: %w", err)
+	} else if b.Tree, b.Left, err = g.snapshot(hidden); err != nil {
 		return err
 	}
 	walk := []string{"rev-list", "--max-count=" + strconv.Itoa(depth), b.Tree}
