@@ -242,13 +242,252 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/sessions/{session}/audit:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    get:
+      operationId: showAudit
+      summary: List what a session did and was refused, and check its ledger's chain
+      parameters:
+        - {name: after, in: query, description: "The `record` of the last step that you have.", schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: About 500 steps. The whole ledger is checked each time.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [verification, steps, more]
+                properties:
+                  verification:
+                    type: object
+                    required: [records]
+                    properties:
+                      records: {type: integer, description: How many good records come before any bad one.}
+                      problem: {type: string, description: Names the first bad record. A whole ledger has none.}
+                  steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+                  more: {type: boolean}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/search:
+    get:
+      operationId: search
+      summary: Find plain text in prompts and answers, whatever its letter case and spacing
+      parameters:
+        - $ref: "#/components/parameters/Workspace"
+        - {name: q, in: query, required: true, description: At most 500 bytes., schema: {type: string, minLength: 1}, example: tests}
+      responses:
+        "200":
+          description: Up to 200 hits, from the sessions written last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [hits, more]
+                properties:
+                  hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
+                  more: {type: boolean}
+                  problem: {type: string, description: Names what could not be read.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/usage:
+    get:
+      operationId: showUsage
+      summary: Sum tokens and cost by day, model and session
+      parameters:
+        - $ref: "#/components/parameters/Workspace"
+        - {name: days, in: query, description: Today and the days before it., schema: {type: integer, minimum: 1, maximum: 366, default: 30}}
+        - {name: utc_offset, in: query, description: "The minutes east of UTC at which days are counted.", schema: {type: integer, minimum: -840, maximum: 840, default: 0}}
+      responses:
+        "200":
+          description: Every day, the oldest first, and the 20 dearest models and sessions.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [total, days, models, sessions]
+                properties:
+                  total: {$ref: "#/components/schemas/Usage"}
+                  days: {type: array, items: {$ref: "#/components/schemas/Share"}}
+                  models: {type: array, items: {$ref: "#/components/schemas/Share"}}
+                  sessions: {type: array, items: {$ref: "#/components/schemas/Share"}}
+                  problem: {type: string, description: Names what could not be read.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/policy:
+    get:
+      operationId: showPolicy
+      summary: Show the matrix, each tool's row, and the sandbox that a new session would get
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+      responses:
+        "200":
+          description: The policy, before any rule or hook.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [profile, sandbox, profiles, matrix, tools, internal]
+                properties:
+                  profile: {$ref: "#/components/schemas/Profile"}
+                  sandbox: {$ref: "#/components/schemas/Isolation"}
+                  warnings: {type: array, items: {type: string}}
+                  profiles: {type: array, items: {$ref: "#/components/schemas/Profile"}}
+                  matrix: {type: array, items: {$ref: "#/components/schemas/Judged"}}
+                  tools: {type: array, items: {$ref: "#/components/schemas/Judged"}}
+                  internal: {type: array, items: {type: string}, description: The workers that no model can call.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/grant:
+    get:
+      operationId: showGrant
+      summary: Show how a tool's calls are decided, and all that its worker gets
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+        - {name: tool, in: query, description: "A tool, an internal worker, or the `worker` of a server in use.", schema: {type: string, default: bash}}
+      responses:
+        "200":
+          description: As `bulkhead policy explain --json`, with no value for any variable.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tool, worker, effects, profile, verdict, reason, together, sandbox, grant, reach]
+                properties:
+                  tool: {type: string}
+                  worker: {type: string}
+                  effects: {type: array, items: {type: string}}
+                  profile: {$ref: "#/components/schemas/Profile"}
+                  verdict: {type: string, enum: [allow, ask, deny]}
+                  reason: {type: string}
+                  rules: {type: array, items: {type: string}}
+                  together: {type: boolean}
+                  sandbox: {$ref: "#/components/schemas/Isolation"}
+                  grant: {type: object, description: "Its `mounts`, the names in its `env`, and whether it may `exec` and has `egress`."}
+                  reach: {type: array, items: {$ref: "#/components/schemas/Fact"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/memory:
+    get:
+      operationId: listMemory
+      summary: List what a new session is told to remember
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+      responses:
+        "200":
+          description: The workspace's memories and the user's, the oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [memories]
+                properties:
+                  memories: {type: array, items: {$ref: "#/components/schemas/Memory"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/skills:
+    get:
+      operationId: listSkills
+      summary: List the skills that a session can load
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+      responses:
+        "200":
+          description: The skills.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [skills]
+                properties:
+                  skills: {type: array, items: {$ref: "#/components/schemas/Skill"}}
+                  problem: {type: string, description: Why the pins could not be read.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/servers:
+    get:
+      operationId: listServers
+      summary: List the MCP servers and plugins, and start none
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+      responses:
+        "200":
+          description: The servers. A command's arguments and an address's path are left out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [servers]
+                properties:
+                  servers: {type: array, items: {$ref: "#/components/schemas/Server"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/commands:
+    get:
+      operationId: listCommands
+      summary: List the slash commands that a prompt may be
+      parameters:
+        - $ref: "#/components/parameters/OneWorkspace"
+      responses:
+        "200":
+          description: The commands.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commands]
+                properties:
+                  commands: {type: array, items: {$ref: "#/components/schemas/Command"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/schedules:
+    get:
+      operationId: listSchedules
+      summary: List the scheduled jobs of the token's workspaces
+      parameters:
+        - $ref: "#/components/parameters/Workspace"
+      responses:
+        "200":
+          description: The jobs, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [schedules]
+                properties:
+                  schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
   parameters:
     Session: {name: session, in: path, required: true, description: "A session's `id`.", schema: {type: string}}
     Workspace: {name: workspace, in: query, description: Only this one of the token's workspaces., schema: {type: string}}
+    OneWorkspace: {name: workspace, in: query, description: One of the token's workspaces. By default the first., schema: {type: string}}
   responses:
+    Unavailable:
+      description: No supervisor could make the report, as with faulty settings or no sandbox. The message says why.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
     Unauthorized:
       description: The token is missing, unknown or revoked.
       content:
@@ -378,16 +617,7 @@ components:
         model: {type: string}
         mode: {type: string, enum: [chat, plan, agent]}
         side_jobs: {type: array, items: {type: string}}
-        sandbox:
-          type: object
-          required: [backend, strength]
-          properties:
-            backend: {type: string}
-            strength: {type: string}
-            layers: {type: array, items: {type: string}}
-            gaps: {type: array, items: {type: string}, description: What is not protected.}
-            limits: {type: string}
-            fix: {type: string}
+        sandbox: {$ref: "#/components/schemas/Isolation"}
     Call:
       type: object
       description: A tool call as Bulkhead judged it, never the model's account of it.
@@ -434,3 +664,138 @@ components:
         usage: {$ref: "#/components/schemas/Usage"}
         refused: {type: integer, description: How many calls needed an approval and got none.}
         changes: {type: object, description: The files that the turn changed.}
+    Isolation:
+      type: object
+      required: [backend, strength]
+      properties:
+        backend: {type: string}
+        strength: {type: string}
+        layers: {type: array, items: {type: string}}
+        gaps: {type: array, items: {type: string}, description: What is not protected.}
+        limits: {type: string}
+        fix: {type: string}
+    Step:
+      type: object
+      description: A call with its result, a connection with its end, or another record. A text is cut at 4,000 characters, and then ends in an ellipsis.
+      required: [record, time, kind, subject]
+      properties:
+        record: {type: integer, description: Its line in the ledger.}
+        time: {type: string, format: date-time}
+        kind: {type: string, enum: [open, prompt, call, file, host, done, note]}
+        agent: {type: string}
+        name: {type: string, description: "By kind: the profile, nothing, the tool, what happened to the file, the worker, the `stop`, or the record's kind."}
+        subject: {type: string}
+        refused: {type: boolean}
+        failed: {type: boolean}
+        reason: {type: string, description: "For a file, what could run it later."}
+        answer: {type: string, description: "The user's choice, if the user was asked."}
+        args: {type: string}
+        diff: {type: string}
+        result: {type: string}
+        ms: {type: integer}
+        added: {type: integer}
+        removed: {type: integer}
+        sent: {type: integer, format: int64}
+        received: {type: integer, format: int64}
+        sandbox: {$ref: "#/components/schemas/Isolation"}
+    Hit:
+      type: object
+      required: [id, time, from, excerpt]
+      properties:
+        id: {type: string, description: The session's.}
+        name: {type: string}
+        time: {type: string, format: date-time}
+        from: {type: string, enum: [user, assistant]}
+        excerpt: {type: string}
+    Share:
+      type: object
+      required: [name, usage]
+      properties:
+        name: {type: string, description: "A date, a model, or a session's name or first prompt."}
+        id: {type: string, description: A session's.}
+        usage: {$ref: "#/components/schemas/Usage"}
+    Judged:
+      type: object
+      required: [effects, verdicts, together]
+      properties:
+        name: {type: string}
+        worker: {type: string}
+        effects: {type: array, items: {type: string}}
+        verdicts: {type: array, items: {type: string, enum: [allow, ask, deny]}, description: "One for each of `profiles`."}
+        together: {type: boolean, description: It may run beside other calls.}
+    Fact:
+      type: object
+      required: [label, text]
+      properties:
+        label: {type: string}
+        text: {type: string}
+    Memory:
+      type: object
+      required: [id, scope, text, time]
+      properties:
+        id: {type: integer, format: int64}
+        scope: {type: string, enum: [project, user]}
+        text: {type: string}
+        time: {type: integer, format: int64, description: Seconds since 1970.}
+    Skill:
+      type: object
+      required: [name, description, origin]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        origin: {type: string, description: "`built-in`, `user` or `project`."}
+        state: {type: string, description: "`intact`, `changed` or `unpinned`, for one in a folder that `bulkhead skill` keeps."}
+        source: {type: string}
+        edits: {type: array, items: {type: string}}
+    Server:
+      type: object
+      required: [name, worker, layer, state, in_use, waiting, grant, tools]
+      properties:
+        name: {type: string}
+        worker: {type: string}
+        layer: {type: string, description: "`user`, `project` or `flag`."}
+        state: {type: string}
+        in_use: {type: boolean}
+        waiting: {type: boolean, description: It needs the owner's trust.}
+        grant: {type: array, items: {$ref: "#/components/schemas/Fact"}}
+        tools: {type: array, items: {type: string}}
+    Command:
+      type: object
+      required: [name, summary]
+      properties:
+        name: {type: string}
+        args: {type: string}
+        summary: {type: string}
+    Schedule:
+      type: object
+      required: [name, schedule, timezone, prompt, workspace, profile, hosts, max_cost, timeout_seconds, added, runs]
+      properties:
+        name: {type: string}
+        schedule: {type: string}
+        timezone: {type: string}
+        prompt: {type: string}
+        workspace: {type: string}
+        profile: {$ref: "#/components/schemas/Profile"}
+        hosts: {type: array, items: {type: string}}
+        max_cost: {type: number}
+        timeout_seconds: {type: integer}
+        report: {type: string}
+        added: {type: string, format: date-time}
+        next: {type: string, format: date-time}
+        problem: {type: string, description: Why it cannot run.}
+        runs:
+          type: array
+          description: Up to ten, the latest first.
+          items:
+            type: object
+            required: [id, server, started, outcome, cost_usd]
+            properties:
+              id: {type: string}
+              server: {type: string}
+              due: {type: string, format: date-time}
+              started: {type: string, format: date-time}
+              ended: {type: string, format: date-time}
+              session: {type: string}
+              outcome: {type: string, enum: [running, done, refused, limit, failed, interrupted, lost, missed]}
+              reason: {type: string}
+              cost_usd: {type: number}

@@ -16,6 +16,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tokens"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/cmd/bulkhead/internal/web"
+	"bulkhead/cmd/bulkhead/internal/web/dashboard"
 	"bulkhead/supervisor/api"
 )
 
@@ -76,7 +77,7 @@ func (c *console) serve(address web.Address, private bool) error {
 
 	// The parts of the server, a line each. Each runs until ctx ends, and an error stops them all.
 	parts.Go(func() error {
-		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Log: log})
+		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Log: log, Pages: dashboard.Handler()})
 	})
 	parts.Go(func() error { return c.schedule(ctx, sessions, nil, log) })
 	parts.Go(func() error { return c.share(ctx, private, log) })

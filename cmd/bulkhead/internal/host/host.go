@@ -83,6 +83,8 @@ type Host struct {
 	running sync.WaitGroup
 	// starting spreads the starts of a crowd, whose workers would otherwise miss their deadlines together.
 	starting chan struct{}
+	// inspections has a value for each report that has a supervisor.
+	inspections chan struct{}
 
 	mu    sync.Mutex
 	turns map[string]*turn
@@ -103,6 +105,7 @@ func New(options Options) (*Host, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	h := &Host{options: options, store: string(store), turns: map[string]*turn{}, bells: map[string]chan struct{}{}, unused: map[string][]string{}}
 	h.starting = make(chan struct{}, 2*runtime.NumCPU())
+	h.inspections = make(chan struct{}, maxInspections)
 	h.life, h.end = context.WithCancelCause(context.Background())
 	entries, _ := os.ReadDir(h.store) // at first there is none
 	for _, entry := range entries {

@@ -19,5 +19,16 @@ func routes() []route {
 		{"GET", "/sessions/{session}/approvals", listApprovals},
 		{"POST", "/sessions/{session}/approvals/{call}", answerApproval},
 		{"POST", "/sessions/{session}/cancel", cancelTurn},
+
+		{"GET", "/sessions/{session}/audit", showAudit},
+		{"GET", "/search", search},
+		{"GET", "/usage", showUsage},
+		{"GET", "/policy", showPolicy},
+		{"GET", "/grant", showGrant},
+		{"GET", "/memory", listMemory},
+		{"GET", "/skills", listSkills},
+		{"GET", "/servers", listServers},
+		{"GET", "/commands", listCommands},
+		{"GET", "/schedules", listSchedules},
 	}
 }
