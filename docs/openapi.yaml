@@ -288,6 +288,7 @@ paths:
                 properties:
                   hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
                   more: {type: boolean}
+                  partial: {type: boolean, description: Some or all hits of other servers are left out. The log says why.}
                   problem: {type: string, description: Names what could not be read.}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -707,6 +708,7 @@ components:
         time: {type: string, format: date-time}
         from: {type: string, enum: [user, assistant]}
         excerpt: {type: string}
+        server: {type: string, description: Set if the session is on another server that shares the store.}
     Share:
       type: object
       required: [name, usage]

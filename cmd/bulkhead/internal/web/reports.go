@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/peers"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -36,6 +37,7 @@ func textOf(err error) string {
 type searchReport struct {
 	Hits    []history.Hit `json:"hits"`
 	More    bool          `json:"more"`
+	Partial bool          `json:"partial,omitempty"`
 	Problem string        `json:"problem,omitempty"`
 }
 
@@ -53,7 +55,9 @@ func search(c *call) error {
 		found, failed := history.Search(sessions[i:i+1], text, history.Leads{})
 		hits, err = append(hits, found...), errors.Join(err, failed)
 	}
-	return reply(c, http.StatusOK, searchReport{hits[:min(len(hits), maxHits)], len(hits) > maxHits, textOf(err)})
+	others, failed := c.Peers.Search(c.r.Context(), peers.Scope{Workspaces: c.workspaces}, text)
+	hits = append(hits, others...)
+	return reply(c, http.StatusOK, searchReport{hits[:min(len(hits), maxHits)], len(hits) > maxHits, !c.whole(failed), textOf(err)})
 }
 
 type verification struct {

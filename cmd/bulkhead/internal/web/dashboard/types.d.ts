@@ -12,7 +12,7 @@ interface Usage {
 
 interface Session {
   id: string; name?: string; workspace: string; creator?: string; profile?: string; model?: string; prompt?: string;
-  updated: string; state: string; read_only: boolean; last_event_id: number;
+  updated: string; state: string; server?: string; read_only: boolean; last_event_id: number;
 }
 interface SessionInfo { name?: string; workspace: string; remote_dir?: string; profile: string; model: string; mode?: string; sandbox: Isolation }
 interface Call {
@@ -47,7 +47,7 @@ type SessionEvent = { id: number; agent?: string } & (
 );
 
 interface Command { name: string; args?: string; summary: string }
-interface Hit { id: string; name?: string; time: string; from: string; excerpt: string }
+interface Hit { id: string; name?: string; time: string; from: string; excerpt: string; server?: string }
 interface Step {
   record: number; time: string; kind: 'open' | 'prompt' | 'call' | 'file' | 'host' | 'done' | 'note'; agent?: string; name?: string; subject: string;
   refused?: boolean; failed?: boolean; reason?: string; answer?: string; args?: string; diff?: string; result?: string;
@@ -71,10 +71,10 @@ interface Schedule {
 /** The answer to a GET of each path. */
 interface Answers {
   'token': Me;
-  'sessions': { sessions: Session[]; total: number };
+  'sessions': { sessions: Session[]; total: number; partial?: boolean };
   'sessions/{id}': Session;
   'sessions/{id}/audit': { verification: { records: number; problem?: string }; steps: Step[]; more: boolean };
-  'search': { hits: Hit[]; more: boolean; problem?: string };
+  'search': { hits: Hit[]; more: boolean; partial?: boolean; problem?: string };
   'usage': UsageReport;
   'policy': PolicyReport;
   'grant': GrantReport;

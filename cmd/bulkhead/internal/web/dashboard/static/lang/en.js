@@ -142,6 +142,8 @@ export default {
   'sessions.none': 'There are no sessions yet.',
   'sessions.nothing': 'Nothing was found.',
   'sessions.many': 'These are the first {n}. Give more words to see others.',
+  'sessions.partial': 'Some sessions of other servers are left out.',
+  'state.elsewhere': 'On another server',
   'sessions.terminal': 'terminal',
   'sessions.readOnly': 'Read-only',
   'from.user': 'Prompt',

@@ -144,6 +144,8 @@ export default {
   'sessions.none': 'Aún no hay sesiones.',
   'sessions.nothing': 'No se encontró nada.',
   'sessions.many': 'Estos son los primeros {n}. Añade palabras para ver otros.',
+  'sessions.partial': 'Faltan algunas sesiones de otros servidores.',
+  'state.elsewhere': 'En otro servidor',
   'sessions.terminal': 'terminal',
   'sessions.readOnly': 'Solo lectura',
   'from.user': 'Mensaje',

@@ -144,6 +144,8 @@ export default {
   'sessions.none': 'Belum ada sesi.',
   'sessions.nothing': 'Tidak ada yang ditemukan.',
   'sessions.many': 'Ini {n} yang pertama. Tambahkan kata untuk melihat yang lain.',
+  'sessions.partial': 'Sebagian sesi dari server lain tidak ditampilkan.',
+  'state.elsewhere': 'Di server lain',
   'sessions.terminal': 'terminal',
   'sessions.readOnly': 'Hanya baca',
   'from.user': 'Prompt',

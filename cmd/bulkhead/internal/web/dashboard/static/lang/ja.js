@@ -144,6 +144,8 @@ export default {
   'sessions.none': 'セッションはまだありません。',
   'sessions.nothing': '見つかりませんでした。',
   'sessions.many': '最初の {n} 件です。語句を追加して絞り込んでください。',
+  'sessions.partial': '他のサーバーの一部のセッションは表示されていません。',
+  'state.elsewhere': '別のサーバー',
   'sessions.terminal': 'ターミナル',
   'sessions.readOnly': '閲覧のみ',
   'from.user': 'プロンプト',

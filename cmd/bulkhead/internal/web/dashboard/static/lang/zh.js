@@ -144,6 +144,8 @@ export default {
   'sessions.none': '还没有会话。',
   'sessions.nothing': '未找到任何内容。',
   'sessions.many': '仅显示前 {n} 条。请补充关键词以查看其他结果。',
+  'sessions.partial': '其他服务器的部分会话未列出。',
+  'state.elsewhere': '在其他服务器上',
   'sessions.terminal': '终端',
   'sessions.readOnly': '只读',
   'from.user': '提示',

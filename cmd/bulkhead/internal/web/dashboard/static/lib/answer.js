@@ -52,7 +52,7 @@ function block(one) {
       return scroller(h('table', {}, one.rows.map((row, n) => h('tr', {}, row.map((cell) => h(n ? 'td' : 'th', {}, cell.map(inline)))))));
     case 'code':
       return h('figure', { class: 'listing' },
-        h('figcaption', {}, h('span', {}, one.language.slice(0, 24)), copier(one.text)),
+        h('figcaption', {}, h('span', {}, one.language), copier(one.text)),
         one.language === 'diff' && /^@@/m.test(one.text) ? diff(one.text) : h('pre', {}, exact(one.text)));
   }
 }

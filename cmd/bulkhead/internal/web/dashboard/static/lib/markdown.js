@@ -12,7 +12,7 @@ const deepest = 8;
 const longestParagraph = 20_000;
 const widestTable = 40;
 
-const fence = /^( {0,8})(`{3,}(?=[^`]*$)|~{3,}) *(\S*)/;
+const fence = /^( {0,8})(`{3,}|~{3,}) *([^`\s][^`]*)?$/s;
 const heading = /^ {0,3}(#{1,6}) +(\S.*)$/s;
 const rule = /^ {0,3}([-*_])(?: {0,3}\1){2,200} *$/;
 const quote = /^ {0,3}> ?/;
@@ -46,7 +46,7 @@ function blocks(lines, depth) {
       at++;
       const inside = takeWhile(() => !(line().trim().startsWith(mark) && /^(`+|~+)$/.test(line().trim())));
       at++;
-      all.push({ kind: 'code', language, text: inside.map((one) => outdent(one, indent.length)).join('\n') });
+      all.push({ kind: 'code', language: language.trim(), text: inside.map((one) => outdent(one, indent.length)).join('\n') });
     } else if ((found = heading.exec(line()))) {
       at++;
       all.push({ kind: 'heading', level: found[1]?.length ?? 1, inner: inlines(found[2] ?? '') });

@@ -5,6 +5,7 @@ import { Slot, badge, empty, failure, notice, when } from '../lib/parts.js';
 import { baseName } from '../lib/text.js';
 import { t, term } from '../lib/words.js';
 
+/** @import {Child} from '../lib/dom.js' */
 /** @import {View} from '../routes.js' */
 
 const perPage = 50;
@@ -36,21 +37,25 @@ async function listing(page, signal) {
   const list = h('ul', { class: 'card entries' });
   const more = h('button', { type: 'button' }, t('more'));
   async function extend() {
-    const { sessions, total } = await get('sessions', { limit: perPage, offset: list.children.length }, signal);
+    const { sessions, total, partial } = await get('sessions', { limit: perPage, offset: list.children.length }, signal);
     more.hidden = add(list, sessions.map((session) => h('li', {}, entry(page, session)))).children.length >= total;
+    return partial;
   }
   more.addEventListener('click', () => extend().catch((/** @type {unknown} */ error) => list.after(failure(error))));
-  await extend();
-  return list.firstChild ? [list, h('p', {}, more)] : empty('chat', t('sessions.none'));
+  const partial = await extend();
+  return [partial && notice('caution', t('sessions.partial')), list.firstChild ? [list, h('p', {}, more)] : empty('chat', t('sessions.none'))];
 }
 
+/** Another server's session cannot be opened here. @param {string} page @param {Session | Hit} to @param {Child[]} content */
+const link = (page, to, ...content) => (to.server ? h('div', {}, content) : h('a', { href: `#/${page}/${encodeURIComponent(to.id)}` }, content));
+
 /** @param {string} page @param {Session} session */
-const entry = (page, session) => h('a', { href: `#/${page}/${encodeURIComponent(session.id)}` },
+const entry = (page, session) => link(page, session,
   h('span', { class: 'grow' },
     h('strong', { class: 'clip' }, titleOf(session)),
-    h('span', { class: 'quiet small' }, line(baseName(session.workspace)), [session.creator ?? t('sessions.terminal'), session.model].map((one) => one && ` · ${one}`))),
+    h('span', { class: 'quiet small' }, line(baseName(session.workspace)), [session.server ?? session.creator ?? t('sessions.terminal'), session.model].map((one) => one && ` · ${one}`))),
   session.state !== 'idle' && badge(session.state === 'waiting' ? 'caution' : 'accent', term('state', session.state)),
-  session.read_only && badge('', t('sessions.readOnly')),
+  session.read_only && !session.server && badge('', t('sessions.readOnly')),
   when(session.updated));
 
 /** @param {string} text @param {AbortSignal} signal */
@@ -58,12 +63,13 @@ async function hits(text, signal) {
   const found = await get('search', { q: text }, signal);
   const pattern = new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, ' ')})`, 'i');
   return [
+    found.partial && notice('caution', t('sessions.partial')),
     found.problem && notice('caution', h('p', { class: 'lines' }, found.problem)),
     found.hits.length === 0 ? empty('search', t('sessions.nothing')) : h('ul', { class: 'card entries' }, found.hits.map((hit) => h('li', {},
-      h('a', { href: `#/chat/${encodeURIComponent(hit.id)}` },
+      link('chat', hit,
         h('span', { class: 'grow' },
           h('span', {}, hit.excerpt.split(pattern).map((piece, n) => (n % 2 ? h('mark', {}, piece) : piece))), h('br'),
-          h('span', { class: 'quiet small' }, `${term('from', hit.from)} · ${hit.name ?? hit.id}`)),
+          h('span', { class: 'quiet small' }, [term('from', hit.from), hit.name ?? hit.id, hit.server].filter(Boolean).join(' · '))),
         when(hit.time))))),
     found.more && h('p', { class: 'quiet' }, t('sessions.many', { n: found.hits.length })),
   ];
