@@ -10,8 +10,11 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -21,6 +24,9 @@ import (
 	"bulkhead/sandbox/local"
 	"bulkhead/sandbox/verify"
 )
+
+// trimAfter is how long after its latest request the launcher gives back what starting workers left on its heap.
+const trimAfter = time.Second
 
 // IfAsked makes this process the launcher, and does not return, if its
 // arguments say so. The worker program calls it before confine.Enter.
@@ -76,12 +82,17 @@ func (s *Server) Serve(stream io.ReadWriteCloser) {
 	config := launcher.MuxConfig()
 	config.MaxStreamWindowSize = cmp.Or(s.Window, config.MaxStreamWindowSize)
 	mux, err := yamux.Server(stream, config)
+	trim := time.AfterFunc(trimAfter, func() {
+		runtime.GC() // a sync.Pool lets go only at the second collection
+		debug.FreeOSMemory()
+	})
+	defer trim.Stop()
 	for err == nil {
 		var control, data net.Conn
 		if control, err = mux.Accept(); err == nil {
 			data, err = mux.Accept()
 		}
-		if err == nil {
+		if trim.Reset(trimAfter); err == nil {
 			s.requests.Go(func() { s.serve(control, data) })
 		}
 	}

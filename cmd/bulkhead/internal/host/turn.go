@@ -123,12 +123,16 @@ func (t *turn) finish(err error) {
 	_, err = t.journal.append(api.Event{Type: api.EventDone, Done: &t.done})
 	t.journal.close()
 	delete(h.turns, t.id)
+	idle := len(h.turns) == 0
 	h.mu.Unlock()
 	h.ring(t.id)
 	if err != nil {
 		h.options.Log.Error(err.Error(), "session", t.id)
 	}
 	h.options.Log.Info("turn ended", "session", t.id, "stop", t.done.Stop, "cost_usd", t.done.Usage.Cost)
+	if idle {
+		debug.FreeOSMemory()
+	}
 }
 
 // open starts a supervisor on the session's ledger. A supervisor takes an id only for a ledger that is there, so the first is given an empty one.
