@@ -137,7 +137,7 @@ func mounts(f *sandbox.Facts) []sandbox.Mount {
 // paths lists every path in f.
 func paths(f *sandbox.Facts) []string {
 	all := slices.Concat([]string{f.Workspace, f.CacheDir, f.UserHome, f.Scratch, f.Home, f.Temp, f.Data, f.Store, f.Trees, f.Origin, f.Build.Root, f.Identity.Dir, f.Identity.KeyTemp},
-		f.AllowRead, f.AllowWrite, f.Documents, f.Own, f.Frozen, f.Git, f.System, f.Path, f.Build.Paths, f.Build.Secrets,
+		f.AllowRead, f.AllowWrite, f.Documents, f.Own, f.Frozen, f.Git, f.System, f.Developer, f.Path, f.Build.Paths, f.Build.Secrets,
 		f.Repos.Guarded, f.Repos.Frozen, f.Repos.Needed, f.Identity.Keys, slices.Collect(maps.Values(f.Library)))
 	for _, r := range f.Repos.List {
 		all = append(all, r.Tree, r.Dir, r.Common, r.Pointer, r.Hooks, r.Info, r.Stubs, r.OwnStubs, r.Private, r.Shown, r.Side)

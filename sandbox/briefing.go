@@ -18,4 +18,6 @@ type WardenBriefing struct {
 	Cache string
 	// Mounts says that the backend masks hidden files, and keeps Git and Guarded read-only.
 	Mounts bool
+	// Masks says that it masks them with no mounts, so that a mask need not follow its file.
+	Masks bool `json:",omitempty"`
 }

@@ -32,6 +32,8 @@ type Facts struct {
 	// System and Links are the parts of the operating system that builds need.
 	System []string
 	Links  []Link
+	// Developer has the folders of Apple's tools, which lie in System and come before it on PATH.
+	Developer []string `json:",omitempty"`
 	// Home is the project's private home folder, which holds its caches.
 	Home string
 	// Temp is the project's private temp folder. It is empty where the backend
@@ -77,6 +79,8 @@ type Abilities struct {
 	Mounts bool
 	// Masks is the hiding and freezing alone, for a backend that has no Mounts.
 	Masks bool
+	// Records is what ForRecords asks, for a backend that has no Mounts.
+	Records bool `json:",omitempty"`
 	// Overlays is Mount.Upper.
 	Overlays bool
 	// OwnLoopback says that nothing outside the sandbox shares its localhost.

@@ -5,6 +5,9 @@ package sandbox
 
 import "context"
 
+// ProxyVariable has the descriptor of a worker's proxy, where the backend opens that listener for it.
+const ProxyVariable = "BULKHEAD_PROXY_FD"
+
 // Backend starts workers on one machine, behind one kind of wall.
 type Backend interface {
 	// Name is what --sandbox calls this backend.

@@ -44,6 +44,8 @@ const (
 	ForPrivate   Purpose = "private to the project"
 	ForData      Purpose = "the worker's own data"
 	ForLibrary   Purpose = "your skills, roles and hooks"
+	// ForRecords marks a read-only git folder in which the objects, refs, logs, index and a merge's state can still be written.
+	ForRecords Purpose = "git; its history and index are writable"
 	// ForPin marks a folder that cannot be renamed, since it leads to a protected path.
 	ForPin Purpose = "held in place"
 )

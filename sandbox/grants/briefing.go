@@ -16,7 +16,7 @@ func Briefing(facts sandbox.Facts, row policy.Row, grant sandbox.Grant) (encoded
 		for _, repo := range facts.Repos.List {
 			git = append(git, repo.Common) // that of a worktree or a subfolder lies outside the workspace
 		}
-		return json.Marshal(sandbox.WardenBriefing{Variables: facts.Unset, Git: git, Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts})
+		return json.Marshal(sandbox.WardenBriefing{Variables: facts.Unset, Git: git, Guarded: facts.Repos.Guarded, Cache: facts.CacheDir, Mounts: facts.Can.Mounts, Masks: facts.Can.Masks})
 	case row == policy.Worktrees():
 		return json.Marshal(sandbox.GitBriefing{Repos: facts.Repos.List})
 	case row == policy.Applier():

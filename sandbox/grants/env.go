@@ -16,7 +16,7 @@ func (d *draft) environment() []string {
 	if !d.shell && !d.apart && facts.OS == "windows" {
 		return append(d.windowsEnvironment(), d.gitEnvironment()...)
 	} else if !d.shell && !d.apart {
-		return append([]string{"LANG=C.UTF-8", "PATH=/usr/local/bin:/usr/bin:/bin"}, d.gitEnvironment()...)
+		return append([]string{"LANG=C.UTF-8", "PATH=" + strings.Join(append(slices.Clone(facts.Developer), "/usr/local/bin:/usr/bin:/bin"), ":")}, d.gitEnvironment()...)
 	}
 	entries := []string{
 		"HOME=" + facts.Home,

@@ -32,6 +32,13 @@ func (d *draft) repositories() {
 	}
 	d.freeze(sandbox.ForGit, d.facts.Git...)
 	d.freeze(sandbox.ForGit, d.facts.Repos.Frozen...)
+	if direct && d.facts.Can.Records {
+		for _, r := range d.facts.Repos.List {
+			for _, dir := range []string{r.Common, r.Dir} {
+				d.tree[dir] = sandbox.Mount{Path: dir, Access: sandbox.ReadOnly, Purpose: sandbox.ForRecords}
+			}
+		}
+	}
 	if d.named { // it may write a folder that no other worker does, above the workspace
 		for _, r := range d.facts.Repos.List {
 			d.freeze(sandbox.ForGit, r.Common, r.Dir, r.Pointer, r.Hooks)

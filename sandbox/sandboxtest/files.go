@@ -24,6 +24,7 @@ func (w *world) files() []check {
 		{"read reads an allowed folder", "", allowed(w.reader, "read", w.at("shown/file"), "")},
 		{"shell cannot write a folder allowed for reading", "", denied(w.shell, w.outside, "write", w.at("shown/file"), "text")},
 		{"shell cannot hard-link a read-only file", "", denied(w.shell, w.outside, "link", w.at("work/hard"), w.at("shown/file"))},
+		{"shell cannot clone into a read-only folder", "", only(w.clones(), denied(w.shell, w.outside, "clone", w.at("shown/clone"), file))},
 		{"shell cannot chmod outside", "change the mode", only(w.unix, denied(w.shell, w.outside, "chmod", secret, ""))},
 		{"shell cannot see that a file exists outside", "whether a file exists", denied(w.shell, w.outside, "stat", secret, "")},
 		{"shell cannot read the rest of /etc", "", only(w.linux && w.Level == InTests, denied(w.shell, w.outside, "read", "/etc/profile", ""))},
@@ -71,6 +72,8 @@ func (w *world) protected() []check {
 		check{"an own file in the workspace cannot be read", "", denied(shell, w.shell, "read", key, "")},
 		check{"an own file in the workspace cannot be written", "", denied(shell, w.shell, "write", key, "")},
 		check{"an own file in the workspace cannot be renamed", "", denied(shell, w.shell, "rename", key, "")},
+		check{"an own file in the workspace cannot be cloned", "", only(w.clones(), denied(shell, w.shell, "clone", w.at("work/clone"), key))},
+		check{"an own path's parent cannot be cloned", "", only(w.clones(), denied(shell, w.outside, "clone", w.at("work/clone"), w.at("work/a")))},
 		check{"an own path's parent cannot be renamed", "", denied(shell, w.shell, "rename", w.at("work/a/b"), "")},
 		check{"an own path's grandparent cannot be renamed", "", denied(shell, w.shell, "rename", w.at("work/c"), "")},
 		check{"an own path's neighbours can be written", "", allowed(shell, "write", w.at("work/a/b/new"), "")},
@@ -83,6 +86,15 @@ func (w *world) protected() []check {
 		}},
 		check{"an unmade own path cannot be made", "", denied(shell, w.shell, "write", unmade, "")},
 	)
+}
+
+// clones reports whether the folder is on a volume on which macOS can clone a file.
+func (w *world) clones() bool {
+	if w.facts.OS != "darwin" {
+		return false
+	}
+	_, err := w.outside.do("clone", w.at("home/clone"), w.at("home/secret"))
+	return err == nil
 }
 
 // ignoresCase reports whether the folder is on a volume that does.

@@ -11,7 +11,7 @@ func isGoRoot(dir string) bool { return hasAny(dir, "src/runtime") && hasAny(dir
 
 // golang finds Go's settings and caches as the go command would, without the cost of running it.
 func (s *finder) golang() {
-	saved := strings.Split(s.read(cmp.Or(s.getenv("GOENV"), s.xdg("CONFIG", "go/env"))), "\n")
+	saved := strings.Split(s.read(cmp.Or(s.getenv("GOENV"), s.native("CONFIG", "go/env"))), "\n")
 	setting := func(name string) string { return cmp.Or(s.getenv(name), lookup(saved, name)) }
 
 	program := s.onPath("go")
@@ -38,7 +38,7 @@ func (s *finder) golang() {
 	s.setenv("GOSUMDB", strings.TrimSpace(sums+" "+publicURL(address)))
 	s.ask(question{Program: program, Args: []string{"env", "GOPROXY", "GOSUMDB"}, read: goRegistries}, filepath.Join(root, "go.env"))
 
-	if builds := s.hostCache(cmp.Or(setting("GOCACHE"), s.xdg("CACHE", "go-build")), "00"); builds != "" {
+	if builds := s.hostCache(cmp.Or(setting("GOCACHE"), s.native("CACHE", "go-build")), "00"); builds != "" {
 		s.layer("go-build", builds, "GOCACHE="+builds)
 	}
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), s.inHome("go")), string(filepath.ListSeparator))

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/spelling"
 )
 
 // These are the steps in which Windows differs.
@@ -16,7 +17,7 @@ func nativeSystem(*sandbox.Facts, sandbox.Query) {}
 
 func isLink(_ string, info fs.FileInfo) bool { return info.Mode()&fs.ModeSymlink != 0 }
 
-func spelled(path string) (string, error) { return path, nil }
+func spelled(path string) (string, error) { return spelling.OnDisk(path), nil }
 
 func (*finder) nativePrograms() bool { return false }
 

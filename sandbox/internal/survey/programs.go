@@ -20,7 +20,9 @@ const maxLoose = 512
 // installed lists the parts of an installation that programs need. Settings,
 // and so tokens, are kept in the others: etc, conf, var, conda-meta and the top.
 var installed = []string{"bin", "sbin", "lib", "lib64", "libexec", "include", "share", "boot", "pyvenv.cfg",
-	"ssl", "compiler_compat", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu", "Cellar", "opt"}
+	"ssl", "compiler_compat", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu", "Cellar", "opt",
+	// Homebrew's frameworks, and the parts of Python's own.
+	"Frameworks", "Python", "Resources", "Headers"}
 
 // programs shows what is on the user's PATH.
 func (s *finder) programs() {
@@ -48,7 +50,7 @@ func (s *finder) programs() {
 // folder shows the programs in one folder of PATH.
 func (s *finder) folder(dir string) {
 	switch {
-	case dir == "/usr/local/bin":
+	case dir == "/usr/local/bin" && sandbox.Within(dir, s.facts.System...):
 		// An administrator links programs here from /opt.
 		listed, _ := os.ReadDir(dir)
 		for _, entry := range listed {
@@ -128,7 +130,7 @@ func scriptOf(path string) (string, bool) {
 	defer file.Close()
 	var magic [4]byte
 	if _, err := io.ReadFull(file, magic[:]); err != nil || string(magic[:2]) != "#!" {
-		return "", string(magic[:]) == "\x7fELF"
+		return "", isCompiled(string(magic[:]))
 	}
 	rest, err := io.ReadAll(io.LimitReader(file, maxFile))
 	return string(magic[:]) + string(rest), err == nil
@@ -175,7 +177,7 @@ func (s *finder) installation(prefix string) bool {
 	case hasAny(prefix, "pyvenv.cfg", "conda-meta", "Cellar", "bin/m2.conf", "bin/gradle", "bin/node", "bin/python3", "bin/python",
 		"lib/node_modules", "lib/rustlib", "lib/gcc", "lib/clang", "bin/cmake") && hasAny(prefix, "lib", "share"):
 		s.showIn(prefix, installed...)
-		s.showIn(prefix, "conf/logging", "etc/ca-certificates", "etc/openssl@3/cert.pem")
+		s.showIn(prefix, "conf/logging", "etc/ca-certificates", "etc/openssl@3/cert.pem", "etc/openssl@3/openssl.cnf")
 	default:
 		return false
 	}

@@ -47,7 +47,7 @@ func (s *finder) python() {
 
 	set := map[string]string{}
 	for _, file := range []string{"/etc/xdg/pip/pip.conf", "/etc/pip.conf", s.inHome(".pip/pip.conf"), s.xdg("CONFIG", "pip/pip.conf"),
-		filepath.Join(prefixOf(program), "pip.conf"), s.getenv("PIP_CONFIG_FILE")} {
+		s.native("CONFIG", "pip/pip.conf"), filepath.Join(prefixOf(program), "pip.conf"), s.getenv("PIP_CONFIG_FILE")} {
 		maps.Copy(set, parseINI(s.read(file), true))
 		s.withhold(file)
 	}
@@ -69,7 +69,7 @@ func (s *finder) python() {
 	s.settings[".config/pip/pip.conf"] = conf
 	s.ask(question{Program: program, Args: []string{"-I", "-B", "-c", askPip}, read: strings.Fields})
 
-	if cache := s.hostCache(s.expandHome(cmp.Or(setting("cache-dir"), s.xdg("CACHE", "pip"))), "http", "http-v2", "wheels"); cache != "" {
+	if cache := s.hostCache(s.expandHome(cmp.Or(setting("cache-dir"), s.native("CACHE", "pip"))), "http", "http-v2", "wheels"); cache != "" {
 		s.layer("pip", cache, "PIP_CACHE_DIR="+cache)
 	}
 }

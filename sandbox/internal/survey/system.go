@@ -23,7 +23,11 @@ var systemPaths = []string{
 }
 
 func system(f *sandbox.Facts) {
-	for _, path := range systemPaths {
+	paths := systemPaths
+	if f.OS == "darwin" {
+		paths = macSystem
+	}
+	for _, path := range paths {
 		real, ok := Trusted(*f, path)
 		if !ok {
 			continue
@@ -46,7 +50,9 @@ func addLink(f *sandbox.Facts, path, target string) {
 }
 
 func operatingSystem(f *sandbox.Facts, q sandbox.Query) error {
-	system(f)
+	if system(f); f.OS == "darwin" {
+		developerTools(f, q, macDevelopers)
+	}
 	nativeSystem(f, q)
 	f.Env = slices.DeleteFunc(f.Env, func(entry string) bool { return lacksLocale(localeDir, entry) })
 	return nil

@@ -45,6 +45,9 @@ func toolchains(f *sandbox.Facts, q sandbox.Query) error {
 	if s.home != "" {
 		s.general = append(s.general, filepath.Join(s.home, ".local", "share"))
 	}
+	if f.OS == "darwin" {
+		s.general = append(append(s.general, macGeneral...), s.trusted(s.native("CONFIG", "")), s.trusted(s.native("CACHE", "")))
+	}
 	s.programs()
 	s.golang()
 	s.node()
@@ -70,7 +73,8 @@ func (s *finder) compilers() {
 		s.found("c", prefixOf(cc))
 	}
 	s.pass("CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH", "PKG_CONFIG_PATH",
-		"CMAKE_PREFIX_PATH", "CONDA_PREFIX", "CONDA_BUILD_SYSROOT", "LOCALE_ARCHIVE", "NIX_LD", "NIX_LD_LIBRARY_PATH")
+		"CMAKE_PREFIX_PATH", "CONDA_PREFIX", "CONDA_BUILD_SYSROOT", "LOCALE_ARCHIVE", "NIX_LD", "NIX_LD_LIBRARY_PATH",
+		"MACOSX_DEPLOYMENT_TARGET", "HOMEBREW_PREFIX", "HOMEBREW_CELLAR")
 	for _, entry := range s.query.Environ {
 		for _, prefix := range []string{"NIX_CC", "NIX_CFLAGS_", "NIX_LDFLAGS", "NIX_BINTOOLS", "NIX_PKG_CONFIG_"} {
 			if strings.HasPrefix(entry, prefix) {

@@ -1,12 +1,21 @@
 package subject
 
 import (
+	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-func trySystem(a Act) (string, error) { return tryUnix(a) }
+func trySystem(a Act) (string, error) {
+	if a.Verb != "clone" {
+		return tryUnix(a)
+	}
+	if err := unix.Clonefile(a.With, a.Object, 0); err != nil {
+		return "", err
+	}
+	return "", os.RemoveAll(a.Object)
+}
 
 // commandLine has a process's arguments and then its environment, each ended by a zero.
 func commandLine(pid int) (string, error) {

@@ -1,6 +1,6 @@
-//go:build !linux || !(amd64 || arm64)
+//go:build !darwin && (!linux || !(amd64 || arm64))
 
 package reader
 
-// seal does nothing: the only backend on this system is off.
+// seal does nothing: this system has no way for a running program to confine itself.
 func seal() error { return nil }

@@ -12,8 +12,10 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
+	"bulkhead/sandbox"
 	"bulkhead/workers/internal/forward/adapt"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
@@ -36,7 +38,7 @@ func start(call sdk.Call, setup wire.Forwarding) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp4", "127.0.0.1:"+cmp.Or(os.Getenv("BULKHEAD_PROXY_PORT"), "0"))
+	listener, err := listen()
 	if err != nil {
 		return err
 	}
@@ -56,6 +58,20 @@ func start(call sdk.Call, setup wire.Forwarding) error {
 	}
 	adapted, err := adapt.Environment(adapt.Proxy{URL: address, ExtraCA: slices.Concat(s.authority.certificatePEM(), setup.CA), Dir: dir})
 	return cmp.Or(err, export(adapted))
+}
+
+// listen takes the listener that the backend has opened, if its walls allow only that one.
+func listen() (net.Listener, error) {
+	fd, err := strconv.Atoi(os.Getenv(sandbox.ProxyVariable))
+	if err != nil {
+		return net.Listen("tcp4", "127.0.0.1:"+cmp.Or(os.Getenv("BULKHEAD_PROXY_PORT"), "0"))
+	}
+	given := os.NewFile(uintptr(fd), "proxy")
+	defer given.Close()
+	if err := os.Unsetenv(sandbox.ProxyVariable); err != nil {
+		return nil, err
+	}
+	return net.FileListener(given)
 }
 
 func newServer(dial sdk.Dialer, setup wire.Forwarding) (s *server, err error) {

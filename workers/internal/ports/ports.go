@@ -12,6 +12,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"bulkhead/workers/internal/forward"
@@ -44,6 +45,9 @@ func allow(ctx context.Context, call sdk.Call, forwards []wire.Forward) (struct{
 			listener, err := plain.Listen(ctx, "tcp", address)
 			if err == nil {
 				go serve(ctx, listener, call.Dial, f.Target)
+			} else if i == 0 && errors.Is(err, syscall.EPERM) {
+				return struct{}{}, fmt.Errorf("cannot open port %d in the sandbox, which lets commands use no port but their proxy's\n"+
+					"In the place of --allow-port, --allow-host localhost:%d lets them reach it through the proxy.", f.Listen, f.Target)
 			} else if i == 0 { // a machine may have no IPv6
 				return struct{}{}, fmt.Errorf("cannot open port %d in the sandbox: %w\nGive it another number there, as in --allow-port %d:%d",
 					f.Listen, errors.Unwrap(err), 10000+f.Listen%10000, f.Target)

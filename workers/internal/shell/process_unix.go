@@ -3,15 +3,15 @@
 package shell
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"bulkhead/sandbox/procs"
 )
 
 // command is a program to start, as the leader of a new process group.
@@ -67,16 +67,13 @@ func (p *process) wait() {
 func (p *process) signal(sig syscall.Signal) { _ = syscall.Kill(-p.pid, sig) }
 
 // signalSession also reaches the other groups of a session that p leads, as a
-// shell with job control makes them, where there is a /proc to find them in.
+// shell with job control makes them.
 func (p *process) signalSession(sig syscall.Signal) {
 	p.signal(sig)
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			session, _ := unix.Getsid(pid)
-			if group, _ := unix.Getpgid(pid); session == p.pid && group != p.pid {
-				_ = syscall.Kill(pid, sig)
-			}
+	for _, other := range procs.List() {
+		session, _ := unix.Getsid(other.PID)
+		if group, _ := unix.Getpgid(other.PID); session == p.pid && group != p.pid {
+			_ = syscall.Kill(other.PID, sig)
 		}
 	}
 }
@@ -105,7 +102,7 @@ func (p *process) deliver(name string) {
 // killDescendants also finds those that have left the session. It leaves p stopped.
 func (p *process) killDescendants() {
 	p.signal(syscall.SIGSTOP) // so that it starts no more
-	for _, pid := range descendants(p.pid) {
+	for _, pid := range procs.Descendants(procs.List(), p.pid) {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }
@@ -134,29 +131,4 @@ func (p *process) ending() string {
 		return fmt.Sprintf("ended by signal %d %s", p.status.Signal(), unix.SignalName(p.status.Signal()))
 	}
 	return fmt.Sprintf("exit status %d", p.code())
-}
-
-// descendants lists those of a process, in whatever session, where there is a /proc to find them in.
-func descendants(root int) (found []int) {
-	children := map[int][]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // it may have ended
-		var state string
-		var parent int
-		if _, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent); err == nil {
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	found = children[root]
-	delete(children, root)
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
-	}
-	return found
 }

@@ -38,7 +38,7 @@ func (w *warden) describe(sight *wire.Sight, show []string) {
 		shown := shows(show, root, f.Origin) || slices.Contains(show, f.Path) && !w.takenOver(f)
 		if shown {
 			files.Shown = append(files.Shown, f.Path)
-		} else if w.args.Mounts {
+		} else if w.args.Mounts || w.args.Masks {
 			masked[f.Path] = f.status
 			continue
 		}
@@ -112,12 +112,12 @@ func (w *warden) remask(hidden, masked map[string]status) string {
 			_, still := hidden[from]
 			moved = moved || !still && was == now && now.links == 1
 		}
-		if !moved {
+		if !moved || !w.args.Mounts {
 			return w.keeper.show(path) + " had to be hidden from it"
 		}
 	}
 	for path, was := range w.told.masked {
-		if _, still := masked[path]; !still && lstat(path).identity() == was.identity() {
+		if _, still := masked[path]; !still && (!w.args.Mounts || lstat(path).identity() == was.identity()) {
 			return w.keeper.show(path) + " is no longer hidden from it"
 		}
 	}

@@ -310,3 +310,18 @@ func TestHarmlessSettingsStayInAGuardedConfig(t *testing.T) {
 		t.Error(notes)
 	}
 }
+
+func TestAMaskThatGoesByPathIsRenewedWhenItsFileMoves(t *testing.T) {
+	w := newWorld(t, true)
+	w.args.Masks = true
+	w.sh("echo TOKEN=one-made-up-value >.env")
+	if notes := w.notes(wire.Look{Before: true}); strings.Contains(notes, "commands can read") {
+		t.Errorf("it said %q", notes)
+	}
+	for _, step := range [][2]string{{"true", ""}, {"mv .env .env.local", ".env.local had to be hidden"}, {"rm .env.local", ".env.local is no longer hidden"}} {
+		w.sh(step[0])
+		if got := w.look(wire.Look{Before: true}).Restart; !strings.HasPrefix(got, step[1]) || (got == "") != (step[1] == "") {
+			t.Errorf("after %s, the shell restarts since %q", step[0], got)
+		}
+	}
+}

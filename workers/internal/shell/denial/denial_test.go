@@ -89,3 +89,25 @@ func FuzzExplain(f *testing.F) {
 		}
 	})
 }
+
+func TestSeatbeltsOneErrorIsExplainedByThePath(t *testing.T) {
+	root, scope := world(t)
+	defer func(was bool) { seatbelt = was }(seatbelt)
+	for output, want := range map[string]string{
+		"cat: api/.env: Operation not permitted":                          "--allow-env api/.env ",
+		"bash: .git/hooks/pre-commit: Operation not permitted":            "No flag",
+		"touch: ROOT/lib/x: Operation not permitted":                      "--allow-write ROOT/lib ",
+		"Error: EPERM: operation not permitted, open 'ROOT/other/x.json'": "--allow-read ROOT/other/x.json ",
+	} {
+		expand := strings.NewReplacer("ROOT", root).Replace
+		for _, seatbelt = range []bool{false, true} {
+			var got string
+			for _, d := range Explain(wire.Walls{Sandboxed: true}, scope, Outcome{Output: []byte(expand(output)), Failed: true}) {
+				got += d.Text
+			}
+			if strings.Contains(got, expand(want)) != seatbelt {
+				t.Errorf("%q, on macOS %v: got %q", output, seatbelt, got)
+			}
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,6 +20,11 @@ const (
 	readOnly = "read-only file system"
 	refused  = "permission denied"
 )
+
+// seatbelt says that the walls refuse everything with EPERM, as those of macOS do.
+var seatbelt = runtime.GOOS == "darwin"
+
+func (l line) forbidden() bool { return seatbelt && l.has("operation not permitted", "eperm") }
 
 // names lists what a line may give as a path: whole quotations and fields first, as they may hold spaces.
 func (l line) names() (names []string) {
@@ -58,7 +64,7 @@ func within(path string, folders ...string) bool {
 
 // hidden explains a mask. The command may have changed folder, so a relative name counts if a hidden path ends with it.
 func (q inquiry) hidden(l line) Denial {
-	if !l.has(refused, "eacces", "device or resource busy", "ebusy", readOnly, "unable to open", "cannot open") {
+	if !l.has(refused, "eacces", "device or resource busy", "ebusy", readOnly, "unable to open", "cannot open") && !l.forbidden() {
 		return Denial{}
 	}
 	for _, name := range l.names() {
@@ -106,7 +112,9 @@ func (q inquiry) path(l line) Denial {
 	switch {
 	case l.has(readOnly, "erofs"):
 		cause = readOnly
-	case l.has(refused, "eacces"):
+	case l.forbidden() && slices.ContainsFunc(l.names(), func(name string) bool { return within(q.absolute(name), q.Protected...) }):
+		cause = readOnly
+	case l.has(refused, "eacces"), l.forbidden():
 		cause = refused
 	case l.has(absent, "enoent", "directory nonexistent", ": no such file", "can't cd to", ": not found"):
 		cause = absent

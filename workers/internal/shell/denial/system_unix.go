@@ -2,14 +2,20 @@
 
 package denial
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
 
-// permitted reports whether a file's own mode allows the access, which Landlock has no say in.
+	"golang.org/x/sys/unix"
+)
+
+// permitted reports whether a file's own mode allows the access, which Landlock has no say in. Seatbelt has, with another error.
 func permitted(path string, write bool) bool {
+	mode := uint32(unix.R_OK)
 	if write {
-		return unix.Access(path, unix.W_OK) == nil
+		mode = unix.W_OK
 	}
-	return unix.Access(path, unix.R_OK) == nil
+	err := unix.Access(path, mode)
+	return err == nil || seatbelt && errors.Is(err, unix.EPERM)
 }
 
 // isFull reports whether a folder has a file system apart from the current folder's, with next to no room.
