@@ -1,7 +1,8 @@
-# Needs Go and make. `make lint` also needs golangci-lint.
+# Needs Go and make. `make lint` also needs golangci-lint and actionlint.
 
 PREFIX ?= /usr/local
 GOLANGCI_LINT ?= golangci-lint
+ACTIONLINT ?= actionlint
 FUZZTIME ?= 10s
 
 export CGO_ENABLED := 0
@@ -62,6 +63,7 @@ lint:
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./...
 	$(GOLANGCI_LINT) run ./...
+	$(ACTIONLINT) .github/workflows/*.yml
 
 # Go fuzzes one target at a time.
 fuzz:
