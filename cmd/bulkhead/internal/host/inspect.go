@@ -23,18 +23,16 @@ type inspection struct {
 	warnings   []string
 }
 
-// inspect has the flags that a new session of the Cap would get.
-func inspect[T any](ctx context.Context, h *Host, who Cap, role api.Role, read func(*inspection) (T, error)) (report T, _ error) {
-	if err := who.check(); err != nil {
-		return report, err
-	}
+// newFlags are those that a new session of the Cap would get.
+func (h *Host) newFlags(who Cap) api.Flags { return h.flagsFor(who, newRecord(who, h.options.Flags)) }
+
+func inspect[T any](ctx context.Context, h *Host, flags api.Flags, role api.Role, read func(*inspection) (T, error)) (report T, _ error) {
 	select {
 	case h.inspections <- struct{}{}:
 		defer func() { <-h.inspections }()
 	case <-ctx.Done():
 		return report, ctx.Err()
 	}
-	flags := h.flagsFor(who, newRecord(who, h.options.Flags))
 	supervisor, release, err := h.options.Connect(role, flags, func(string) {})
 	if err != nil {
 		return report, err
@@ -71,26 +69,31 @@ func consult[R, A any](in *inspection, service string, args A) (R, error) {
 
 // Explain says how a new session of the Cap would judge and run a tool, and what it would warn of.
 func (h *Host) Explain(ctx context.Context, who Cap, tool string) (_ api.Explanation, warnings []string, _ error) {
-	explanation, err := inspect(ctx, h, who, api.Caller, func(in *inspection) (api.Explanation, error) {
+	explain := func(in *inspection) (api.Explanation, error) {
 		e, err := in.ask(api.Request{Explain: &tool}, api.EventExplanation)
 		if warnings = in.warnings; err != nil {
 			return api.Explanation{}, err
 		}
 		return *e.Explanation, nil
-	})
+	}
+	flags := h.newFlags(who)
+	explanation, err := inspect(ctx, h, h.deferring(flags), api.Caller, explain)
+	if err == nil && Rank(explanation.Profile) > Rank(flags.Profile) { // a trusted project asks for more
+		explanation, err = inspect(ctx, h, flags, api.Caller, explain)
+	}
 	return explanation, warnings, err
 }
 
 // Memories lists what such a session is told: the workspace's memories and the user's.
 func (h *Host) Memories(ctx context.Context, who Cap) ([]relayed.Memory, error) {
-	return inspect(ctx, h, who, api.Owner, func(in *inspection) ([]relayed.Memory, error) {
+	return inspect(ctx, h, h.newFlags(who), api.Owner, func(in *inspection) ([]relayed.Memory, error) {
 		return consult[[]relayed.Memory](in, relayed.ServiceMemory, relayed.MemoryRequest{})
 	})
 }
 
 // Skills lists those that it can load.
 func (h *Host) Skills(ctx context.Context, who Cap) ([]relayed.Entry, error) {
-	return inspect(ctx, h, who, api.Approver, (*inspection).skills)
+	return inspect(ctx, h, h.newFlags(who), api.Approver, (*inspection).skills)
 }
 
 func (in *inspection) skills() ([]relayed.Entry, error) {
@@ -100,7 +103,7 @@ func (in *inspection) skills() ([]relayed.Entry, error) {
 
 // Servers lists its MCP servers and plugins, and starts none.
 func (h *Host) Servers(ctx context.Context, who Cap) ([]servers.Server, error) {
-	return inspect(ctx, h, who, api.Owner, func(in *inspection) ([]servers.Server, error) {
+	return inspect(ctx, h, h.newFlags(who), api.Owner, func(in *inspection) ([]servers.Server, error) {
 		e, err := in.ask(api.Request{Trust: new("")}, api.EventProject) // with no hash it only asks
 		if err != nil {
 			return nil, err
@@ -115,7 +118,7 @@ func (h *Host) Servers(ctx context.Context, who Cap) ([]servers.Server, error) {
 
 // Commands lists the slash commands that it takes. One that cannot be read is left out, and /help says why.
 func (h *Host) Commands(ctx context.Context, who Cap) (slash.Table, error) {
-	return inspect(ctx, h, who, api.Approver, func(in *inspection) (slash.Table, error) {
+	return inspect(ctx, h, h.newFlags(who), api.Approver, func(in *inspection) (slash.Table, error) {
 		e, err := in.ask(api.Request{Files: true}, api.EventFiles)
 		if err != nil {
 			return nil, err

@@ -143,12 +143,7 @@ func (t *turn) open() error {
 		return err
 	}
 	t.flags = t.host.flagsFor(t.who, t.record)
-	// A flag would override a project that asks for less, so it is left out where the settings say the same.
-	flags := t.flags
-	if t.host.options.Flags.Profile == "" && strings.EqualFold(cmp.Or(userfile.Text("profile"), policy.ProfileAsk.String()), flags.Profile) {
-		flags.Profile = ""
-	}
-	err := t.connect(flags)
+	err := t.connect(t.host.deferring(t.flags))
 	if err == nil && Rank(t.info.Profile) > Rank(t.flags.Profile) { // a trusted project asks for more
 		t.disconnect()
 		err = t.connect(t.flags)
@@ -161,6 +156,14 @@ func (t *turn) open() error {
 		_, err = t.request(api.Request{Mode: mode}, api.EventMode)
 	}
 	return err
+}
+
+// deferring leaves the profile out where the settings say the same, since a flag would override a project that asks for less.
+func (h *Host) deferring(flags api.Flags) api.Flags {
+	if h.options.Flags.Profile == "" && strings.EqualFold(cmp.Or(userfile.Text("profile"), policy.ProfileAsk.String()), flags.Profile) {
+		flags.Profile = ""
+	}
+	return flags
 }
 
 func (t *turn) connect(flags api.Flags) error {

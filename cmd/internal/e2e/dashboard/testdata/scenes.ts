@@ -158,6 +158,11 @@ async function weak() {
   await say('Run it.');
   await see('The sandbox is off', '.approval');
   await see('the whole network', '.approval');
+  await page.setViewportSize(phone);
+  await page.reload();
+  await armed();
+  const [heading, log] = [await page.locator('.approval h2').boundingBox(), await page.locator('.log').boundingBox()];
+  assert.ok(heading && log && heading.y >= log.y && heading.y < log.y + 100, 'an approval that is taller than the screen is not shown from its top');
   await atBothWidths('weak');
   for (const address of await addresses()) {
     await visit(address);
@@ -202,7 +207,7 @@ async function tour() {
   const light = await background();
   await page.locator('#theme').selectOption('Dark');
   assert.notEqual(await background(), light);
-  for (const [label, tag, title] of [['Español', 'es', 'Uso'], ['Bahasa Indonesia', 'id', 'Pemakaian'], ['中文（简体）', 'zh-Hans', '用量'], ['日本語', 'ja', '使用量']] as const) {
+  for (const [label, tag, title] of [['Español', 'es', 'Uso'], ['Bahasa Indonesia', 'id', 'Pemakaian'], ['简体中文', 'zh-Hans', '用量'], ['日本語', 'ja', '使用量']] as const) {
     await page.locator('#language').selectOption(label);
     await see(title, 'nav');
     assert.equal(await page.locator('html').getAttribute('lang'), tag);

@@ -27,10 +27,16 @@ async function start(problem) {
   }
 }
 
-/** @param {unknown} [problem] */
+/** @param {Refusal} problem */
 function signOut(problem) {
   keep('token', '');
   return start(problem);
+}
+
+/** Reloading also forgets drafts and searches. */
+function leave() {
+  keep('token', '');
+  location.reload();
 }
 
 const brand = () => h('a', { class: 'brand', href: '#/' }, h('img', { src: '/static/icon.svg', alt: '', width: 28, height: 28 }), 'Bulkhead');
@@ -91,7 +97,7 @@ function drawFrame(me, signal) {
       brand(),
       h('nav', { 'aria-label': t('menu') }, routes.map((route) => [route.group && h('p', {}, t(route.group)), links.get(route)])),
       preferences(),
-      h('div', { class: 'who' }, h('span', { class: 'grow clip quiet' }, me.name), h('button', { class: 'plain', click: () => signOut() }, icon('leave'), t('signOut')))),
+      h('div', { class: 'who' }, h('span', { class: 'grow clip quiet' }, me.name), h('button', { class: 'plain', click: leave }, icon('leave'), t('signOut')))),
     h('div', { class: 'content' }, alarm, main));
   fill(document.body, h('button', { class: 'skip', click: () => main.focus() }, t('skip')), shell);
 
@@ -102,8 +108,8 @@ function drawFrame(me, signal) {
   }
 
   let page = new AbortController();
-  /** @type {Map<string, Promise<Isolation | undefined>>} */
-  const sandboxes = new Map();
+  /** @type {Map<string, Promise<PolicyReport>>} */
+  const policies = new Map();
 
   function drawPage() {
     page.abort();
@@ -112,7 +118,7 @@ function drawFrame(me, signal) {
     const [, name = '', id = ''] = location.hash.split('/');
     const route = name ? routes.find((one) => one.name === name) : routes[0];
     const workspace = me.workspaces.find((one) => one === kept('workspace')) ?? me.workspaces[0] ?? '';
-    for (const [one, link] of links) link.ariaCurrent = one === route ? 'page' : null;
+    for (const [one, link] of links) link.ariaCurrent = one.name === ((id && route?.within) || route?.name) ? 'page' : null;
     document.title = `${t(route?.title ?? 'lost')} · Bulkhead`;
     menu(false);
 
@@ -122,20 +128,18 @@ function drawFrame(me, signal) {
         drawPage();
         document.getElementById('workspace')?.focus();
       }));
-    const content = route ? route.draw({ id, me, workspace, picker, signal: left }) : empty('search', t('lost'));
+    const policy = policies.get(workspace) ?? get('policy', { workspace }, signal);
+    policies.set(workspace, policy);
+    policy.catch(() => policies.delete(workspace));
+    const content = route ? route.draw({ id, workspace, policy, picker, signal: left }) : empty('search', t('lost'));
     fill(main, route && !route.about ? content : h('div', { class: 'page stack' }, route && heading(route, picker), content)).scrollTo(0, 0);
     (main.querySelector('textarea') ?? main).focus();
-    showSandbox(workspace, left);
+    showSandbox(policy, left);
   }
 
-  /** Every page says so if the sandbox is weak, or if that cannot be told. @param {string} workspace @param {AbortSignal} left */
-  async function showSandbox(workspace, left) {
-    const asked = sandboxes.get(workspace) ?? get('policy', { workspace }, signal).then((report) => report.sandbox);
-    sandboxes.set(workspace, asked);
-    const shown = await asked.then(weakness, (/** @type {Error} */ error) => {
-      sandboxes.delete(workspace);
-      return failure(`${t('sandbox.unknown')} ${error.message}`);
-    });
+  /** Every page says so if the sandbox is weak, or if that cannot be told. @param {Promise<PolicyReport>} policy @param {AbortSignal} left */
+  async function showSandbox(policy, left) {
+    const shown = await policy.then((report) => weakness(report.sandbox, { folded: true }), (/** @type {Error} */ error) => failure(`${t('sandbox.unknown')} ${error.message}`));
     if (!left.aborted) fill(alarm, shown).dataset.checked = '';
   }
 

@@ -14,8 +14,8 @@ import { usage } from './pages/usage.js';
  * What a page is drawn for.
  * @typedef {object} View
  * @property {string} id What follows the page's name in the address, if anything does.
- * @property {Me} me
  * @property {string} workspace
+ * @property {Promise<PolicyReport>} policy The workspace's, as it was when it was first asked for.
  * @property {HTMLElement | undefined} picker Chooses the workspace, if the token has several.
  * @property {AbortSignal} signal Fires when the page is left.
  */
@@ -27,13 +27,14 @@ import { usage } from './pages/usage.js';
  * @property {Key} [about] A page without it draws its own heading.
  * @property {Key} [group] Begins a group in the navigation.
  * @property {IconName} icon
+ * @property {string} [within] The page that the navigation marks when this one has an id.
  * @property {boolean} [ofWorkspace] It is about one workspace.
  * @property {(view: View) => Child} draw
  */
 
 /** The first is the home page. @type {[Route, ...Route[]]} */
 export const routes = [
-  { name: 'chat', title: 'chat', icon: 'chat', draw: chat },
+  { name: 'chat', title: 'chat', icon: 'chat', within: 'sessions', draw: chat },
   { name: 'sessions', title: 'sessions', about: 'sessions.about', icon: 'list', draw: sessions },
   { name: 'schedules', title: 'schedules', about: 'schedules.about', icon: 'clock', draw: schedules },
   { name: 'audit', title: 'audit', about: 'audit.about', group: 'group.oversight', icon: 'audit', draw: audit },

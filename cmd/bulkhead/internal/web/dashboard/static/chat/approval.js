@@ -1,7 +1,7 @@
 // The card that asks. It shows the call as the gate judged it, whole, with nothing folded away or unseen.
 import { exact, fill, h, line } from '../lib/dom.js';
 import { icon } from '../lib/icons.js';
-import { chips, diff, facts, failure, notice, weakness } from '../lib/parts.js';
+import { chips, diff, facts, failure, notice, weakness, why } from '../lib/parts.js';
 import { relative } from '../lib/text.js';
 import { t } from '../lib/words.js';
 import { argumentList, argumentsOf, textOf } from './calls.js';
@@ -51,7 +51,7 @@ function reach(grant, session) {
 
 /**
  * @param {Call} call @param {Approval} approval @param {SessionInfo | undefined} session
- * @param {(choice: Choice, note: string) => Promise<void>} send
+ * @param {(choice: Choice, note: string) => Promise<unknown>} send
  */
 export function approvalCard(call, approval, session, send) {
   const [title, body] = question(call, approval.access, session?.remote_dir ?? session?.workspace ?? '');
@@ -103,10 +103,10 @@ export function approvalCard(call, approval, session, send) {
     subject,
     (subject.querySelector('.escape') ?? heading.querySelector('.escape') ?? undefined) && notice('caution', t('ask.escapes')),
     (lines > 15 || subject.textContent.length > 800) && notice('', t('ask.long', { n: lines })),
-    weakness(session?.sandbox),
+    weakness(session?.sandbox, { folded: true }),
     !plain && facts([
       [t('tool'), (call.change || approval.access) && line(call.tool)],
-      [t('audit.reason'), call.reason],
+      [t('audit.reason'), why(call.reason ?? '')],
       ...(approval.grant ? reach(approval.grant, session) : []),
       [t('ask.rule'), approval.rule && line(approval.rule)],
     ]),

@@ -11,7 +11,7 @@ import { CallCard, changesCard, tasksCard } from './calls.js';
 
 export class Transcript {
   story = h('div', { class: 'stack' });
-  /** Open approvals stay below the story, whatever is added to it. */
+  /** Has the oldest open approval. Only one shows, so that the next cannot slide under a click. */
   questions = h('div', { class: 'stack' });
   tasks = h('div', { hidden: true });
   /** @type {SessionInfo | undefined} */
@@ -27,12 +27,14 @@ export class Transcript {
   #provisional = [];
   /** @type {Map<string, CallCard>} */
   #running = new Map();
-  /** @type {Map<string, HTMLElement>} */
+  /** What draws each open approval. @type {Map<string, () => HTMLElement>} */
   #open = new Map();
+  /** @type {(() => HTMLElement) | undefined} */
+  #shown;
   /** Each turn's supervisor repeats its warnings. @type {Set<string>} */
   #warned = new Set();
 
-  /** @param {string} root @param {((call: string, choice: Choice, note: string) => Promise<void>) | undefined} reply Is absent where one may only read. */
+  /** @param {string} root @param {((call: string, choice: Choice, note: string) => Promise<unknown>) | undefined} reply Is absent where one may only read. */
   constructor(root, reply) {
     this.root = root;
     this.reply = reply;
@@ -117,16 +119,22 @@ export class Transcript {
   /** @param {Call} call @param {Approval} approval */
   #ask(call, approval) {
     const { reply } = this;
-    const card = reply ? approvalCard(call, approval, this.session, (choice, note) => reply(call.id, choice, note)) : notice('caution', t('chat.othersAnswer', { tool: call.tool }));
-    this.#close(call.id);
-    this.#open.set(call.id, card);
-    this.questions.append(card);
+    this.#open.set(call.id, () => (reply
+      ? approvalCard(call, approval, this.session, (choice, note) => reply(call.id, choice, note))
+      : notice('caution', t('chat.othersAnswer', { tool: call.tool }))));
+    this.#showOldest();
   }
 
   /** @param {string} id */
   #close(id) {
-    this.#open.get(id)?.remove();
     this.#open.delete(id);
+    this.#showOldest();
+  }
+
+  #showOldest() {
+    const [oldest] = this.#open.values();
+    if (oldest !== this.#shown) fill(this.questions, oldest?.());
+    this.#shown = oldest;
   }
 
   /** @param {Call} call */
@@ -159,7 +167,8 @@ export class Transcript {
   /** @param {Done} done */
   #done({ stop, reason, unverified, usage, changes }) {
     this.busy = this.compacting = false;
-    for (const id of [...this.#open.keys()]) this.#close(id);
+    this.#open.clear();
+    this.#showOldest();
     for (const card of this.#running.values()) card.finish();
     this.#running.clear();
     this.#add([

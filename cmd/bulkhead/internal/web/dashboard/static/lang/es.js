@@ -123,6 +123,7 @@ export default {
   'ask.show': '¿Mostrar el archivo oculto {name} a los comandos?',
   'ask.question': 'El modelo tiene una pregunta',
   'ask.plan': '¿Llevar a cabo este plan?',
+  'ask.because': 'El perfil «{profile}» pregunta antes de: {effects}',
   'ask.says': 'El modelo dice',
   'ask.answer': 'Tu respuesta',
   'ask.note': 'O deniégalo y di por qué',

@@ -123,6 +123,7 @@ export default {
   'ask.show': 'Tampilkan berkas tersembunyi {name} kepada perintah?',
   'ask.question': 'Model punya pertanyaan',
   'ask.plan': 'Laksanakan rencana ini?',
+  'ask.because': 'Profil “{profile}” bertanya sebelum: {effects}',
   'ask.says': 'Kata model',
   'ask.answer': 'Jawaban Anda',
   'ask.note': 'Atau tolak, dan beri alasan',

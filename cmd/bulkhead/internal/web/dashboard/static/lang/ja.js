@@ -123,6 +123,7 @@ export default {
   'ask.show': '隠されたファイル {name} をコマンドに見せますか？',
   'ask.question': 'モデルからの質問',
   'ask.plan': 'この計画を実行しますか？',
+  'ask.because': 'プロファイル「{profile}」では確認が必要です：{effects}',
   'ask.says': 'モデルの説明',
   'ask.answer': '回答',
   'ask.note': 'または理由を書いて拒否',

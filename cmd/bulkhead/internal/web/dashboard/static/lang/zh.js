@@ -123,6 +123,7 @@ export default {
   'ask.show': '向命令显示隐藏文件 {name}？',
   'ask.question': '模型有一个问题',
   'ask.plan': '执行此计划？',
+  'ask.because': '权限配置“{profile}”要求先询问：{effects}',
   'ask.says': '模型称',
   'ask.answer': '你的回答',
   'ask.note': '或拒绝并说明原因',

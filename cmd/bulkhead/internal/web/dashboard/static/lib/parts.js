@@ -44,6 +44,15 @@ export const table = (caption, heads, rows, style = '') =>
 export const facts = (rows) => h('dl', { class: 'facts' }, rows.map(([label, value]) => value && [h('dt', {}, label), h('dd', {}, value)]));
 
 /** @param {string[]} names */
+export const effects = (names) => names.map((name) => term('effect', name)).join(' + ') || t('effect.none');
+
+/** The matrix's own reasons are put into words. Any other is left as it is. @param {string} reason */
+export function why(reason) {
+  const [, profile, names] = /^profile (\w+) asks before ([\w+]+)$/.exec(reason) ?? [];
+  return profile && names ? t('ask.because', { profile, effects: effects(names.split('+')) }) : reason;
+}
+
+/** @param {string[]} names */
 export const chips = (names) => names.length > 0 && h('span', { class: 'chips' }, names.map((name) => h('code', {}, line(name))));
 
 /** @param {string | number} time */
@@ -73,12 +82,12 @@ export function diff(text) {
 }
 
 /** Names a sandbox below full strength, with its gaps. It cannot be dismissed. @param {Isolation | undefined} sandbox */
-export function weakness(sandbox) {
+export function weakness(sandbox, { folded = false } = {}) {
   if (!sandbox || sandbox.strength === 'full') return undefined;
   const reduced = sandbox.strength === 'reduced';
   const title = h('strong', {}, reduced ? t('sandbox.reduced', { backend: sandbox.backend }) : t('sandbox.off'));
   const details = [h('ul', {}, sandbox.gaps?.map((gap) => h('li', {}, gap))), sandbox.fix && h('p', { class: 'lines' }, sandbox.fix)];
-  const element = notice(reduced ? 'caution' : 'bad', sandbox.gaps?.length || sandbox.fix ? h('details', {}, h('summary', {}, title), details) : title);
+  const element = notice(reduced ? 'caution' : 'bad', sandbox.gaps?.length || sandbox.fix ? h('details', { open: !folded }, h('summary', {}, title), details) : title);
   element.classList.add('weakness');
   return element;
 }

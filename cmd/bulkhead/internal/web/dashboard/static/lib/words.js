@@ -4,7 +4,7 @@ import { kept } from './kept.js';
 
 /** @typedef {keyof typeof english} Key */
 
-export const languages = { en: 'English', es: 'Español', zh: '中文（简体）', ja: '日本語', id: 'Bahasa Indonesia' };
+export const languages = { en: 'English', es: 'Español', zh: '简体中文', ja: '日本語', id: 'Bahasa Indonesia' };
 
 export let language = 'en';
 let messages = english;

@@ -18,7 +18,7 @@ const all = () => true;
 const filters = [
   [all, 'audit.all'],
   [(step) => step.kind === 'call', 'audit.calls'],
-  [(step) => step.kind === 'file' || !!step.diff, 'audit.files'],
+  [(step) => step.kind === 'file' || !!step.diff || (step.kind === 'call' && ['read', 'notebook_read'].includes(step.name ?? '')), 'audit.files'],
   [(step) => step.kind === 'host', 'audit.hosts'],
   [(step) => !!step.refused, 'audit.refusals'],
 ];
@@ -45,7 +45,7 @@ export function audit({ id, signal }) {
     const drawList = () => fill(list, steps.some(filter) ? timeline(steps.filter(filter)) : empty('audit', t('audit.none')));
     function draw() {
       more.hidden = !report.more;
-      const options = filters.map(([one, key]) => /** @type {[Filter, string]} */ ([one, `${t(key)} ${steps.filter(one).length}${report.more ? '+' : ''}`]));
+      const options = filters.map(([one, key]) => /** @type {[Filter, string]} */ ([one, `${t(key)} · ${steps.filter(one).length}${report.more ? '+' : ''}`]));
       fill(controls, switcher(t('audit.show'), options, filter, (chosen) => {
         filter = chosen;
         drawList();
@@ -102,7 +102,7 @@ function entry(step) {
     step.refused ? badge('bad', t('refused')) : step.answer && badge('good', t('approved')),
     step.failed && badge('caution', t('failed')),
     step.kind === 'file' && step.reason && badge('caution', t('changes.runs')),
-    step.refused && step.reason && h('span', { class: 'why' }, firstLine(step.reason))));
+    step.refused && step.reason && h('span', { class: 'why' }, firstLine(step.reason).replace(/^refused: /, ''))));
   element.addEventListener('toggle', () => element.append(details(step)), { once: true });
   return element;
 }

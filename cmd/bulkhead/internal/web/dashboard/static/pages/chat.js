@@ -41,7 +41,9 @@ function desk(id, workspace, send, signal) {
 }
 
 /** A session is made only with its first prompt. @param {View} view */
-function fresh({ me, workspace, picker, signal }) {
+function fresh({ workspace, policy, picker, signal }) {
+  const promise = h('p', { class: 'quiet' });
+  policy.then((report) => fill(promise, term('profile', report.profile)), () => {}); // the frame shows a failure
   /** @type {Session | undefined} */
   let made;
   const { parts } = desk('', workspace, async (text) => {
@@ -53,7 +55,7 @@ function fresh({ me, workspace, picker, signal }) {
     h('div', { class: 'log' }, h('div', { class: 'welcome' },
       h('img', { src: '/static/icon.svg', alt: '', width: 52, height: 52 }),
       h('h1', {}, t('chat.welcome')),
-      h('p', { class: 'quiet' }, term('profile', me.profile)),
+      promise,
       picker ?? badge('', icon('file'), line(baseName(workspace))))),
     h('div', { class: 'desk' }, parts));
 }
@@ -61,13 +63,10 @@ function fresh({ me, workspace, picker, signal }) {
 /** @param {HTMLElement} page @param {Session} session @param {AbortSignal} signal */
 function conversation(page, session, signal) {
   const { id, workspace } = session;
-  const transcript = new Transcript(workspace, session.read_only ? undefined : async (call, choice, note) => {
-    await answerApproval(id, call, choice, note);
-    if (transcript.questions.contains(document.activeElement) || document.activeElement === document.body) composer.focus();
-  });
+  const transcript = new Transcript(workspace, session.read_only ? undefined : (call, choice, note) => answerApproval(id, call, choice, note));
   const turns = h('div', { class: 'turns' }, transcript.story, transcript.questions);
   const log = h('div', { class: 'log', tabindex: 0, role: 'region', 'aria-label': t('chat') }, turns);
-  const stick = followEnd(log, turns, signal);
+  const stick = followEnd(log, turns, transcript.questions, signal);
   const { composer, state, parts } = desk(id, workspace, (text) => {
     stick();
     return sendPrompt(id, text);
@@ -94,6 +93,9 @@ function conversation(page, session, signal) {
     if (question !== asked && question instanceof HTMLElement) {
       announce(question.querySelector('h2')?.textContent ?? doing);
       if (!composer.typing) question.focus({ preventScroll: true });
+      stick();
+    } else if (asked && !question && document.activeElement === document.body) {
+      composer.focus();
     }
     asked = question;
     const now = JSON.stringify([doing, name, info]);
@@ -138,19 +140,28 @@ function marksOf(session, info) {
   ];
 }
 
-/** Keeps the end in view, until the reader scrolls away from it. Returns what goes back there. @param {HTMLElement} log @param {HTMLElement} content @param {AbortSignal} signal */
-function followEnd(log, content, signal) {
-  let [atEnd, top] = [true, 0];
+/**
+ * Keeps the end in view, until the reader scrolls away. It stops at the top of a question, which is to be read from its start.
+ * @param {HTMLElement} log @param {HTMLElement} content @param {HTMLElement} questions @param {AbortSignal} signal
+ * @returns What goes back to following.
+ */
+function followEnd(log, content, questions, signal) {
+  const end = () => Math.min(log.scrollHeight - log.clientHeight, questions.firstChild ? questions.offsetTop - 12 : Infinity);
+  let [following, placed] = [true, 0];
+  const place = () => {
+    if (!following) return;
+    log.scrollTo(0, end());
+    placed = log.scrollTop;
+  };
   log.addEventListener('scroll', () => {
-    atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40 || (atEnd && log.scrollTop >= top);
-    top = log.scrollTop;
+    following = Math.abs(end() - log.scrollTop) < 40 || (following && log.scrollTop === placed);
   });
-  const observer = new ResizeObserver(() => atEnd && log.scrollTo(0, log.scrollHeight));
+  const observer = new ResizeObserver(place);
   observer.observe(content);
   observer.observe(log);
   signal.addEventListener('abort', () => observer.disconnect());
   return () => {
-    atEnd = true;
-    log.scrollTo(0, log.scrollHeight);
+    following = true;
+    place();
   };
 }

@@ -1,13 +1,10 @@
 import { get } from '../lib/api.js';
 import { h, line } from '../lib/dom.js';
-import { Slot, badge, chips, facts, notice, section, table, verdict, weakness } from '../lib/parts.js';
+import { Slot, badge, chips, effects, facts, notice, section, table, verdict, weakness, why } from '../lib/parts.js';
 import { t, term } from '../lib/words.js';
 
 /** @import {Child} from '../lib/dom.js' */
 /** @import {View} from '../routes.js' */
-
-/** @param {string[]} names */
-const effects = (names) => names.map((name) => term('effect', name)).join(' + ') || t('effect.none');
 
 /** @param {View} view */
 export const policy = (view) => new Slot().load(async () => {
@@ -58,7 +55,7 @@ function grant(report) {
     weakness(report.sandbox),
     facts([
       [t('policy.worker'), h('code', {}, line(report.worker))],
-      [t('policy.decision'), h('span', { class: 'row' }, verdict(report.verdict), h('span', { class: 'quiet' }, report.reason))],
+      [t('policy.decision'), h('span', { class: 'row' }, verdict(report.verdict), h('span', { class: 'quiet' }, why(report.reason)))],
       [t('effects'), effects(report.effects)],
       [t('policy.rules'), chips(report.rules ?? [])],
       ...report.reach.map((fact) => /** @type {[string, Child]} */ ([term('fact', fact.label), fact.text])),
