@@ -11,7 +11,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-func ledgerOf(records ...string) (ledger []byte) {
+func timedLedger(records ...string) (ledger []byte) {
 	for i, r := range records {
 		ledger = fmt.Appendf(ledger, `{"v":1,"time":"2026-01-02T03:04:%02dZ",%s}`+"\n", i, r)
 	}
@@ -19,7 +19,7 @@ func ledgerOf(records ...string) (ledger []byte) {
 }
 
 func busyLedger() []byte {
-	return ledgerOf(
+	return timedLedger(
 		`"kind":"open","body":{"workspace":"/w","profile":"ask","model":"m","sandbox":{"strength":"reduced"}}`,
 		`"kind":"prompt","body":{"text":"go"}`,
 		`"call":"c1","kind":"call","body":{"tool":"bash","args":{"command":"make"},"verdict":"allow","answer":"once"}`,
@@ -71,10 +71,10 @@ func TestAnAuditIsTheSameOnPagesOfAnySize(t *testing.T) {
 
 func TestSpendingFollowsTheModelAndCountsNoForkTwice(t *testing.T) {
 	const answer = `"kind":"message","body":{"message":{},"usage":{"requests":1,"cost_usd":2}}`
-	own := ledgerOf(`"kind":"open","body":{"workspace":"/w","model":"first","parent":"older"}`, answer,
+	own := timedLedger(`"kind":"open","body":{"workspace":"/w","model":"first","parent":"older"}`, answer,
 		`"kind":"configure","body":{"model":"second"}`, answer, `"kind":"side","body":{"cost_usd":0.5}`)
 	opening, rest, _ := bytes.Cut(own, []byte("\n"))
-	copied := bytes.ReplaceAll(ledgerOf(`"kind":"open","body":{"model":"parent's"}`, answer), []byte("2026"), []byte("2025"))
+	copied := bytes.ReplaceAll(timedLedger(`"kind":"open","body":{"model":"parent's"}`, answer), []byte("2026"), []byte("2025"))
 	save(t, slices.Concat(opening, []byte("\n"), copied, rest))
 	var got []string
 	err := Summarise("one").Spending(func(at time.Time, model string, usage wire.Usage) {

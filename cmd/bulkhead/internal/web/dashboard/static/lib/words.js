@@ -60,8 +60,9 @@ export const duration = (ms) => (ms < 1000 ? measure(ms, 'millisecond') : ms < 1
 /** @param {number} n */
 export const bytes = (n) => (n < 1e3 ? measure(n, 'byte') : n < 1e6 ? measure(n / 1e3, 'kilobyte') : measure(n / 1e6, 'megabyte'));
 
-/** @param {Date} date */
-export const moment = (date) => date.toLocaleString(language, { dateStyle: 'medium', timeStyle: 'short' });
+/** In the browser's zone, which is named where another could be meant. @param {Date} date */
+export const moment = (date, zoned = false) =>
+  date.toLocaleString(language, { year: 'numeric', month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit', timeZoneName: zoned ? 'short' : undefined });
 
 /** How long ago, or how soon. Past a week it is the date. @param {Date} date */
 export function distance(date) {

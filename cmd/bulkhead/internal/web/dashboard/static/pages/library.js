@@ -56,7 +56,7 @@ export const schedules = ({ signal }) => new Slot().load(async () => {
     h('p', { class: 'quiet lines' }, job.prompt.length > 400 ? `${job.prompt.slice(0, 400)}…` : job.prompt),
     facts([
       [t('schedules.when'), [chips([job.schedule]), ` ${job.timezone}`]],
-      [t('schedules.next'), job.next && moment(new Date(job.next))],
+      [t('schedules.next'), job.next && moment(new Date(job.next), true)],
       [t('workspace'), line(job.workspace)],
       [t('profile'), job.profile],
       [t('audit.hosts'), chips(job.hosts)],
