@@ -17,7 +17,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test test-kube install lint fuzz bench clean
+.PHONY: build remote-workers demo test test-podman test-kube install lint fuzz bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -41,6 +41,10 @@ test: build
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
+
+# Adds the slow tests of Podman to those that `make test` has. It takes root.
+test-podman:
+	BULKHEAD_TEST_PODMAN=all $(MAKE) --no-print-directory test PACKAGES='./sandbox/docker ./cmd/internal/e2e/containers'
 
 # Starts a real Kubernetes node, which takes root.
 test-kube: build

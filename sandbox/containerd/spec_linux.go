@@ -53,7 +53,8 @@ func mounts(box container.Box) []specs.Mount {
 		{Destination: "/dev", Type: "tmpfs", Source: "tmpfs", Options: []string{"ro", "nosuid", "noexec", "mode=755", "size=64k"}},
 	}
 	temp := func(path string) specs.Mount {
-		options := []string{"nosuid", "nodev", "mode=1777"}
+		// The user's own, since runc gives it the mode of the folder that it covers.
+		options := []string{"nosuid", "nodev", "mode=1777", fmt.Sprint("uid=", box.UID), fmt.Sprint("gid=", box.GID)}
 		if box.Limits.TempMiB > 0 {
 			options = append(options, fmt.Sprintf("size=%dm", box.Limits.TempMiB))
 		}

@@ -58,9 +58,10 @@ func (e *engine) inspect(ctx context.Context, name string) (image inspected, kno
 		names = append(names, strings.Replace(name, "@sha256:", ":", 1))
 	}
 	for _, known := range names {
-		failed := e.askFor(ctx, &image, "image", "inspect", "--format", "{{json .}}", "--", known)
+		var found [1]inspected
+		failed := e.askFor(ctx, &found, "image", "inspect", "--", known)
 		if failed == nil {
-			return image, known, nil
+			return found[0], known, nil
 		}
 		err = cmp.Or(err, failed)
 	}
@@ -80,7 +81,7 @@ func (e *engine) Find(ctx context.Context, name string) (container.Image, error)
 func (e *engine) bareImage(ctx context.Context, links []sandbox.Link) (string, error) {
 	var layer bytes.Buffer
 	files := tar.NewWriter(&layer)
-	err := files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "proc/", Mode: 0o755})
+	err := files.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777})
 	for _, link := range links {
 		err = cmp.Or(err, files.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: link.Path[1:], Linkname: link.Target, Mode: 0o777}))
 	}

@@ -1,8 +1,16 @@
 package docker
 
 import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
+	"bulkhead/sandbox"
 	"bulkhead/sandbox/enginetest"
 	"bulkhead/sandbox/sandboxtest"
 )
@@ -15,13 +23,70 @@ func podman(t *testing.T) enginetest.Engine {
 }
 
 func TestSuiteOnPodman(t *testing.T) {
+	t.Parallel()
+	checks := map[string]func(enginetest.Engine, *testing.T){
+		"walls":             func(e enginetest.Engine, t *testing.T) { e.Suite(t, sandboxtest.Quick) },
+		"awkward paths":     enginetest.Engine.AwkwardPaths,
+		"read-only is deep": enginetest.Engine.ReadOnlyGoesDeep,
+	}
 	if enginetest.AllOfPodman() {
-		podman(t).Suite(t, sandboxtest.InTests)
-	} else {
-		podman(t).Suite(t, sandboxtest.Quick)
+		checks["walls"] = func(e enginetest.Engine, t *testing.T) { e.Suite(t, sandboxtest.InTests) }
+		checks["limits"], checks["named docker"] = enginetest.Engine.Limits, namedDocker
+	}
+	for name, check := range checks {
+		t.Run(name, func(t *testing.T) { check(podman(t), t) })
 	}
 }
 
-func TestLimitsHoldOnPodman(t *testing.T) { podman(t).Limits(t) }
+// namedDocker is for the systems whose docker is Podman.
+func namedDocker(e enginetest.Engine, t *testing.T) {
+	dir := enginetest.Dir(t)
+	program, err := exec.LookPath("podman")
+	if err := cmp.Or(err, os.Symlink(program, dir+"/docker")); err != nil {
+		t.Fatal(err)
+	}
+	e.New, e.Environ = Docker.Backend, append(e.Environ, "PATH="+dir+":"+os.Getenv("PATH"))
+	e.AwkwardPaths(t)
+}
 
-func TestAwkwardPathsOnPodman(t *testing.T) { podman(t).AwkwardPaths(t) }
+// use makes a private Podman this process's own.
+func use(t *testing.T, environ []string) {
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func TestAnImageOnPodman(t *testing.T) {
+	e := enginetest.Engine{New: Podman.Backend, Environ: enginetest.NeedPodman(t)}
+	// It comes by way of another Podman, so that what Export wrote is run.
+	e.Image(t, func(archive []byte) error {
+		use(t, enginetest.NeedPodman(t))
+		var exported bytes.Buffer
+		if err := Podman.Import(t.Context(), nil, bytes.NewReader(archive)); err != nil {
+			return err
+		}
+		err := Podman.Export(t.Context(), nil, enginetest.Toolbox, &exported)
+		use(t, e.Environ)
+		return cmp.Or(err, Podman.Import(t.Context(), nil, &exported))
+	})
+}
+
+func TestPodmanCollectsOnlyWhatIsAbandoned(t *testing.T) {
+	e, dir := Podman.find(sandbox.Facts{}, append(podman(t).Environ, "PATH="+os.Getenv("PATH"))), t.TempDir()
+	live := flock.New(dir + "/bulkhead-live")
+	if err := cmp.Or(live.Lock(), e.learn(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	defer live.Close()
+	image, err := e.bareImage(t.Context(), nil)
+	for name, user := range map[string]string{"bulkhead-live": "0", "bulkhead-dead": "0", "bulkhead-theirs": "7"} {
+		_, failed := e.ask(t.Context(), "create", "--network=none", "--name="+name, "--label=bulkhead.user="+user, "--label=bulkhead.folder="+dir+"/"+name, image, "/none")
+		err = cmp.Or(err, failed)
+	}
+	e.Collect(t.Context())
+	left, failed := e.ask(t.Context(), "ps", "--all", "--sort=names", "--format={{.Names}}")
+	if err := cmp.Or(err, failed); err != nil || string(left) != "bulkhead-live\nbulkhead-theirs\n" {
+		t.Errorf("%q is left: %v", left, err)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"bulkhead/policy"
@@ -130,5 +131,32 @@ func (e Engine) AwkwardPaths(t *testing.T) {
 	}
 	if text, err := os.ReadFile(q.Workspace + "/file"); string(text) != "text\n" {
 		t.Errorf("the workspace has %q: %v", text, err)
+	}
+}
+
+// startWith starts and ends a worker that can read one path, at another.
+func startWith(t *testing.T, b sandbox.Backend, program, path string) error {
+	proc, err := b.Start(t.Context(), sandbox.Spec{Program: program, Args: []string{"subject"},
+		Grant: sandbox.Grant{Mounts: []sandbox.Mount{{Path: "/shown", Source: path, Access: sandbox.ReadOnly}}}})
+	if err != nil {
+		return err
+	}
+	proc.Stream().Close()
+	return proc.Wait()
+}
+
+// ReadOnlyGoesDeep checks a mount of the host's that lies inside a read-only folder.
+func (e Engine) ReadOnlyGoesDeep(t *testing.T) {
+	q := e.query(t)
+	q.AllowRead = []string{Dir(t)}
+	for _, outer := range []string{q.AllowRead[0], q.Workspace} {
+		must(t, os.Mkdir(outer+"/inner", 0o755))
+		must(t, syscall.Mount("tmpfs", outer+"/inner", "tmpfs", 0, ""))
+		t.Cleanup(func() { must(t, syscall.Unmount(outer+"/inner", syscall.MNT_DETACH)) })
+	}
+	_, shell := e.shell(t, q)
+	// Landlock would refuse a write by itself, and has no say in this.
+	if got := shell("chmod 700 inner && ! chmod 700 " + q.AllowRead[0] + "/inner"); got.Err != "" {
+		t.Errorf("%+v", got)
 	}
 }

@@ -1,0 +1,2 @@
+// Package containers tests whole sessions on containerd and Podman.
+package containers
