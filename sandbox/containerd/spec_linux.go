@@ -83,13 +83,12 @@ func resources(box container.Box, countsSwap bool) *specs.LinuxResources {
 		Devices: []specs.LinuxDeviceCgroup{{Allow: false, Access: "rwm"}},
 		Pids:    &specs.LinuxPids{Limit: new(int64(box.Limits.Processes))},
 		Memory:  &specs.LinuxMemory{Limit: new(int64(box.Limits.MemoryMiB) << 20)},
-		CPU:     &specs.LinuxCPU{Shares: new(uint64(container.CPUShares))},
 	}
 	if countsSwap {
 		limits.Memory.Swap = limits.Memory.Limit // which is the sum of both
 	}
 	if box.CPUs > 0 {
-		limits.CPU.Period, limits.CPU.Quota = new(uint64(cpuPeriod)), new(int64(box.CPUs)*cpuPeriod)
+		limits.CPU = &specs.LinuxCPU{Period: new(uint64(cpuPeriod)), Quota: new(int64(box.CPUs) * cpuPeriod)}
 	}
 	return limits
 }

@@ -13,9 +13,7 @@ import (
 // traits is how one engine differs from the next.
 type traits struct {
 	podman, rootless bool
-	// shares says that it can weigh a container's use of the processor.
-	shares  bool
-	runtime string
+	runtime          string
 }
 
 // runArguments translates box. It names each wall, since the user's own defaults may lack one. It is pure.
@@ -42,9 +40,6 @@ func runArguments(box container.Box, image string, t traits) []string {
 	}
 	if mib := box.Limits.MemoryMiB; mib > 0 {
 		args = append(args, fmt.Sprintf("--memory=%dm", mib), fmt.Sprintf("--memory-swap=%dm", mib))
-	}
-	if t.shares {
-		args = append(args, fmt.Sprint("--cpu-shares=", container.CPUShares))
 	}
 	if box.CPUs > 0 {
 		args = append(args, "--cpu-period=100000", fmt.Sprint("--cpu-quota=", box.CPUs*100_000))

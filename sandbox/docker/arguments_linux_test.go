@@ -23,8 +23,8 @@ func TestGoldenArguments(t *testing.T) {
 		Grant: sandbox.Grant{Exec: true, PrivateTmp: true, Limits: sandbox.Limits{Processes: 64, MemoryMiB: 256, TempMiB: 8}}},
 		[]plan.Step{{Kind: plan.Bind, Path: work, Source: work, Writable: true, IsDir: true}, {Kind: plan.Mask, Path: work + "/.env"}},
 		container.Site{Folder: "/cache/containers/bulkhead-1", Hostname: "desk", UID: 1000, GID: 100, Groups: []int{20}, CPUs: 2})
-	for name, traits := range map[string]traits{"docker": {shares: true, runtime: "runsc"}, "docker-rootless": {rootless: true},
-		"podman": {podman: true, shares: true}, "podman-rootless": {podman: true, rootless: true}} {
+	for name, traits := range map[string]traits{"docker": {runtime: "runsc"}, "docker-rootless": {rootless: true},
+		"podman": {podman: true}, "podman-rootless": {podman: true, rootless: true}} {
 		got, file := strings.Join(runArguments(box, "IMAGE", traits), "\n")+"\n", "testdata/"+name+".txt"
 		if *update {
 			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {

@@ -111,8 +111,8 @@ type info struct {
 		RemoteSocket      struct{ Path string }
 		Security          struct{ Rootless bool }
 	}
-	ServerErrors, SecurityOptions     []string
-	MemoryLimit, PidsLimit, CPUShares bool
+	ServerErrors, SecurityOptions []string
+	MemoryLimit, PidsLimit        bool
 }
 
 func (e *engine) learn(ctx context.Context) error {
@@ -124,14 +124,14 @@ func (e *engine) learn(ctx context.Context) error {
 	}
 	if host := report.Host; host != nil {
 		has := func(controller string) bool { return slices.Contains(host.CgroupControllers, controller) }
-		e.podman, e.rootless, e.cgroups, e.shares = true, host.Security.Rootless, has("pids") && has("memory"), has("cpu")
+		e.podman, e.rootless, e.cgroups = true, host.Security.Rootless, has("pids") && has("memory")
 		e.sockets = []string{strings.TrimPrefix(host.RemoteSocket.Path, "unix://")}
 		if host.ServiceIsRemote {
 			return errors.New("it is set to use a service, which may not have this machine's files")
 		}
 		return nil
 	}
-	e.rootless, e.cgroups, e.shares = slices.Contains(report.SecurityOptions, "name=rootless"), report.MemoryLimit && report.PidsLimit, report.CPUShares
+	e.rootless, e.cgroups = slices.Contains(report.SecurityOptions, "name=rootless"), report.MemoryLimit && report.PidsLimit
 	var endpoint string
 	if err := e.askFor(ctx, &endpoint, "context", "inspect", "--format", "{{json .Endpoints.docker.Host}}"); err != nil {
 		return err

@@ -101,8 +101,9 @@ func (e Engine) Limits(t *testing.T) {
 	_, control := e.shell(t, e.query(t))
 	q := e.query(t)
 	q.Limits = sandbox.Limits{Processes: 64, MemoryMiB: 256, TempMiB: 2}
+	q.Options = e.with("container_cpus", "1")
 	facts, shell := e.shell(t, q)
-	if !strings.HasSuffix(facts.Isolation.Limits, "cgroups: 64 processes, 256 MiB of memory, 2 MiB of temp space") {
+	if !strings.HasSuffix(facts.Isolation.Limits, "cgroups: 64 processes, 256 MiB of memory, 2 MiB of temp space, 1 of the cores") {
 		t.Errorf("the limits are described as %q", facts.Isolation.Limits)
 	}
 	const acts = `nest() { [ $1 = 0 ] || (nest $(($1 - 1)); exit $?); }

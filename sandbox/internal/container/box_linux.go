@@ -20,9 +20,6 @@ const (
 	WorkerLabel = "bulkhead.worker"
 )
 
-// CPUShares is half the usual weight, so that the user's own programs come first.
-const CPUShares = 512
-
 // Site is what a container depends on beside its grant.
 type Site struct {
 	// Folder is the container's own on the host, and ends with its name. No worker gets it.
