@@ -216,7 +216,7 @@ func (g *gateway) read(ctx context.Context) error {
 	for {
 		var in payload[json.RawMessage]
 		if err := wsjson.Read(ctx, g.conn, &in); err != nil {
-			return err
+			return fmt.Errorf("the connection to the gateway was lost: %w", err)
 		}
 		switch in.Op {
 		case opAck:

@@ -89,7 +89,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.acpCommand(), c.serveCommand(), c.tokenCommand())
 	root.AddCommand(c.evalCommand(), c.imageCommand())
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
-	root.AddCommand(c.cronCommand())
+	root.AddCommand(c.cronCommand(), c.chatCommand())
 	c.addCleanup(root)
 	root.AddCommand(c.skillCommand(), c.pluginCommand())
 	root.InitDefaultCompletionCmd("completion")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,7 +72,7 @@ func (c *console) doctorCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, append(show.StoreRows(report.Store), c.serverRows(found)...)...)+checks, nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, slices.Concat(show.StoreRows(report.Store), c.serverRows(found), c.chatRows())...)+checks, nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

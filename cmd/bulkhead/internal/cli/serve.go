@@ -53,6 +53,11 @@ func (c *console) serve(address web.Address, private bool) error {
 		return err
 	}
 	defer sessions.Close()
+	chats, err := c.newChats(log)
+	if err != nil {
+		return err
+	}
+	defer chats.Close()
 	file, err := tokens.Usual()
 	if err != nil {
 		return err
@@ -79,7 +84,8 @@ func (c *console) serve(address web.Address, private bool) error {
 	parts.Go(func() error {
 		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Log: log, Pages: dashboard.Handler()})
 	})
-	parts.Go(func() error { return c.schedule(ctx, sessions, nil, log) })
+	parts.Go(func() error { return c.schedule(ctx, sessions, chats.Report, log) })
+	parts.Go(func() error { chats.Serve(ctx, sessions); return nil })
 	parts.Go(func() error { return c.share(ctx, private, log) })
 
 	return parts.Wait()

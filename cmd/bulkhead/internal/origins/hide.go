@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/catalog/bots"
 	"bulkhead/workers/catalog/extension"
 )
 
@@ -37,6 +38,14 @@ func hide(name string, value json.RawMessage) json.RawMessage {
 			named[name] = Hidden(s)
 		}
 		return encode(named)
+	case "chat":
+		var services map[bots.Service]bots.Settings
+		_ = json.Unmarshal(value, &services)
+		for name, s := range services {
+			s.TokenEnv = hideUnlessName(s.TokenEnv)
+			services[name] = s
+		}
+		return encode(services)
 	case "key_command":
 		var words []string
 		if _ = json.Unmarshal(value, &words); len(words) > 1 {
