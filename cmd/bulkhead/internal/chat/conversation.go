@@ -51,12 +51,12 @@ func (l *listener) converse(ctx context.Context, p Pairing, text string) {
 		return
 	}
 	var open *card
-	if c.turn != nil {
+	if c.atWork() {
 		open = c.turn.page.waiting()
 	}
 	switch {
 	case stops(text):
-		if c.queue = nil; c.turn == nil || c.turn.stopped() {
+		if c.queue = nil; !c.atWork() {
 			c.queue = []string{text}
 		} else {
 			c.turn.stop()
@@ -72,9 +72,12 @@ func (l *listener) converse(ctx context.Context, p Pairing, text string) {
 	}
 }
 
+// atWork is false for a turn that has been stopped, whose questions no longer count. The lock is held.
+func (c *conversation) atWork() bool { return c.turn != nil && c.turn.life.Err() == nil }
+
 // press reports whether a button's data answered one of this user's questions. The lock is held.
 func (c *conversation) press(data string) bool {
-	if c.turn == nil {
+	if !c.atWork() {
 		return false
 	}
 	pressed, picked := c.turn.page.pressed(data)

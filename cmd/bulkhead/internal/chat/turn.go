@@ -29,8 +29,6 @@ func newTurn(ctx context.Context, v voice, chat string) *turn {
 	return t
 }
 
-func (t *turn) stopped() bool { return t.life.Err() != nil }
-
 func (t *turn) run(session *host.Session, text string) error {
 	t.session.Store(session)
 	_, err := session.Run(t.life, text, t.hear)

@@ -139,8 +139,9 @@ func TestCommandsAndQuestions(t *testing.T) {
 	}
 	s.card(ada, `bash {"command":"touch never"}`, "touch never")
 	s.ask(ada, "yes", "That was not run")
-	s.ask(ada, "/stop", "Stopped")
-	s.service.Say(ada, "/new")
+	s.service.Say(ada, "/stop")
+	s.service.Say(ada, "/new") // before the turn has ended
+	s.shown(ada, "Stopped: interrupted")
 	if s.ask(ada, "afresh", "answer 1: afresh"); s.exists("never") {
 		t.Error("it ran without a press")
 	}
@@ -213,6 +214,7 @@ func TestARejectedTokenIsOneClearError(t *testing.T) {
 	s.logs("status 502")
 
 	// The other service goes on, also with a new supervisor.
+	telegram.AwaitCount(chattest.Listen, 2)
 	s.kill("bulkhead-supervisor")
 	s.logs("the supervisor ended")
 	s.pair(ada, "telegram")
