@@ -25,6 +25,8 @@ const (
 // agent is a coding agent under test. All speak Responses.
 type agent struct {
 	name, program, home string
+	// environ is added to the usual variables.
+	environ []string
 	// args readies one headless task against the model at url.
 	args  func(url, workspace string) ([]string, error)
 	shell func(command string) scripted.Call

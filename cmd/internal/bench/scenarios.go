@@ -24,7 +24,7 @@ type scenario struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{{"calls", calls}, {"memory", memory}, {"grep", grep}, {"build", build}, {"download", download}, {"tree", tree}, {"terminal", terminal}, {"airgap", airgap}, {"store", store}, {"long", long}, {"mcp", mcp}, {"serve", serve}}
+	return []scenario{{"calls", calls}, {"memory", memory}, {"grep", grep}, {"build", build}, {"download", download}, {"tree", tree}, {"terminal", terminal}, {"airgap", airgap}, {"store", store}, {"long", long}, {"mcp", mcp}, {"backends", backends}, {"serve", serve}}
 }
 
 func patterns() []string {
@@ -43,7 +43,7 @@ func rows() []row {
 		all = append(all, row{title: "grep `" + p + "`", unit: "ms", figure: p, peer: series{p, ripgrep}, target: ratio{3, 2}})
 	}
 	all = append(all, row{title: "A session's first grep", unit: "ms", figure: "first grep", peer: series{"first grep", ripgrep}})
-	return slices.Concat(all, workRows(), terminalRows(), airgapRows(), storeRows(), longRows(), mcpRows(), serveRows())
+	return slices.Concat(all, workRows(), terminalRows(), airgapRows(), storeRows(), longRows(), mcpRows(), backendRows(), serveRows())
 }
 
 // echo's output is not in its command, so an error that quotes the command does not pass for it.

@@ -52,6 +52,7 @@ func (a agent) session(ctx context.Context, workspace string, steps []step) (tim
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	cmd := command(ctx, a.home, workspace, a.program, args...)
+	cmd.Env = append(cmd.Env, a.environ...)
 	began := time.Now()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
