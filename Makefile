@@ -17,7 +17,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test test-podman test-kube install lint fuzz bench clean
+.PHONY: build remote-workers demo test test-wine test-podman test-kube install lint fuzz bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -52,6 +52,10 @@ test-kube: build
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && go mod download && \
 	BULKHEAD_TEST_BIN="$$dir" bash .ci/kube-node go test -tags grpcnotrace,kube -ldflags '$(LDFLAGS)' -count 1 -p 1 -timeout 30m \
 		-run '^TestPod' $(TESTFLAGS) ./sandbox/kube ./cmd/internal/e2e
+
+# The Windows build, under Wine.
+test-wine:
+	bash .ci/wine $(TESTFLAGS)
 
 install: build remote-workers
 	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin" "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,16 +36,15 @@ func (r Rule) Concerns(tool string) bool {
 
 // Matcher matches the names of the acts that the pattern covers.
 func (r Rule) Matcher() *regexp.Regexp {
-	start, wild := "(?s)^", strings.NewReplacer(` \*$`, `( .*)?$`, ` \* `, `( .*)? `, `\*`, `.*`)
-	switch r.Tool {
-	case "web_fetch", "browser":
+	start, isPath, wild := "(?s)^", r.Tool == "read" || r.Tool == "edit", strings.NewReplacer(` \*$`, `( .*)?$`, ` \* `, `( .*)? `, `\*`, `.*`)
+	if r.Verdict != Allow && (isPath || filepath.Separator != '/') {
+		start += "(?i)" // the file system may ignore case, and Windows' shells do
+	}
+	if r.Tool == "web_fetch" || r.Tool == "browser" {
 		wild = strings.NewReplacer(`\*`, `.*`, `$`, `(:\d+)?$`)
-	case "read", "edit":
+	} else if isPath {
 		wild = strings.NewReplacer(`/\*\*$`, `(/.*)?$`, `\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`)
-		if r.Verdict != Allow {
-			start += "(?i)" // the file system may ignore case
-		}
-		if !strings.HasPrefix(r.Pattern, "/") {
+		if !strings.HasPrefix(r.Pattern, "/") && !filepath.IsAbs(r.Pattern) {
 			start += `\./`
 		}
 	}
@@ -82,9 +82,7 @@ func Judge(matrix Decision, rules []Rule, command string, acts []Act) (d Decisio
 			return exact || covers(a) && (a.Destroys == "" || slices.Contains(strings.Fields(r.Pattern), a.Word))
 		}
 		lead, _, _ := strings.Cut(r.Pattern+" ", "*")
-		mayCover := func(a Act) bool {
-			return a.Start != nil && (strings.HasPrefix(lead, *a.Start) || strings.HasPrefix(*a.Start, lead))
-		}
+		overlaps := func(start string) bool { return strings.HasPrefix(lead, start) || strings.HasPrefix(start, lead) }
 		switch {
 		case r.Verdict == Allow:
 			if left = slices.DeleteFunc(left, allows); len(left) < before {
@@ -94,7 +92,7 @@ func Judge(matrix Decision, rules []Rule, command string, acts []Act) (d Decisio
 			return Decision{Deny, "the rule " + r.String() + r.From + " denies it"}, true
 		case slices.ContainsFunc(acts, covers):
 			d, firm = Decision{Ask, "the rule " + r.String() + r.From + " asks first"}, true
-		case slices.ContainsFunc(acts, mayCover):
+		case slices.ContainsFunc(acts, func(a Act) bool { return a.Start != nil && overlaps(*a.Start) }):
 			d, firm = Decision{Ask, "not all of the command is known before it runs, and the rule " + r.String() + r.From + " may cover it"}, true
 		}
 	}
@@ -115,7 +113,6 @@ func MayDestroy(command string) bool {
 	has := func(parts string) bool {
 		return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(text, part) })
 	}
-	words := strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
-	return slices.Contains(words, "rm") || has("git") && has("reset clean push checkout restore stash branch switch") ||
+	return regexp.MustCompile(`(^|[^a-z])(rm|ri|rd|rmdir|del|erase|remove)([^a-z]|$)`).MatchString(text) || has("git") && has("reset clean push checkout restore stash branch switch") ||
 		has("$") && has("= for") || strings.Contains(command, "$'") || strings.Contains(command, `\n`) && has("|")
 }

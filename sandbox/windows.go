@@ -7,6 +7,9 @@ const ShellVariable = "BULKHEAD_SHELL"
 // confine.Enter gives the value back its own name.
 const KeptPrefix = "BULKHEAD_KEPT_"
 
+// SweepRole, followed by the cache folder, has the worker program remove what ended sessions have left.
+const SweepRole = "--sweep"
+
 // WindowsFacts is what only Windows has.
 type WindowsFacts struct {
 	// Shell is the name by which the model and the user are told of it.

@@ -13,12 +13,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/catalog/spec"
+	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -169,9 +168,9 @@ func (w *site) pin(e resolved.Extension, offer []byte) error {
 	case len(offer) > maxOffer:
 		return fmt.Errorf("it describes its tools in over %d KiB", maxOffer>>10)
 	case os.IsNotExist(err):
-		return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), maybe.WriteFile(file, offer, 0o600))
+		return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), whole.WriteFile(file, offer, 0o600))
 	case err != nil || bytes.Equal(old, offer):
 		return err
 	}
-	return cmp.Or(maybe.WriteFile(file+".new", offer, 0o600), fmt.Errorf("what %s offers has changed since it was trusted, so it is not used\nThe user can see the change, and accept it, with `%s`.", e.Row.Worker, e.Trust))
+	return cmp.Or(whole.WriteFile(file+".new", offer, 0o600), fmt.Errorf("what %s offers has changed since it was trusted, so it is not used\nThe user can see the change, and accept it, with `%s`.", e.Row.Worker, e.Trust))
 }

@@ -101,7 +101,7 @@ func TestTheSupervisorKeepsToItsBudget(t *testing.T) {
 // The longest part that holds a package is the one that it belongs to.
 var mayImport = map[string][]string{
 	"policy":                    {},
-	"sandbox":                   {"policy", "workers/sdk/wire"},
+	"sandbox":                   {"policy", "workers/sdk/wire", "workers/sdk/whole"},
 	"sandbox/terms":             {"workers/sdk/wire"},
 	"sandbox/launcher":          {"policy", "sandbox/terms", "workers/sdk/wire"},
 	"sandbox/launcher/serve":    {"sandbox", "workers/sdk/wire"},
@@ -118,7 +118,7 @@ var mayImport = map[string][]string{
 	"workers/catalog/resolved":  {"policy", "sandbox/launcher", "sandbox/terms", "workers/sdk/wire", "workers/sdk/hosts"},
 	"cmd/bulkhead-supervisor":   {"supervisor"},
 	"cmd/bulkhead-agent":        {"sandbox/confine", "workers/agent", "workers/sdk"},
-	"cmd/bulkhead-worker":       {"sandbox/confine", "sandbox/launcher/serve", "sandbox/kube/ferry", "sandbox/kube/inpod", "sandbox/sandboxtest/subject", "airgap", "workers"},
+	"cmd/bulkhead-worker":       {"sandbox/appcontainer", "sandbox/confine", "sandbox/launcher/serve", "sandbox/kube/ferry", "sandbox/kube/inpod", "sandbox/sandboxtest/subject", "airgap", "workers"},
 	"cmd/bulkhead-store":        {"sandbox/confine", "workers/store", "workers/sdk"},
 	"cmd/bulkhead-container":    {"sandbox", "airgap", "images", "workers/sdk/wire"},
 	"cmd/internal/e2e/impostor": {"cmd", "sandbox", "workers"},

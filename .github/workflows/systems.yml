@@ -38,7 +38,7 @@ jobs:
             packages: *mac
           - runner: windows-2025
             backend: appcontainer
-            packages: ./sandbox/sandboxtest ./sandbox/winpath
+            packages: ./sandbox/sandboxtest ./sandbox/winpath ./sandbox/winproc ./sandbox/appcontainer ./cmd/internal/e2e/windows
     defaults:
       run:
         shell: bash
@@ -63,6 +63,9 @@ jobs:
         run: |
           read -ra packages <<<"$PACKAGES"
           go test -v -timeout 20m "${packages[@]}"
+      - name: Test what the workers do on Windows
+        if: ${{ !cancelled() && runner.os == 'Windows' }}
+        run: go test -v -run OnWindows ./workers/internal/scope ./workers/internal/shell/denial ./workers/sdk/whole
       - name: Verify the walls as a user would
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: |

@@ -26,6 +26,7 @@ func main() {
 	}
 	reader.IfAsked()
 	trial.IfAsked()
+	sweepIfAsked()
 	serve.IfAsked()
 	airgap.IfAsked()
 	inpod.IfAsked()

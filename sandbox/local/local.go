@@ -62,7 +62,7 @@ func Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Backend,
 		}
 		return b, facts, nil
 	}
-	if len(candidates) == 1 {
+	if mode != "auto" && mode != "on" {
 		return nil, sandbox.Facts{}, refusal(failed, tryDoctor)
 	}
 	return nil, sandbox.Facts{}, refusal(failed, offer(q), "`--sandbox off` runs with no protection at all.")

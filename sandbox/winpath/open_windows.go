@@ -8,11 +8,7 @@ import (
 
 // Open opens a file or folder by its clean path, of any length. It does not follow a link at the last name.
 func Open(path string, access uint32) (windows.Handle, error) {
-	long := `\\?\` + path
-	if Remote(path) {
-		long = `\\?\UNC` + path[1:]
-	}
-	name, err := windows.UTF16PtrFromString(long)
+	name, err := windows.UTF16PtrFromString(Long(path))
 	if err != nil {
 		return 0, err
 	}

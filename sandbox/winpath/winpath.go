@@ -101,6 +101,14 @@ func isDevice(name string) bool {
 // Remote reports whether a clean path is on a network share.
 func Remote(path string) bool { return strings.HasPrefix(path, `\\`) }
 
+// Long returns the form of a clean path that Windows takes as it stands, at any length.
+func Long(path string) string {
+	if Remote(path) {
+		return `\\?\UNC` + path[1:]
+	}
+	return `\\?\` + path
+}
+
 // Fold returns the same text for clean paths that differ only in letter case.
 func Fold(path string) string { return strings.ToUpper(path) }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -98,6 +99,9 @@ func commandPattern(pattern string) (string, error) {
 }
 
 func pathPattern(pattern string, at place) (string, error) {
+	if pattern = filepath.ToSlash(pattern); runtime.GOOS == "windows" && strings.Index(pattern, ":/") == 1 {
+		pattern = strings.ToUpper(pattern[:1]) + pattern[1:]
+	}
 	if rest, ok := strings.CutPrefix(pattern, "~/"); ok && at.home != "" {
 		pattern = at.home + "/" + rest
 	}

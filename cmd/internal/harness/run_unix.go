@@ -2,7 +2,10 @@
 
 package harness
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // attributes start a new session, so that nothing asks on the tester's own terminal.
 func attributes(switched bool) *syscall.SysProcAttr {
@@ -12,3 +15,5 @@ func attributes(switched bool) *syscall.SysProcAttr {
 	}
 	return a
 }
+
+func removeAll(root string) error { return os.RemoveAll(root) }

@@ -38,7 +38,11 @@ type User struct {
 // New is whoever runs the tests.
 func New(t testing.TB) *User {
 	t.Helper()
-	bin := Bin(t)
+	return newUser(t, Bin(t))
+}
+
+func newUser(t testing.TB, bin string) *User {
+	t.Helper()
 	// The parent of t.TempDir is closed to other users.
 	root, err := os.MkdirTemp("", "bulkhead-test-")
 	must(t, err)
@@ -95,7 +99,7 @@ func remove(t testing.TB, root string) {
 		}
 		return nil
 	})
-	if err := os.RemoveAll(root); err != nil {
+	if err := removeAll(root); err != nil {
 		t.Error(err)
 	}
 }

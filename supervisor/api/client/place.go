@@ -5,18 +5,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"bulkhead/supervisor/api"
 )
 
-// Locate finds the workspace, and Bulkhead's own folders by the XDG base directory rules on every system.
-// Start calls it. What it could not find is in Fault.
+// Locate finds the workspace, and Bulkhead's own folders by the XDG base directory rules on every system,
+// but for the usual places on Windows. Start calls it. What it could not find is in Fault.
 func Locate(flags api.Flags, environ []string) api.Place {
 	env := map[string]string{}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
+		if env[name] = value; runtime.GOOS == "windows" {
+			env[strings.ToUpper(name)] = value
+		}
 	}
 	place := api.Place{Home: cmp.Or(env["HOME"], env["USERPROFILE"]), Workspace: flags.Remote, Remote: flags.Remote != "", Chosen: flags.Workspace+flags.Remote != ""}
 	place.Base, _ = os.Getwd() // without it, a relative path is refused
@@ -48,11 +51,31 @@ func OwnDir(getenv func(name string) string, variable, usual string) (string, er
 	base := getenv(variable)
 	if !filepath.IsAbs(base) {
 		base = filepath.Join(cmp.Or(getenv("HOME"), getenv("USERPROFILE")), usual)
+		if dir := inAppData(getenv, usual); dir != "" && !isFolder(filepath.Join(base, "bulkhead")) { // one that is in use stays
+			return dir, nil
+		}
 	}
 	if !filepath.IsAbs(base) {
 		return "", fmt.Errorf("cannot tell where Bulkhead's own files go\nSet HOME or %s to an absolute path.", variable)
 	}
 	return filepath.Join(base, "bulkhead"), nil
+}
+
+// inAppData is where Windows keeps what other systems have in usual. Only settings roam.
+func inAppData(getenv func(name string) string, usual string) string {
+	dir := filepath.Join(getenv("LOCALAPPDATA"), "bulkhead", strings.TrimPrefix(filepath.Base(usual), "."))
+	if usual == ".config" {
+		dir = filepath.Join(getenv("APPDATA"), "bulkhead")
+	}
+	if runtime.GOOS != "windows" || !filepath.IsAbs(dir) {
+		return ""
+	}
+	return dir
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func findFolder(dir string) (string, error) {

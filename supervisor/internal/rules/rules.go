@@ -14,10 +14,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/api"
+	"bulkhead/workers/sdk/whole"
 )
 
 const version = 1
@@ -146,5 +145,5 @@ func (s *Set) rewrite(without Rule, with ...Rule) error {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
 		return err
 	}
-	return maybe.WriteFile(s.path, append(data, '\n'), 0o600)
+	return whole.WriteFile(s.path, append(data, '\n'), 0o600)
 }

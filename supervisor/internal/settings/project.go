@@ -11,10 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/workers/catalog/resolved"
+	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -79,7 +78,7 @@ func (s *Stack) withProject(content []byte, base *resolved.Request) (next Settin
 		next, err = s.with(&request, answer.Values)
 	}
 	if err == nil && answer.Record != nil {
-		if err = cmp.Or(os.MkdirAll(s.settings.ProjectDir(), 0o700), maybe.WriteFile(s.trustFile(), answer.Record, 0o600)); err != nil {
+		if err = cmp.Or(os.MkdirAll(s.settings.ProjectDir(), 0o700), whole.WriteFile(s.trustFile(), answer.Record, 0o600)); err != nil {
 			err = fmt.Errorf("cannot record this project's settings: %w", err)
 		}
 	}

@@ -63,7 +63,7 @@ func (s secrets) heldBy(name, value string) bool {
 		return true
 	}
 	// A stand-in key such as "lm-studio" may well be part of a folder's name.
-	return name != "PATH" && name != "HOME" && s.vault.Redact(value) != value
+	return !strings.EqualFold(name, "PATH") && name != "USERPROFILE" && name != "HOME" && s.vault.Redact(value) != value
 }
 
 func (s secrets) strip(environ []string) []string {

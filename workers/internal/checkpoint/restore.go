@@ -107,7 +107,7 @@ func remove(in *os.Root, name string, seen folder.Info) error {
 	if seen.Mode.IsDir() {
 		_ = in.Remove(name + "/" + tempName) // there is one only after a kill
 	}
-	err := in.Remove(name)
+	err := folder.Remove(in, name)
 	if errors.Is(err, fs.ErrExist) {
 		return errHolds
 	} else if isGone(err) {
@@ -117,10 +117,10 @@ func remove(in *os.Root, name string, seen folder.Info) error {
 }
 
 func (s *store) write(ctx context.Context, in *os.Root, name string, e entry, seen folder.Info) (err error) {
-	_ = in.Remove(tempName) // there is one only after a kill
+	_ = folder.Remove(in, tempName) // there is one only after a kill
 	defer func() {
 		if err != nil {
-			_ = in.Remove(tempName)
+			_ = folder.Remove(in, tempName)
 		}
 	}()
 	if e.Kind == link {
@@ -138,7 +138,7 @@ func (s *store) write(ctx context.Context, in *os.Root, name string, e entry, se
 		err = unchanged(in, name, seen)
 	}
 	if err == nil {
-		err = in.Rename(tempName, name)
+		err = folder.Rename(in, tempName, name)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ package facts
 import (
 	"context"
 	"path"
+	"runtime"
 	"strings"
 
 	"bulkhead/policy"
@@ -50,10 +51,10 @@ func of(granted scope.Scope, c call) policy.Facts {
 	case c.Change != nil:
 		return ofPath(granted, "edit", c.Change.Path, false)
 	case c.Tool == "bash" || c.Tool == "terminal":
-		return ofCommand(granted, c.Args.Command)
+		return ofLine(granted, c.Args.Command)
 	case c.Tool == "job_input":
 		// Nobody knows what program reads it, so no pattern allows it.
-		return policy.Facts{Acts: append(ofCommand(granted, typed(c.Args.Text, c.Args.Keys)).Acts, policy.Act{})}
+		return policy.Facts{Acts: append(ofLine(granted, typed(c.Args.Text, c.Args.Keys)).Acts, policy.Act{})}
 	case policy.Rule{Tool: "read"}.Concerns(c.Tool):
 		if place, err := granted.ForRead(c.Args.Path); err == nil {
 			defer place.Close()
@@ -61,6 +62,14 @@ func of(granted scope.Scope, c call) policy.Facts {
 		}
 	}
 	return policy.Facts{Acts: make([]policy.Act, 1)}
+}
+
+// ofLine reads a line for this system's shell.
+func ofLine(granted scope.Scope, line string) policy.Facts {
+	if runtime.GOOS == "windows" {
+		return ofWindowsCommand(granted, line)
+	}
+	return ofCommand(granted, line)
 }
 
 // ofPath offers a rule for the folder that a file is in, except at the top of the

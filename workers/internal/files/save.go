@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/scope"
 )
 
@@ -41,11 +42,11 @@ func (c *change) save(ctx context.Context) error {
 // replace fills a temp file beside the target, and renames it into place.
 func (c *change) replace(ctx context.Context, original *os.File) error {
 	dir, temp := c.place.Dir, ".bulkhead-"+rand.Text()+".tmp"
-	folder, err := dir.Open(".")
+	opened, err := dir.Open(".")
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
+	defer opened.Close()
 	mode := fs.FileMode(0o666)
 	if original != nil {
 		mode = 0o600 // Private until it has the original's owner and mode.
@@ -63,7 +64,7 @@ func (c *change) replace(ctx context.Context, original *os.File) error {
 		}
 		return ctx.Err()
 	}
-	err = stageUnnamed(folder, temp, mode, fill)
+	err = stageUnnamed(opened, temp, mode, fill)
 	if errors.Is(err, errors.ErrUnsupported) {
 		err = stageNamed(dir, temp, mode, fill)
 	}
@@ -74,14 +75,14 @@ func (c *change) replace(ctx context.Context, original *os.File) error {
 		if original != nil {
 			original.Close() // Windows replaces no file that is open.
 		}
-		err = dir.Rename(temp, c.place.Name)
+		err = folder.Rename(dir, temp, c.place.Name)
 	}
 	if err != nil {
-		_ = dir.Remove(temp) // It may never have had a name.
+		_ = folder.Remove(dir, temp) // It may never have had a name.
 		return err
 	}
 	c.notes = append(c.notes, lost...)
-	_ = folder.Sync() // The change is made by now, and some systems cannot sync a folder.
+	_ = opened.Sync() // The change is made by now, and some systems cannot sync a folder.
 	return nil
 }
 

@@ -128,3 +128,9 @@ func (f *plainFile) Read(p []byte) (int, error) {
 func (f *plainFile) Fd() uintptr { return uintptr(f.fd) }
 
 func (f *plainFile) Close() error { return unix.Close(f.fd) }
+
+// Rename is in.Rename, which takes more on Windows.
+func Rename(in *os.Root, from, to string) error { return in.Rename(from, to) }
+
+// Remove is in.Remove, which takes more on Windows.
+func Remove(in *os.Root, name string) error { return in.Remove(name) }

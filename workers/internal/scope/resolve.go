@@ -64,11 +64,15 @@ func (r *resolver) resolve(path string) (*Place, error) {
 		return nil, fmt.Errorf("cannot %s: the path is longer than %d bytes", r.want, maxPath)
 	case strings.ContainsRune(path, 0):
 		return nil, fmt.Errorf("cannot %s %s: a path cannot hold a NUL", r.want, Quote(path))
-	case path == "~" || strings.HasPrefix(path, "~/"):
+	case path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/"):
 		return nil, fmt.Errorf("cannot %s %s: ~ is not expanded\nGive an absolute path, or one relative to the workspace. The home folder is out of reach unless the user allows a part of it with --allow-%[1]s PATH.", r.want, Quote(path))
 	}
 	r.at = r.scope.Workspace
-	place, err := r.walk(path)
+	plain, err := r.native(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot %s %s: %w", r.want, Quote(path), err)
+	}
+	place, err := r.walk(plain)
 	if err != nil {
 		r.hold(nil)
 		return nil, err
@@ -137,10 +141,14 @@ func (r *resolver) step(name string) (*Place, error) {
 		r.restart(filepath.Dir(r.at))
 		return nil, nil
 	}
+	name, err := r.spelled(name)
 	next := filepath.Join(r.at, name)
 	r.throughGit = r.throughGit || IsGit(name)
 	if r.scope.Hides(next) {
 		return nil, r.scope.hidden(r.want, r.whole(next))
+	}
+	if err != nil {
+		return nil, r.failed(next, err)
 	}
 	if r.dir == nil {
 		leadsIn := func(granted string) bool { _, ok := Within(next, granted); return ok }
@@ -156,7 +164,7 @@ func (r *resolver) step(name string) (*Place, error) {
 		return r.missing(name)
 	case err != nil:
 		return nil, r.failed(next, err)
-	case info.Mode()&fs.ModeSymlink != 0:
+	case r.isLink(name, info):
 		return nil, r.follow(name)
 	case !info.IsDir():
 		return r.file(next, info)
@@ -172,6 +180,9 @@ func (r *resolver) step(name string) (*Place, error) {
 
 func (r *resolver) follow(name string) error {
 	target, err := r.dir.Readlink(name)
+	if err == nil {
+		target, err = r.native(target)
+	}
 	if r.links++; r.links > maxLinks {
 		err = errors.New("too many links, or a loop of them")
 	}

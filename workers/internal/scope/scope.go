@@ -100,7 +100,7 @@ func (s Scope) outside(want access, path string) error {
 }
 
 func (s Scope) hidden(want access, path string) error {
-	if slices.ContainsFunc(strings.Split(s.Show(path), separator), IsGit) {
+	if slices.ContainsFunc(strings.Split(filepath.FromSlash(s.Show(path)), separator), IsGit) {
 		return fmt.Errorf("cannot %s %s: the path is hidden\nA git folder may hold tokens, so file tools never see it. Use git commands.", want, s.Show(path))
 	}
 	if _, ours := Within(s.Workspace, path); !ours {

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/google/renameio/v2/maybe"
+	"bulkhead/workers/sdk/whole"
 )
 
 const (
@@ -115,7 +115,7 @@ func (s *store) update(change func(*state, blame)) error {
 	change(now, by)
 	data, err := json.Marshal(now)
 	if err == nil && !bytes.Equal(data, s.saved) {
-		if err = maybe.WriteFile(s.path(), data, 0o600); err == nil {
+		if err = whole.WriteFile(s.path(), data, 0o600); err == nil {
 			s.prune(now)
 		}
 	}

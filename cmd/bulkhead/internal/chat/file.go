@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/workers/catalog/bots"
+	"bulkhead/workers/sdk/whole"
 )
 
 const fileVersion, maxFile = 1, 8 << 20
@@ -90,7 +90,7 @@ func (f Folder) change(edit func(*state) error) error {
 	if err := edit(&s); err != nil || bytes.Equal(before, s.encode()) {
 		return err
 	}
-	if err := maybe.WriteFile(f.path("pairings.json"), s.encode(), 0o600); err != nil {
+	if err := whole.WriteFile(f.path("pairings.json"), s.encode(), 0o600); err != nil {
 		return err
 	}
 	if folder, err := os.Open(string(f)); err == nil {

@@ -91,6 +91,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	root.AddCommand(c.cronCommand(), c.chatCommand())
 	c.addCleanup(root)
+	c.addSandboxCommands(root)
 	root.AddCommand(c.skillCommand(), c.pluginCommand())
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {

@@ -14,10 +14,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/whole"
 )
 
 // maxFile allows for a prompt that is all escapes.
@@ -163,5 +163,5 @@ func writeFile[T jobFile | record](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, append(content, '\n'), 0o600)
+	return whole.WriteFile(path, append(content, '\n'), 0o600)
 }

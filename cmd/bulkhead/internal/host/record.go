@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/whole"
 )
 
 // The files in a session's folder. The record's version is also that of the events.
@@ -71,5 +70,5 @@ func (s *Session) save(r record) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(s.file(recordFile), append(data, '\n'), 0o600)
+	return whole.WriteFile(s.file(recordFile), append(data, '\n'), 0o600)
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/sdk/whole"
 )
 
 // Pin is the file in which the supervisor keeps what an extension offered when it was trusted.
@@ -67,7 +67,7 @@ func (p Pin) Change() (c Change, err error) {
 
 // Accept pins the very bytes that Diff was made from, whatever has been offered since.
 func (c Change) Accept() error {
-	if err := maybe.WriteFile(string(c.pin), c.content, 0o600); err != nil {
+	if err := whole.WriteFile(string(c.pin), c.content, 0o600); err != nil {
 		return err
 	}
 	return c.pin.Dismiss()

@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/whole"
 )
 
 const (
@@ -148,5 +148,5 @@ func (f File) change(edit func([]Token) ([]Token, error)) error {
 	if err != nil {
 		return err
 	}
-	return maybe.WriteFile(string(f), append(data, '\n'), 0o600)
+	return whole.WriteFile(string(f), append(data, '\n'), 0o600)
 }

@@ -33,6 +33,8 @@ func Open() (*Terminal, error) {
 	return &Terminal{file: file}, nil
 }
 
+func (t *Terminal) keyboard() *os.File { return t.file }
+
 // singleKeys has keys arrive one by one and unechoed. Ctrl-C still interrupts.
 func (t *Terminal) singleKeys() error {
 	t.mu.Lock()

@@ -38,3 +38,5 @@ func Raw(f *os.File, keepOutput bool) (restore func(), err error) {
 	}
 	return sync.OnceFunc(func() { _ = unix.IoctlSetTermios(fd, setMode, before) }), nil
 }
+
+func takesEscapes(*os.File) bool { return true }

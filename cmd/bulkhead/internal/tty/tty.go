@@ -15,7 +15,7 @@ import (
 func Is(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // Redraws reports whether f is a terminal on which a line can be erased.
-func Redraws(f *os.File) bool { return Is(f) && os.Getenv("TERM") != "dumb" }
+func Redraws(f *os.File) bool { return Is(f) && os.Getenv("TERM") != "dumb" && takesEscapes(f) }
 
 // Style says what w can show at this moment.
 func Style(w io.Writer) show.Style {
@@ -23,7 +23,7 @@ func Style(w io.Writer) show.Style {
 	if !ok || !Is(f) {
 		return show.Style{}
 	}
-	style := show.Style{Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	style := show.Style{Color: Redraws(f) && os.Getenv("NO_COLOR") == ""}
 	if cols, rows, err := term.GetSize(int(f.Fd())); err == nil {
 		style.Rows, style.Cols = rows, cols
 	}

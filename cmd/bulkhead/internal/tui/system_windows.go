@@ -6,6 +6,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
+
+	"bulkhead/sandbox/winproc"
 )
 
 func hangUp(process *os.Process) error { return process.Kill() }
@@ -16,7 +19,14 @@ func redrawSignals() []os.Signal { return nil }
 func stopJob() {}
 
 func shellCommand(ctx context.Context, command string) *exec.Cmd {
-	return exec.CommandContext(ctx, cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/c", command)
+	for _, name := range []string{"pwsh.exe", "powershell.exe"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return exec.CommandContext(ctx, path, "-NoLogo", "-Command", command)
+		}
+	}
+	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("ComSpec"), "cmd.exe"))
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: winproc.CmdLine(cmd.Path, command)}
+	return cmd
 }
 
 // runOutside runs the user's command with no sandbox. Its output is a pipe.

@@ -12,13 +12,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/config/managed"
+	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -152,7 +151,7 @@ func Change(edit func(file string, content []byte) ([]byte, error)) error {
 	if mode&0o200 == 0 {
 		return unchanged(file, errors.New("it is read-only"))
 	}
-	if err := maybe.WriteFile(target, content, mode); err != nil {
+	if err := whole.WriteFile(target, content, mode); err != nil {
 		return unchanged(file, err)
 	}
 	return nil

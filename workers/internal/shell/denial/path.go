@@ -24,7 +24,10 @@ const (
 // seatbelt says that the walls refuse everything with EPERM, as those of macOS do.
 var seatbelt = runtime.GOOS == "darwin"
 
-func (l line) forbidden() bool { return seatbelt && l.has("operation not permitted", "eperm") }
+// forbidden also has the end of Windows' "Access is denied" and "Access to the path '…' is denied".
+func (l line) forbidden() bool {
+	return seatbelt && l.has("operation not permitted", "eperm") || runtime.GOOS == "windows" && l.has(" is denied", "eperm")
+}
 
 // names lists what a line may give as a path: whole quotations and fields first, as they may hold spaces.
 func (l line) names() (names []string) {
@@ -69,7 +72,7 @@ func (q inquiry) hidden(l line) Denial {
 	}
 	for _, name := range l.names() {
 		for _, path := range q.Hidden {
-			if !within(path, q.Workspace) || !within(q.absolute(name), path) && !strings.HasSuffix(path, "/"+filepath.Clean(name)) {
+			if !within(path, q.Workspace) || !within(q.absolute(name), path) && !strings.HasSuffix(path, string(filepath.Separator)+filepath.Clean(name)) {
 				continue
 			}
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && opens(path) {

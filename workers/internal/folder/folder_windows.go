@@ -1,5 +1,3 @@
-//go:build !unix
-
 package folder
 
 import (
@@ -8,6 +6,7 @@ import (
 	"os"
 
 	"bulkhead/workers/internal/scope"
+	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -73,3 +72,9 @@ func (f *Folder) Lstat(name string) (Info, error) {
 
 // Readlink returns a link's target.
 func (f *Folder) Readlink(name string) (string, error) { return f.root.Readlink(name) }
+
+// Rename is in.Rename, with the patience that Windows needs.
+func Rename(in *os.Root, from, to string) error { return whole.Rename(in, from, to) }
+
+// Remove is in.Remove.
+func Remove(in *os.Root, name string) error { return whole.Remove(in, name) }

@@ -1,0 +1,5 @@
+package main
+
+import "bulkhead/sandbox/appcontainer"
+
+func sweepIfAsked() { appcontainer.SweepIfAsked() }

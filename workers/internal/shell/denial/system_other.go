@@ -1,7 +1,0 @@
-//go:build !unix
-
-package denial
-
-func permitted(string, bool) bool { return false }
-
-func isFull(string) bool { return false }
