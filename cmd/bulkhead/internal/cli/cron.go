@@ -51,7 +51,7 @@ func (c *console) addJobCommand() *cobra.Command {
 			job.Name, job.Schedule, job.Prompt, job.Timeout = args[0], strings.TrimSpace(args[1]), strings.Join(args[2:], " "), int64(timeout/time.Second)
 			if !cmd.Flags().Changed("max-cost") { // a default loosens nothing
 				own, _ := userfile.Read(api.Flags{}) // the supervisor reports a fault
-				if set, _ := strconv.ParseFloat(config.Text([]config.Layer{own.File, own.Variables}, "max_cost"), 64); set > 0 {
+				if set, _ := strconv.ParseFloat(config.Text(own.Stack(), "max_cost"), 64); set > 0 {
 					job.MaxCost = min(job.MaxCost, set)
 				}
 			}
@@ -89,7 +89,10 @@ func (c *console) addJob(job cron.Job) error {
 	if place.Fault != "" {
 		return usageError(place.Fault)
 	}
-	// The supervisor checks the hosts and works out the profile now, while somebody is there to read of a fault.
+	if job.MaxCost > 0 && !math.IsInf(job.MaxCost, 0) {
+		c.flags.MaxCost = &job.MaxCost
+	}
+	// The supervisor checks the hosts and limits, and works out the profile now, while somebody is there to read of a fault.
 	opened, err := c.requestOnce(api.Request{Explain: new("agent")}, api.EventExplanation)
 	if err != nil {
 		return err
