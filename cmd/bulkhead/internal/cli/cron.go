@@ -124,10 +124,8 @@ func (c *console) listJobsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if sharedStore() {
-				if err := cron.Store(c.runs).AddOthers(c.interruptible(), jobs); err != nil {
-					c.warn("other servers' runs are left out: " + err.Error())
-				}
+			if err := c.sharedRuns().AddOthers(c.interruptible(), jobs); err != nil {
+				c.warn(err.Error())
 			}
 			if asJSON {
 				return c.print(show.JSON(jobs, "  "))

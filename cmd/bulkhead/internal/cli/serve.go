@@ -82,7 +82,7 @@ func (c *console) serve(address web.Address, private bool) error {
 
 	// The parts of the server, a line each. Each runs until ctx ends, and an error stops them all.
 	parts.Go(func() error {
-		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Log: log, Pages: dashboard.Handler()})
+		return web.Serve(ctx, listener, web.Options{Host: sessions, Tokens: file, Peers: c.peers(), Runs: c.sharedRuns(), Log: log, Pages: dashboard.Handler()})
 	})
 	parts.Go(func() error { return c.schedule(ctx, sessions, chats.Report, log) })
 	parts.Go(func() error { chats.Serve(ctx, sessions); return nil })

@@ -17,7 +17,7 @@ import (
 	"bulkhead/workers/catalog/relayed"
 )
 
-// maxPeerRequests is how many supervisors ask after other servers' sessions at once, however many clients do.
+// maxPeerRequests is how many supervisors ask one service after other servers at once, however many clients do.
 const maxPeerRequests = 4
 
 // askStoreOnce calls one of the store's services with a supervisor of its own, so that none is kept between calls.
@@ -59,19 +59,33 @@ func serverName() string {
 	return name
 }
 
-// peers is nil unless the store is one that servers can share.
-func (c *console) peers() peers.Store {
+// askShared asks after other servers. It is nil unless the store is one that servers can share.
+func askShared[R, A any](c *console, service string) func(context.Context, A) (R, error) {
 	if !sharedStore() {
 		return nil
 	}
 	places := semaphore.NewWeighted(maxPeerRequests)
-	return func(ctx context.Context, r relayed.SharedRequest) (relayed.SharedAnswer, error) {
+	return func(ctx context.Context, args A) (answer R, _ error) {
 		if err := places.Acquire(ctx, 1); err != nil {
-			return relayed.SharedAnswer{}, err
+			return answer, err
 		}
 		defer places.Release(1)
+		return askStoreOnce[R](ctx, c, service, args)
+	}
+}
+
+func (c *console) sharedRuns() cron.Store {
+	return askShared[relayed.RunsAnswer, relayed.RunsRequest](c, relayed.ServiceRuns)
+}
+
+func (c *console) peers() peers.Store {
+	ask := askShared[relayed.SharedAnswer, relayed.SharedRequest](c, relayed.ServiceShared)
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context, r relayed.SharedRequest) (relayed.SharedAnswer, error) {
 		r.Server = serverName()
-		return askStoreOnce[relayed.SharedAnswer](ctx, c, relayed.ServiceShared, r)
+		return ask(ctx, r)
 	}
 }
 

@@ -3,6 +3,7 @@ package cron
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,16 +60,19 @@ func (f Folder) status(name string, now time.Time) Status {
 // Store asks the store about runs.
 type Store func(context.Context, relayed.RunsRequest) (relayed.RunsAnswer, error)
 
-// AddOthers adds the runs that other servers have made.
+// AddOthers adds the runs that other servers have made. The nil Store has none.
 func (ask Store) AddOthers(ctx context.Context, all []Status) error {
 	var keys []string
 	for _, s := range all {
 		keys = append(keys, s.key())
 	}
-	if keys == nil {
+	if ask == nil || keys == nil {
 		return nil
 	}
 	answer, err := ask(ctx, relayed.RunsRequest{List: keys})
+	if err != nil {
+		return fmt.Errorf("other servers' runs are left out: %w", err)
+	}
 	for i := range all {
 		runs := all[i].Runs
 		for _, run := range answer.Runs[keys[i]] {
@@ -79,5 +83,5 @@ func (ask Store) AddOthers(ctx context.Context, all []Status) error {
 		slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(b.Started.Unix(), a.Started.Unix()) })
 		all[i].Runs = runs[:min(len(runs), keptRuns)]
 	}
-	return err
+	return nil
 }

@@ -115,5 +115,6 @@ func listSchedules(c *call) error {
 		return err
 	}
 	all = slices.DeleteFunc(all, func(job cron.Status) bool { return !slices.Contains(c.workspaces, job.Workspace) })
+	c.whole(c.Runs.AddOthers(c.r.Context(), all))
 	return reply(c, http.StatusOK, map[string][]cron.Status{"schedules": all})
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/cron"
 	"bulkhead/cmd/bulkhead/internal/host"
 	"bulkhead/cmd/bulkhead/internal/peers"
 	"bulkhead/cmd/bulkhead/internal/tokens"
@@ -31,6 +32,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Peers, unless nil, has the sessions of other servers.
 	Peers peers.Store
+	// Runs, unless nil, has their runs of jobs.
+	Runs cron.Store
 	// Pages, unless nil, answers what is not under /api/. It is asked for no token, so it must hold no data.
 	Pages http.Handler
 }

@@ -119,6 +119,7 @@ func TestServersListAndSearchEachOthersSessions(t *testing.T) {
 	alpha, beta, role := pair(t, func(*scripted.Request) scripted.Reply { return scripted.Say("The Walrus\n  is here.") })
 	exits(t, alpha.Run("run", "a walrus in the terminal"), 0)
 	exits(t, alpha.Run("cron", "add", "look", "@yearly", "look about"), 0)
+	beta.Write(jobFile(beta, "look"), alpha.Read(jobFile(alpha, "look")))
 	id := decode[relayed.Run](t, exits(t, alpha.Run("cron", "run", "look", "--json"), 0)).Session
 	sessions := func(args ...string) []listed {
 		return decode[[]listed](t, exits(t, beta.Run(slices.Concat([]string{"sessions"}, args, []string{"--json"})...), 0))
@@ -138,7 +139,7 @@ func TestServersListAndSearchEachOthersSessions(t *testing.T) {
 	own := strings.TrimSpace(exits(t, beta.Run("token", "create", "own"), 0))
 	elsewhere := filepath.Dir(beta.Write(filepath.Join(beta.Root, "other", "file"), ""))
 	foreign := strings.TrimSpace(exits(t, beta.Run("token", "create", "foreign", "--workspace", elsewhere), 0))
-	for _, path := range []string{"/sessions"} {
+	for _, path := range []string{"/sessions", "/search?q=walrus", "/schedules"} {
 		for token, sees := range map[string]bool{own: true, foreign: false} {
 			if status, body := b.get(token, path); status != http.StatusOK || strings.Contains(body, id) != sees || strings.Contains(body, `"server"`) != sees {
 				t.Errorf("%s should have it: %v\n%d %s", path, sees, status, body)
