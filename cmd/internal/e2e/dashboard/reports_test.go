@@ -11,9 +11,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
@@ -96,7 +100,35 @@ func (s *site) get(token, path string, status int) string {
 	if err != nil || answer.StatusCode != status {
 		s.t.Fatalf("%s: %d, not %d: %s %v", path, answer.StatusCode, status, body, err)
 	}
+	if status == http.StatusOK {
+		s.check(request.URL.Path, body)
+	}
 	return string(body)
+}
+
+// described is the API's file, in which the reports' schemas take no member that they do not name.
+var described = sync.OnceValues(func() (*openapi3.T, error) {
+	d, err := openapi3.NewLoader().LoadFromFile("../../../../docs/openapi.yaml")
+	if err != nil {
+		return nil, err
+	}
+	for name := range strings.FieldsSeq("Isolation Step Hit Share Judged Fact Memory Skill Server Command Schedule") {
+		d.Components.Schemas[name].Value.AdditionalProperties.Has = new(false)
+	}
+	return d, nil
+})
+
+func (s *site) check(path string, body []byte) {
+	s.t.Helper()
+	d, err := described()
+	var value map[string]any
+	if err = errors.Join(err, json.Unmarshal(body, &value)); err == nil {
+		route := d.Paths.Value(regexp.MustCompile(`\d{8}-[^/]+`).ReplaceAllString(path, "{session}"))
+		err = route.Get.Responses.Status(http.StatusOK).Value.Content.Get("application/json").Schema.Value.VisitJSON(value)
+	}
+	if err != nil {
+		s.t.Errorf("%s is not as described: %.600s", path, err)
+	}
 }
 
 func TestAReportTellsOnlyOfTheTokensWorkspacesAndOfNoSecret(t *testing.T) {
@@ -138,6 +170,14 @@ func TestAReportTellsOnlyOfTheTokensWorkspacesAndOfNoSecret(t *testing.T) {
 	}
 	for _, path := range []string{"search", "search?q=%ff", "search?q=" + strings.Repeat("x", 501), "usage?days=0", "usage?utc_offset=x"} {
 		s.get(own, path, 400)
+	}
+	const askBeforeCommands = `{"name":"bash","worker":"shell","effects":["ReadFs","WriteFs","Net","Exec"],"verdicts":["ask","ask","allow"]`
+	if policy := s.get(own, "policy", 200); !strings.Contains(policy, `"profile":"ask"`) || !strings.Contains(policy, askBeforeCommands) {
+		t.Error(policy)
+	}
+	s.Write(s.elsewhere()+"/.bulkhead/config.toml", `profile = "minimal"`)
+	if policy := s.get(other, "policy", 200); !strings.Contains(policy, `"profile":"minimal"`) {
+		t.Errorf("a stricter project is passed over: %.200s", policy)
 	}
 	s.get(own, "grant?tool=teleport", 404)
 	s.get(own, "grant?tool=mcp__walnut", 404) // no report has trusted it
