@@ -178,7 +178,7 @@ func TestPodThatIsDeletedGivesAClearErrorAndLosesNoEarlierTurn(t *testing.T) {
 	m.awaitHang()
 	kubetest.Kubectl(t, "", "delete", "pod", m.pod(), "--wait=false")
 	wantExit(t, running.Wait(), 0, "the pod bulkhead/"+m.pod()+" was deleted", "the pod starts from the branch "+m.branch())
-	wantResults(t, history(t, model)[1:], "!unknown", "saved")
+	wantResults(t, history(t, model)[1:], "!may or may not have taken effect", "saved")
 }
 
 func TestPodOutlivesACrashAndIsTakenAgain(t *testing.T) {
@@ -230,7 +230,7 @@ func TestPodsExpireByThemselves(t *testing.T) {
 
 func TestPodIsRefusedWhereNoPolicyIsEnforcedUnlessWaived(t *testing.T) {
 	m := newMember(t)
-	if r := wantExit(t, m.Run("doctor"), 0); !strings.Contains(r.Stdout, "NetworkPolicy") || strings.Contains(r.Stdout, "waived") {
+	if r := wantExit(t, m.Run("doctor"), 0); !strings.Contains(r.Stdout, "NetworkPolicy") || !strings.Contains(r.Stdout, "sha256:") || strings.Contains(r.Stdout, "waived") {
 		t.Errorf("with a packet filter: %s", r)
 	}
 	kubetest.Unenforced(t)
@@ -267,7 +267,7 @@ func TestPodWorksInASubfolder(t *testing.T) {
 	if wantExit(t, r, 0, "Permission denied"); r.Stdout != "Web\n" {
 		t.Error(r)
 	}
-	m.want("git diff --name-status HEAD "+m.branch(), "M\tweb/index.html")
+	m.want("git diff --name-status HEAD $(git branch --list 'bulkhead/*')", "M\tweb/index.html")
 }
 
 func TestPodSetUpsThatCannotWorkSayWhy(t *testing.T) {

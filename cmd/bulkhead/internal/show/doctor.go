@@ -60,7 +60,7 @@ func (s Style) Diagnosis(d api.Diagnosis, build string, more ...DoctorRow) strin
 	case d.Sandbox.Strength == sandbox.Full:
 		row(pass, "sandbox", strength(*d.Sandbox))
 	default:
-		row(warn, "sandbox", weakness(*d.Sandbox)+gaps(*d.Sandbox))
+		row(warn, "sandbox", strength(*d.Sandbox)+gaps(*d.Sandbox))
 	}
 	if d.Sandbox != nil && d.Sandbox.Limits != "" {
 		row(pass, "limits", d.Sandbox.Limits)
@@ -90,7 +90,9 @@ func (s Style) Diagnosis(d api.Diagnosis, build string, more ...DoctorRow) strin
 }
 
 func strength(isolation sandbox.Isolation) string {
-	if isolation.Strength != sandbox.Full {
+	if isolation.Backend == "kube" { // its layers name the pod and the image
+		return joinSet(": ", weakness(isolation), strings.Join(isolation.Layers, ", "))
+	} else if isolation.Strength != sandbox.Full {
 		return weakness(isolation)
 	}
 	return joinSet(": ", isolation.Backend+", at full strength", strings.Join(isolation.Layers, ", "))
