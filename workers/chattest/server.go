@@ -114,10 +114,11 @@ func (s *Server) start(t testing.TB, d dialect, options []Option) {
 	s.http = httptest.NewUnstartedServer(d)
 	s.http.Config.ConnState = func(conn net.Conn, state http.ConnState) {
 		s.do(func() {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				s.conns[conn] = true
 				s.counts[Any]++
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				delete(s.conns, conn)
 			}
 		})

@@ -27,7 +27,7 @@ func newRig(t *testing.T, s *chattest.Server) *rig {
 	return r
 }
 
-func (r *rig) service() bots.Service { return bots.Service(r.Server.Name) }
+func (r *rig) service() bots.Service { return bots.Service(r.Name) }
 
 func (r *rig) restart(token string) {
 	r.bot = New(r.service(), bots.Settings{URL: r.URL, TokenEnv: "BOT"}, token, &http.Transport{DisableKeepAlives: true})
@@ -146,7 +146,7 @@ func TestTextStaysText(t *testing.T) {
 			strings.TrimSpace(strings.Repeat("@abcde ", 150)),
 		} {
 			for j, fixed := range []bool{false, true} {
-				chat := fmt.Sprint(10+2*i+j)
+				chat := fmt.Sprint(10 + 2*i + j)
 				r.post(bots.Post{Chat: chat, ID: r.post(bots.Post{Chat: chat, Text: text + " .", Fixed: fixed}).ID, Text: text, Fixed: fixed})
 				if m := r.Messages(chat)[0]; m.Text != text || m.Effects != nil {
 					r.Errorf("%q is shown as %q, with %q", text, m.Text, m.Effects)
@@ -177,7 +177,7 @@ func TestAMessageThatFillsTheRoomIsTaken(t *testing.T) {
 		for i, sign := range "a😀*`" {
 			for j, fixed := range []bool{false, true} {
 				text := strings.Repeat(string(sign), r.service().Room()/r.service().Cost(sign))
-				if answer := r.post(bots.Post{Chat: fmt.Sprint(10+2*i+j), Text: text, Fixed: fixed}); answer.Fault != nil {
+				if answer := r.post(bots.Post{Chat: fmt.Sprint(10 + 2*i + j), Text: text, Fixed: fixed}); answer.Fault != nil {
 					r.Errorf("%c: %v", sign, answer.Fault)
 				}
 			}
@@ -188,7 +188,7 @@ func TestAMessageThatFillsTheRoomIsTaken(t *testing.T) {
 // The servers fail a test in which a request comes too early.
 func TestLimitsAreKept(t *testing.T) {
 	onBoth(t, func(r *rig) {
-		r.Server.Fail(chattest.Send, chattest.Failure{Status: http.StatusTooManyRequests, Wait: time.Hour})
+		r.Fail(chattest.Send, chattest.Failure{Status: http.StatusTooManyRequests, Wait: time.Hour})
 		for range 3 {
 			answer := r.try(bots.Post{Chat: "1", Text: "a"})
 			if r.fails(answer, bots.Limited, "limit"); answer.Fault.Wait < 50*time.Minute || answer.Fault.Wait > time.Hour {
@@ -208,7 +208,7 @@ func TestLimitsAreKept(t *testing.T) {
 func TestFailuresAreSortedAndHoldNoToken(t *testing.T) {
 	onBoth(t, func(r *rig) {
 		elsewhere := chattest.NewTelegram(r.T)
-		r.Server.Fail(chattest.Send, chattest.Failure{Status: http.StatusBadGateway}, chattest.Failure{Lost: true},
+		r.Fail(chattest.Send, chattest.Failure{Status: http.StatusBadGateway}, chattest.Failure{Lost: true},
 			chattest.Failure{Status: http.StatusTemporaryRedirect, Location: elsewhere.URL})
 		r.fails(r.post(bots.Post{Chat: "1", Text: "a"}), bots.Passing, "[token]")
 		r.fails(r.post(bots.Post{Chat: "2", Text: "a"}), bots.Passing, "EOF")
