@@ -63,12 +63,12 @@ func ProfileFor(program string, g sandbox.Grant, port uint16) (Profile, error) {
 
 	w.text.WriteString("\n; The grant.\n")
 	for i, m := range mounts {
-		switch outer := over(mounts[:i], m.Path); {
-		case m.Access == sandbox.Hidden:
+		switch m.Access {
+		case sandbox.Hidden:
 			w.rule("deny", reads+" "+writes, "subpath", m.Path)
-		case m.Access == sandbox.ReadOnly:
+		case sandbox.ReadOnly:
 			w.rule("allow", reads, "subpath", m.Path)
-			if outer == sandbox.ReadWrite || slices.ContainsFunc(mounts[:i], func(e sandbox.Mount) bool { return sandbox.Within(e.Path, m.Path) }) {
+			if over(mounts[:i], m.Path) == sandbox.ReadWrite || slices.ContainsFunc(mounts[:i], func(e sandbox.Mount) bool { return sandbox.Within(e.Path, m.Path) }) {
 				w.rule("deny", writes, "subpath", m.Path)
 			}
 			if m.Purpose == sandbox.ForRecords {

@@ -29,7 +29,7 @@ type Act struct {
 // Outcome is what came of an act. Err is empty if it succeeded.
 type Outcome struct{ Out, Err string }
 
-// Role, as a first argument, makes the worker program a subject.
+// Role is the first argument that makes the worker program a subject.
 const Role = "subject"
 
 // These follow Role, and make a process that stands for a command.
