@@ -34,14 +34,14 @@ func Meet(stream io.ReadWriter) (*Peer, error) {
 func (p *Peer) Choose(ctx context.Context, mode string, q sandbox.Query) (sandbox.Facts, error) {
 	view, err := p.client.Choose(ctx, mode, q)
 	if err != nil {
-		return sandbox.Facts{}, bounded(err)
+		return sandbox.Facts{}, inPlainWords(err)
 	}
 	facts, err := sandbox.FactsOf(view)
 	if err == nil {
 		err = vet(&facts, mode)
 	}
 	if err != nil {
-		return sandbox.Facts{}, bounded(fmt.Errorf("it describes itself wrongly: %w", err))
+		return sandbox.Facts{}, inPlainWords(fmt.Errorf("it describes itself wrongly: %w", err))
 	}
 	return facts, nil
 }
@@ -50,7 +50,7 @@ func (p *Peer) Choose(ctx context.Context, mode string, q sandbox.Query) (sandbo
 func (p *Peer) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
 	started, err := p.client.Start(ctx, s)
 	if err != nil {
-		return nil, bounded(err)
+		return nil, inPlainWords(err)
 	}
 	return peerProcess{started}, nil
 }
@@ -70,9 +70,9 @@ func Plain(text string) string { return plain(text) }
 
 type peerProcess struct{ sandbox.Process }
 
-func (p peerProcess) Wait() error { return bounded(p.Process.Wait()) }
+func (p peerProcess) Wait() error { return inPlainWords(p.Process.Wait()) }
 
-func bounded(err error) error {
+func inPlainWords(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
