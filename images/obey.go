@@ -11,11 +11,14 @@ import (
 	"bulkhead/images/order"
 )
 
-// Load gives an archive to a container engine.
-type Load func(ctx context.Context, archive io.Reader) error
+// Engine moves archives into and out of the container engine that an order's Options name.
+type Engine struct {
+	Import func(ctx context.Context, options map[string]string, archive io.Reader) error
+	Export func(ctx context.Context, options map[string]string, image string, archive io.Writer) error
+}
 
-// Obey carries out one order, and prints its outcome. With no engine, load is nil.
-func Obey(ctx context.Context, o order.Order, load Load, out io.Writer) (err error) {
+// Obey carries out one order, and prints its outcome. The engine may be nil.
+func Obey(ctx context.Context, o order.Order, engine *Engine, out io.Writer) (err error) {
 	shelf, ref := Shelf(o.Shelf), Ref{}
 	if o.Ref != "" || o.Verb == "remove" {
 		if ref, err = ParseRef(o.Ref); err != nil {
@@ -29,16 +32,16 @@ func Obey(ctx context.Context, o order.Order, load Load, out io.Writer) (err err
 		return shelf.Remove(ref)
 	case "export":
 		ref, err = export(shelf, ref, o.File)
-		load = nil
+		engine = nil
 	case "build":
-		ref, err = shelf.Build(ctx, Recipe{Base: o.Base, Programs: map[string]string{"bulkhead-worker": o.Worker}, Arch: o.Arch, Version: o.Build})
+		ref, err = buildOn(ctx, o, engine)
 	case "import":
 		ref, err = shelf.Import(ctx, o.File, ref)
 	default:
 		err = fmt.Errorf("there is no order %q", o.Verb)
 	}
-	if err == nil && load != nil {
-		err = give(ctx, shelf, ref, load)
+	if err == nil && engine != nil {
+		err = give(ctx, o, ref, engine)
 	}
 	if err == nil {
 		_, err = fmt.Fprintln(out, ref)
@@ -46,13 +49,29 @@ func Obey(ctx context.Context, o order.Order, load Load, out io.Writer) (err err
 	return err
 }
 
-func give(ctx context.Context, shelf Shelf, ref Ref, load Load) error {
-	archive, err := shelf.Open(ref)
+// buildOn takes a base that is no file from the engine.
+func buildOn(ctx context.Context, o order.Order, engine *Engine) (Ref, error) {
+	if _, err := os.Lstat(o.Base); err != nil && o.Base != "" && engine != nil {
+		saved, err := os.CreateTemp("", "bulkhead-base-")
+		if err != nil {
+			return Ref{}, err
+		}
+		defer os.Remove(saved.Name())
+		if err := errors.Join(engine.Export(ctx, o.Options, o.Base, saved), saved.Close()); err != nil {
+			return Ref{}, fmt.Errorf("the base %s is not a file, and %w", o.Base, err)
+		}
+		o.Base = saved.Name()
+	}
+	return Shelf(o.Shelf).Build(ctx, Recipe{Base: o.Base, Programs: map[string]string{"bulkhead-worker": o.Worker}, Arch: o.Arch, Version: o.Build})
+}
+
+func give(ctx context.Context, o order.Order, ref Ref, engine *Engine) error {
+	archive, err := Shelf(o.Shelf).Open(ref)
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	if err := load(ctx, archive); err != nil {
+	if err := engine.Import(ctx, o.Options, archive); err != nil {
 		return fmt.Errorf("the engine did not take the image: %w\nIt is kept here, as %s.", err, ref)
 	}
 	return nil

@@ -23,5 +23,5 @@ func obey() error {
 	} else if o.Build != wire.Build() {
 		return fmt.Errorf("bulkhead is version %s, but bulkhead-container is %s\nInstall all the programs together.", o.Build, wire.Build())
 	}
-	return images.Obey(ctx, o, nil, os.Stdout)
+	return images.Obey(ctx, o, engineOf(o.Sandbox), os.Stdout)
 }

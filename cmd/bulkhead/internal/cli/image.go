@@ -38,7 +38,7 @@ func (c *console) imageCommand() *cobra.Command {
 	const engine = "\nIf the sandbox is containerd, docker or podman, that engine is given the image too."
 	build := command("build", "Make the image of the workers, and print its name", 0)
 	build.Long = build.Short + ". It needs no daemon and no registry." + engine
-	build.Flags().StringVar(&o.Base, "base", "", "the image to build on: an OCI archive or layout, or a `FILE` from docker save (default: none)")
+	build.Flags().StringVar(&o.Base, "base", "", "the image to build on: an OCI archive or layout, a `FILE` from docker save, or an image that the engine has (default: none)")
 	build.Flags().StringVar(&o.Arch, "arch", runtime.GOARCH, "the processor that it is for: `amd64|arm64`")
 	load := command("import FILE", "Check an image's file, keep the image, and print its name", 1, &o.File)
 	load.Long = load.Short + "." + engine
