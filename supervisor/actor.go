@@ -23,6 +23,8 @@ type actor struct {
 	// places has room for the subagents that it may run at once.
 	places chan struct{}
 	agent  *agent
+	// briefly names the workers that end after each batch. A subagent has none, since its siblings may be using them.
+	briefly []string
 	// pending is what hooks have for the model.
 	pending string
 

@@ -37,8 +37,6 @@ func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
 		if err := w.openPorts(ctx); err != nil {
 			return err
 		}
-	}
-	if s.session == nil {
 		w.console.warn(w.warnings...)
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -173,7 +173,7 @@ func join(channel net.Conn, far io.ReadWriter, done func() error) {
 
 // search sends a query to the user's search service. Only the query is the worker's.
 func (p *passage) search(w http.ResponseWriter, r *http.Request) {
-	service, err := p.settings.Search()
+	service, err := p.settings.Credential(p.settings.Accounts.Search)
 	if err = cmp.Or(err, p.fault); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return

@@ -75,6 +75,9 @@ func (t *turn) serve(ctx context.Context, requests []wire.Request) error {
 	for i, left := 0, t.left(); err == nil && i < len(outcomes); i, left = i+1, nil {
 		err = t.agent.send(wire.AgentIn{Outcome: &outcomes[i], Left: left})
 	}
+	for _, name := range t.briefly {
+		t.pool.Stop(name)
+	}
 	return err
 }
 

@@ -75,7 +75,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 		return err // the lock ends with this supervisor
 	}
 	n.home, n.latest = s.site, s.site.settings
-	n.main = &actor{session: n, site: n.home, role: wire.Role{Tools: n.latest.Tools}, places: make(chan struct{}, maxSiblings)}
+	n.main = &actor{session: n, site: n.home, role: wire.Role{Tools: n.latest.Tools}, places: make(chan struct{}, maxSiblings), briefly: n.latest.Brief}
 	n.side = sync.OnceValues(func() (way, error) { return reachFor(ctx, n.home.settings, "side", s.console, s.log) })
 	n.memory = sync.OnceValue(func() string { return n.home.recall(ctx) })
 	s.running.Go(func() { n.memory() })

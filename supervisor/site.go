@@ -205,8 +205,7 @@ func (w *site) readProject(ctx context.Context) (wire.Project, error) {
 	read, err := w.inspect(ctx, wire.Call{Tool: wire.ToolProject, Args: []byte("{}"), Scope: w.plan(policy.Inspector()).Scope})
 	if err != nil {
 		return wire.Project{}, err
-	}
-	if read.IsError || read.Project == nil {
+	} else if read.IsError || read.Project == nil {
 		return wire.Project{}, usage(fmt.Errorf("cannot read the project's settings: %.500s", read.Text))
 	}
 	return *read.Project, nil

@@ -104,8 +104,7 @@ func serviceOn[R, A any](ctx context.Context, w *site, worker *pool.Worker, scop
 	result, err := worker.Run(ctx, wire.Call{ID: w.nextID(), Tool: tool, Args: encoded, Scope: scope}, func(string) {})
 	if err != nil {
 		return answer, err
-	}
-	if result.IsError {
+	} else if result.IsError {
 		return answer, fmt.Errorf("%.2000s", result.Text)
 	}
 	return answer, json.Unmarshal(result.Data, &answer)

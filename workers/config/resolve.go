@@ -24,6 +24,9 @@ const live = "profile max_turns max_cost provider model reasoning max_output_tok
 	"context_window finish_check diagnostics debuggers lsp fallback_model fallback_provider fallback_base_url " +
 	"base_url request_path region project_id resource key_env key_command auth_header headers"
 
+// stateless has the workers that remember nothing from call to call, and so cost only a start to replace.
+const stateless = "inspect git_apply read grep glob list_dir skill instructions notebook_read write edit multi_edit notebook_edit git_status git_diff git_log"
+
 // backendKeys has the settings that only backends read. They reach one as sandbox.Query's Options.
 const backendKeys = "image container_cpus container_runtime containerd_address containerd_namespace " +
 	"kube_config kube_context kube_namespace kube_claim kube_storage kube_cpu kube_memory kube_runtime_class kube_user kube_expiry_seconds kube_waive_network_policy"
@@ -82,6 +85,9 @@ func resolve(p *Policy, in resolved.Request, out *resolved.Answer) error {
 		return err
 	}
 	out.Values.Accounts = new(accounts(layers, in))
+	if flags, _ := relayed.Unpack[relayed.Flags](in.Flags); flags.Lean { // they were read before
+		out.Values.Brief = strings.Fields(stateless)
+	}
 	out.Values.Notes = append(own.Notes, weakenings(out.Values)...)
 	if err := addExtensions(p, own, layers, in, out); err != nil {
 		return err

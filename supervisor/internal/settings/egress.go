@@ -59,9 +59,6 @@ func (s Settings) Credentials() (granted []egress.Credential, err error) {
 	return granted, nil
 }
 
-// Search is the search service's address and key. Its Name is the kind of service.
-func (s Settings) Search() (egress.Credential, error) { return s.Credential(s.Accounts.Search) }
-
 // Credential finds an account's key.
 func (s Settings) Credential(a resolved.Account) (egress.Credential, error) {
 	e, err := s.keyed(context.Background(), a)

@@ -66,7 +66,8 @@ func TestSearchAddress(t *testing.T) {
 		"search = 'brave'":                        "brave https://api.search.brave.com/res/v1/web/search",
 		"":                                        " <nil>",
 	} {
-		service, _ := must(load(t, file, api.Flags{}, "BRAVE_API_KEY=made-up-key")).Settings().Search()
+		set := must(load(t, file, api.Flags{}, "BRAVE_API_KEY=made-up-key")).Settings()
+		service, _ := set.Credential(set.Accounts.Search)
 		if got := fmt.Sprint(service.Name, " ", service.URL); got != want {
 			t.Errorf("%s: got %s", file, got)
 		}

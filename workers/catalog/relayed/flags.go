@@ -27,6 +27,8 @@ type Flags struct {
 	MaxTurns      *int            `json:"max_turns,omitempty"`
 	MaxCost       *float64        `json:"max_cost,omitempty"`
 	MCP           json.RawMessage `json:"mcp,omitempty"`
+	// Lean is for a server with many sessions: workers that hold no state end while the model is asked. It is no setting.
+	Lean bool `json:"lean,omitempty"`
 	// Chats asks for the workers of the chat services in place of all extensions. It is no setting, and no session has it.
 	Chats bool `json:"chats,omitempty"`
 

@@ -72,6 +72,8 @@ type Values struct {
 	// Mode is empty unless it is set. Tools lists all that the model is offered, or is nil for every tool.
 	Mode             policy.Mode
 	Tools, Documents []string
+	// Brief names the workers that end after each of the model's answers has been served.
+	Brief []string
 	// Hooks has those of each layer, the lowest first, and in a layer by name.
 	Hooks      []Hook
 	Extensions []Extension

@@ -62,6 +62,7 @@ func stricter(profile, bound string) string {
 func (h *Host) flagsFor(who Cap, r record) api.Flags {
 	flags := h.options.Flags
 	flags.Workspace, flags.Profile, flags.AllowHost = r.Workspace, stricter(r.Profile, flags.Profile), slices.Concat(flags.AllowHost, r.Hosts)
+	flags.Lean = true
 	if who.MaxCost > 0 && (flags.MaxCost == nil || *flags.MaxCost == 0 || who.MaxCost < *flags.MaxCost) {
 		flags.MaxCost = &who.MaxCost
 	}

@@ -168,3 +168,19 @@ func TestATerminalsSessionCanOnlyBeRead(t *testing.T) {
 	contains(t, c.want(http.StatusOK, "GET", old.path, ""), `"read_only":true`)
 	c.want(http.StatusForbidden, "POST", old.path+"/prompts", `{"text":"go on"}`)
 }
+
+func TestAWorkerWithNoStateEndsOnceItsCallIsServed(t *testing.T) {
+	s := newServer(t)
+	s.Write("a.txt", "one\n")
+	read := use("read", catalog.ReadArgs{Path: "a.txt"})
+	work := s.token("laptop").create().prompt(read + "\n" + bash("touch b") + "\n" + read)
+	asked := work.until(api.EventApproval)
+	has := func(worker string) bool {
+		return slices.ContainsFunc(s.running.Tree(), func(p proctree.Process) bool { return slices.Contains(p.Args, worker) })
+	}
+	if !has("agent") || has("read") {
+		t.Errorf("while the next call waits: %v", s.running.Tree())
+	}
+	work.want(http.StatusNoContent, "POST", work.path+"/approvals/"+asked.Call.ID, `{"choice":"once"}`)
+	work.ends(wire.StopDone, "one")
+}
