@@ -95,23 +95,26 @@ func (c checker) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer, err
 }
 
-// obey is a model that takes a prompt such as `bash {"command":"ls"}` for a call, and answers with its result.
+// obey is a model that takes a prompt such as `bash {"command":"ls"}` for a call, a line each, and answers with the last result.
 // It stalls at "stall", and says any other prompt back.
 func obey() scripted.Script {
 	asked := map[string]int{}
 	return func(r *scripted.Request) scripted.Reply {
 		prompt := r.Prompts[len(r.Prompts)-1]
 		turn := strings.Join(r.Prompts, "\n")
-		tool, args, _ := strings.Cut(prompt, " ")
-		switch before, again := asked[turn]; {
+		if _, again := asked[turn]; !again {
+			asked[turn] = len(r.Calls)
+		}
+		steps, done := strings.Split(prompt, "\n"), len(r.Calls)-asked[turn]
+		tool, args, _ := strings.Cut(steps[min(done, len(steps)-1)], " ")
+		switch {
 		case prompt == "stall":
 			return scripted.Reply{Text: "Let me think.", Fault: scripted.Stall}
 		case !strings.HasPrefix(args, "{"):
 			return scripted.Say("You said: " + strings.Join(r.Prompts, " | "))
-		case again && len(r.Calls) > before:
+		case done >= len(steps):
 			return scripted.Say(r.Last().Result)
 		}
-		asked[turn] = len(r.Calls)
 		return scripted.Do(scripted.Call{Name: tool, Args: args})
 	}
 }
