@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [grpcnotrace, kube]
 linters:
   default: standard
   enable:

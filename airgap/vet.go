@@ -49,6 +49,7 @@ func (e hostError) Unwrap() error { return e.unavailable }
 func vet(f *sandbox.Facts, mode string) error {
 	// Registries would become rules for the laptop's network. The rest is the laptop's, or the warden's to find.
 	f.Build.Registries, f.Watch, f.Identity.Author = nil, sandbox.WatchFacts{}, ""
+	f.Windows = sandbox.WindowsFacts{} // a host runs Linux
 	if f.UserHome = path.Clean(f.UserHome); !path.IsAbs(f.UserHome) { // it is $HOME, as the login set it
 		f.UserHome = ""
 	}
@@ -104,6 +105,13 @@ func vetWords(f *sandbox.Facts) error {
 	for worker, named := range f.Apart.Named {
 		names, named.Fault = append(names, worker), plain(named.Fault)
 		f.Apart.Named[worker] = named
+	}
+	f.Image.Ref = plain(f.Image.Ref)
+	if v := f.Verified; v != nil {
+		names, v.Problem = append(names, v.Backend), plain(v.Problem)
+		for i, c := range v.Checks {
+			names, v.Checks[i].Name, v.Checks[i].Detail = append(names, string(c.Verdict)), plain(c.Name), plain(c.Detail)
+		}
 	}
 	for _, repo := range f.Repos.List {
 		names = append(names, repo.ID)

@@ -96,7 +96,7 @@ func eachString(v reflect.Value, name string, visit func(name string, field refl
 
 // A new field of Facts fails here until vet knows of it, or it is known to need no vetting.
 func TestEveryFactIsVettedOrOnlyGoesBackToTheHost(t *testing.T) {
-	want := []string{"Gone", "Links.Target", "Env", "AllowEnv", "Unset", "Build.Env", "Build.Layered.Env", "Build.Plain.Env",
+	want := []string{"Gone", "Links.Target", "Env", "AllowEnv", "Unset", "Image.Env", "Build.Env", "Build.Layered.Env", "Build.Plain.Env",
 		"Repos.List.Prefix", "Identity.Env", "Identity.KeyEnv", "Apart.Env"}
 	var names, unvetted []string
 	eachString(reflect.ValueOf(&sandbox.Facts{}).Elem(), "", func(name string, _ reflect.Value) { names = append(names, name) })
