@@ -18,7 +18,7 @@ const work, env, git = `C:\top\work`, `C:\top\work\.env`, `C:\top\work\.git`
 
 func project() *model {
 	return newModel(work+`\`, env, git+`\`, git+`\config`, git+`\info\`, git+`\info\exclude`, work+`\a\`, work+`\a\b\`, work+`\a\b\file`, work+`\a b\`, work+`\a b\file`,
-		`C:\top\other\`, `C:\top\other\file`)
+		`C:\top\second\`, `C:\top\second\file`)
 }
 
 func begin(t *testing.T, m *model, dir string) *lease {
@@ -82,7 +82,7 @@ func TestHiddenFilesAndGitAreKeptFromTheShellAlone(t *testing.T) {
 	before, l := m.snapshot(), begin(t, m, t.TempDir())
 	warden := l.give(t, workspace)
 	commands := l.give(t, shell...)
-	expect(t, m, "the shell", commands, map[string]rights{work: held, work + `\a`: write, env: none, git: read, git + `\config`: read, `C:\top\other\file`: none})
+	expect(t, m, "the shell", commands, map[string]rights{work: held, work + `\a`: write, env: none, git: read, git + `\config`: read, `C:\top\second\file`: none})
 	expect(t, m, "the warden", warden, map[string]rights{env: write, git + `\config`: write})
 	if !slices.Contains(m.files[env].own, "A;;FA;;;S-1-5-21-1-2-3-1001") {
 		t.Errorf("the user lost the file: %s", m.files[env])
@@ -221,9 +221,9 @@ func TestProfilesAreReusedAndDeleted(t *testing.T) {
 
 func TestAWorkerDoesNotStartWithoutItsProtection(t *testing.T) {
 	m := project()
-	m.fixed[env], m.fixed[`C:\top\other`] = true, true
+	m.fixed[env], m.fixed[`C:\top\second`] = true, true
 	l := begin(t, m, t.TempDir())
-	l.give(t, workspace, mount(sandbox.ReadOnly, sandbox.ForToolchain, `C:\top\other`), mount(sandbox.Hidden, sandbox.ForSecret, work+`\gone`))
+	l.give(t, workspace, mount(sandbox.ReadOnly, sandbox.ForToolchain, `C:\top\second`), mount(sandbox.Hidden, sandbox.ForSecret, work+`\gone`))
 	if err := l.hold(t.Context(), l.planFor(t, shell...).View); !errors.Is(err, errUntouched) || !strings.Contains(err.Error(), ".env") {
 		t.Errorf("got %v", err)
 	}
