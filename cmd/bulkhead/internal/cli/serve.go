@@ -112,9 +112,21 @@ func (c *console) newHost(log *slog.Logger) (*host.Host, error) {
 			secrets = append(secrets, strings.TrimSpace(value))
 		}
 	}
+	own, _ := userfile.Resolve(c.flags.Flags) // a fault shows at the first prompt
+	for _, name := range own.Accounts.KeyVariables {
+		secrets = append(secrets, strings.TrimSpace(os.Getenv(name)))
+	}
+	for _, values := range own.Accounts.Secrets {
+		secrets = append(secrets, values...)
+	}
+	stored, err := keys.Open()
+	if err != nil {
+		return nil, err
+	}
+	known := func() []string { return slices.Concat(secrets, stored.InFile()) }
 	flags := c.flags.Flags
 	flags.Profile = strings.ToLower(strings.TrimSpace(flags.Profile))
-	return host.New(host.Options{Flags: flags, Secrets: secrets, Log: log, Connect: func(role api.Role, flags api.Flags, unheard func(string)) (host.Supervisor, func(), error) {
+	return host.New(host.Options{Flags: flags, Secrets: known, Log: log, Connect: func(role api.Role, flags api.Flags, unheard func(string)) (host.Supervisor, func(), error) {
 		return c.connectFor(role, flags, unheard)
 	}})
 }

@@ -68,8 +68,8 @@ type Options struct {
 	Flags api.Flags
 	// Connect starts a supervisor. unheard gets the warnings that come while it closes, and release is called after that.
 	Connect func(role api.Role, flags api.Flags, unheard func(string)) (_ Supervisor, release func(), _ error)
-	// Secrets are kept out of the events that no supervisor has redacted, such as a prompt's.
-	Secrets []string
+	// Secrets gives what is kept out of the events that no supervisor has redacted, such as a prompt's. It may be nil.
+	Secrets func() []string
 	// Log may be nil.
 	Log *slog.Logger
 }
@@ -121,7 +121,11 @@ func New(options Options) (*Host, error) {
 
 func (h *Host) redact(text string) string {
 	const shortest = 8
-	for _, secret := range h.options.Secrets {
+	if h.options.Secrets == nil {
+		return text
+	}
+	// One may be part of another.
+	for _, secret := range slices.SortedFunc(slices.Values(h.options.Secrets()), func(a, b string) int { return len(b) - len(a) }) {
 		if len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, "[redacted]")
 		}

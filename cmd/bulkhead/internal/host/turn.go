@@ -72,14 +72,14 @@ func (s *Session) begin(text string) (_ int64, err error) {
 }
 
 func (t *turn) admit(text string) (first Event, err error) {
-	h := t.host
+	h, shown := t.host, t.host.redact(text)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.life.Err() != nil {
 		return first, refuse(ErrLimit, "the server is stopping")
 	} else if len(h.turns) >= MaxActive {
 		return first, refuse(ErrLimit, "%d sessions are at work, which is the limit\nTry again when one has finished.", MaxActive)
-	} else if first, err = t.journal.append(api.Event{Type: EventPrompt, Text: h.redact(text)}); err != nil {
+	} else if first, err = t.journal.append(api.Event{Type: EventPrompt, Text: shown}); err != nil {
 		return first, err
 	}
 	t.life, t.cancel = context.WithCancelCause(h.life)

@@ -90,6 +90,20 @@ func (s *Store) List() ([]Entry, error) {
 	return stored.Entries, nil
 }
 
+// InFile returns the keys and tokens that can be had without the keyring, which might ask to be unlocked.
+func (s *Store) InFile() (secrets []string) {
+	entries, _ := s.List() // whoever needs a key is told of a fault
+	for _, e := range entries {
+		if e.InFile == nil {
+			continue
+		}
+		if secrets = append(secrets, e.InFile.Key); e.InFile.SignIn != nil {
+			secrets = append(secrets, e.InFile.SignIn.Access, e.InFile.SignIn.Refresh)
+		}
+	}
+	return secrets
+}
+
 // parseStored does not pass on the parser's error, which may quote a secret.
 func parseStored(text string) (v versioned, _ error) {
 	err := json.Unmarshal([]byte(text), &v)

@@ -159,8 +159,12 @@ func TestTokensAreHashedWhereNoWorkerReaches(t *testing.T) {
 
 	// A key that is pasted into a prompt is kept nowhere.
 	work.says("my key is "+harness.Key, wire.StopDone, "my key is")
+	const stored = "stored-while-the-server-runs"
+	s.Write(s.Home+"/.local/state/bulkhead/keys/keys.json", `{"version":1,"keys":[{"provider":"openai","origin":"https://example.test","secret":{"key":"`+stored+`"}}]}`)
+	must(t, os.Chmod(s.Home+"/.local/state/bulkhead/keys/keys.json", 0o600))
+	work.says("/undo "+stored, wire.StopFailed, "for the owner")
 	_, log := s.running.Output()
-	if all := log + c.want(http.StatusOK, "GET", work.path+"/events?follow=false", ""); strings.Contains(all, harness.Key) || strings.Contains(all, c.Token) {
+	if all := log + c.want(http.StatusOK, "GET", work.path+"/events?follow=false", ""); strings.Contains(all, harness.Key) || strings.Contains(all, stored) || strings.Contains(all, c.Token) {
 		t.Errorf("a secret is in %s", all)
 	}
 
