@@ -5,10 +5,12 @@ package dashboard
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 )
 
@@ -95,4 +97,35 @@ func TestAWeakSandboxIsShownOnEveryPageAndOnTheApproval(t *testing.T) {
 	s.token = s.must("token", "create", "laptop", "--profile", "ask")
 	s.serve("--sandbox", "off")
 	s.browse("weak", nil)
+}
+
+func TestTwoApprovalsTheTaskListSubagentsAndAJobsRunsAreShown(t *testing.T) {
+	s := newSite(t, map[string][]scripted.Reply{
+		"Share": {
+			scripted.Do(scripted.Call{Name: "todo", Args: `{"tasks":[{"text":"Plan it","state":"done"},{"text":"<b>Share it</b>","state":"in_progress"}]}`}),
+			scripted.Do(call("task", "prompt", "Left half", "role", "explore"), call("task", "prompt", "Right half", "role", "explore")),
+			scripted.Do(scripted.Call{Name: "todo", Args: `{"tasks":[{"text":"Plan it","state":"done"},{"text":"<b>Share it</b>","state":"done"}]}`}),
+			scripted.Say("Both have answered."),
+		},
+		"Left":  {scripted.Do(call("read", "path", "left.txt")), scripted.Say("Left is read.")},
+		"Right": {scripted.Do(call("read", "path", "right.txt")), scripted.Say("Right is read.")},
+		"Check": {scripted.Say("All is well."), scripted.Do(call("bash", "command", "true")), scripted.Say("I may not.")},
+	})
+	s.Write("left.txt", "west")
+	s.Write("right.txt", "east")
+	s.must("cron", "add", "nightly", "0 0 29 2 *", "Check it.")
+	s.must(s.modelFlags("cron", "run", "nightly")...)
+	s.Run(s.modelFlags("cron", "run", "nightly")...)
+	s.token = s.must("token", "create", "laptop", "--profile", "minimal")
+	s.serve()
+	s.browse("crowd", map[string]func(){"two are open": func() {
+		harness.Eventually(t, "two open approvals", func() bool {
+			var all string
+			files, _ := filepath.Glob(s.Home + "/.local/state/bulkhead/sessions/*/events.jsonl")
+			for _, file := range files {
+				all += s.Read(file)
+			}
+			return len(regexp.MustCompile(`"type":"approval".*"tool":"read"`).FindAllString(all, -1)) == 2
+		})
+	}})
 }

@@ -228,4 +228,36 @@ async function tour() {
   assert.equal(await count('.entries li'), 1);
 }
 
-await play([task, hostile, faults, weak, tour].find((scene) => scene.name === process.argv[2]));
+async function crowd() {
+  await open();
+  await signIn();
+  await say('Share the work.');
+  await see('.txt', '.approval');
+  await cue('two are open');
+  await page.reload();
+  await armed();
+  assert.equal(await count('.approval'), 1);
+  await page.locator('.desk summary').click();
+  await see('<b>Share it</b>', '.tasks .in_progress');
+  await atBothWidths('two-approvals');
+  const [first, second] = (await page.locator('.approval').innerText()).includes('left.txt') ? ['left', 'right'] : ['right', 'left'];
+  await page.locator('.approval [data-choice=once]').click();
+  await see(`${second}.txt`, '.approval');
+  await page.locator('.approval [data-choice=no]').click();
+  await ended(1);
+  await see(`${first}.txt`, '.tool.nested.good');
+  await see(`${second}.txt`, '.tool.nested.bad');
+  assert.equal(await count('.approval'), 0);
+  assert.equal(await count('.tasks .done:visible'), 2, 'the task list stays open when it changes');
+  await atBothWidths('subagents');
+
+  await visit('#/schedules');
+  await page.locator('main summary').click();
+  await see('needed an approval', '.runs');
+  assert.equal(await count('.runs li'), 2);
+  await atBothWidths('runs');
+  await page.locator('.runs a').last().click();
+  await see('All is well.');
+}
+
+await play([task, crowd, hostile, faults, weak, tour].find((scene) => scene.name === process.argv[2]));

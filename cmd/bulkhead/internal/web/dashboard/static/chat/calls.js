@@ -107,8 +107,8 @@ export function changesCard({ files, total, notes = [] }) {
       notes.map((note) => h('li', {}, badge('caution', note))))));
 }
 
-/** @param {Task[]} tasks */
-export const tasksCard = (tasks) => tasks.length > 0 && h('details', { class: 'tool' },
+/** @param {Task[]} tasks @param {boolean} open */
+export const tasksCard = (tasks, open) => tasks.length > 0 && h('details', { class: 'tool', open },
   h('summary', {}, icon('list'), h('strong', {}, t('tasks', { done: tasks.filter((task) => task.state === 'done').length, all: tasks.length })),
     h('span', { class: 'grow clip quiet' }, tasks.find((task) => task.state === 'in_progress')?.text)),
   h('div', { tabindex: 0 }, h('ul', { class: 'tasks' }, tasks.map((task) => h('li', { class: task.state },

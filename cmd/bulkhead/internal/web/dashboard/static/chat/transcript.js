@@ -81,7 +81,7 @@ export class Transcript {
         if (this.session) this.session.mode = event.text;
         return;
       case 'board':
-        fill(this.tasks, tasksCard(event.board.tasks ?? [])).hidden = !event.board.tasks?.length;
+        fill(this.tasks, tasksCard(event.board.tasks ?? [], !!this.tasks.querySelector('details')?.open)).hidden = !event.board.tasks?.length;
         return;
       case 'news':
         return this.#news(event.news, !!event.agent);
