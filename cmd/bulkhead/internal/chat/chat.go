@@ -13,19 +13,27 @@ import (
 	"strings"
 	"sync"
 
+	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/host"
+	"bulkhead/cmd/bulkhead/internal/storage"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/bots"
 )
 
-// maxReport is the most bytes of a report that are sent.
-const maxReport = 16 << 10
+const (
+	// maxReport is the most bytes of a report that are sent.
+	maxReport = 16 << 10
+	// maxLedgers is how many ledgers of the workers' supervisors are kept.
+	maxLedgers = 30
+)
 
 // Options is what the owner of the server has chosen.
 type Options struct {
 	Folder Folder
 	// Services are those that the settings name.
 	Services []bots.Service
+	// Off, unless nil, says why no service may be used.
+	Off error
 	// Flags are the server's own, of which the workers get the sandbox.
 	Flags api.Flags
 	// Connect starts a supervisor.
@@ -49,8 +57,26 @@ func New(options Options) *Chats {
 		if err := os.MkdirAll(empty, 0o700); err != nil {
 			return nil, err
 		}
+		if err := makeRoom(empty); err != nil {
+			options.Log.Warn(err.Error())
+		}
 		return options.Connect(api.Owner, api.Flags{Chats: true, Workspace: empty, Sandbox: options.Flags.Sandbox, Image: options.Flags.Image})
 	}}}
+}
+
+// makeRoom removes the workers' oldest ledgers, so that one more may begin.
+func makeRoom(workspace string) error {
+	workspace, err := filepath.EvalSymlinks(workspace)
+	if err != nil {
+		return err
+	}
+	all, err := history.Ledgers(workspace)
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(s history.Summary) bool { return s.Workspace != workspace || s.Conversation || len(s.Command) > 0 })
+	_, err = storage.Prune(all[min(len(all), maxLedgers-1):], 0, false)
+	return err
 }
 
 // Close returns when the workers are gone.
@@ -58,6 +84,10 @@ func (c *Chats) Close() { c.line.close() }
 
 // Serve listens until ctx ends. A service that fails is in the log, and stops nothing else.
 func (c *Chats) Serve(ctx context.Context, sessions *host.Host) {
+	if c.options.Off != nil && len(c.options.Services) > 0 {
+		c.options.Log.Warn("going on without chats: " + c.options.Off.Error())
+		return
+	}
 	var listening sync.WaitGroup
 	for _, service := range c.options.Services {
 		l := &listener{voice: c.voice(service), folder: c.options.Folder, host: sessions, conversations: map[string]*conversation{}}
@@ -76,6 +106,8 @@ func (c *Chats) Report(ctx context.Context, target, text string) error {
 	service := bots.Service(strings.ToLower(name))
 	if !slices.Contains(bots.Services(), service) || !bots.IsID(chat) {
 		return fmt.Errorf("%.80q is not a chat\nGive telegram:CHAT or discord:CHANNEL, each by its number.", target)
+	} else if c.options.Off != nil {
+		return c.options.Off
 	} else if !slices.Contains(c.options.Services, service) {
 		return fmt.Errorf("%s is not set up\nAdd [chat.%[1]s] to your settings.", service)
 	}

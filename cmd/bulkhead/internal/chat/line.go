@@ -16,13 +16,20 @@ import (
 	"bulkhead/workers/catalog/bots"
 )
 
-// askTime outlasts the supervisor's own limit on a worker.
-const askTime = 3 * time.Minute
+const (
+	// askTime outlasts the supervisor's own limit on a worker.
+	askTime = 3 * time.Minute
+	// maxAsked is how many requests fill a supervisor's ledger. Polling alone takes about a day for that.
+	maxAsked = 2000
+)
+
+// errRenewed ends the listening of a supervisor whose ledger is full. What it had heard and not told comes again.
+var errRenewed = errors.New("the chat workers are being started anew")
 
 // asker passes a request to a service's worker. Whatever goes wrong is the answer's Fault.
 type asker func(ctx context.Context, ask bots.Ask) bots.Answer
 
-// line is the one supervisor of the chat workers. It has no session, and is started again when it has ended.
+// line is the one supervisor of the chat workers. It has no session, and is started again when it has ended or its ledger is full.
 type line struct {
 	connect func() (host.Supervisor, error)
 	log     *slog.Logger
@@ -31,15 +38,25 @@ type line struct {
 	mu         sync.Mutex
 	closed     bool
 	supervisor host.Supervisor
-	serial     int
-	waiting    map[int]chan api.Consulted
+	// serial counts this supervisor's requests.
+	serial  int
+	waiting map[int]waiter
 	// rejected outlasts the workers, so that a new one does not try a bad token again.
 	rejected map[bots.Service]*bots.Fault
+}
+
+// waiter is a request that is out. Only one that listens can be made again with no harm.
+type waiter struct {
+	answered chan api.Consulted
+	listens  bool
 }
 
 func (l *line) to(service bots.Service) asker {
 	return func(ctx context.Context, ask bots.Ask) bots.Answer {
 		answer, err := l.ask(ctx, service, ask)
+		for errors.Is(err, errRenewed) {
+			answer, err = l.ask(ctx, service, ask)
+		}
 		if fault, ok := errors.AsType[*bots.Fault](err); ok {
 			return bots.Answer{Fault: fault}
 		} else if err != nil {
@@ -61,7 +78,7 @@ func (l *line) ask(ctx context.Context, service bots.Service, ask bots.Ask) (ans
 	if ctx.Err() != nil {
 		return answer, ctx.Err()
 	}
-	supervisor, id, answered, err := l.reserve(service)
+	supervisor, id, answered, err := l.reserve(service, ask.Listen != nil)
 	if err != nil {
 		return answer, err
 	}
@@ -72,15 +89,17 @@ func (l *line) ask(ctx context.Context, service bots.Service, ask bots.Ask) (ans
 	select {
 	case <-ctx.Done():
 		return answer, ctx.Err()
-	case consulted := <-answered:
-		if consulted.Error != "" {
+	case consulted, ok := <-answered:
+		if !ok {
+			return answer, errRenewed
+		} else if consulted.Error != "" {
 			return answer, errors.New(consulted.Error)
 		}
 		return answer, json.Unmarshal(consulted.Data, &answer)
 	}
 }
 
-func (l *line) reserve(service bots.Service) (_ host.Supervisor, id int, _ chan api.Consulted, _ error) {
+func (l *line) reserve(service bots.Service, listens bool) (_ host.Supervisor, id int, _ chan api.Consulted, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if fault := l.rejected[service]; fault != nil {
@@ -93,21 +112,24 @@ func (l *line) reserve(service bots.Service) (_ host.Supervisor, id int, _ chan 
 		if err != nil {
 			return nil, 0, nil, err
 		}
-		l.supervisor, l.waiting = supervisor, map[int]chan api.Consulted{}
+		l.supervisor, l.serial, l.waiting = supervisor, 0, map[int]waiter{}
 		supervisor.Send(api.Request{Explain: new(service.Worker())})
 		l.running.Go(func() { l.hear(supervisor) })
 	}
 	l.serial++
-	l.waiting[l.serial] = make(chan api.Consulted, 1)
-	return l.supervisor, l.serial, l.waiting[l.serial], nil
+	l.waiting[l.serial] = waiter{make(chan api.Consulted, 1), listens}
+	return l.supervisor, l.serial, l.waiting[l.serial].answered, nil
 }
 
 // hear lasts as long as the supervisor is of use, and then fails the requests that are left.
 func (l *line) hear(supervisor host.Supervisor) {
 	err := l.route(supervisor)
+	if errors.Is(err, errRenewed) {
+		return
+	}
 	l.mu.Lock()
-	for _, answered := range l.waiting {
-		answered <- api.Consulted{Error: err.Error()}
+	for _, w := range l.waiting {
+		w.answered <- api.Consulted{Error: err.Error()}
 	}
 	closing := l.closed
 	l.supervisor, l.waiting = nil, nil
@@ -129,15 +151,36 @@ func (l *line) route(supervisor host.Supervisor) error {
 				l.log.Warn("for the chat workers, " + weak)
 			}
 		case e.Consulted != nil:
-			l.mu.Lock()
-			if answered := l.waiting[e.Consulted.ID]; answered != nil {
-				answered <- *e.Consulted
-				delete(l.waiting, e.Consulted.ID)
+			if l.deliver(*e.Consulted) {
+				return errRenewed
 			}
-			l.mu.Unlock()
 		}
 	}
 	return supervisor.Err()
+}
+
+// deliver passes an answer on. It then ends a supervisor whose ledger is full, unless a message is on its way, and reports whether it did.
+func (l *line) deliver(answer api.Consulted) (ended bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w, ok := l.waiting[answer.ID]; ok {
+		w.answered <- answer
+		delete(l.waiting, answer.ID)
+	}
+	if l.serial < maxAsked || l.closed {
+		return false
+	}
+	for _, w := range l.waiting {
+		if !w.listens {
+			return false
+		}
+	}
+	l.supervisor.Close() // under the lock, so that two never listen at once
+	for _, w := range l.waiting {
+		close(w.answered)
+	}
+	l.supervisor, l.waiting = nil, nil
+	return true
 }
 
 func (l *line) close() {

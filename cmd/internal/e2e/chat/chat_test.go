@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/proctree"
+	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/chattest"
 )
 
@@ -162,15 +163,44 @@ func (s *scene) kill(word string) {
 }
 
 func TestAJobReportsToAChat(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		group := map[string]string{"telegram": "-100", "discord": "77"}[s.service.Name]
+		s.run("cron", "add", "nightly", "@every 1s", "tell @everyone", "--report", s.service.Name+":"+group)
+		s.start()
+		report := s.service.Await(group, "the report", func(chattest.Message) bool { return true })
+		if s.stop(); !strings.HasPrefix(report.Text, "Job nightly: done") || !strings.HasSuffix(report.Text, "answer 1: tell @everyone") || report.Effects != nil {
+			s.Errorf("%+v", report)
+		}
+		s.run("audit", "verify")
+	})
+}
+
+func TestATokenThatIsPastedIntoAPromptIsKeptNowhere(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, &chattest.NewTelegram(t).Server)
-	s.run("cron", "add", "nightly", "@every 1s", "tell @everyone", "--report", "telegram:-100")
 	s.start()
-	report := s.service.Await("-100", "the report", func(chattest.Message) bool { return true })
-	if s.stop(); !strings.HasPrefix(report.Text, "Job nightly") || !strings.HasSuffix(report.Text, "answer 1: tell @everyone") || report.Effects != nil {
-		t.Errorf("%+v", report)
+	s.pair(ada)
+	s.ask(ada, "it is "+s.service.Token, "answer 1: it is [redacted]")
+	s.stop()
+}
+
+func TestOnlyTheLatestLedgersOfTheWorkersAreKept(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, &chattest.NewTelegram(t).Server)
+	s.run(append([]string{"run", "hello"}, scripted.Messages.Flags(s.model.URL)...)...)
+	other := s.user.Ledgers()[0]
+	s.start()
+	s.logs("msg=connected")
+	s.stop()
+	own := slices.DeleteFunc(s.user.Ledgers(), func(path string) bool { return path == other })[0]
+	for n := range 40 {
+		s.user.Write(filepath.Join(own, fmt.Sprintf("../../20200101-0000%02d-aaaaaa/ledger.jsonl", n)), s.user.Read(own))
 	}
-	s.run("audit", "verify")
+	s.start()
+	s.logs("msg=connected")
+	if s.stop(); len(s.user.Ledgers()) != 1+30 || !slices.Contains(s.user.Ledgers(), other) {
+		t.Errorf("%q are left", s.user.Ledgers())
+	}
 }
 
 func TestNoMessageIsRunTwice(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
+	"bulkhead/workers/chattest"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -33,13 +34,17 @@ func under(t *testing.T, policy string) *machine {
 	return &machine{harness.Ordinary(t), t, root.Write("bulkhead/policy.toml", policy)}
 }
 
-func (m *machine) run(args ...string) harness.Result {
-	m.t.Helper()
+func (m *machine) start(args ...string) *harness.Running {
 	cmd := m.Command(args...)
 	const script = `mount -t overlay overlay -o "lowerdir=$1:/etc" /etc || exit 99; id=$2; shift 2; exec setpriv --reuid=$id --regid=$id --clear-groups "$@"`
 	cmd.Args = append([]string{"sh", "-c", script, "sh", filepath.Dir(filepath.Dir(m.file)), fmt.Sprint(cmd.SysProcAttr.Credential.Uid), cmd.Path}, args...)
 	cmd.Path, cmd.SysProcAttr.Credential, cmd.SysProcAttr.Unshareflags = "/bin/sh", nil, syscall.CLONE_NEWNS
-	result := m.Launch(cmd).Wait()
+	return m.Launch(cmd)
+}
+
+func (m *machine) run(args ...string) harness.Result {
+	m.t.Helper()
+	result := m.start(args...).Wait()
 	if result.Code == 99 {
 		harness.Missing(m.t, "cannot lay a folder over /etc: %s", result.Stderr)
 	}
@@ -146,6 +151,28 @@ func TestNoApprovalGetsPastThePolicysHosts(t *testing.T) {
 	if m.want(0, "done", task(t, fetch, "--profile", "write")...); visits.Load() != 1 {
 		t.Error("the site was not visited where the policy allows it")
 	}
+}
+
+func TestTheServerGoesOnWithoutChatsThatAreTurnedOff(t *testing.T) {
+	t.Parallel()
+	m, service := under(t, `disable = ["chat"]`), chattest.NewTelegram(t)
+	m.Write(filepath.Join(m.Home, ".config/bulkhead/config.toml"), fmt.Sprintf("[chat.telegram]\nurl = %q\n", service.URL))
+	m.Env = append(m.Env, "TELEGRAM_BOT_TOKEN="+chattest.TelegramToken)
+	m.want(2, named+" turns off", "chat", "pair")
+	m.want(0, "", "cron", "add", "often", "@every 1s", "go", "--report", "telegram:7")
+	model := harness.Model(t, func(*scripted.Request) scripted.Reply { return scripted.Say("done") })
+	serveUntil := func(text string) string {
+		server := m.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, scripted.Messages.Flags(model.URL)...)...)
+		harness.Eventually(t, text, func() bool { _, log := server.Output(); return strings.Contains(log, text) })
+		_ = server.Cmd.Process.Signal(os.Interrupt)
+		return server.Wait().Stderr
+	}
+	log := serveUntil("cannot report to telegram:7: the administrator's " + named)
+	if strings.Count(log, "chats") != 1 || strings.Contains(log, "chat=telegram") || !strings.Contains(log, "job often: done") || service.Messages("7") != nil {
+		t.Error(log)
+	}
+	m.Write(m.file, "")
+	serveUntil("msg=connected")
 }
 
 func TestPolicyCheckRunsTheManualsExample(t *testing.T) {
