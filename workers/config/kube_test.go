@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,28 @@ func TestAClustersSettingsReachItsBackend(t *testing.T) {
 	} {
 		if got := answer(file, `{"remote":"build:/app"}`); !strings.Contains(got.Fault, want) {
 			t.Errorf("%s: got %q", file, got.Fault)
+		}
+	}
+}
+
+func TestASettingThatTheSandboxCannotKeepIsNamed(t *testing.T) {
+	const file = "container_cpus = 1\ncontainer_runtime = 'runsc'\n"
+	for mode, want := range map[string]string{
+		"":      "image container_cpus container_runtime",
+		"bwrap": "image container_cpus container_runtime",
+		"off":   "image container_cpus container_runtime",
+		"kube":  "container_cpus container_runtime",
+
+		"containerd": "", "docker": "", "podman": "",
+	} {
+		got := Resolve(resolved.Request{SettingsText: wire.SettingsText{Content: []byte(file), Flags: []byte(`{"image":"golang","sandbox":"` + mode + `"}`)}})
+		var named []string
+		for _, note := range got.Values.Notes {
+			before, _, _ := strings.Cut(note, " has no effect with `--sandbox "+cmp.Or(mode, "auto")+"`")
+			named = append(named, before[strings.LastIndex(before, " ")+1:])
+		}
+		if got.Fault != "" || strings.Join(named, " ") != want {
+			t.Errorf("%q: got %q, %s", mode, got.Values.Notes, got.Fault)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func resolve(p *Policy, in resolved.Request, out *resolved.Answer) error {
 	if flags, _ := relayed.Unpack[relayed.Flags](in.Flags); flags.Lean { // they were read before
 		out.Values.Brief = strings.Fields(stateless)
 	}
-	out.Values.Notes = append(own.Notes, weakenings(out.Values)...)
+	out.Values.Notes = slices.Concat(own.Notes, unheeded(layers), weakenings(out.Values))
 	if err := addExtensions(p, own, layers, in, out); err != nil {
 		return err
 	} else if err := p.limit(in, &out.Values); err != nil {
@@ -141,6 +141,18 @@ func valuesOf(all []Layer) resolved.Values {
 		}
 	}
 	return v
+}
+
+// unheeded names the settings for containers that the chosen sandbox cannot keep.
+func unheeded(all []Layer) (notes []string) {
+	const engines = "containerd, docker, podman"
+	mode := Text(all, "sandbox")
+	for _, key := range []struct{ name, modes string }{{"image", engines + ", kube"}, {"container_cpus", engines}, {"container_runtime", engines}} {
+		if set := top(all, key.name); set.Value != nil && !slices.Contains(strings.Split(key.modes, ", "), mode) {
+			notes = append(notes, fmt.Sprintf("%s: %s has no effect with `--sandbox %s`\nIt needs one of: %s.", set.Origin, key.name, mode, key.modes))
+		}
+	}
+	return notes
 }
 
 // weakenings words those that follow from the settings alone.
