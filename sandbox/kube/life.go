@@ -46,6 +46,9 @@ func (c *cluster) acquire(ctx context.Context, want *core.Pod) (_ *core.Pod, ado
 			return nil, false, unavailable("the pod "+want.Name+" is not Bulkhead's", "Start a new session.")
 		case ending(pod) == "" && pod.Annotations[specNote] == want.Annotations[specNote]:
 			return pod, true, nil
+		case hasClone(pod):
+			return nil, false, unavailable("the session's pod "+want.Name+" still runs with other settings, and may have work that was not saved",
+				"Continue with the image and settings that it began with. To give that work up, run `kubectl delete pod -n "+c.namespace+" "+want.Name+"`.")
 		case pod.DeletionTimestamp == nil:
 			err = c.remove(ctx, pod)
 		}
@@ -54,6 +57,12 @@ func (c *cluster) acquire(ctx context.Context, want *core.Pod) (_ *core.Pod, ado
 		}
 	}
 	return nil, false, unavailable("the session's old pod "+want.Name+" does not go away", "Its node may be down. Delete it by force, or start a new session.")
+}
+
+// hasClone reports whether a pod runs with a workspace that would go with it.
+func hasClone(pod *core.Pod) bool {
+	return ending(pod) == "" && pod.Status.Phase == core.PodRunning &&
+		slices.ContainsFunc(pod.Spec.Volumes, func(v core.Volume) bool { return v.Name == "work" && v.EmptyDir != nil })
 }
 
 // await returns a pod once all its containers run. tell hears, once, why that takes long.
