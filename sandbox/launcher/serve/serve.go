@@ -7,11 +7,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -52,8 +55,15 @@ func chooseHere(ctx context.Context, c launcher.Choice, optional *Optional) (san
 	}
 	if c.Mode == "containerd" {
 		return optional.Choose(ctx, launcher.Choice{Mode: c.Mode, Query: q})
+	} else if !slices.Contains(modesHere(), c.Mode) {
+		return nil, sandbox.Facts{}, fmt.Errorf("there is no sandbox mode %q on this system\nUse one of: %s.", c.Mode, strings.Join(modesHere(), ", "))
 	}
 	return local.Choose(ctx, c.Mode, q)
+}
+
+// modesHere adds the modes of bulkhead-container to those that this program has.
+func modesHere() []string {
+	return append(local.Modes(), map[string][]string{"linux": {"containerd", launcher.Pod}, "darwin": {launcher.Pod}}[runtime.GOOS]...)
 }
 
 // Server answers one supervisor.
