@@ -248,6 +248,7 @@ async function crowd() {
   await see(`${first}.txt`, '.tool.nested.good');
   await see(`${second}.txt`, '.tool.nested.bad');
   assert.equal(await count('.approval'), 0);
+  for (const side of [first, second]) await see(`${side}.txt`, `.tool:has(> summary:has-text("${side} half")) + .stack`);
   assert.equal(await count('.tasks .done:visible'), 2, 'the task list stays open when it changes');
   await atBothWidths('subagents');
 

@@ -46,6 +46,7 @@ export class CallCard {
   #took = h('span', { class: 'quiet small' });
   #output = h('pre');
   #progress = '';
+  #nested = h('div', { class: 'stack' });
 
   /** @param {Call} call @param {string} root */
   constructor(call, root) {
@@ -61,6 +62,12 @@ export class CallCard {
     if (call.verdict === 'allow') return;
     this.#end('bad', icon('barred'), badge('bad', t('refused')));
     add(this.body, h('p', { class: 'lines small' }, call.reason));
+  }
+
+  /** Puts a subagent's call under its own task, since several may run at once. @param {CallCard} card */
+  nest(card) {
+    if (!this.#nested.parentNode) this.element.after(this.#nested);
+    add(this.#nested, card.element);
   }
 
   /** @param {string} text */

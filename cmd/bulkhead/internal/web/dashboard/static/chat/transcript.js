@@ -143,7 +143,9 @@ export class Transcript {
     const card = new CallCard(call, this.session?.remote_dir ?? this.root);
     card.element.hidden = !!call.auto && call.verdict === 'allow';
     this.#running.set(call.id, card);
-    this.#add(card.element);
+    const task = this.#running.get(call.agent ?? '');
+    if (task) task.nest(card);
+    else this.#add(card.element);
   }
 
   /** A call that Bulkhead added is shown only if it has something to say. @param {string} id @param {Result} result */
