@@ -93,6 +93,11 @@ func confine(args []string, from io.Reader, to io.Writer) error {
 		}
 		args[0] = plan.Inside(p.Program)
 	}
+	if p.Bare {
+		if err := checkBare(); err != nil {
+			return err
+		}
+	}
 	if p.Grant.Dir != "" {
 		if err := os.Chdir(p.Grant.Dir); err != nil {
 			return err

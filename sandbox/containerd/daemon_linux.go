@@ -49,6 +49,8 @@ func daemonOf(options map[string]string) daemon {
 
 func (d daemon) Sockets() []string { return []string{d.address} }
 
+func (daemon) AddsMounts() bool { return false }
+
 func (daemon) Cgroups() bool { return true }
 
 // connect fails at once if nothing listens, where the client's own dialer would wait.

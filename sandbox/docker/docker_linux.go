@@ -149,6 +149,9 @@ func (e *engine) learn(ctx context.Context) error {
 
 func (e *engine) Sockets() []string { return e.sockets }
 
+// AddsMounts is true of Podman, whose containers.conf can name volumes that no flag takes back.
+func (e *engine) AddsMounts() bool { return e.podman }
+
 func (e *engine) Cgroups() bool { return e.cgroups }
 
 // command is in a session of its own, away from the terminal's signals.

@@ -90,3 +90,24 @@ func TestPodmanCollectsOnlyWhatIsAbandoned(t *testing.T) {
 		t.Errorf("%q is left: %v", left, err)
 	}
 }
+
+func TestAVolumeInPodmansOwnSettingsIsRefused(t *testing.T) {
+	e, dir := podman(t), enginetest.Dir(t)
+	program, err := os.Executable()
+	if err := cmp.Or(err, os.Mkdir(dir+"/work", 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	q := sandbox.Query{Workspace: dir + "/work", CacheDir: dir + "/cache", Program: program, Environ: append(e.Environ, "PATH="+os.Getenv("PATH"), "HOME="+dir)}
+	if _, err := e.New().Probe(t.Context(), q); err != nil {
+		t.Fatal(err)
+	}
+	file := strings.TrimPrefix(e.Environ[0], "CONTAINERS_CONF=")
+	settings, err := os.ReadFile(file)
+	settings = bytes.Replace(settings, []byte("[containers]\n"), []byte("[containers]\nvolumes = [\""+dir+":/tmp/shared\"]\n"), 1)
+	if err := cmp.Or(err, os.WriteFile(file, settings, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := e.New().Probe(t.Context(), q); err == nil || !strings.Contains(err.Error(), `adds "/tmp/shared"`) {
+		t.Errorf("got %v", err)
+	}
+}

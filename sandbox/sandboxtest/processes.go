@@ -61,7 +61,7 @@ func (w *world) processes() []check {
 		{"shell can open a terminal", "", only(w.unix, allowed(w.shell, "terminal", "", ""))},
 		{"no capabilities, even after running a program", "", only(w.linux, func() error {
 			held, err := w.reader.do("capabilities", "", "")
-			if err == nil && (held != "0" || allowed(w.shell, "sh", "grep -q '^CapPrm:.0*$' /proc/self/status", "")() != nil) {
+			if err == nil && (held != "0" || allowed(w.shell, "sh", "while read -r name bits; do [ \"$name$bits\" = CapPrm:0000000000000000 ] && exit; done </proc/self/status; false", "")() != nil) {
 				return errOpen
 			}
 			return err

@@ -87,7 +87,7 @@ func judge(c check, isolation sandbox.Isolation) Result {
 	switch {
 	case err == nil:
 		return Result{c.name, Held, ""}
-	case errors.Is(err, errUnproven):
+	case errors.Is(err, errUnproven), strings.Contains(err.Error(), ": not found"): // an image may lack a program that a check runs
 		return Result{c.name, Unproven, err.Error()}
 	case errors.Is(err, errOpen) && isolation.Strength == sandbox.None, stated && isolation.Strength != sandbox.Full:
 		return Result{c.name, Excused, err.Error()}

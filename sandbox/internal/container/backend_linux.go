@@ -26,6 +26,8 @@ type Engine interface {
 	Sockets() []string
 	// Cgroups reports whether it can limit processes and memory.
 	Cgroups() bool
+	// AddsMounts reports whether its own settings can add mounts to a container.
+	AddsMounts() bool
 	// Find makes an image that it already has ready to run.
 	Find(ctx context.Context, name string) (Image, error)
 	// Run starts box, whose folder is furnished. ctx bounds only the start.
@@ -145,7 +147,7 @@ func (b *Backend) connect(ctx context.Context, facts sandbox.Facts, q sandbox.Qu
 // try starts a container with nothing to do, from the image if there is one.
 func (m machine) try(ctx context.Context, program string) (plan.Greeting, error) {
 	m.foreign = true
-	p, err := m.start(ctx, sandbox.Spec{Program: program, Grant: sandbox.Grant{Exec: true}}, plan.Plan{Walls: plan.Namespaces, Probe: true})
+	p, err := m.start(ctx, sandbox.Spec{Program: program, Grant: sandbox.Grant{Exec: true}}, plan.Plan{Walls: plan.Namespaces, Probe: true, Bare: m.engine.AddsMounts()})
 	if err != nil {
 		return plan.Greeting{}, err
 	}

@@ -77,6 +77,8 @@ type Plan struct {
 	Loopback bool
 	// Image says that the root is an image's, and that the worker may read and run what is in it.
 	Image bool
+	// Bare has a probe refuse any mount that an engine has added of its own accord.
+	Bare bool
 	// Probe has the program exit as soon as it is confined.
 	Probe bool
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -50,7 +51,11 @@ func (c *console) createTokenCommand() *cobra.Command {
 
 func (c *console) createToken(name string, also []string, maxCost float64) error {
 	flags := c.flags.Flags
-	flags.MaxCost = &maxCost
+	if math.IsNaN(maxCost) || math.IsInf(maxCost, 0) {
+		return usageError("--max-cost takes an amount in US dollars, such as 2.50")
+	} else if maxCost != 0 {
+		flags.MaxCost = &maxCost
+	}
 	if _, err := userfile.Read(flags); err != nil {
 		return usageError(err.Error())
 	}

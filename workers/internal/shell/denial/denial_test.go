@@ -111,3 +111,18 @@ func TestSeatbeltsOneErrorIsExplainedByThePath(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFlagIsOfferedForAnImagesOwnFolders(t *testing.T) {
+	_, inImage := world(t)
+	onHost := inImage
+	onHost.Read = append([]string{"/usr"}, inImage.Read...)
+	defer func(was bool) { seatbelt = was }(seatbelt)
+	seatbelt = false
+	outcome := Outcome{Output: []byte("touch: cannot touch '/usr/x': Read-only file system"), Failed: true}
+	if got := Explain(wire.Walls{Sandboxed: true}, inImage, outcome); len(got) != 1 || got[0].Askable || !strings.Contains(got[0].Text, "part of the image") {
+		t.Errorf("in an image: got %v", got)
+	}
+	if got := Explain(wire.Walls{Sandboxed: true}, onHost, outcome); len(got) != 1 || !strings.Contains(got[0].Text, "--allow-write") {
+		t.Errorf("with the host's system: got %v", got)
+	}
+}

@@ -165,6 +165,8 @@ func (q inquiry) judge(path, cause string, write bool) Denial {
 		return d
 	case within(path, q.Protected...) && cause == readOnly:
 		return say(q.Show(path) + " is read-only in the sandbox, because programs outside trust it. No flag lifts this.")
+	case cause == readOnly && !seatbelt && q.ofImage(path):
+		return say(scope.Quote(path) + " is part of the image, which is read-only. Put what is needed in the image, or install it under the workspace or ~.")
 	case within(path, q.Write...) || cause == refused && !permitted(at, write):
 	case within(path, q.Read...) && (cause == absent || !write):
 	case cause == refused && !write && opens(path):
@@ -178,6 +180,11 @@ func (q inquiry) judge(path, cause string, write bool) Denial {
 		return d
 	}
 	return Denial{}
+}
+
+// ofImage reports whether a path is the system's, in a sandbox that was not granted the host's. A flag would grant the host's all the same.
+func (q inquiry) ofImage(path string) bool {
+	return within(path, "/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc", "/var", "/opt") && !within("/usr/bin", q.Read...) && !within(path, q.Read...)
 }
 
 // outside names the flag for a path. A new file needs its folder.
