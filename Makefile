@@ -17,7 +17,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test test-wine test-podman test-kube install lint fuzz bench clean
+.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -36,11 +36,15 @@ demo:
 	@$(MAKE) --no-print-directory build OPTIONAL=
 	@bin/bulkhead demo
 
-# The programs are copied to where the tests' ordinary user can read them.
+# The programs are copied to where the tests' ordinary user can read them. Many tests wait, so four packages run at once.
 test: build
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
-	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m $(TESTFLAGS) $(or $(PACKAGES),./...)
+	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m -p 4 $(TESTFLAGS) $(or $(PACKAGES),./...)
+
+# Builds real projects with each toolchain, which takes minutes.
+test-slow:
+	$(MAKE) --no-print-directory test PACKAGES=./cmd/internal/e2e/projects TESTFLAGS='-tags=grpcnotrace,slow $(TESTFLAGS)'
 
 # Adds the slow tests of Podman to those that `make test` has. It takes root.
 test-podman:

@@ -49,7 +49,7 @@ func (e hostError) Unwrap() error { return e.unavailable }
 func vet(f *sandbox.Facts, mode string) error {
 	// Registries would become rules for the laptop's network. The rest is the laptop's, or the warden's to find.
 	f.Build.Registries, f.Watch, f.Identity.Author = nil, sandbox.WatchFacts{}, ""
-	f.Windows = sandbox.WindowsFacts{} // a host runs Linux
+	f.Windows = sandbox.WindowsFacts{}                                // a host runs Linux
 	if f.UserHome = path.Clean(f.UserHome); !path.IsAbs(f.UserHome) { // it is $HOME, as the login set it
 		f.UserHome = ""
 	}

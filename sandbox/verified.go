@@ -1,6 +1,6 @@
 package sandbox
 
-// VerifyOption, among a query's Options, asks a launcher for Facts.Verified. No setting has this key.
+// VerifyOption is the key among a query's Options that asks a launcher for Facts.Verified. No setting has it.
 const VerifyOption = "verify"
 
 // Verdict is how one check of a backend came out.

@@ -7,7 +7,7 @@ const ShellVariable = "BULKHEAD_SHELL"
 // confine.Enter gives the value back its own name.
 const KeptPrefix = "BULKHEAD_KEPT_"
 
-// SweepRole, followed by the cache folder, has the worker program remove what ended sessions have left.
+// SweepRole has the worker program remove what ended sessions have left. The cache folder follows it.
 const SweepRole = "--sweep"
 
 // WindowsFacts is what only Windows has.

@@ -1,3 +1,5 @@
+//go:build slow
+
 // Package projects_test builds real projects with real toolchains inside the sandbox.
 package projects_test
 

@@ -16,13 +16,13 @@ import (
 var newYear = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // runAt is due, and starts, so many minutes into the year.
-func runAt(id string, minute time.Duration) relayed.Run {
-	at := newYear.Add(minute * time.Minute)
+func runAt(id string, minute int) relayed.Run {
+	at := newYear.Add(time.Duration(minute) * time.Minute)
 	return relayed.Run{ID: id, Server: "alpha", Due: at, Started: at, Outcome: relayed.RunRunning}
 }
 
-func finish(t *testing.T, s *Store, id string, minute time.Duration) bool {
-	return must(s.Update(t.Context(), "job", relayed.Run{ID: id, Outcome: relayed.RunDone, Reason: "\x00\xff", Ended: newYear.Add(minute * time.Minute)}))
+func finish(t *testing.T, s *Store, id string, minute int) bool {
+	return must(s.Update(t.Context(), "job", relayed.Run{ID: id, Outcome: relayed.RunDone, Reason: "\x00\xff", Ended: newYear.Add(time.Duration(minute) * time.Minute)}))
 }
 
 func outcomes(t *testing.T, s *Store) (all string) {
@@ -59,7 +59,7 @@ func oneClaimWins(t *testing.T, p place) {
 	// A server whose clock is a year ahead holds up no other.
 	equal(t, must(s.Claim(ctx, "job", runAt("wrong", 525600))), relayed.ClaimGranted)
 	finish(t, s, "wrong", 525601)
-	for n := range time.Duration(keptRuns) {
+	for n := range keptRuns {
 		equal(t, must(s.Claim(ctx, "job", runAt(fmt.Sprint(int(n)), 3+n))), relayed.ClaimGranted)
 		finish(t, s, fmt.Sprint(int(n)), 3+n)
 	}
