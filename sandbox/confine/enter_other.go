@@ -2,5 +2,5 @@
 
 package confine
 
-// Enter does nothing: the only backend on this system is off.
+// Enter does nothing: this system has no sandbox.
 func Enter() {}

@@ -60,8 +60,8 @@ func oneClaimWins(t *testing.T, p place) {
 	equal(t, must(s.Claim(ctx, "job", runAt("wrong", 525600))), relayed.ClaimGranted)
 	finish(t, s, "wrong", 525601)
 	for n := range keptRuns {
-		equal(t, must(s.Claim(ctx, "job", runAt(fmt.Sprint(int(n)), 3+n))), relayed.ClaimGranted)
-		finish(t, s, fmt.Sprint(int(n)), 3+n)
+		equal(t, must(s.Claim(ctx, "job", runAt(fmt.Sprint(n), 3+n))), relayed.ClaimGranted)
+		finish(t, s, fmt.Sprint(n), 3+n)
 	}
 	equal(t, outcomes(t, s), "9:done 8:done 7:done 6:done 5:done 4:done 3:done 2:done 1:done 0:done")
 	equal(t, must(s.Claim(ctx, "job", runAt("old", 0))), relayed.ClaimSettled)
