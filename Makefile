@@ -36,11 +36,11 @@ demo:
 	@$(MAKE) --no-print-directory build OPTIONAL=
 	@bin/bulkhead demo
 
-# The programs are copied to where the tests' ordinary user can read them. Many tests wait, so four packages run at once.
+# The programs are copied to where the tests' ordinary user can read them. Many tests wait, so three packages run at once.
 test: build
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
-	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m -p 4 $(TESTFLAGS) $(or $(PACKAGES),./...)
+	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m -p 3 $(TESTFLAGS) $(or $(PACKAGES),./...)
 
 # Builds real projects with each toolchain, which takes minutes.
 test-slow:

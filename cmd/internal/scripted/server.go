@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -89,6 +91,9 @@ func (s *Server) record(r *Request) {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, hr.Body, maxBody))
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) {
+		return // its sender was stopped, and so asked nothing
+	}
 	r := &Request{Arrived: time.Now(), Protocol: protocolAt(hr.URL.Path), Path: hr.URL.Path, Header: hr.Header, Body: body}
 	c := parse(r, s.config.Extra)
 

@@ -52,7 +52,7 @@ func (l *layout) start(s sandbox.Spec, start Starter) (proc sandbox.Process, err
 	defer func() {
 		closeAll(l.sources)
 		if err != nil {
-			closeAll(l.locks)
+			l.unlock()
 		}
 	}()
 	for _, m := range l.grant.Mounts {
@@ -61,7 +61,15 @@ func (l *layout) start(s sandbox.Spec, start Starter) (proc sandbox.Process, err
 		}
 	}
 	s.Grant.Mounts = l.mounts
-	return start(s, plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI(), Steps: l.steps}, func() { closeAll(l.locks) })
+	return start(s, plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI(), Steps: l.steps}, l.unlock)
+}
+
+// unlock does not leave it to closing: a child that is being started has a copy of each descriptor until its exec.
+func (l *layout) unlock() {
+	for _, fd := range l.locks {
+		_ = unix.Flock(fd, unix.LOCK_UN) // closing then ends it, a moment later
+	}
+	closeAll(l.locks)
 }
 
 func closeAll(fds []int) {
