@@ -98,7 +98,9 @@ type Database struct {
 func New(t testing.TB) *Database {
 	t.Helper()
 	shared.once.Do(func() { shared.err = start() })
-	if errors.Is(shared.err, errMissing) && os.Getenv("CI") == "" {
+	// PostgreSQL does not run for a uid that has no account, as in some containers.
+	nameless := shared.err != nil && strings.Contains(shared.err.Error(), "could not look up effective user ID")
+	if (nameless || errors.Is(shared.err, errMissing)) && os.Getenv("CI") == "" {
 		t.Skip(shared.err)
 	}
 	admin, err := url.Parse(shared.admin)
