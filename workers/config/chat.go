@@ -54,7 +54,7 @@ func chatService(service bots.Service, raw any, at place) (s bots.Settings, err 
 	if !ok {
 		return s, fmt.Errorf("it must be a table, headed [chat.%s]", service)
 	}
-	parsers := map[string]parser{"url": text(chatURL), "token_env": text(secretName), "hosts": list(text(chatHost))}
+	parsers := map[string]parser{"url": text(chatURL), "token_env": text(secretName), "hosts": list(text(plainHostRule))}
 	values := map[string]any{}
 	for given, field := range fields {
 		switch key := strings.ToLower(given); {
@@ -89,11 +89,6 @@ func chatURL(s string) (string, error) {
 		err = errors.New("the token would travel unencrypted\nUse https://, or a server on this machine's loopback.")
 	}
 	return strings.TrimRight(to.String(), "/"), err
-}
-
-func chatHost(s string) (string, error) {
-	rule, err := hosts.ParseRule(s)
-	return rule.String(), err
 }
 
 // Chats has the services that the user has set up. Only the user's own file can name one.

@@ -223,8 +223,7 @@ func hostRule(s string) (string, error) {
 	if strings.EqualFold(s, packages) {
 		return packages, nil
 	}
-	rule, err := hosts.ParseRule(s)
-	return rule.String(), err
+	return plainHostRule(s)
 }
 
 func serverURL(s string) (string, error) {

@@ -100,6 +100,12 @@ func BaseURL(s string) (*url.URL, error) {
 	return u, nil
 }
 
+// plainHostRule puts a rule in its one spelling. It does not take @packages.
+func plainHostRule(s string) (string, error) {
+	rule, err := hosts.ParseRule(s)
+	return rule.String(), err
+}
+
 // packages is the host rule that stands for the user's registries.
 const packages = "@packages"
 

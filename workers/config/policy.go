@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -45,7 +44,7 @@ func capKeys() map[string]parser {
 		"min_sandbox": choice("full", "reduced", "none"),
 		"providers":   list(choice(Providers()...)),
 		"models":      list(text(word)),
-		"hosts":       list(text(capRule)),
+		"hosts":       list(text(plainHostRule)),
 		"read_paths":  list(text(root)),
 		"write_paths": list(text(root)),
 		"tools":       tools,
@@ -130,11 +129,6 @@ func (l Layer) setAll(raw any, origin string) error {
 		}
 	}
 	return checkAddresses(l)
-}
-
-func capRule(s string) (string, error) {
-	rule, err := hosts.ParseRule(s)
-	return rule.String(), err
 }
 
 // root is a folder, in which * stands for any one name. One of a Linux host is taken on Windows too.
