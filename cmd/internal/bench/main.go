@@ -18,6 +18,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"bulkhead/cmd/internal/isolate"
 )
 
 // options are the flags. The run inside the namespaces gets them all filled in.
@@ -111,11 +113,11 @@ func prepare(ctx context.Context, o options) (err error) {
 		}
 		args = append(args, name, path)
 	}
-	return isolated(ctx, args)
+	return isolate.Run(ctx, args, []string{"PATH=" + os.Getenv("PATH")})
 }
 
 func measure(ctx context.Context, o options) error {
-	if err := furnish(); err != nil {
+	if err := isolate.Furnish(); err != nil {
 		return err
 	}
 	// The airgap's host is made there, and so is removed with the rest.

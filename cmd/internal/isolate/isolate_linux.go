@@ -1,4 +1,4 @@
-package main
+package isolate
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// isolated runs this program as the first process of new namespaces. For an
+// Run runs this program as the first process of new namespaces. For an
 // ordinary user it has capabilities inside them, to mount /proc, bring up
 // loopback and read the memory use of processes that forbid tracing.
-func isolated(ctx context.Context, args []string) error {
+func Run(ctx context.Context, args, env []string) error {
 	cmd := exec.CommandContext(ctx, "/proc/self/exe", args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	cmd.Env = env
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWNS, Pdeathsig: unix.SIGKILL}
 	if os.Geteuid() != 0 {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
@@ -31,15 +31,15 @@ func isolated(ctx context.Context, args []string) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("cannot make a network namespace: %w\nRun as root, or on a machine that allows user namespaces.", err)
+		return fmt.Errorf("%w: %w\nRun as root, or on a machine that allows user namespaces.", ErrNoNamespaces, err)
 	}
 	return cmd.Wait()
 }
 
-// furnish gives the new namespaces their /proc and loopback.
-func furnish() error {
+// Furnish gives the new namespaces their /proc and loopback.
+func Furnish() error {
 	if os.Getpid() != 1 {
-		return errors.New("-inside is for the benchmark's own use")
+		return errors.New("this is not the first process of a namespace")
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("cannot make mounts private: %w", err)
@@ -61,18 +61,7 @@ func furnish() error {
 		return fmt.Errorf("cannot bring up loopback: %w", err)
 	}
 	if _, _, errno := syscall.AllThreadsSyscall6(unix.SYS_PRCTL, unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0, 0); errno != 0 {
-		return fmt.Errorf("cannot keep capabilities from the agents: %w\nBuild the benchmark with CGO_ENABLED=0, as `make bench` does.", errno)
-	}
-	return nil
-}
-
-func onDisk(dir string) error {
-	var fs unix.Statfs_t
-	if err := unix.Statfs(dir, &fs); err != nil {
-		return err
-	}
-	if kind := uint32(fs.Type); kind == unix.TMPFS_MAGIC || kind == unix.RAMFS_MAGIC {
-		return fmt.Errorf("%s is in memory, where syncing the ledger costs nothing\nName a folder on a real disk with -dir.", dir)
+		return fmt.Errorf("cannot keep capabilities from other programs: %w\nBuild this one with CGO_ENABLED=0, as make does.", errno)
 	}
 	return nil
 }
