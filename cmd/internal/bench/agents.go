@@ -27,6 +27,8 @@ type agent struct {
 	name, program, home string
 	// environ is added to the usual variables.
 	environ []string
+	// wrapper has it run one command in its sandbox.
+	wrapper []string
 	// args readies one headless task against the model at url.
 	args  func(url, workspace string) ([]string, error)
 	shell func(command string) scripted.Call
@@ -34,7 +36,7 @@ type agent struct {
 
 func bulkheadAgent(bin, home string) agent {
 	return agent{
-		name: ours, program: filepath.Join(bin, "bulkhead"), home: home,
+		name: ours, program: filepath.Join(bin, "bulkhead"), home: home, wrapper: []string{"exec", "--sandbox", "on"},
 		// "on" is the default sandbox, except that it will not fall back to a weaker one.
 		args: func(url, _ string) ([]string, error) {
 			return slices.Concat([]string{"run", "--profile", "write", "--sandbox", "on"}, scripted.Responses.Flags(url), []string{prompt}), nil
@@ -74,7 +76,7 @@ trust_level = "trusted"
 
 func codexAgent(program, home string) agent {
 	return agent{
-		name: codex, program: program, home: home,
+		name: codex, program: program, home: home, wrapper: []string{"sandbox"},
 		args: func(url, workspace string) ([]string, error) {
 			config := fmt.Sprintf(codexConfig, url, scripted.Responses.KeyVariable(), workspace)
 			return []string{"exec", "-s", "workspace-write", prompt}, write(filepath.Join(home, ".codex", "config.toml"), config)

@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&o.dir, "dir", "", "a `folder` on a real disk for Codex, homes and ledgers (default: in the user's cache)")
 	flag.StringVar(&o.codex, "codex", os.Getenv("BULKHEAD_BENCH_CODEX"), "Codex's native `program` (default: install it with npm)")
 	flag.StringVar(&o.source, "source", "", "the `tree` to search (default: Go's source)")
-	flag.StringVar(&o.only, "only", "", "run one `scenario`: calls, memory, grep, build, download, tree, terminal, airgap, backends, store, serve, long or mcp")
+	flag.StringVar(&o.only, "only", "", "run one `scenario`: calls, exec, memory, grep, build, download, tree, terminal, airgap, backends, store, serve, long or mcp")
 	flag.StringVar(&o.kube, "kube", os.Getenv("BULKHEAD_BENCH_KUBE"), "a settings `file` that names a cluster and an image, for the scenario kube")
 	flag.IntVar(&o.rounds, "rounds", 9, "how many times each scenario is measured")
 	flag.BoolVar(&o.inside, "inside", false, "set by the benchmark for its run inside the namespaces")

@@ -24,7 +24,7 @@ type scenario struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{{"calls", calls}, {"memory", memory}, {"grep", grep}, {"build", build}, {"download", download}, {"tree", tree}, {"terminal", terminal}, {"airgap", airgap}, {"store", store}, {"long", long}, {"mcp", mcp}, {"backends", backends}, {"serve", serve}}
+	return []scenario{{"calls", calls}, {"exec", wrap}, {"memory", memory}, {"grep", grep}, {"build", build}, {"download", download}, {"tree", tree}, {"terminal", terminal}, {"airgap", airgap}, {"store", store}, {"long", long}, {"mcp", mcp}, {"backends", backends}, {"serve", serve}}
 }
 
 func patterns() []string {
@@ -33,9 +33,10 @@ func patterns() []string {
 
 func rows() []row {
 	all := []row{
-		{title: "Shell call", unit: "ms", figure: "shell", peer: series{"shell", codex}, target: ratio{1, 15}},
+		{title: "Shell call", unit: "ms", figure: "shell", peer: series{"shell", codex}, target: ratio{1, 20}},
 		{title: "File read, against that shell call", unit: "ms", figure: "read", peer: series{"shell", codex}, target: ratio{1, 30}},
-		{title: "Start to first request", unit: "ms", figure: "start", peer: series{"start", codex}, target: ratio{1, 3}},
+		{title: "Start to first request", unit: "ms", figure: "start", peer: series{"start", codex}, target: ratio{1, 5}},
+		{title: "A whole `exec -- true`", unit: "ms", figure: "exec", peer: series{"exec", codex}, target: ratio{2, 3}},
 		{title: "Peak PSS of all processes", unit: "MiB", figure: "memory", peer: series{"memory", codex}, target: ratio{1, 2}},
 		{title: "A session's first shell call", unit: "ms", figure: "first shell", peer: series{"first shell", codex}},
 	}
@@ -76,6 +77,21 @@ func calls(ctx context.Context, b *bench) error {
 	t, err := b.bulkhead.session(ctx, b.workspace, steps)
 	b.recordTimes("read", ours, t.calls...)
 	return err
+}
+
+// wrap times one command in each agent's sandbox, with no model, from the program's start to its end.
+func wrap(ctx context.Context, b *bench) error {
+	for range 5 {
+		for _, a := range b.agents {
+			cmd := command(ctx, a.home, b.workspace, a.program, slices.Concat(a.wrapper, []string{"--", "true"})...)
+			began := time.Now()
+			if out, err := cmd.CombinedOutput(); err != nil {
+				return fmt.Errorf("%s ended with %w\n%s", a.name, err, out)
+			}
+			b.recordTimes("exec", a.name, time.Since(began))
+		}
+	}
+	return nil
 }
 
 // memory has sessions of its own, since sampling takes time. The task lists,

@@ -26,7 +26,7 @@ func workRows() []row {
 		{title: "Warm `go test`", unit: "ms", figure: "go test", peer: series{"go test", outside}, target: ratio{11, 10}},
 		{title: "256 MiB through the proxy", unit: "ms", figure: "download", peer: series{"download", outside}, target: ratio{5, 1}, enough: 1000.0 * downloadSize / (200 << 20)},
 		{title: "Checkpoint of 100,000 files, with its call", unit: "ms", figure: "checkpoint", peer: series{"checkpoint", gitStatus}, target: ratio{2, 1}},
-		{title: "Shell call among 100,000 files", unit: "ms", figure: "tree shell", peer: series{"tree shell", codex}, target: ratio{1, 15}},
+		{title: "Shell call among 100,000 files", unit: "ms", figure: "tree shell", peer: series{"tree shell", codex}, target: ratio{1, 20}},
 	}
 }
 
