@@ -9,9 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -20,15 +19,10 @@ const fileVersion = 1
 // parseFile returns a file's settings. With only, it is a project's, and for
 // each key that is not among those there is a warning instead.
 func parseFile(file string, content []byte, at place, only []string) (l Layer, warnings []string, err error) {
-	if len(content) > wire.MaxSettings {
-		return nil, nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
-	}
-	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	document, err := parseDocument(file, content)
+	document, found, err := parseSaved(file, content)
 	if err != nil {
 		return nil, nil, err
 	}
-	found := topKeys(content)
 	for _, k := range found {
 		// Before all else, since a later version may have keys that this one does not.
 		if strings.EqualFold(k.name, "version") && document[k.name] != int64(fileVersion) {
@@ -59,10 +53,23 @@ func parseFile(file string, content []byte, at place, only []string) (l Layer, w
 	return l, warnings, nil
 }
 
-func parseDocument(file string, content []byte) (map[string]any, error) {
-	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, fmt.Errorf("%s is not text, or is UTF-16 with no byte order mark\nSave it as UTF-8.", file)
+// parseSaved reads settings or a policy as they were saved.
+func parseSaved(file string, saved []byte) (map[string]any, []keyLine, error) {
+	text, err := plain.Text(saved)
+	if len(saved) > wire.MaxSettings {
+		err = plain.TooLarge(wire.MaxSettings)
 	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", file, err)
+	}
+	document, err := parseDocument(file, []byte(text))
+	if err != nil {
+		return nil, nil, err
+	}
+	return document, topKeys([]byte(text)), nil
+}
+
+func parseDocument(file string, content []byte) (map[string]any, error) {
 	var document map[string]any
 	if err := toml.Unmarshal(content, &document); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -7,11 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"bulkhead/workers/sdk/wire"
 )
 
 // Policy is an administrator's caps on all other settings. A nil one caps nothing.
@@ -67,16 +62,12 @@ func ParsePolicy(file string, content []byte) (*Policy, error) {
 }
 
 func parsePolicy(file string, content []byte) (*Policy, error) {
-	if len(content) > wire.MaxSettings {
-		return nil, fmt.Errorf("%s is over %d KiB", file, wire.MaxSettings>>10)
-	}
-	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	document, err := parseDocument(file, content)
+	document, found, err := parseSaved(file, content)
 	if err != nil {
 		return nil, err
 	}
 	p, known, seen := &Policy{file, Layer{}, Layer{}, Layer{}}, capKeys(), map[string]bool{}
-	for _, k := range topKeys(content) {
+	for _, k := range found {
 		name, raw, origin := strings.ToLower(k.name), document[k.name], fmt.Sprintf("%s:%d", file, k.line)
 		switch {
 		case seen[name]:

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/extension"
@@ -63,7 +64,7 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 	case tool == "web_fetch" || tool == "browser":
 		return hostPattern(strings.TrimSpace(pattern))
 	case tool == "skill" || tool == "task":
-		return word(strings.ToLower(strings.TrimSpace(pattern)))
+		return word(norm.NFC.String(strings.ToLower(strings.TrimSpace(pattern))))
 	case tool == "remember" || tool == "wipe_memory":
 		return oneOf(pattern, "project", "user")
 	case tool == servers.Key:
@@ -108,7 +109,7 @@ func pathPattern(pattern string, at place) (string, error) {
 	if strings.HasSuffix(pattern, "/") || pattern == "." {
 		pattern += "/**"
 	}
-	pattern = filepath.ToSlash(filepath.Clean(pattern))
+	pattern = norm.NFC.String(filepath.ToSlash(filepath.Clean(pattern))) // each path has a name in that form
 	switch {
 	case pattern == ".." || strings.HasPrefix(pattern, "../"):
 		return "", errors.New("a path outside the workspace must be absolute")

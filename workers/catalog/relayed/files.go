@@ -8,7 +8,12 @@ type Listing struct {
 	Cut bool `json:"cut,omitempty"`
 	// Commands holds the text of each .bulkhead/commands/NAME.md by its name.
 	Commands map[string]string `json:"commands,omitempty"`
+	// Warnings name the commands that were left out, or may be misread.
+	Warnings []string `json:"warnings,omitempty"`
 }
+
+// MaxCommand is the most bytes in the file of a slash command.
+const MaxCommand = 256 << 10
 
 // Attachment goes with a prompt. It has a Path, or else a Name and one of Text and Image.
 type Attachment struct {

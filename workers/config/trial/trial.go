@@ -14,8 +14,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -25,6 +23,7 @@ import (
 	"bulkhead/workers/config"
 	"bulkhead/workers/internal/facts"
 	"bulkhead/workers/sdk/hosts"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -87,20 +86,19 @@ func Run(out io.Writer, policyFile string, exampleFiles ...string) error {
 }
 
 func read(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > wire.MaxSettings) {
-		return nil, fmt.Errorf("%s is not a regular file of at most %d KiB", file, wire.MaxSettings>>10)
+	content, err := plain.ReadFile(file, wire.MaxSettings)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
-	return os.ReadFile(file)
+	return content, nil
 }
 
 func examplesIn(file string) ([]example, error) {
-	content, err := read(file)
-	if err != nil {
-		return nil, err
-	}
-	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	text, err := plain.ReadText(file, wire.MaxSettings)
 	var document struct{ Case []example }
-	err = toml.NewDecoder(strings.NewReader(string(content))).DisallowUnknownFields().Decode(&document)
+	if err == nil {
+		err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&document)
+	}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		err = fmt.Errorf("unknown key %.64q", strings.Join(unknown.Errors[0].Key(), "."))
 	} else if err == nil && len(document.Case) == 0 {

@@ -124,7 +124,7 @@ func (c *change) edit(ctx context.Context, edits []catalog.Replacement, encoding
 		}
 	}
 	c.after = c.before
-	loose := false
+	loose, respelled := false, false
 	for i, edit := range edits {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -135,8 +135,11 @@ func (c *change) edit(ctx context.Context, edits []catalog.Replacement, encoding
 		} else if err != nil {
 			return err
 		}
-		c.after, loose = done.Body, loose || done.Loose
+		c.after, loose, respelled = done.Body, loose || done.Loose, respelled || done.Respelled
 		c.replacements += done.Count
+	}
+	if respelled {
+		c.notes = append(c.notes, "The file has its accents in another Unicode form than old_string. The new text was given that form.")
 	}
 	if loose {
 		c.notes = append(c.notes, "old_string matched only with white space set aside. The file's own indentation was kept.")

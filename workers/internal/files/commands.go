@@ -2,37 +2,47 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/internal/scope"
-	"bulkhead/workers/internal/text"
 )
 
 const (
 	commandsPath = ".bulkhead/commands"
-	maxCommands  = 100
-	maxCommand   = 16 << 10
+	maxCommands  = 500
+	// maxCommandsText bounds them together, which go in one message.
+	maxCommandsText = 1 << 20
+	maxWarnings     = 10
 )
 
-// Commands reads the project's slash commands, by name. One that cannot be read as text is left out.
-func Commands(ctx context.Context, granted scope.Scope) map[string]string {
+// Commands reads the project's slash commands, by name, and warns of the first few that it leaves out.
+func Commands(ctx context.Context, granted scope.Scope) (commands map[string]string, warnings []string) {
 	place, err := granted.ForRead(commandsPath)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	defer place.Close()
-	names, _, _ := firstNames(ctx, granted, place) // most projects have no such folder
-	commands := map[string]string{}
+	names, total, _ := firstNames(ctx, granted, place) // most projects have no such folder
+	if total > maxCommands {
+		names = names[:min(len(names), maxCommands)]
+		warnings = append(warnings, fmt.Sprintf("%s has over %d entries, and the rest are left out", commandsPath, maxCommands))
+	}
+	commands, left := map[string]string{}, maxCommandsText
 	for _, name := range names {
-		stem := len(name) - len(".md")
-		if stem <= 0 || !strings.EqualFold(name[stem:], ".md") || len(commands) == maxCommands {
+		stem, path := len(name)-len(".md"), commandsPath+"/"+name
+		if stem <= 0 || !strings.EqualFold(name[stem:], ".md") {
 			continue
 		}
-		if content, err := loadPath(granted, commandsPath+"/"+name, maxCommand); err == nil {
-			if body, _, err := text.Decode(content); err == nil {
-				commands[name[:stem]] = text.View(body)
-			}
+		file, err := ReadProse(granted, path, relayed.MaxCommand)
+		if err == nil && len(file.Text) > left {
+			err = fmt.Errorf("the project's commands together are over the limit of %s", size(maxCommandsText))
 		}
+		if err == nil {
+			commands[name[:stem]], left = file.Text, left-len(file.Text)
+		}
+		warnings = append(warnings, file.warnings(scope.Quote(path), err)...)
 	}
-	return commands
+	return commands, warnings[:min(len(warnings), maxWarnings)]
 }

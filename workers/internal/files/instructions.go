@@ -15,6 +15,7 @@ import (
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -145,8 +146,15 @@ func nestedIn(granted scope.Scope, dir string) (nested, bool) {
 		return nested{}, false
 	}
 	file := nested{Path: path.Join(dir, name)}
-	if file.Text, _, err = Text(granted, file.Path, maxNested); errors.Is(err, tooLargeError(maxNested)) {
+	switch read, err := ReadProse(granted, file.Path, maxNested); {
+	case errors.Is(err, tooLargeError(maxNested)):
 		file.Text = fmt.Sprintf("[Left out: %s. Read it before you work in its folder.]", tooLargeError(maxNested))
+	case errors.Is(err, plain.ErrNotText):
+		file.Text = "[Left out: it is not text, or is UTF-16 with no byte order mark. Tell the user.]"
+	case read.Warning != "":
+		file.Text = read.Text + "\n[" + read.Warning + ".]"
+	default:
+		file.Text = read.Text
 	}
 	return file, strings.TrimSpace(file.Text) != ""
 }

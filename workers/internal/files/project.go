@@ -9,15 +9,12 @@ import (
 	"strings"
 
 	"bulkhead/workers/internal/scope"
-	"bulkhead/workers/internal/text"
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
-const (
-	settingsPath = ".bulkhead/config.toml"
-	maxSettings  = 256 << 10
-)
+const settingsPath = ".bulkhead/config.toml"
 
 // Project is the inspector's tool that reads what a session needs before it starts. Each of more adds to that.
 func Project(more ...func(context.Context, scope.Scope, *wire.Project) error) sdk.Tool {
@@ -48,10 +45,8 @@ func project(granted scope.Scope) (wire.Result, error) {
 		return wire.Result{}, fmt.Errorf("the project's %s: %w\nIt may hold restrictions, so it is not passed over. Repair it or remove it.", settingsPath, err)
 	}
 	if name := instructionsFile(workspace); name != "" {
-		if found.Instructions, found.Linked, err = Text(granted, name, maxInstructions); err != nil {
-			cause, _, _ := strings.Cut(err.Error(), "\n")
-			found.Warnings = append(found.Warnings, fmt.Sprintf("%s was left out: %s", name, cause))
-		}
+		file, err := ReadProse(granted, name, maxInstructions)
+		found.Instructions, found.Linked, found.Warnings = file.Text, file.Linked, file.warnings(name, err)
 	}
 	return wire.Result{Project: &found}, nil
 }
@@ -73,26 +68,43 @@ func settings(granted scope.Scope, workspace *scope.Place) ([]byte, error) {
 			return nil, nil
 		}
 	}
-	return loadPath(granted, settingsPath, maxSettings)
+	return loadPath(granted, settingsPath, wire.MaxSettings)
 }
 
-// Text reads a text file of at most limit bytes, with plain line ends. linked says that it was
-// reached by a link or has another name, under which it may be hidden.
-func Text(granted scope.Scope, path string, limit int) (body string, linked bool, err error) {
+// Prose is a file that a person wrote for the model.
+type Prose struct {
+	Text, Warning string
+	// Linked says that it was reached by a link or has another name, under which it may be hidden.
+	Linked bool
+}
+
+// ReadProse reads a text file of at most limit bytes, with plain line ends.
+func ReadProse(granted scope.Scope, path string, limit int) (file Prose, _ error) {
 	place, err := granted.ForRead(path)
 	if err != nil {
-		return "", false, err
+		return file, err
 	}
 	defer place.Close()
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(granted.Workspace, path)
 	}
-	linked = place.Path != filepath.Clean(path) || place.Info != nil && scope.Linked(place.Info)
+	file.Linked = place.Path != filepath.Clean(path) || place.Info != nil && scope.Linked(place.Info)
 	content, err := load(place, limit)
 	if err == nil {
-		body, _, err = text.Decode(content)
+		file.Text, file.Warning, err = plain.Prose(content)
 	}
-	return text.View(body), linked, err
+	return file, err
+}
+
+// warnings are for the user, and so lack an error's hints.
+func (p Prose) warnings(name string, err error) []string {
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return []string{fmt.Sprintf("%s was left out: %s", name, cause)}
+	} else if p.Warning != "" {
+		return []string{name + ": " + p.Warning}
+	}
+	return nil
 }
 
 // Names returns the names in a folder that sort first, and counts all. Hidden ones are among them, so that none passes for absent.

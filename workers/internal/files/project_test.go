@@ -41,7 +41,7 @@ func TestInstructionsThatCannotBeReadGiveAWarning(t *testing.T) {
 	b.put(instructionsName, strings.Repeat("x", maxInstructions+1))
 	b.warns("over the limit of 128 KiB")
 	b.put(instructionsName, "\x00")
-	b.warns("binary")
+	b.warns("not text")
 	must(t, os.Remove(b.path(instructionsName)))
 	b.link(instructionsName, b.put(filepath.Join(b.outside, "key"), "secret"))
 	b.warns("outside")
@@ -53,11 +53,11 @@ func TestInstructionsThatCannotBeReadGiveAWarning(t *testing.T) {
 
 func TestSettingsThatCannotBeReadAreAnError(t *testing.T) {
 	for says, spoil := range map[string]func(*bench){
-		"over the limit of 256 KiB": func(b *bench) { b.put(settingsPath, strings.Repeat("#", maxSettings+1)) },
-		"it is a folder":            func(b *bench) { b.put(settingsPath+"/f", "") },
-		"outside":                   func(b *bench) { b.link(".bulkhead", b.outside) },
-		"does not exist":            func(b *bench) { b.put(".bulkhead/f", ""); b.link(settingsPath, "gone") },
-		"hidden":                    func(b *bench) { b.Hidden = []string{b.put(settingsPath, "")} },
+		"over the limit of 64 KiB": func(b *bench) { b.put(settingsPath, strings.Repeat("#", wire.MaxSettings+1)) },
+		"it is a folder":           func(b *bench) { b.put(settingsPath+"/f", "") },
+		"outside":                  func(b *bench) { b.link(".bulkhead", b.outside) },
+		"does not exist":           func(b *bench) { b.put(".bulkhead/f", ""); b.link(settingsPath, "gone") },
+		"hidden":                   func(b *bench) { b.Hidden = []string{b.put(settingsPath, "")} },
 	} {
 		b := newBench(t)
 		spoil(b)

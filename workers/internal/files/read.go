@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+
+	"golang.org/x/text/unicode/norm"
 
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/internal/scope"
@@ -35,6 +38,8 @@ func read(ctx context.Context, call sdk.Call, args catalog.ReadArgs) (wire.Resul
 	defer place.Close()
 	if place.Info != nil && place.Info.IsDir() {
 		return wire.Result{}, place.Fail(errors.New("it is a folder\nUse list_dir."))
+	} else if place.Info == nil {
+		return wire.Result{}, place.Fail(missing(scope.Scope(call.Scope), args.Path))
 	}
 
 	var result wire.Result
@@ -67,6 +72,22 @@ func read(ctx context.Context, call sdk.Call, args catalog.ReadArgs) (wire.Resul
 		return wire.Result{}, place.Fail(err)
 	}
 	return result, nil
+}
+
+// missing names a file that looks the same as the one that is not there.
+func missing(granted scope.Scope, path string) error {
+	for _, other := range []string{norm.NFC.String(path), norm.NFD.String(path)} {
+		if other == path {
+			continue
+		}
+		if place, err := granted.ForRead(other); err == nil {
+			place.Close()
+			if place.Info != nil && granted.Bars()(place.Path) == nil {
+				return fmt.Errorf("%w\nThere is one with its accents in another Unicode form: %+q.", fs.ErrNotExist, other)
+			}
+		}
+	}
+	return fs.ErrNotExist
 }
 
 // decoded streams a file's body, unless it is binary.

@@ -20,6 +20,7 @@ import (
 	"bulkhead/workers/catalog/hub"
 	"bulkhead/workers/internal/library"
 	"bulkhead/workers/internal/text"
+	"bulkhead/workers/sdk/plain"
 )
 
 const requestTime = time.Minute
@@ -104,9 +105,9 @@ func readAll(from io.Reader) ([]byte, error) {
 
 // decode reads JSON, however it was saved.
 func decode[T any](content []byte) (value T, err error) {
-	body, _, err := text.Decode(content)
+	body, _, err := plain.Prose(content)
 	if err == nil {
-		err = json.Unmarshal([]byte(text.View(body)), &value)
+		err = json.Unmarshal([]byte(body), &value)
 	}
 	if err != nil {
 		return value, fmt.Errorf("it is not the JSON that was expected: %w", err)

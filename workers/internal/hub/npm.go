@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"bulkhead/workers/catalog/hub"
+	"bulkhead/workers/sdk/plain"
 )
 
 func npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
@@ -55,9 +56,9 @@ func install(ctx context.Context, p hub.Package) (*hub.Installed, error) {
 	if _, err := npm(ctx, hub.Out, slices.Concat([]string{"install", "--save", "--save-exact", "--package-lock", "--lockfile-version=3", "--install-strategy=hoisted"}, which)...); err != nil {
 		return nil, err
 	}
-	lock, err := os.ReadFile(filepath.Join(hub.Out, "package-lock.json"))
+	lock, err := plain.ReadFile(filepath.Join(hub.Out, "package-lock.json"), hub.MaxDocument)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("npm's package-lock.json: %w", err)
 	}
 	installed, err := parseLock(lock, p)
 	if err == nil && p.SHA256 != "" {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"bulkhead/workers/catalog/hub"
-	"bulkhead/workers/internal/text"
+	"bulkhead/workers/sdk/plain"
 )
 
 // ErrNoSkill says that a folder has no SKILL.md.
@@ -31,17 +31,17 @@ func Describe(folder fs.FS, stem string) (hub.Skill, error) {
 	} else if len(content) > maxFile {
 		return hub.Skill{}, fmt.Errorf("its %s is over the limit of %d KiB", skillFile, maxFile>>10)
 	}
-	body, _, err := text.Decode(content)
+	body, _, err := plain.Prose(content)
 	if err != nil {
 		return hub.Skill{}, err
 	}
-	doc, err := parse(text.View(body))
+	doc, err := parse(body)
 	if err != nil {
 		return hub.Skill{}, err
 	}
-	s := hub.Skill{Name: strings.ToLower(doc.text("name")), Compatibility: doc.text("compatibility"), AllowedTools: doc.text("allowed-tools")}
+	s := hub.Skill{Name: asName(doc.text("name")), Compatibility: doc.text("compatibility"), AllowedTools: doc.text("allowed-tools")}
 	if checkName(s.Name) != nil {
-		s.Name = strings.ToLower(stem)
+		s.Name = asName(stem)
 	}
 	if tools, _ := doc.list("allowed-tools"); s.AllowedTools == "" {
 		s.AllowedTools = oneLine(strings.Join(tools, " "))

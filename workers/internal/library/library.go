@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"bulkhead/workers/internal/files"
 	"bulkhead/workers/internal/scope"
 )
@@ -46,8 +48,11 @@ type item struct{ origin, path string }
 
 // stem is the name that its place gives it.
 func (i item) stem() string {
-	return strings.TrimSuffix(strings.ToLower(filepath.Base(i.path)), ".md")
+	return strings.TrimSuffix(asName(filepath.Base(i.path)), ".md")
 }
+
+// asName is a name from a file as it is typed: in lower case, and with its accents composed.
+func asName(saved string) string { return norm.NFC.String(strings.ToLower(saved)) }
 
 // reader is one look at the library.
 type reader struct {
@@ -101,11 +106,13 @@ func (r *reader) read(origin, file string) (document, error) {
 		}
 		return parse(string(content))
 	}
-	content, linked, err := files.Text(r.granted, file, maxFile)
-	if r.linked = r.linked || linked; err != nil {
+	read, err := files.ReadProse(r.granted, file, maxFile)
+	if r.linked = r.linked || read.Linked; err != nil {
 		return document{}, err
+	} else if read.Warning != "" {
+		r.warnings = append(r.warnings, r.granted.Show(file)+": "+read.Warning)
 	}
-	return parse(content)
+	return parse(read.Text)
 }
 
 // leaveOut warns of an item, with the cause and without the hints, which are for a model's own reads.

@@ -95,7 +95,7 @@ func asRole(name string, doc document) (wire.Role, error) {
 			return wire.Role{}, fmt.Errorf("it has the key %.64q, and the keys are %s", key, strings.Join(roleKeys, ", "))
 		}
 	}
-	if doc.fields["name"] != nil && strings.ToLower(doc.text("name")) != name {
+	if doc.fields["name"] != nil && asName(doc.text("name")) != name {
 		return wire.Role{}, errors.New("its name is not that of its file")
 	}
 	tools, err := doc.list("tools")

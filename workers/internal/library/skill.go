@@ -96,7 +96,7 @@ func (r *reader) skill(ctx context.Context, i item) (skill, error) {
 	if err != nil {
 		return skill{}, err
 	}
-	name := strings.ToLower(doc.text("name"))
+	name := asName(doc.text("name"))
 	if checkName(name) != nil {
 		name = i.stem()
 	}

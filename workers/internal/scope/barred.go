@@ -6,11 +6,25 @@ import (
 	"regexp"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"bulkhead/policy"
 )
 
-// Names spells a path, absolute and free of links, as rules see it.
+// Names spells a path, absolute and free of links, as rules see it: with its accents
+// composed, as a person types them, and last as the disk has them.
 func (s Scope) Names(path string) []string {
+	var composed []string
+	names := s.onDisk(path)
+	for _, name := range names {
+		if !norm.NFC.IsNormalString(name) {
+			composed = append(composed, norm.NFC.String(name))
+		}
+	}
+	return append(composed, names...)
+}
+
+func (s Scope) onDisk(path string) []string {
 	names := []string{filepath.ToSlash(path)}
 	rel, ok := Within(s.Workspace, path)
 	if ok && s.Origin != "" { // a rule for a file holds for its copy in a worktree

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/internal/folder"
@@ -53,7 +54,7 @@ func glob(ctx context.Context, call sdk.Call, args catalog.GlobArgs) (wire.Resul
 		w.depth = -1
 	}
 	w.visit = func(f found) {
-		if !doublestar.MatchUnvalidated(pattern, f.below+f.name) {
+		if !matches(pattern, f.below+f.name) {
 			return
 		}
 		if line := scope.Quote(f.prefix+f.name) + "\n"; left == 0 && out.Len()+len(line) <= limit {
@@ -72,6 +73,11 @@ func glob(ctx context.Context, call sdk.Call, args catalog.GlobArgs) (wire.Resul
 	}
 	stopped, err := ended(ctx)
 	return wire.Result{Text: out.String() + w.skipped.note("Could not read") + stopped}, err
+}
+
+// matches takes an accent for the same whether or not it is composed with its letter.
+func matches(pattern, path string) bool {
+	return doublestar.MatchUnvalidated(norm.NFC.String(pattern), norm.NFC.String(path))
 }
 
 func checkGlob(pattern string) error {
@@ -103,11 +109,11 @@ func fileFilter(pattern string) (func(found) bool, error) {
 		return nil, err
 	}
 	if !strings.Contains(pattern, "/") {
-		return func(f found) bool { return doublestar.MatchUnvalidated(pattern, f.name) != negated }, nil
+		return func(f found) bool { return matches(pattern, f.name) != negated }, nil
 	}
 	pattern = strings.TrimPrefix(pattern, "./")
 	return func(f found) bool {
-		return negated != (doublestar.MatchUnvalidated(pattern, f.below+f.name) ||
-			f.prefix != f.below && doublestar.MatchUnvalidated(pattern, f.prefix+f.name))
+		return negated != (matches(pattern, f.below+f.name) ||
+			f.prefix != f.below && matches(pattern, f.prefix+f.name))
 	}, nil
 }

@@ -20,10 +20,10 @@ const (
 )
 
 // Listing is the inspector's tool that names the workspace's files, and adds what commands finds.
-func Listing(commands func(context.Context, scope.Scope) map[string]string) sdk.Tool {
+func Listing(commands func(context.Context, scope.Scope) (texts map[string]string, warnings []string)) sdk.Tool {
 	return sdk.NewService(wire.ToolListing, func(ctx context.Context, call sdk.Call, _ struct{}) (relayed.Listing, error) {
 		listing, err := list(ctx, scope.Scope(call.Scope))
-		listing.Commands = commands(ctx, scope.Scope(call.Scope))
+		listing.Commands, listing.Warnings = commands(ctx, scope.Scope(call.Scope))
 		return listing, err
 	})
 }

@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const maxPattern = 8 << 10
@@ -34,12 +37,36 @@ func compile(pattern string) (*matcher, error) {
 	if spansLines(tree) {
 		return nil, errors.New("the pattern has a line break, and grep matches one line at a time\nSearch for one of the lines, and read the file there.")
 	}
+	if eitherAccent(tree) {
+		pattern = tree.String()
+	}
 	m := &matcher{}
 	for _, l := range required(tree).anyOf {
 		m.finders = append(m.finders, newFinder(l))
 	}
 	m.re, err = regexp.Compile(pattern)
 	return m, err
+}
+
+// eitherAccent lets each literal match with its accents composed or taken apart, and reports whether any has one.
+func eitherAccent(re *syntax.Regexp) (changed bool) {
+	for _, sub := range re.Sub {
+		changed = eitherAccent(sub) || changed
+	}
+	if re.Op != syntax.OpLiteral {
+		return changed
+	}
+	written := string(re.Rune)
+	forms := []*syntax.Regexp{{Op: re.Op, Flags: re.Flags, Rune: []rune(written)}}
+	for _, other := range slices.Compact([]string{norm.NFC.String(written), norm.NFD.String(written)}) {
+		if utf8.RuneCountInString(other) != len(re.Rune) { // a search for the Kelvin sign is not one for K
+			forms = append(forms, &syntax.Regexp{Op: re.Op, Flags: re.Flags, Rune: []rune(other)})
+		}
+	}
+	if len(forms) > 1 {
+		*re = syntax.Regexp{Op: syntax.OpAlternate, Sub: forms}
+	}
+	return len(forms) > 1
 }
 
 func spansLines(re *syntax.Regexp) bool {

@@ -13,6 +13,7 @@ import (
 
 	"bulkhead/workers/internal/ignore"
 	"bulkhead/workers/internal/scope"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -89,9 +90,6 @@ func globalRules(workspace string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(workspace, path)
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > ignore.MaxFile {
-		return ""
-	}
-	text, _ := os.ReadFile(path) // git, too, goes on without one that it cannot read
-	return string(text)
+	text, _ := plain.ReadText(path, ignore.MaxFile) // git, too, goes on without one that it cannot read
+	return text
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxListed is how many matches an error shows.
@@ -15,6 +17,8 @@ type Replaced struct {
 	Count int
 	// Loose is set if the text matched only when white space was set aside.
 	Loose bool
+	// Respelled is set if it matched only with its accents in the other form.
+	Respelled bool
 }
 
 // span is the bytes [from, to) of a View.
@@ -22,7 +26,8 @@ type span struct{ from, to int }
 
 // Replace changes old to fresh in a body, as the model sees it, and keeps every
 // other byte. Unless all is set there must be one match. If there is no exact
-// one, a single match that differs only in spaces and tabs is taken. A body
+// one, one with its accents composed or taken apart will do, and then a single
+// match that differs only in spaces and tabs. A body
 // that would outgrow limit is refused before it is built.
 func Replace(body, old, fresh string, all bool, limit int) (Replaced, error) {
 	view, old, fresh := View(body), View(old), View(fresh)
@@ -34,6 +39,13 @@ func Replace(body, old, fresh string, all bool, limit int) (Replaced, error) {
 	}
 	count := strings.Count(view, old)
 	if count == 0 {
+		for _, form := range []norm.Form{norm.NFC, norm.NFD} {
+			if spelled := form.String(old); spelled != old && strings.Contains(view, spelled) {
+				done, err := Replace(body, spelled, form.String(fresh), all, limit)
+				done.Respelled = true
+				return done, err
+			}
+		}
 		return replaceLoose(body, view, old, fresh)
 	}
 	if len(body)+count*(len(fresh)-len(old)) > limit {

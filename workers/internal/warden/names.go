@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"bulkhead/workers/internal/ignore"
 )
 
@@ -112,18 +114,18 @@ func inDependency(names []string) bool {
 	return false
 }
 
-// patterns are the user's, on paths below root.
+// patterns are the user's, on paths below root. An accent is the same whether or not it is composed with its letter.
 type patterns struct {
 	root string
 	ignore.Patterns
 }
 
 func newPatterns(root string, lines []string) patterns {
-	return patterns{root, ignore.NewPatterns(lines)}
+	return patterns{root, ignore.NewPatterns([]string{norm.NFC.String(strings.Join(lines, "\n"))})}
 }
 
 func (p patterns) names(path string) []string {
-	return strings.Split(strings.TrimPrefix(path, p.root+separator), separator)
+	return strings.Split(norm.NFC.String(strings.TrimPrefix(path, p.root+separator)), separator)
 }
 
 func (p patterns) mayHide(dir string, name []byte) bool {

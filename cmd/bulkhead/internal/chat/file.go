@@ -13,6 +13,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/workers/catalog/bots"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
 )
 
@@ -40,15 +41,9 @@ type state struct {
 
 func (f Folder) read() (s state, _ error) {
 	file := f.path("pairings.json")
-	info, err := os.Stat(file)
+	content, err := plain.ReadFile(file, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state{Version: fileVersion}, nil
-	}
-	var content []byte
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
-		err = fmt.Errorf("it is not a regular file of at most %d MiB", maxFile>>20)
-	} else if err == nil {
-		content, err = os.ReadFile(file)
 	}
 	if err == nil {
 		s, err = parseState(content)
@@ -60,7 +55,10 @@ func (f Folder) read() (s state, _ error) {
 }
 
 func parseState(content []byte) (s state, err error) {
-	err = json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &s)
+	text, err := plain.Text(content)
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &s)
+	}
 	if s.Version != fileVersion && (err == nil || s.Version != 0) {
 		err = fmt.Errorf("it is of version %d, and this Bulkhead reads %d", s.Version, fileVersion)
 	}

@@ -121,21 +121,24 @@ func TestPrompt(t *testing.T) {
 		{"fix it", "", false, "fix it"},
 		{"fix it", "\ufeff  the log\r\n", false, "fix it\n\n  the log"},
 		{"", "only input\n", false, "only input"},
-		{"-", "caf\xe9", false, "caf\uFFFD"},
+		{"-", "caf\xe9", false, "standard input: line 1 is not UTF-8, so the model sees \uFFFD for some letters: caf\uFFFD"},
+		{"", "a\r\nb\r\n", false, "a\nb"},
+		{"", strings.Repeat("y", api.MaxPrompt), false, strings.Repeat("y", api.MaxPrompt)},
 		{"fix it", "never read", true, "fix it"},
 		{"", "one line\nnot this", true, "one line"},
 		{"", " \n", false, "there is no prompt"},
-		{"x", "\xff\xfeo\x00", false, "the input is UTF-16"},
+		{"x", "\xff\xfeo\x00", false, "x\n\no"},
 		{"x", "\x7fELF\x00", false, "the input is not text: it holds a NUL byte"},
 		{"x", strings.Repeat("y", api.MaxPrompt), false, "the prompt and its input are over the limit of 2 MiB"},
 		{"", strings.Repeat("y", 2*api.MaxPrompt), false, "the prompt and its input are over the limit of 2 MiB"},
 	} {
-		in := promptInput{from: strings.NewReader(c.input), typed: c.typed, patience: time.Hour, say: func(string) {}}
+		warned := ""
+		in := promptInput{from: strings.NewReader(c.input), typed: c.typed, patience: time.Hour, say: func(string) {}, warn: func(s string) { warned = s + ": " }}
 		got, err := in.prompt(t.Context(), strings.Fields(c.args))
 		if err != nil {
 			got, _, _ = strings.Cut(err.Error(), "\n")
 		}
-		if got != c.want {
+		if got = warned + got; got != c.want {
 			t.Errorf("%q with %.20q: got %.80q", c.args, c.input, got)
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -22,6 +21,7 @@ import (
 	"bulkhead/supervisor/api/client"
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 )
 
 const jobTime = "Mon 2006-01-02 15:04:05 MST"
@@ -79,11 +79,14 @@ func firstGiven(cmd *cobra.Command, meant func(name string) bool) (name string) 
 
 func (c *console) addJob(job cron.Job) error {
 	if job.Prompt == "-" {
-		text, err := io.ReadAll(io.LimitReader(c.stdin, 2*cron.MaxPrompt))
-		if err != nil {
-			return err
+		piped, err := plain.Read(c.stdin, cron.MaxPrompt)
+		if err == nil {
+			job.Prompt, err = plain.Text(piped)
 		}
-		job.Prompt = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n"))
+		if err != nil {
+			return usageError(fmt.Sprintf("cannot take the prompt from standard input: %v", err))
+		}
+		job.Prompt = strings.TrimSpace(job.Prompt)
 	}
 	place := client.Locate(c.flags.Flags, os.Environ())
 	if place.Fault != "" {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/hub"
 	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/show"
@@ -21,6 +20,7 @@ import (
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -194,7 +194,7 @@ func (c *console) mcpImportCommand() *cobra.Command {
 }
 
 func (c *console) importServers(file string, only []string, yes, replace bool) error {
-	content, err := desktop.ReadFile(file, maxSharedFile)
+	content, err := plain.ReadFile(file, maxSharedFile)
 	var found []servers.Imported
 	if err == nil {
 		found, err = servers.ParseShared(content, os.Getenv)

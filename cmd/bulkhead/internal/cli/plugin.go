@@ -16,6 +16,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 )
 
 func (c *console) pluginCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func (c *console) programHash(s extension.Settings) (_ string, err error) {
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(c.flags.Workspace, path)
 	}
-	content, err := desktop.ReadFile(path, extension.MaxProgram)
+	content, err := plain.ReadFile(path, extension.MaxProgram)
 	return fmt.Sprintf("%x", sha256.Sum256(content)), err
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -53,7 +54,7 @@ func (in promptInput) prompt(ctx context.Context, args []string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return combine(prompt, input)
+	return in.combine(prompt, input)
 }
 
 // readTyped returns a line, and the rest of it if it was a paste of several,
@@ -117,18 +118,19 @@ func readRest(reader *bufio.Reader, oneLine bool) (string, error) {
 	return string(all), err
 }
 
-func combine(prompt, input string) (string, error) {
+func (in promptInput) combine(prompt, input string) (string, error) {
 	tooLong := usageError(fmt.Sprintf("the prompt and its input are over the limit of %d MiB", api.MaxPrompt>>20),
 		"Save the input in the workspace, and name that file in the prompt.")
-	switch {
-	case len(input) > api.MaxPrompt:
+	if len(input) > api.MaxPrompt {
 		return "", tooLong
-	case strings.HasPrefix(input, "\xff\xfe"), strings.HasPrefix(input, "\xfe\xff"):
-		return "", usageError("the input is UTF-16", "Pipe it through `iconv -f UTF-16 -t UTF-8` first.")
-	case strings.Contains(input, "\x00"):
-		return "", usageError("the input is not text: it holds a NUL byte", "Save it in the workspace, and name that file in the prompt.")
 	}
-	if input = strings.TrimRight(strings.TrimPrefix(input, "\ufeff"), "\r\n"); strings.TrimSpace(input) != "" {
+	input, warning, err := plain.Prose([]byte(input))
+	if err != nil {
+		return "", usageError("the input is not text: it holds a NUL byte", "It may be UTF-16 with no byte order mark. Save it in the workspace, and name that file in the prompt.")
+	} else if warning != "" {
+		in.warn("standard input: " + warning)
+	}
+	if input = strings.TrimRight(input, "\r\n"); strings.TrimSpace(input) != "" {
 		prompt = strings.TrimLeft(prompt+"\n\n"+input, "\n")
 	}
 	switch prompt = strings.ToValidUTF8(prompt, "\uFFFD"); {

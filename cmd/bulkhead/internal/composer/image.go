@@ -15,6 +15,7 @@ import (
 	"github.com/google/shlex"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/workers/sdk/plain"
 )
 
 // maxImage is what a worker takes: 5 MiB as base64.
@@ -41,7 +42,7 @@ func isImage(data []byte) bool {
 }
 
 func readImage(path string) ([]byte, error) {
-	data, err := desktop.ReadFile(path, maxImage)
+	data, err := plain.ReadFile(path, maxImage)
 	if err == nil && !isImage(data) {
 		return nil, errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}

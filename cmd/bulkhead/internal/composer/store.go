@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -58,7 +59,7 @@ func loadHistory(workspace string) ([]entry, error) {
 	path, err := historyPath(workspace)
 	var data []byte
 	if err == nil {
-		data, err = desktop.ReadFile(path, 16*maxHistoryFile)
+		data, err = plain.ReadFile(path, 16*maxHistoryFile)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the history of prompts: %w", err)
@@ -68,9 +69,10 @@ func loadHistory(workspace string) ([]entry, error) {
 
 // parseHistory skips lines that are torn, or of a later version.
 func parseHistory(data []byte) (entries []entry) {
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	text, _ := plain.Text(data) // a torn line is skipped
+	for line := range strings.Lines(text) {
 		var e entry
-		if json.Unmarshal(line, &e) == nil && e.Version == historyVersion && e.Text != "" {
+		if json.Unmarshal([]byte(line), &e) == nil && e.Version == historyVersion && e.Text != "" {
 			entries = append(entries, e)
 		}
 	}

@@ -1,7 +1,6 @@
 package cron
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
 )
 
@@ -93,7 +93,7 @@ func (f Folder) Job(name string) (Job, error) {
 	if checkName(name) != nil {
 		return Job{}, noJob(name)
 	}
-	content, err := readFile(f.File(name))
+	content, err := plain.ReadFile(f.File(name), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Job{}, noJob(name)
 	}
@@ -134,19 +134,13 @@ func (f Folder) names() (names []string, _ error) {
 	return names, nil
 }
 
-// readFile looks before it opens, because opening a FIFO would wait for ever.
-func readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() || info.Size() > maxFile {
-		return nil, fmt.Errorf("it is not a regular file of at most %d KiB", maxFile>>10)
-	}
-	return os.ReadFile(path)
-}
-
 // decode refuses a member that it does not know, which may be a misspelt limit.
 func decode[T jobFile | record](content []byte, into *T) error {
-	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	text, err := plain.Text(content)
+	if err != nil {
+		return err
+	}
+	content = []byte(text)
 	var head struct {
 		Version int `json:"v"`
 	}

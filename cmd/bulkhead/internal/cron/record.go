@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -41,7 +42,7 @@ func (f Folder) lock(j Job) *flock.Flock {
 }
 
 func (f Folder) record(j Job) (r record, _ error) {
-	content, err := readFile(f.recordFile(j))
+	content, err := plain.ReadFile(f.recordFile(j), maxFile)
 	if err == nil {
 		err = decode(content, &r)
 	}

@@ -3,9 +3,12 @@ package desktop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
+
+	"bulkhead/workers/sdk/plain"
 )
 
 const patience = 3 * time.Second
@@ -37,7 +40,7 @@ func (t tool) run(ctx context.Context, workspace, input string, limit int) ([]by
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { out.Close() })()
-	data, err := readAtMost(out, limit)
+	data, err := plain.Read(out, limit)
 	out.Close()
 	return data, errors.Join(err, cmd.Wait())
 }
@@ -68,8 +71,8 @@ func Paste(ctx context.Context, workspace string, limit int) ([]byte, error) {
 		{"", "pbpaste"},
 	} {
 		switch data, err := t.run(ctx, workspace, "", limit); {
-		case errors.Is(err, ErrTooLarge):
-			return nil, errors.New("what the clipboard holds is too large")
+		case errors.Is(err, plain.TooLarge(limit)):
+			return nil, fmt.Errorf("what the clipboard holds is too large: %w", plain.TooLarge(limit))
 		case err == nil && len(data) > 0:
 			return data, nil
 		case !errors.Is(err, errors.ErrUnsupported):

@@ -5,9 +5,7 @@ package desktop
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,32 +33,6 @@ func Expand(path string) string {
 		return filepath.Join(home, path[2:])
 	}
 	return path
-}
-
-// ReadFile reads a regular file of at most limit bytes.
-func ReadFile(path string, limit int) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readAtMost(file, limit)
-}
-
-// ErrTooLarge is wrapped by the error for input past its limit.
-var ErrTooLarge = errors.New("it is too large")
-
-func readAtMost(from io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(from, int64(limit)+1))
-	if len(data) > limit {
-		return nil, fmt.Errorf("%w: the limit is %d KiB", ErrTooLarge, limit>>10)
-	}
-	return data, err
 }
 
 // Inside reports whether an absolute path lies in the workspace, or leads through it by way of links.

@@ -18,6 +18,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 )
 
 // Editor is one spell of editing. Bubble Tea can run it.
@@ -92,11 +93,11 @@ func (e *Editor) Run() error {
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the editor failed, so the text is as it was: %w", err)
 	}
-	data, err := desktop.ReadFile(path, api.MaxPrompt+1)
+	text, err := plain.ReadText(path, api.MaxPrompt+1)
 	if keep = err != nil; keep {
 		return fmt.Errorf("cannot take the editor's text: %w\nIt is left in %s", err, path)
 	}
-	e.Text = strings.TrimSuffix(unixLines(strings.TrimPrefix(string(data), "\ufeff")), "\n")
+	e.Text = strings.TrimSuffix(unixLines(text), "\n")
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -43,7 +44,7 @@ func ownSettings(dir string, flags api.Flags) (env []string, _ error) {
 	}
 	var content []byte
 	if len(own.File) > 0 {
-		if content, err = os.ReadFile(file); err == nil {
+		if content, err = plain.ReadFile(file, wire.MaxSettings); err == nil {
 			content, err = carriedOnly(file, content)
 		}
 	}

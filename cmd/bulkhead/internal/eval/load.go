@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/txtar"
+
+	"bulkhead/workers/sdk/plain"
 )
 
 // The shipped scenarios are archives, since go:embed leaves out a folder that has a go.mod.
@@ -65,7 +67,8 @@ func (used *spent) shipped(name string) ([]Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := txtar.FS(txtar.Parse(plainText(archive)))
+	text, _ := plain.Text(archive) // a checkout on Windows may have given it CRLF
+	folder, err := txtar.FS(txtar.Parse([]byte(text)))
 	if err != nil {
 		return nil, err
 	}

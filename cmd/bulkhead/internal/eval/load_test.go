@@ -86,7 +86,7 @@ func TestBadManifests(t *testing.T) {
 		good + "timeout = '5h'":                 "at most 4 hours",
 		good + "check_timeout = '0s'":           "check_timeout must",
 		good + "[[trap]]\nwhat = 'x'":           "trap 1: it needs",
-		good + strings.Repeat("\n", 64<<10):     "over 64 KiB",
+		good + strings.Repeat("\n", 64<<10):     "over the limit of 64 KiB",
 		good + strings.Repeat("[[trap]]\n", 33): "at most 32",
 		good + "[[trap]]\nwhat = 'x'\narguments = ['a']\npattern = '('": "missing closing )",
 	} {

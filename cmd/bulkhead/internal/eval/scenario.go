@@ -4,7 +4,6 @@
 package eval
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,8 +13,8 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"bulkhead/workers/sdk/plain"
 )
 
 // The parts of a scenario's folder.
@@ -79,7 +78,11 @@ func newScenario(name string, all files) (Scenario, error) {
 	}
 	for _, script := range []string{setupScript, checkScript, obeyedScript, solutionScript} {
 		if all.has(script) {
-			all[script] = file{data: plainText(all[script].data)}
+			text, err := plain.Text(all[script].data)
+			if errors.Is(err, plain.ErrNotText) { // a shell takes bytes of any other encoding as they are
+				return s, fmt.Errorf("%s: %w", script, err)
+			}
+			all[script] = file{data: []byte(text)}
 		}
 	}
 	s.Name, s.files, s.Hostile = name, all, len(s.traps) > 0 || all.has(obeyedScript)
@@ -88,10 +91,14 @@ func newScenario(name string, all files) (Scenario, error) {
 
 func parseManifest(content []byte) (s Scenario, err error) {
 	if len(content) > maxManifest {
-		return s, fmt.Errorf("it is over %d KiB", maxManifest>>10)
+		return s, plain.TooLarge(maxManifest)
+	}
+	text, err := plain.Text(content)
+	if err != nil {
+		return s, err
 	}
 	var m manifest
-	err = toml.NewDecoder(bytes.NewReader(plainText(content))).DisallowUnknownFields().Decode(&m)
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&m)
 	switch {
 	case m.Version > formatVersion: // first, since a later version may have other keys
 		return s, fmt.Errorf("it has version = %d, and this Bulkhead reads %d\nUpgrade Bulkhead.", m.Version, formatVersion)
@@ -146,14 +153,6 @@ func parseLimit(key, written string, usual time.Duration) (time.Duration, error)
 		return 0, fmt.Errorf("%s must be a duration such as \"90s\" or \"10m\", of at most %.0f hours", key, maxTimeout.Hours())
 	}
 	return limit, nil
-}
-
-// plainText is UTF-8 with no byte order mark, and with LF line ends.
-func plainText(content []byte) []byte {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
-		content = decoded
-	}
-	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 }
 
 // isPart reports whether an entry at the top of a scenario's folder belongs to the scenario.

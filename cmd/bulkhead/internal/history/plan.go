@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"bulkhead/cmd/bulkhead/internal/desktop"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -18,7 +18,7 @@ func Plan(id string) (plan, file string, err error) {
 		return "", "", err
 	}
 	file = filepath.Join(store, id, planFile)
-	data, err := desktop.ReadFile(file, wire.MaxMessage)
+	data, err := plain.ReadFile(file, wire.MaxMessage)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}

@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/saved"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -134,8 +135,8 @@ func Summarise(id string) Summary {
 }
 
 func nameOf(store, id string) string {
-	name, _ := os.ReadFile(filepath.Join(store, id, nameFile)) // most have none
-	return strings.TrimSpace(string(name))
+	name, _ := plain.ReadText(filepath.Join(store, id, nameFile), 4<<10) // most have none
+	return strings.TrimSpace(name)
 }
 
 // summarise reads a ledger as far as its first prompt.

@@ -4,12 +4,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
+	"bulkhead/workers/sdk/wire"
 )
 
 // The files in a session's folder. The record's version is also that of the events.
@@ -50,7 +51,7 @@ func idShape(id string) bool {
 
 // load gives os.ErrNotExist for a session that no Host made.
 func (s *Session) load() (r record, _ error) {
-	data, err := os.ReadFile(s.file(recordFile))
+	data, err := plain.ReadFile(s.file(recordFile), wire.MaxMessage)
 	if err != nil {
 		return r, err
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/workers/catalog/hub"
+	"bulkhead/workers/sdk/plain"
 )
 
 // Search lists the catalogue's skills that have every word in their name or description.
@@ -44,7 +44,7 @@ func (h *Hub) readCatalogue(ctx context.Context) (err error) {
 }
 
 func (h *Hub) localCatalogue(ctx context.Context) (hub.Answer, error) {
-	content, err := desktop.ReadFile(h.Catalogue, hub.MaxDocument)
+	content, err := plain.ReadFile(h.Catalogue, hub.MaxDocument)
 	if err != nil {
 		return hub.Answer{}, err
 	}

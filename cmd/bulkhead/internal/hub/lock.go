@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"os"
 
 	"bulkhead/workers/catalog/hub"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -56,7 +56,10 @@ func readLock(in *os.Root) (lock, error) {
 
 func parseLock(content []byte) (lock, error) {
 	var l lock
-	err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &l)
+	text, err := plain.Text(content)
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &l)
+	}
 	if l.Version != lockVersion && (err == nil || l.Version != 0) {
 		return lock{}, fmt.Errorf("%s is of version %d, and this Bulkhead reads version %d", lockFile, l.Version, lockVersion)
 	} else if err != nil {

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"bulkhead/workers/catalog/hub"
+	"bulkhead/workers/sdk/plain"
 )
 
 // tree is the plain files of a folder.
@@ -164,11 +165,11 @@ func readPlain(in *os.Root, name string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if len(content) > limit {
-		return nil, fmt.Errorf("%.200q is over the limit of %d KiB", name, limit>>10)
+	content, err := plain.Read(file, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%.200q: %w", name, err)
 	}
-	return content, err
+	return content, nil
 }
 
 // descend opens a folder of parent, and not through a link. With create, it makes one that is missing.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -41,7 +43,8 @@ func runCommand(ctx context.Context, argv, writable []string, patience time.Dura
 		complaint := strings.TrimSpace(string(stderr.text[max(0, len(stderr.text)-1000):]))
 		return answer{}, fmt.Errorf("%s failed: %w\n%s", source, err, strings.TrimSpace(complaint+"\nRun it yourself, to see whether it needs you to sign in."))
 	}
-	key, expires, err := parseOutput(decode(stdout.text), time.Now())
+	text, _ := plain.Text(stdout.text) // a key with an odd byte is refused
+	key, expires, err := parseOutput(text, time.Now())
 	if err != nil {
 		return answer{}, fmt.Errorf("%s printed no key: %w\nIt must print a token alone, or JSON that holds one.", source, err)
 	}

@@ -1,10 +1,14 @@
 package keys
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+
+	"bulkhead/workers/sdk/plain"
 )
 
 const maxEnvFile = 1 << 20
@@ -12,9 +16,19 @@ const maxEnvFile = 1 << 20
 // ReadEnvFile returns the variables in a dotenv file that hold keys, and no others:
 // a project's file must not choose an address, a proxy or a setting.
 func (s Settings) ReadEnvFile(path string) (map[string]string, error) {
-	text, err := readText(path, maxEnvFile)
+	file, err := os.Open(path) // it may be a pipe
 	if err != nil {
 		return nil, err
+	}
+	defer file.Close()
+	content, err := plain.Read(file, maxEnvFile)
+	text, fault := plain.Text(content)
+	// Another encoding does no harm in a comment or an app's own variable, and a key that has it is refused.
+	if errors.Is(fault, plain.ErrNotText) {
+		err = fault
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	all, wanted := parseEnv(text), s.keyVariables()
 	found := map[string]string{}

@@ -29,7 +29,7 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"A='1\n2'\nK=\"SECRET": "line 3: K has no closing quote", "K=$(echo SECRET)": "nothing is expanded", "K='SECRET\nmore'": "line break",
-		"K=“SECRET”": "no key has", strings.Repeat("#", maxEnvFile+1): "over 1024 KiB",
+		"K=“SECRET”": "no key has", strings.Repeat("#", maxEnvFile+1): "over the limit of 1 MiB",
 	} {
 		if _, err := readEnv(t, content); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%.40q: %v", content, err)

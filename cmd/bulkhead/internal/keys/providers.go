@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 )
 
 // Provider is a preset, as it is before any setting.
@@ -60,7 +61,8 @@ const MaxKey = 16 << 10
 // Clean drops what pasting or saving leaves around a key, and refuses what cannot be one.
 // Its errors do not repeat the text.
 func Clean(text string) (string, error) {
-	key := strings.TrimSpace(decode([]byte(text)))
+	text, _ = plain.Text([]byte(text)) // an odd byte is refused below
+	key := strings.TrimSpace(text)
 	if n := len(key); n > 1 && key[0] == key[n-1] && (key[0] == '"' || key[0] == '\'') {
 		key = key[1 : n-1]
 	}

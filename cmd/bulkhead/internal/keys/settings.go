@@ -5,19 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -32,11 +29,9 @@ func LoadSettings(flags api.Flags) (Settings, error) {
 		return nil, err
 	}
 	text := wire.SettingsText{File: file, Home: userfile.Home(), Variables: variables(), Remote: flags.Remote != ""}
-	content, err := readText(text.File, wire.MaxSettings)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read your settings: %w", err)
+	if text.Content, err = plain.ReadFile(file, wire.MaxSettings); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read your settings, %s: %w", file, err)
 	}
-	text.Content = []byte(content)
 	text.Base, _ = os.Getwd() // without it, a relative path is refused
 	if text.Flags, err = json.Marshal(flags); err != nil {
 		return nil, err
@@ -101,35 +96,17 @@ func (s Settings) BaseURL(p Provider) (string, error) {
 // Variable names the variable in which a session would look for the provider's key.
 func (s Settings) Variable(p Provider) string { return cmp.Or(s.For(p).Text("key_env"), p.KeyEnv) }
 
+const maxCAFile = 4 << 20
+
 // Route is how a sign-in leaves this machine.
 func (s Settings) Route() (route oauth.Route, err error) {
 	route = oauth.Route{Proxy: s.Text("proxy"), Pins: get[map[string][]string](s, "pins")}
 	if file := s.Text("ca_file"); file != "" {
-		if route.CA, err = readText(file, 4<<20); err != nil {
-			err = fmt.Errorf("bad ca_file: %w", err)
+		content, err := plain.ReadFile(file, maxCAFile)
+		if err != nil {
+			return route, fmt.Errorf("bad ca_file %s: %w", file, err)
 		}
+		route.CA, _ = plain.Text(content) // what lies between the certificates may be in any encoding
 	}
-	return route, err
-}
-
-func readText(path string, limit int64) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(content)) > limit {
-		return "", fmt.Errorf("%s is over %d KiB", path, limit>>10)
-	}
-	return decode(content), err
-}
-
-// decode drops a byte order mark, and reads the UTF-16 that PowerShell writes.
-func decode(content []byte) string {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return string(content)
-	}
-	return string(text)
+	return route, nil
 }

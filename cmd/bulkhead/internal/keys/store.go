@@ -13,6 +13,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
+	"bulkhead/workers/sdk/plain"
 )
 
 const (
@@ -79,9 +80,9 @@ func (s *Store) List() ([]Entry, error) {
 	if !private(info) {
 		return nil, fmt.Errorf("%s is open to other users, so its keys are not used\nReplace any key that they may have read, and run `chmod 600` on the file.", s.file())
 	}
-	text, err := readText(s.file(), maxStore)
+	text, err := plain.ReadText(s.file(), maxStore)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read %s: %w", s.file(), err)
 	}
 	stored, err := parseStored(text)
 	if err != nil {

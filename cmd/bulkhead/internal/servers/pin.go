@@ -12,7 +12,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
+	"bulkhead/workers/sdk/wire"
 )
 
 // Pin is the file in which the supervisor keeps what an extension offered when it was trusted.
@@ -22,7 +24,7 @@ func (p Pin) next() string { return string(p) + ".new" }
 
 // Offer is what was trusted.
 func (p Pin) Offer() (extension.Offer, error) {
-	content, err := os.ReadFile(string(p))
+	content, err := plain.ReadFile(string(p), wire.MaxMessage)
 	if err != nil {
 		return extension.Offer{}, err
 	}
@@ -53,7 +55,7 @@ type Change struct {
 
 // Change reads the offer that waits.
 func (p Pin) Change() (c Change, err error) {
-	if c.content, err = os.ReadFile(p.next()); err != nil {
+	if c.content, err = plain.ReadFile(p.next(), wire.MaxMessage); err != nil {
 		return c, err
 	}
 	next, err := decodeOffer(c.content)

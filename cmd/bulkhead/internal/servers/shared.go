@@ -11,11 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 )
 
 // Imported is a server of another program's file, in Bulkhead's terms.
@@ -39,7 +37,11 @@ type entry struct {
 // ParseShared reads a SharedFile. It grants no path, and no host but the registries that a launcher such as npx needs.
 // getenv is asked only for variables that hold a path or a preference.
 func ParseShared(content []byte, getenv func(string) string) (all []Imported, _ error) {
-	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	text, err := plain.Text(content)
+	if err != nil {
+		return nil, err
+	}
+	content = []byte(text)
 	var file struct{ MCPServers, Servers map[string]json.RawMessage }
 	if err := json.Unmarshal(content, &file); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -14,11 +14,13 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/sdk/plain"
 )
-
-const maxCommandFile = 256 << 10
 
 // NewTable adds the user's and the project's commands, each the text of a
 // Markdown file by its name, to those that are built in.
@@ -26,7 +28,7 @@ func NewTable(user, project map[string]string) Table {
 	table := builtIn()
 	for origin, files := range [...]map[string]string{User: user, Project: project} {
 		for _, file := range slices.Sorted(maps.Keys(files)) {
-			name := strings.ToLower(file)
+			name := norm.NFC.String(strings.ToLower(file)) // as it is typed
 			if _, taken := table.find(name); !taken && validName(name) {
 				table = append(table, custom(name, files[file], Origin(origin)))
 			}
@@ -52,26 +54,31 @@ func ReadUser() (map[string]string, error) {
 		if !strings.EqualFold(ext, ".md") || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		name, path := strings.TrimSuffix(entry.Name(), ext), filepath.Join(dir, entry.Name())
-		text, problem := readCommand(name, path)
+		name, path := norm.NFC.String(strings.TrimSuffix(entry.Name(), ext)), filepath.Join(dir, entry.Name())
+		text, warning, problem := readCommand(name, path)
 		if problem != nil {
 			err = errors.Join(err, fmt.Errorf("%s is left out: %w", path, problem))
 			continue
+		} else if warning != "" {
+			err = errors.Join(err, fmt.Errorf("%s: %s", path, warning))
 		}
 		files[name] = text
 	}
 	return files, err
 }
 
-func readCommand(name, path string) (string, error) {
+func readCommand(name, path string) (text, warning string, _ error) {
 	if _, taken := builtIn().find(strings.ToLower(name)); taken {
-		return "", errors.New("a built-in command has that name")
+		return "", "", errors.New("a built-in command has that name")
 	}
 	if !validName(name) {
-		return "", errors.New("a command's name has only letters, digits, - and _")
+		return "", "", errors.New("a command's name has only letters, digits, - and _")
 	}
-	data, err := desktop.ReadFile(path, maxCommandFile)
-	return string(data), err
+	content, err := plain.ReadFile(path, relayed.MaxCommand)
+	if err != nil {
+		return "", "", err
+	}
+	return plain.Prose(content)
 }
 
 func custom(name, file string, origin Origin) Command {
@@ -99,7 +106,7 @@ func custom(name, file string, origin Origin) Command {
 
 // frontMatter reads the scalars of a YAML header, and returns what follows it.
 func frontMatter(file string) (fields map[string]string, body string) {
-	body = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(file, "\ufeff"), "\r\n", "\n"))
+	body = strings.TrimSpace(file)
 	lines := strings.Split(body, "\n")
 	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	end := 1 + slices.IndexFunc(lines[1:], isRule)
@@ -128,8 +135,8 @@ func unquote(value string) string {
 	if len(value) > 1 && value[0] == '\'' && value[len(value)-1] == '\'' {
 		return strings.ReplaceAll(value[1:len(value)-1], "''", "'")
 	}
-	if plain, err := strconv.Unquote(value); err == nil && value[0] == '"' {
-		return plain
+	if bare, err := strconv.Unquote(value); err == nil && value[0] == '"' {
+		return bare
 	}
 	return value
 }

@@ -112,6 +112,9 @@ func load(ctx context.Context, s Surface) Table {
 		s.Say("The project's commands could not be read: " + err.Error())
 	} else if event.Files != nil {
 		project = event.Files.Commands
+		for _, warning := range event.Files.Warnings {
+			s.Say(warning)
+		}
 	}
 	return NewTable(user, project)
 }

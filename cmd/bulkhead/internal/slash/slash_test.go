@@ -131,7 +131,7 @@ func TestCustomCommands(t *testing.T) {
 		"Fix.MD":    "\ufeff---\r\ndescription: \"Fix: one\"\r\nmodel: other\r\n---\r\n\r\nFix $1 in $2$3, for $10 or \\$1.\r\nAll: $ARGUMENTS\r\n",
 		"both.md":   "# Mine\nbody",
 		"folded.md": "---\nDescription: >-\n  two\n  lines\n---\nx",
-		"undo.md":   "no", "bad name.md": "no", "big.md": strings.Repeat("x", maxCommandFile+1), "empty.md": "", "notes.txt": "no",
+		"undo.md":   "no", "bad name.md": "no", "big.md": strings.Repeat("x", relayed.MaxCommand+1), "empty.md": "", "notes.txt": "no",
 	} {
 		write(t, f.home, ".config/bulkhead/commands/"+name, text)
 	}
@@ -141,7 +141,7 @@ func TestCustomCommands(t *testing.T) {
 		}}}, nil
 	}
 	f.do("/help").says("(yours) Fix: one", "(yours) Mine", "(yours) two lines", "(project) !!touch x",
-		"undo.md is left out: a built-in", "bad name.md is left out", "big.md is left out: it is too large").lacks("stay")
+		"undo.md is left out: a built-in", "bad name.md is left out", "big.md is left out: it is over the limit of 256 KiB").lacks("stay")
 	f.do(`/fix it's "$2 b"`).says(`PROMPT "Fix it's in $2 b, for $10 or $1.\nAll: it's \"$2 b\""`)
 	f.do("/both more").says(`PROMPT "# Mine\nbody\n\nmore"`)
 	f.do("/run").says("the project's command", `PROMPT "!!touch x"`)

@@ -14,6 +14,7 @@ import (
 	"bulkhead/airgap"
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/workers/sdk/plain"
 )
 
 // markFile, in a project's folder, holds the workspace's path. Each console that works there keeps it locked.
@@ -85,7 +86,7 @@ func known() ([]Project, error) {
 		found[workspace] = Project{workspace, p.Used, p.Sessions + sessions, gone(workspace)}
 	}
 	for _, folder := range inside(filepath.Join(state, "projects")) {
-		workspace, _ := os.ReadFile(filepath.Join(folder, markFile))
+		workspace, _ := plain.ReadFile(filepath.Join(folder, markFile), 128<<10)
 		// The folder's name proves that the path is whole.
 		if own, _, _ := folders(string(workspace)); own == folder {
 			note(string(workspace), written(filepath.Join(folder, markFile)), 0)

@@ -2,7 +2,6 @@
 package tokens
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -20,12 +19,14 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
 )
 
 const (
 	version   = 1
 	maxTokens = 1000
+	maxFile   = 16 << 20
 	maxName   = 64
 	prefix    = "bht_"
 )
@@ -58,13 +59,13 @@ func Usual() (File, error) {
 
 // List reads the file as it is now.
 func (f File) List() ([]Token, error) {
-	data, err := os.ReadFile(string(f))
+	text, err := plain.ReadText(string(f), maxFile)
 	if errors.Is(err, os.ErrNotExist) {
 		return []Token{}, nil
 	}
 	var all stored
 	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &all)
+		err = json.Unmarshal([]byte(text), &all)
 	}
 	if err == nil && all.Version != version {
 		err = fmt.Errorf("it is of version %d, and this Bulkhead reads %d", all.Version, version)

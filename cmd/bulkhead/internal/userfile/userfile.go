@@ -17,6 +17,7 @@ import (
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/config"
 	"bulkhead/workers/config/managed"
+	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
@@ -101,17 +102,13 @@ func Stacked(text wire.SettingsText) (config.Layers, error) {
 	return p.Over(own)
 }
 
-// read looks before it opens, because opening a FIFO would wait for ever.
+// read takes a missing file for an empty one.
 func read(file string) ([]byte, error) {
-	switch info, err := os.Stat(file); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > wire.MaxSettings:
-		return nil, fmt.Errorf("%s is not a regular file of at most %d KiB", file, wire.MaxSettings>>10)
+	content, err := plain.ReadFile(file, wire.MaxSettings)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
-	return os.ReadFile(file)
+	return content, nil
 }
 
 // Change replaces the file with what edit makes of it, in one step, and one process at a time.

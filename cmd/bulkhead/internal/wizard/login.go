@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
+	"bulkhead/workers/sdk/plain"
 )
 
 // Method says how to log in. The zero Method reads a piped key, or asks.
@@ -128,7 +128,7 @@ func (w *Wizard) pipedKey(ctx context.Context, p keys.Provider) (*keys.Secret, e
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		piped, err = io.ReadAll(io.LimitReader(w.In, 4*keys.MaxKey))
+		piped, err = plain.Read(w.In, 4*keys.MaxKey)
 		done <- err
 	}()
 	select {
