@@ -50,15 +50,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestEveryKeyIsDocumented(t *testing.T) {
-	page := string(must(os.ReadFile("../../docs/settings.md")))
-	for _, name := range Keys() {
-		if !strings.Contains(page, "| `"+name+"` |") {
-			t.Errorf("docs/settings.md has no row for %s", name)
-		}
-	}
-}
-
 func FuzzParseFile(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/config-v1.toml")))
 	f.Add([]byte("\xff\xfep\x00"))

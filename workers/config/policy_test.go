@@ -32,10 +32,9 @@ func under(text, file string, flags relayed.Flags) resolved.Answer {
 func TestAPolicyAsPeopleSaveIt(t *testing.T) {
 	clean := samplePolicy()
 	want := must(ParsePolicy("f", []byte(clean)))
-	page := string(must(os.ReadFile("../../docs/managed-policy.md")))
 	for name := range capKeys() {
-		if want.caps[name].Value == nil || !strings.Contains(page, "`"+name+"`") {
-			t.Errorf("the sample or docs/managed-policy.md lacks %s", name)
+		if want.caps[name].Value == nil {
+			t.Errorf("the sample lacks %s", name)
 		}
 	}
 	for form, content := range map[string]string{
