@@ -13,7 +13,7 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-// state is where a turn stands. docs/agent.md has the table of moves.
+// state is where a turn stands.
 type state int
 
 const (

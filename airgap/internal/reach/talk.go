@@ -170,7 +170,7 @@ func (t *talk) failure(reason string) error {
 	case "sockets":
 		text = fmt.Sprintf("%s has no private folder with a short path for Bulkhead's sockets%s", host, places)
 	case "room":
-		text = fmt.Sprintf("%s has no place for Bulkhead's worker%s\nMake room in one of these, or have an administrator install the worker (docs/airgap-hosts.md).", host, places)
+		text = fmt.Sprintf("%s has no place for Bulkhead's worker%s\nMake room in one of these, or have an administrator install the worker (docs/airgap.md#the-worker).", host, places)
 	case "damaged":
 		return &Failure{Passing: true, text: fmt.Sprintf("the worker reached %s with the wrong SHA-256, and was not kept\nTry again.", host)}
 	case "running":
