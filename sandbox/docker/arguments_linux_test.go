@@ -59,7 +59,7 @@ func TestACommandThatAWorkerCouldWriteIsNeverRun(t *testing.T) {
 	if e := Podman.find(facts, []string{"PATH=" + work}); e != nil {
 		t.Errorf("it found %s", e.program)
 	}
-	if e := Podman.find(facts, []string{"PATH=" + work + ":" + honest}); e == nil || e.program != honest+"/podman" || container.Getenv(e.environ, "PATH") != honest {
+	if e := Podman.find(facts, []string{"PATH=" + work + ":" + honest}); e == nil || e.program != honest+"/podman" || sandbox.Getenv(e.environ, "PATH") != honest {
 		t.Errorf("it found %+v", e)
 	}
 }

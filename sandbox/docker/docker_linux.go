@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/capture"
 	"bulkhead/sandbox/internal/container"
-	"bulkhead/sandbox/internal/launch"
 	"bulkhead/sandbox/internal/survey"
 )
 
@@ -49,7 +49,7 @@ func (c Command) Installed(q sandbox.Query) bool {
 
 // own lists what the commands read in the user's home. Each can name a program to run outside any container.
 func own(q sandbox.Query) []string {
-	get := func(name string) string { return container.Getenv(q.Environ, name) }
+	get := func(name string) string { return sandbox.Getenv(q.Environ, name) }
 	home := get("HOME")
 	config, data := cmp.Or(get("XDG_CONFIG_HOME"), home+"/.config"), cmp.Or(get("XDG_DATA_HOME"), home+"/.local/share")
 	return slices.DeleteFunc([]string{cmp.Or(get("DOCKER_CONFIG"), home+"/.docker"), config + "/docker", data + "/docker", config + "/containers", data + "/containers",
@@ -137,7 +137,7 @@ func (e *engine) learn(ctx context.Context) error {
 		return err
 	}
 	// Older commands leave the variable out of their answer.
-	for _, address := range []string{endpoint, cmp.Or(container.Getenv(e.environ, "DOCKER_HOST"), endpoint)} {
+	for _, address := range []string{endpoint, cmp.Or(sandbox.Getenv(e.environ, "DOCKER_HOST"), endpoint)} {
 		socket, local := strings.CutPrefix(address, "unix://")
 		if !local {
 			return fmt.Errorf("its engine is at %s, which may not have this machine's files", address)
@@ -164,7 +164,7 @@ func (e *engine) command(ctx context.Context, args ...string) *exec.Cmd {
 
 // pipe runs a command to its end, and fails with the engine's own words.
 func (e *engine) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
-	cmd, said := e.command(ctx, args...), &launch.Head{}
+	cmd, said := e.command(ctx, args...), &capture.Head{}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, said
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("`%s %s` failed: %s", e.name, args[0], cmp.Or(said.Words(), err.Error()))

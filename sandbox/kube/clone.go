@@ -45,7 +45,7 @@ func rowOf(name string) policy.Row {
 }
 
 func (s shore) begin(ctx context.Context, name string, order ferry.Order) (*step, error) {
-	grant, said := grants.Derive(s.facts, rowOf(name)), &head{}
+	grant, said := grants.Derive(s.facts, rowOf(name)), newHead()
 	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: s.temp, Access: sandbox.ReadWrite, Purpose: sandbox.ForData})
 	if order.Warden != "" {
 		grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: order.Warden, Access: sandbox.ReadOnly, Purpose: sandbox.ForData})

@@ -6,32 +6,20 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"sync"
 
 	"bulkhead/airgap"
+	"bulkhead/sandbox/capture"
 )
 
 // maxSaid is how much is kept of what a command in the pod prints.
 const maxSaid = 4 << 10
 
 // head keeps the start of a pod's words.
-type head struct {
-	mu   sync.Mutex
-	kept []byte
-}
+type head struct{ capture.Head }
 
-func (h *head) Write(p []byte) (int, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.kept = append(h.kept, p[:min(len(p), maxSaid-len(h.kept))]...)
-	return len(p), nil
-}
+func newHead() *head { return &head{capture.Head{Most: maxSaid}} }
 
-func (h *head) String() string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return airgap.Plain(strings.TrimSpace(string(h.kept)))
-}
+func (h *head) String() string { return airgap.Plain(strings.TrimSpace(h.Head.String())) }
 
 // explain prefers a command's own account of its failure.
 func (h *head) explain(err error) error {
@@ -61,8 +49,8 @@ func (c *cluster) link(ctx context.Context, pod, container string, command []str
 	go func() {
 		defer theirIn.Close()
 		defer theirOut.Close()
-		var said head
-		err := c.exec(session, pod, container, command, theirIn, theirOut, &said)
+		said := newHead()
+		err := c.exec(session, pod, container, command, theirIn, theirOut, said)
 		if ctx.Err() == nil {
 			broken(said.explain(cmp.Or(context.Cause(session), err, errors.New("its launcher ended"))))
 		}

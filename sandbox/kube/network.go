@@ -52,8 +52,8 @@ func (c *cluster) checkPolicy(ctx context.Context, pod *core.Pod) error {
 // checkEnforced has a pod try to reach a witness. The API accepts a policy whether or not anything enforces it.
 func (c *cluster) checkEnforced(ctx context.Context, pod, witness *core.Pod) error {
 	reaches := func(from *core.Pod) (bool, error) {
-		var out, said head
-		err := c.exec(ctx, from.Name, bare, []string{inpod.Program, inpod.Role, inpod.Reach, witness.Status.PodIP}, nil, &out, &said)
+		out, said := newHead(), newHead()
+		err := c.exec(ctx, from.Name, bare, []string{inpod.Program, inpod.Role, inpod.Reach, witness.Status.PodIP}, nil, out, said)
 		if err == nil && out.String() != inpod.Open && out.String() != inpod.Closed {
 			err = fmt.Errorf("it answered %.40q", out.String())
 		}

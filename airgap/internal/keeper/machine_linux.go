@@ -56,7 +56,7 @@ func (m *machine) choose(ctx context.Context, choice launcher.Choice) (_ sandbox
 func (m *machine) leave() { m.scratch.release() }
 
 func (m *machine) complete(q sandbox.Query, login []string) (sandbox.Query, error) {
-	home := variable(login, "HOME")
+	home := sandbox.Getenv(login, "HOME")
 	if !filepath.IsAbs(home) {
 		if me, err := user.Current(); err == nil {
 			home = me.HomeDir
@@ -85,7 +85,7 @@ func (m *machine) complete(q sandbox.Query, login []string) (sandbox.Query, erro
 	q.Own = []string{m.root, m.run, m.program}
 	for _, own := range [][2]string{{"XDG_CONFIG_HOME", ".config"}, {"XDG_STATE_HOME", ".local/state"}, {"XDG_CACHE_HOME", ".cache"}} {
 		// An interactive login may set a variable that this one lacks, or the reverse.
-		for _, base := range []string{variable(login, own[0]), filepath.Join(home, own[1])} {
+		for _, base := range []string{sandbox.Getenv(login, own[0]), filepath.Join(home, own[1])} {
 			dir := filepath.Join(base, "bulkhead")
 			if _, err := os.Lstat(dir); err == nil && filepath.IsAbs(dir) && !slices.Contains(q.Own, dir) {
 				q.Own = append(q.Own, dir)
@@ -116,15 +116,6 @@ func expand(path, home, base string) string {
 		return filepath.Join(base, path)
 	}
 	return path
-}
-
-func variable(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // backend runs the keeper's own program for a start that names none.

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/capture"
 )
 
 // forced come before the user's config, and ssh keeps the first value that it gets.
@@ -69,11 +72,11 @@ func (h *Host) client(ctx context.Context, command string, terminal bool) (clien
 	}
 	c := client{environ: append([]string{}, h.Environ...)}
 	var err error
-	if c.program, err = findSSH(lookup(h.Environ, "PATH"), h.Writable); err != nil {
+	if c.program, err = findSSH(sandbox.Getenv(h.Environ, "PATH"), h.Writable); err != nil {
 		return c, err
 	}
 	// Before 8.4, ssh uses SSH_ASKPASS only if there is a display.
-	if lookup(h.Environ, "SSH_ASKPASS") != "" && lookup(h.Environ, "DISPLAY") == "" {
+	if sandbox.Getenv(h.Environ, "SSH_ASKPASS") != "" && sandbox.Getenv(h.Environ, "DISPLAY") == "" {
 		c.environ = append(c.environ, "DISPLAY=none")
 	}
 	if h.SSHConfig != "" {
@@ -112,7 +115,7 @@ func (c client) ask(ctx context.Context, terminal bool, args []string) (_ config
 	c.options = []string{"-G"}
 	cmd := c.command(bounded, args...)
 	var stdout bytes.Buffer
-	var stderr tail
+	var stderr capture.Tail
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	release, err := start(cmd, terminal)
 	if err == nil {
@@ -136,13 +139,4 @@ func (c client) command(ctx context.Context, args ...string) *exec.Cmd {
 	// A master may hold ssh's output open for as long as it lives.
 	cmd.WaitDelay = 200 * time.Millisecond
 	return cmd
-}
-
-func lookup(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

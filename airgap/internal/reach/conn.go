@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"sync/atomic"
 	"time"
+
+	"bulkhead/sandbox/capture"
 )
 
 // Conn is the input and output of a program on the host.
@@ -15,7 +17,7 @@ type Conn struct {
 	cmd       *exec.Cmd
 	in, out   *os.File
 	reader    *bufio.Reader
-	complaint tail
+	complaint capture.Tail
 	closed    atomic.Bool
 	ended     chan struct{}
 }

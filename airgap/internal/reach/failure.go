@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
 const (
 	// sshFailed is the status of ssh's own errors.
 	sshFailed = 255
-	maxTail   = 8 << 10
 	maxLine   = 300
 	maxQuoted = 4
 )
@@ -103,24 +101,4 @@ func plain(text string) string {
 		}
 		return '?'
 	}, strings.TrimSpace(text)))
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p[max(0, len(p)-maxTail):]...)
-	t.data = t.data[max(0, len(t.data)-maxTail):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.data)
 }

@@ -58,12 +58,6 @@ func FuzzComplaint(f *testing.F) {
 	f.Add("ssh: connect to host h port 22: No route to host\r\n")
 	f.Add("\x1b]0;x\x07\xff\nme@h: Permission denied (publickey).\r\n" + strings.Repeat("x", 20000))
 	f.Fuzz(func(t *testing.T, said string) {
-		var kept tail
-		_, _ = kept.Write([]byte(said[:len(said)/2]))
-		_, _ = kept.Write([]byte(said[len(said)/2:]))
-		if kept.String() != said[max(0, len(said)-maxTail):] {
-			t.Error("the tail is not the end")
-		}
 		for _, err := range []error{refused("h", said), lost("h", 1, said), noShell("h", 1, said), stalled("h", false, true, said)} {
 			checkShowable(t, err.Error())
 		}

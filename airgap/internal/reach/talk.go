@@ -10,6 +10,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"bulkhead/sandbox"
+	"bulkhead/sandbox/capture"
 )
 
 const (
@@ -26,7 +29,7 @@ type talk struct {
 	watch  watch
 
 	greeted bool
-	noise   tail
+	noise   capture.Tail
 	sends   int
 	passed  []string
 	held    []string
@@ -54,7 +57,7 @@ func (t *talk) hold(ctx context.Context, terminal bool) (*Conn, error) {
 	// A prompt on the terminal cannot be seen from here.
 	t.watch.moved.Store(terminal)
 	go func() {
-		cancel(t.watch.run(watched, cmp.Or(h.patience, loginPatience), conn.cmd.Process.Pid, lookup(h.Environ, "SSH_ASKPASS")))
+		cancel(t.watch.run(watched, cmp.Or(h.patience, loginPatience), conn.cmd.Process.Pid, sandbox.Getenv(h.Environ, "SSH_ASKPASS")))
 	}()
 	disarm := context.AfterFunc(watched, func() { conn.Close() })
 	// A write that fails is explained by the end of ssh's output.

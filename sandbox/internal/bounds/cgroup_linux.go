@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/filelock"
 )
 
 // prefix begins the name of each sandbox's cgroup.
@@ -42,7 +43,7 @@ func (p *parents) tryToMake(limits sandbox.Limits) (made cgroup, err error) {
 		if err := os.Mkdir(filepath.Join(parent, name), 0o755); err != nil {
 			return made, err
 		}
-		dir, err := lock(filepath.Join(parent, name), unix.LOCK_EX)
+		dir, err := filelock.Folder(filepath.Join(parent, name), filelock.Exclusive)
 		if err != nil {
 			return made, err
 		}
@@ -99,24 +100,12 @@ func (p *parents) collect() {
 			if !strings.HasPrefix(entry.Name(), prefix) {
 				continue
 			}
-			if dir, err := lock(filepath.Join(parent, entry.Name()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			if dir, err := filelock.Folder(filepath.Join(parent, entry.Name()), filelock.Exclusive|filelock.NoWait); err == nil {
 				_ = unix.Rmdir(dir.Name())
 				dir.Close()
 			}
 		}
 	}
-}
-
-func lock(path string, how int) (*os.File, error) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(dir.Fd()), how); err != nil {
-		dir.Close()
-		return nil, err
-	}
-	return dir, nil
 }
 
 // write sets one of a cgroup's files, which it never makes.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/filelock"
 	"bulkhead/sandbox/internal/mounts"
 	"bulkhead/sandbox/internal/plan"
 )
@@ -27,7 +28,7 @@ func makeFolder(parent string) (*os.File, error) {
 		return nil, err
 	}
 	// A sweep must not come between the making and the locking.
-	guard, err := lock(parent, unix.LOCK_SH)
+	guard, err := filelock.Folder(parent, filelock.Shared)
 	if err != nil {
 		return nil, err
 	}
@@ -36,19 +37,7 @@ func makeFolder(parent string) (*os.File, error) {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return nil, err
 	}
-	return lock(path, unix.LOCK_EX)
-}
-
-func lock(path string, how int) (*os.File, error) {
-	dir, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(dir.Fd()), how); err != nil {
-		dir.Close()
-		return nil, err
-	}
-	return dir, nil
+	return filelock.Folder(path, filelock.Exclusive)
 }
 
 // removeFolder leaves a folder that has a mount inside, which could be the workspace. It closes dir.
@@ -65,7 +54,7 @@ func Abandoned(name, folder string) bool {
 	if !strings.HasPrefix(name, namePrefix) || filepath.Base(folder) != name {
 		return false
 	}
-	dir, err := lock(folder, unix.LOCK_SH|unix.LOCK_NB)
+	dir, err := filelock.Folder(folder, filelock.Shared|filelock.NoWait)
 	if err == nil {
 		dir.Close()
 	}
@@ -74,14 +63,14 @@ func Abandoned(name, folder string) bool {
 
 // sweep removes the folders under parent whose launchers are gone.
 func sweep(parent string) {
-	guard, err := lock(parent, unix.LOCK_EX|unix.LOCK_NB)
+	guard, err := filelock.Folder(parent, filelock.Exclusive|filelock.NoWait)
 	if err != nil {
 		return
 	}
 	defer guard.Close()
 	names, _ := guard.Readdirnames(0) // the next sweep tries again
 	for _, name := range names {
-		if dir, err := lock(filepath.Join(parent, name), unix.LOCK_SH|unix.LOCK_NB); err == nil {
+		if dir, err := filelock.Folder(filepath.Join(parent, name), filelock.Shared|filelock.NoWait); err == nil {
 			removeFolder(dir)
 		}
 	}

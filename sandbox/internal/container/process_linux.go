@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"bulkhead/sandbox/capture"
 	"bulkhead/sandbox/internal/launch"
 	"bulkhead/sandbox/internal/plan"
 )
@@ -75,7 +76,7 @@ func (m *machine) launch(ctx context.Context, box Box, pl plan.Plan, stderr io.W
 		p.inner.Close()
 		return nil, err
 	}
-	said := &launch.Head{Next: stderr}
+	said := &capture.Head{Next: stderr}
 	go func() {
 		var logged sync.WaitGroup
 		logged.Go(func() { _, _ = io.Copy(said, p.Stderr) })

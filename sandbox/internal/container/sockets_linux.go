@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"bulkhead/sandbox"
 )
@@ -16,19 +14,9 @@ func ContainerdAddress(options map[string]string) string {
 	return cmp.Or(options["containerd_address"], "/run/containerd/containerd.sock")
 }
 
-// Getenv returns a variable of the user's environment.
-func Getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // guarded lists where engines take orders: at the sockets in use, and at the usual places of all. None need exist.
 func guarded(inUse []string, q sandbox.Query) (paths []string) {
-	runtime := cmp.Or(Getenv(q.Environ, "XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Getuid()))
+	runtime := cmp.Or(sandbox.Getenv(q.Environ, "XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Getuid()))
 	for _, path := range append([]string{ContainerdAddress(q.Options), "/run/containerd", "/run/docker.sock", "/run/docker", "/run/podman",
 		runtime + "/docker.sock", runtime + "/podman"}, inUse...) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {

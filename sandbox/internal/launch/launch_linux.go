@@ -11,13 +11,13 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/capture"
 	"bulkhead/sandbox/internal/bounds"
 	"bulkhead/sandbox/internal/plan"
 )
@@ -42,7 +42,7 @@ func Start(ctx context.Context, command []string, s sandbox.Spec, p plan.Plan, o
 		option(proc)
 	}
 	p.Rlimits = proc.bounds.Rlimits(s.Grant.Limits)
-	said := &Head{Next: s.Stderr}
+	said := &capture.Head{Next: s.Stderr}
 	proc.cmd.Stderr, proc.cmd.WaitDelay = said, lingering
 	if err := proc.spawn(); err != nil {
 		proc.abandon()
@@ -177,21 +177,4 @@ func SocketPair(relayed bool) (ours, theirs *os.File, err error) {
 	}
 	err = cmp.Or(unix.SetNonblock(fds[0], true), unix.SetNonblock(fds[1], relayed))
 	return os.NewFile(uintptr(fds[0]), "worker"), os.NewFile(uintptr(fds[1]), "supervisor"), err
-}
-
-// Head passes error output on, and keeps its start to explain a failed launch.
-type Head struct {
-	Next io.Writer
-	kept []byte
-}
-
-// Words is that start, on one line.
-func (h *Head) Words() string { return strings.Join(strings.Fields(string(h.kept)), " ") }
-
-func (h *Head) Write(b []byte) (int, error) {
-	h.kept = append(h.kept, b[:min(len(b), 1024-len(h.kept))]...)
-	if h.Next != nil {
-		_, _ = h.Next.Write(b) // a failed log must not block the worker
-	}
-	return len(b), nil
 }

@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/capture"
 )
 
 const (
@@ -58,7 +58,7 @@ func Start(ctx context.Context, s sandbox.Spec, how Options) (sandbox.Process, e
 	if p.reaps {
 		role = reaperRole
 	}
-	words, said := slices.Concat(how.Walls, []string{s.Program}, s.Args, []string{role}), &head{next: s.Stderr}
+	words, said := slices.Concat(how.Walls, []string{s.Program}, s.Args, []string{role}), &capture.Head{Next: s.Stderr}
 	p.cmd = &exec.Cmd{Path: words[0], Args: words, Env: []string{}, Dir: "/", Stderr: said, WaitDelay: lingering, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	if err := p.spawn(); err != nil {
 		p.stream.Close()
@@ -87,7 +87,7 @@ func Start(ctx context.Context, s sandbox.Spec, how Options) (sandbox.Process, e
 	if p.release(); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, errors.New(cmp.Or(strings.Join(strings.Fields(string(said.kept)), " "), fmt.Sprintf("%s did not report that it had started: %v", s.Program, cmp.Or(ended, err))))
+	return nil, errors.New(cmp.Or(said.Words(), fmt.Sprintf("%s did not report that it had started: %v", s.Program, cmp.Or(ended, err))))
 }
 
 type process struct {
@@ -187,18 +187,4 @@ func socketPair() (ours, theirs *os.File, err error) {
 	}
 	err = unix.SetNonblock(fds[0], true)
 	return os.NewFile(uintptr(fds[0]), "worker"), os.NewFile(uintptr(fds[1]), "supervisor"), err
-}
-
-// head passes error output on, and keeps its start to explain a failed launch.
-type head struct {
-	next io.Writer
-	kept []byte
-}
-
-func (h *head) Write(b []byte) (int, error) {
-	h.kept = append(h.kept, b[:min(len(b), 1024-len(h.kept))]...)
-	if h.next != nil {
-		_, _ = h.next.Write(b) // a failed log must not block the worker
-	}
-	return len(b), nil
 }

@@ -2,6 +2,8 @@
 // which the supervisor passes on unread. What a worker sends is as hostile as the worker.
 package relayed
 
+import "encoding/json"
+
 // Order is something that the user has the agent itself do. One with no prompt makes a turn of its own.
 type Order struct {
 	// Compact asks for a summary in place of the history, and may say what to keep.
@@ -10,6 +12,12 @@ type Order struct {
 	Context bool `json:"context,omitempty"`
 	// Goal sets the standing goal, or if empty drops it.
 	Goal *string `json:"goal,omitempty"`
+}
+
+// JSON is the order as a request carries it.
+func (o Order) JSON() json.RawMessage {
+	encoded, _ := json.Marshal(o) // text always encodes
+	return encoded
 }
 
 // News is what the agent tells the user beside the model's answer. It has one field set, or Context and Goal.

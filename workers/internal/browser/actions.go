@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/internal/text"
 	"bulkhead/workers/sdk/hosts"
 )
 
@@ -51,7 +52,7 @@ func check(args catalog.BrowserArgs) (r request, err error) {
 	case len(r.URL) > maxURL || len(r.Text) > maxText:
 		return r, fmt.Errorf("url may have %d KiB, and text %d", maxURL>>10, maxText>>10)
 	case r.opens() && bad != nil:
-		return r, fmt.Errorf("cannot open %.200q: %s\nTo see a file, serve its folder with bash, and open http://localhost:PORT/.", r.URL, clip(bad.Error(), 300))
+		return r, fmt.Errorf("cannot open %.200q: %s\nTo see a file, serve its folder with bash, and open http://localhost:PORT/.", r.URL, text.Shorten(bad.Error(), 300))
 	case r.Seconds < 0 || r.Seconds > maxWait.Seconds():
 		return r, fmt.Errorf("seconds must be from 0 to %.0f", maxWait.Seconds())
 	case r.Offset < 0:

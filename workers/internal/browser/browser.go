@@ -18,6 +18,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog"
+	"bulkhead/workers/internal/text"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
@@ -266,7 +267,7 @@ func (t *tab) question() string {
 	if t.dialog == nil {
 		return ""
 	}
-	return fmt.Sprintf("Tab %d shows a dialog (%s): %q\nAnswer it with accept or dismiss.", t.number, t.dialog.Type, clip(t.dialog.Message, 2000))
+	return fmt.Sprintf("Tab %d shows a dialog (%s): %q\nAnswer it with accept or dismiss.", t.number, t.dialog.Type, text.Shorten(t.dialog.Message, 2000))
 }
 
 // notes are the lines that end a result.
@@ -284,7 +285,7 @@ func (c *chromium) notes() string {
 	if c.news = nil; len(c.tabs) > 1 {
 		var tabs []string
 		for _, t := range c.tabs {
-			tabs = append(tabs, fmt.Sprintf("%d at %s", t.number, clip(t.url, 100)))
+			tabs = append(tabs, fmt.Sprintf("%d at %s", t.number, text.Shorten(t.url, 100)))
 		}
 		notes.WriteString("\n[Tabs: " + strings.Join(tabs, ", ") + "]")
 	}

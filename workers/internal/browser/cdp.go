@@ -10,6 +10,8 @@ import (
 	"io"
 	"sync"
 
+	"bulkhead/workers/internal/text"
+
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 )
@@ -34,7 +36,7 @@ type refusal struct {
 	Message string `json:"message"`
 }
 
-func (r *refusal) Error() string { return clip(r.Message, 300) }
+func (r *refusal) Error() string { return text.Shorten(r.Message, 300) }
 
 // pipe speaks the DevTools protocol: JSON messages, each ended by a zero byte.
 type pipe struct {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"bulkhead/workers/internal/text"
+
 	devtools "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
@@ -68,7 +70,7 @@ func start(ctx context.Context, given settings, via *proxy, ca []byte) (*chromiu
 			return c, nil
 		}
 		if c.stop(); errors.Is(err, errEnded) {
-			err = fmt.Errorf("it ended, saying: %s", cmp.Or(c.said.String(), "nothing"))
+			err = fmt.Errorf("it ended, saying: %s", cmp.Or(lastWords(c.said.String()), "nothing"))
 		}
 		if !strings.Contains(err.Error(), "sandbox") {
 			break
@@ -125,7 +127,7 @@ func (c *chromium) handle(m message) {
 		}
 	})
 	on(m, devtools.DownloadWillBegin, func(e devtools.EventDownloadWillBegin) {
-		c.report(fmt.Sprintf("The page began a download of %q, which the browser does not take.", clip(e.SuggestedFilename, 100)))
+		c.report(fmt.Sprintf("The page began a download of %q, which the browser does not take.", text.Shorten(e.SuggestedFilename, 100)))
 	})
 	// Only the tab that prepare logs in with has these.
 	on(m, fetch.RequestPaused, func(e fetch.EventRequestPaused) {

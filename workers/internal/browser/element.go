@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 
+	"bulkhead/workers/internal/text"
+
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
@@ -42,7 +44,7 @@ func about(ref int, err error) error {
 }
 
 // script runs one of the verbs of element.js on an element.
-func (t *tab) script(ctx context.Context, ref int, verb, text string) (outcome string, err error) {
+func (t *tab) script(ctx context.Context, ref int, verb, typed string) (outcome string, err error) {
 	node, err := t.node(ref)
 	if err != nil {
 		return "", err
@@ -51,13 +53,13 @@ func (t *tab) script(ctx context.Context, ref int, verb, text string) (outcome s
 	if err != nil || found.Object == nil {
 		return "", about(ref, cmp.Or[error](err, &refusal{"it has gone"}))
 	}
-	argument, _ := json.Marshal([]string{verb, text}) // strings always encode
+	argument, _ := json.Marshal([]string{verb, typed}) // strings always encode
 	ran, err := ask(ctx, t.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{FunctionDeclaration: elementScript,
 		ObjectID: found.Object.ObjectID, Arguments: []*runtime.CallArgument{{Value: argument}}, UserGesture: new(true)})
 	if err != nil {
 		return "", about(ref, err)
 	} else if ran.ExceptionDetails != nil {
-		return "", fmt.Errorf("[%d] %s", ref, clip(describe(ran.ExceptionDetails.Exception), 2000))
+		return "", fmt.Errorf("[%d] %s", ref, text.Shorten(describe(ran.ExceptionDetails.Exception), 2000))
 	}
 	return describe(ran.Result), nil
 }
@@ -137,7 +139,7 @@ func (t *tab) scroll(ctx context.Context, ref int, direction string) error {
 	ran, err := ask(ctx, t.session, runtime.Evaluate, runtime.EvaluateParams{
 		Expression: fmt.Sprintf("(%s).call(document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? document.documentElement, %s)", elementScript, argument)})
 	if err == nil && ran.ExceptionDetails != nil {
-		return errors.New("the page " + clip(describe(ran.ExceptionDetails.Exception), 300))
+		return errors.New("the page " + text.Shorten(describe(ran.ExceptionDetails.Exception), 300))
 	}
 	return err
 }

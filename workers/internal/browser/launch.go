@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"bulkhead/sandbox/capture"
+	"bulkhead/workers/internal/text"
 )
 
 // programs are the names under which Chromium is looked for on PATH.
@@ -82,7 +84,7 @@ type process struct {
 	*pipe
 	// gone is closed once it has ended, and its profile is removed.
 	gone chan struct{}
-	said lastWords
+	said capture.Tail
 }
 
 func launch(program string, extra []string, ca []byte, handle func(message)) (_ *process, err error) {
@@ -135,29 +137,13 @@ func (p *process) stop() {
 	<-p.gone
 }
 
-// lastWords keeps the end of Chromium's error output.
-type lastWords struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tail = append(w.tail, p...)
-	w.tail = w.tail[max(0, len(w.tail)-8<<10):]
-	return len(p), nil
-}
-
-// String is the line that best says why it ended.
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(string(w.tail)), "\n")
+// lastWords is the line of Chromium's error output that best says why it ended.
+func lastWords(said string) string {
+	lines := strings.Split(strings.TrimSpace(said), "\n")
 	for _, line := range lines {
 		if strings.Contains(line, ":FATAL:") || strings.Contains(line, "No usable sandbox") {
-			return clip(line, 400)
+			return text.Shorten(line, 400)
 		}
 	}
-	return clip(lines[len(lines)-1], 400)
+	return text.Shorten(lines[len(lines)-1], 400)
 }

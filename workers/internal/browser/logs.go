@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/workers/internal/text"
+
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -43,11 +45,11 @@ type journal struct {
 	faults int
 }
 
-func (j *journal) add(text string) *entry {
+func (j *journal) add(line string) *entry {
 	if len(j.entries) == maxEntries {
 		j.entries, j.dropped = j.entries[1:], j.dropped+1
 	}
-	j.entries = append(j.entries, &entry{text: clip(text, maxEntry)})
+	j.entries = append(j.entries, &entry{text: text.Shorten(line, maxEntry)})
 	return j.entries[len(j.entries)-1]
 }
 
@@ -99,7 +101,7 @@ func (t *tab) fly(id network.RequestID, method string, f *flight) {
 	if t.flights == nil || len(t.flights) >= maxFlights {
 		t.flights = map[network.RequestID]*flight{}
 	}
-	f.url = clip(f.url, 300)
+	f.url = text.Shorten(f.url, 300)
 	f.entry = t.network.add(method + " " + f.url)
 	f.outcome, t.flights[id], t.stirred = " → no answer yet", f, time.Now()
 }
@@ -107,7 +109,7 @@ func (t *tab) fly(id network.RequestID, method string, f *flight) {
 // land gives a request its outcome so far.
 func (t *tab) land(id network.RequestID, failed bool, outcome func(*flight) string) {
 	if f := t.flights[id]; f != nil {
-		if f.outcome, t.stirred = " → "+clip(outcome(f), 300), time.Now(); failed && !f.main {
+		if f.outcome, t.stirred = " → "+text.Shorten(outcome(f), 300), time.Now(); failed && !f.main {
 			t.network.faults++
 		}
 	}

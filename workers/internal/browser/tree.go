@@ -149,7 +149,7 @@ func runOn(items []item) (joined []item) {
 
 func (o *outliner) statesOf(n *accessibility.Node) (states []string) {
 	if value := valueOf(n.Value); value != "" && property(n, "editable") != "richtext" {
-		states = append(states, "value="+strconv.Quote(clip(value, maxName)))
+		states = append(states, "value="+strconv.Quote(text.Shorten(value, maxName)))
 	}
 	for _, name := range []accessibility.PropertyName{"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid", "modal", "focused"} {
 		switch value := property(n, name); {
@@ -163,13 +163,13 @@ func (o *outliner) statesOf(n *accessibility.Node) (states []string) {
 	}
 	switch role := valueOf(n.Role); {
 	case role == "heading":
-		states = append(states, "level="+clip(squeeze(property(n, "level")), 4))
+		states = append(states, "level="+text.Shorten(squeeze(property(n, "level")), 4))
 	case role == "link" && property(n, "url") != "":
 		address := property(n, "url")
 		if path, ok := strings.CutPrefix(address, o.origin+"/"); ok {
 			address = "/" + path
 		}
-		states = append(states, "→ "+clip(squeeze(address), 120))
+		states = append(states, "→ "+text.Shorten(squeeze(address), 120))
 	case role == "generic" && property(n, "editable") == "richtext" && property(n, "focusable") == "true":
 		states = append(states, "editable")
 	}
@@ -204,10 +204,10 @@ func render(lines []string, items []item, depth int, ref func(cdp.BackendNodeID)
 			words = append(words, fmt.Sprintf("[%d]", ref(it.node)))
 		}
 		if it.role != "text" {
-			words = append(words, cmp.Or(clip(squeeze(it.role), 40), "generic"))
+			words = append(words, cmp.Or(text.Shorten(squeeze(it.role), 40), "generic"))
 		}
 		if it.name != "" {
-			words = append(words, strconv.Quote(clip(it.name, maxName)))
+			words = append(words, strconv.Quote(text.Shorten(it.name, maxName)))
 		}
 		lines = append(lines, strings.Repeat(" ", min(depth, maxIndent))+strings.Join(append(words, it.states...), " "))
 		lines = render(lines, it.children, depth+1, ref)
@@ -216,10 +216,3 @@ func render(lines []string, items []item, depth int, ref func(cdp.BackendNodeID)
 }
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
-
-func clip(s string, n int) string {
-	if len(s) > n {
-		return text.Clip(s, n) + "…"
-	}
-	return s
-}

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"bulkhead/workers/internal/picture"
+	"bulkhead/workers/internal/text"
 )
 
 const (
@@ -94,11 +95,11 @@ func (t *tab) unloaded() error {
 	if t.failure == "" {
 		return nil
 	}
-	return errors.New("cannot open " + clip(t.url, 300) + ": " + t.failure)
+	return errors.New("cannot open " + text.Shorten(t.url, 300) + ": " + t.failure)
 }
 
 func (t *tab) heading(title string) string {
-	head := fmt.Sprintf("Tab %d: %q at %s", t.number, clip(title, 200), clip(t.url, 300))
+	head := fmt.Sprintf("Tab %d: %q at %s", t.number, text.Shorten(title, 200), text.Shorten(t.url, 300))
 	if t.status >= 400 {
 		head += fmt.Sprintf(" (status %d)", t.status)
 	}
@@ -168,6 +169,6 @@ func (t *tab) screenshot(ctx context.Context, ref int, full bool) (note, image s
 	if image, err = picture.URL(shot.Data); err != nil {
 		return "", "", fmt.Errorf("cannot use the screenshot: %w", err)
 	}
-	address := locked(t.browser, func() string { return clip(t.url, 300) })
+	address := locked(t.browser, func() string { return text.Shorten(t.url, 300) })
 	return fmt.Sprintf("A screenshot of %s: %.0f by %.0f pixels, from %.0f down a page of %.0f.", address, area.Width, area.Height, area.Y, height), image, nil
 }

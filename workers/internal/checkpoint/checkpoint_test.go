@@ -259,9 +259,7 @@ func TestFormat1StillOpens(t *testing.T) {
 
 func FuzzParsers(f *testing.F) {
 	f.Add(listing{{name: "a", Kind: file}}.encode())
-	f.Add(append([]byte("DIRC\x00\x00\x00\x04\x00\x00\x00\x02"), make([]byte, 140)...))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		readIndex(bytes.NewReader(raw), 20, func([]byte) {})
 		if l, err := decodeListing(raw); err == nil && !bytes.Equal(l.encode(), raw) {
 			t.Error("a listing does not encode as it was decoded")
 		}

@@ -1,9 +1,7 @@
 package checkpoint
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"hash/maphash"
@@ -17,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 
+	"bulkhead/workers/internal/gitindex"
 	"bulkhead/workers/internal/scope"
 )
 
@@ -139,48 +138,10 @@ func (r *repo) loadIndex() {
 	for _, e := range entries {
 		if e.Name() == "index" || strings.HasPrefix(e.Name(), "sharedindex.") {
 			if f, ok := openRegular(filepath.Join(r.git, e.Name())); ok {
-				readIndex(io.LimitReader(f, 1<<30), idSize, add)
+				gitindex.Scan(io.LimitReader(f, 1<<30), idSize, func(path, _ []byte) { add(path) })
 				f.Close()
 			}
 		}
 	}
 	slices.Sort(r.tracked)
-}
-
-// readIndex visits the paths of an index of version 2, 3 or 4, up to the first fault. See gitformat-index(5).
-func readIndex(from io.Reader, idSize int, visit func(path []byte)) {
-	const statSize, extended, maxPath = 40, 0x4000, 32 << 10
-	in := bufio.NewReaderSize(from, maxPath)
-	fixed := make([]byte, statSize+idSize+2)
-	if _, err := io.ReadFull(in, fixed[:12]); err != nil || string(fixed[:4]) != "DIRC" {
-		return
-	}
-	version, count := binary.BigEndian.Uint32(fixed[4:]), binary.BigEndian.Uint32(fixed[8:])
-	var path []byte
-	for range count {
-		size, err := io.ReadFull(in, fixed)
-		if err != nil {
-			return
-		}
-		if binary.BigEndian.Uint16(fixed[size-2:])&extended != 0 {
-			n, _ := in.Discard(2) // at the end, the name fails
-			size += n
-		}
-		drop := len(path)
-		if version == 4 {
-			b, _ := in.ReadByte()
-			for drop = int(b & 0x7f); b&0x80 != 0 && drop <= maxPath; {
-				b, _ = in.ReadByte()
-				drop = (drop+1)<<7 | int(b&0x7f)
-			}
-		}
-		rest, err := in.ReadSlice(0)
-		if err != nil || drop > len(path) || len(path) > maxPath {
-			return
-		}
-		path = append(path[:len(path)-drop], rest[:len(rest)-1]...)
-		if visit(path); version != 4 {
-			_, _ = in.Discard(-(size + len(rest)) & 7)
-		}
-	}
 }

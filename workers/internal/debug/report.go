@@ -24,12 +24,7 @@ const (
 	linesAround, maxSource = 2, 4 << 20
 )
 
-func clip(s string, most int) string {
-	if len(s) > most {
-		s = text.Clip(s, most) + "…"
-	}
-	return text.Valid(s)
-}
+func clip(s string, most int) string { return text.Valid(text.Shorten(s, most)) }
 
 // line makes an adapter's text one short line.
 func line(s string) string {

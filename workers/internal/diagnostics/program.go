@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead/sandbox/capture"
 	"bulkhead/workers/catalog/checkers"
 	"bulkhead/workers/internal/group"
 	"bulkhead/workers/internal/text"
@@ -66,7 +67,7 @@ func (p program) check(ctx context.Context, files []string) (all []finding, err 
 }
 
 func (p program) run(ctx context.Context, args []string) ([]finding, error) {
-	var output head
+	output := capture.Head{Most: maxOutput}
 	cmd := exec.CommandContext(ctx, p.path, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.root, &output, &output, time.Second
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"NO_COLOR=1"}, p.env)
@@ -75,18 +76,10 @@ func (p program) run(ctx context.Context, args []string) ([]finding, error) {
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // it left a daemon behind
 	}
-	found := p.parse(string(output), err != nil)
+	found := p.parse(output.String(), err != nil)
 	// Unless it ended by itself and said why, a failure must not pass for a list of findings.
 	if exit, ok := errors.AsType[*exec.ExitError](err); err == nil || ok && exit.Exited() && (hasErrors(found) || p.failsOnWarnings && len(found) > 0) {
 		return found, nil
 	}
-	return nil, fmt.Errorf("%s failed (%w)\n%s", p.title, err, text.Clip(strings.TrimSpace(printable(string(output))), maxMessage))
-}
-
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxOutput-len(*h))]...)
-	return len(p), nil
+	return nil, fmt.Errorf("%s failed (%w)\n%s", p.title, err, text.Clip(strings.TrimSpace(printable(output.String())), maxMessage))
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bulkhead/sandbox/capture"
 )
 
 // folder is a git folder, private or real.
@@ -66,22 +68,14 @@ func (f folder) onIndex(ctx context.Context, index, input string, args ...string
 }
 
 func run(cmd *exec.Cmd, in io.Reader, out io.Writer) error {
-	var said capped
+	said := capture.Head{Most: 400}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &said
-	if err := cmd.Run(); err != nil && len(said) > 0 {
-		return fmt.Errorf("git says: %s", strings.Join(strings.Fields(string(said)), " "))
+	if err := cmd.Run(); err != nil && said.String() != "" {
+		return fmt.Errorf("git says: %s", said.Words())
 	} else if err != nil {
 		return fmt.Errorf("cannot run git: %w", err)
 	}
 	return nil
-}
-
-// capped keeps the start of what is written to it.
-type capped []byte
-
-func (c *capped) Write(p []byte) (int, error) {
-	*c = append(*c, p[:min(len(p), 400-len(*c))]...)
-	return len(p), nil
 }
 
 // kinds returns the type of each of these objects that exists.

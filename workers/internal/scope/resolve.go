@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bulkhead/sandbox"
 )
 
 const (
@@ -41,7 +43,7 @@ func (s Scope) ForWrite(path string) (*Place, error) {
 		place.Close()
 		return nil, err
 	}
-	place.Alone = !anyContains(s.Write, filepath.Dir(place.Path))
+	place.Alone = !sandbox.Within(filepath.Dir(place.Path), s.Write...)
 	return place, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"bulkhead/sandbox"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -75,7 +76,7 @@ func (s Scope) mayWrite(path string, throughGit bool) error {
 		return fmt.Errorf("cannot write %s: .git is protected\nThe user's git runs what .git names, so file tools never change it, and no flag lifts this. Use git commands.", s.Show(path))
 	case anyContainsFold(s.Protected, path):
 		return fmt.Errorf("cannot write %s: the path is protected\nPrograms outside the sandbox trust it, so no tool changes it, and no flag lifts this.", s.Show(path))
-	case !anyContains(s.Write, path):
+	case !sandbox.Within(path, s.Write...):
 		return s.outside(writing, path)
 	}
 	return nil
@@ -128,13 +129,6 @@ func ShellWord(path string) string {
 		return path
 	}
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
-
-func anyContains(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		_, ok := Within(folder, path)
-		return ok
-	})
 }
 
 // anyContainsFold ignores letter case, as the file system may. It is for rules that take away.

@@ -104,6 +104,14 @@ func Valid(s string) string {
 	return strings.Map(func(r rune) rune { return r }, s)
 }
 
+// Shorten is Clip, with an ellipsis after what it has cut.
+func Shorten(s string, n int) string {
+	if len(s) > n {
+		return Clip(s, n) + "…"
+	}
+	return s
+}
+
 // Clip returns at most n bytes from the start of s, without splitting a character.
 func Clip(s string, n int) string {
 	if len(s) <= n {

@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,18 +99,5 @@ func FuzzConfig(f *testing.F) {
 		if got, err := cmd.Output(); err != nil || string(got) != want {
 			t.Fatalf("git reads %q (%v), and we %q", got, err, want)
 		}
-	})
-}
-
-func FuzzIndex(f *testing.F) {
-	for _, version := range []string{"\x02", "\x04"} {
-		f.Add([]byte("DIRC\x00\x00\x00" + version + "\x00\x00\x00\x02" + strings.Repeat("\x00", 63) + "a\x00" + strings.Repeat("\x01", 70)))
-	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		scanIndex(bytes.NewReader(content), 20, func(path, id []byte) {
-			if len(path) > len(content) || len(id) != 20 {
-				t.Errorf("%q, %x", path, id)
-			}
-		})
 	})
 }

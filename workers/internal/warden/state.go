@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"bulkhead/sandbox/filelock"
 	"bulkhead/workers/sdk/whole"
 )
 
@@ -62,7 +63,7 @@ func (s *store) open() (err error) {
 	if s.lease, err = os.Create(filepath.Join(s.dir, "leases", rand.Text())); err != nil {
 		return err
 	}
-	return lock(s.lease, false)
+	return filelock.Lock(s.lease, filelock.NoWait)
 }
 
 func (s *store) declare(by blame) (err error) {
@@ -85,7 +86,7 @@ func (s *store) others() (worst blame, ended []string) {
 		if file, err := os.Open(path); err == nil {
 			var by [1]byte
 			_, _ = file.Read(by[:]) // an empty one has run no call
-			if worst = max(worst, blame(by[0])); lock(file, false) == nil {
+			if worst = max(worst, blame(by[0])); filelock.Lock(file, filelock.NoWait) == nil {
 				ended = append(ended, path)
 			}
 			file.Close()
@@ -101,7 +102,7 @@ func (s *store) update(change func(*state, blame)) error {
 		return err
 	}
 	defer held.Close()
-	if err = lock(held, true); err == nil && s.lease == nil {
+	if err = filelock.Lock(held, filelock.Exclusive); err == nil && s.lease == nil {
 		err = s.open()
 	}
 	if err != nil {

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -133,22 +132,17 @@ func (s *surface) Input(ctx context.Context, question string) (string, error) {
 func (s *surface) Prompt(text string) { s.prompts = append(s.prompts, api.Request{Prompt: &text}) }
 
 func (s *surface) Pursue(goal string) {
-	s.prompts = append(s.prompts, api.Request{Prompt: &goal, Order: encode(relayed.Order{Goal: &goal})})
+	s.prompts = append(s.prompts, api.Request{Prompt: &goal, Order: relayed.Order{Goal: &goal}.JSON()})
 }
 
 func (s *surface) Order(ctx context.Context, order relayed.Order) ([]relayed.News, error) {
-	t, err := s.run(ctx, api.Request{Order: encode(order)})
+	t, err := s.run(ctx, api.Request{Order: order.JSON()})
 	if err != nil {
 		return nil, err
 	} else if t.done.Stop != wire.StopDone {
 		return nil, context.Canceled
 	}
 	return t.news, nil
-}
-
-func encode(order relayed.Order) json.RawMessage {
-	encoded, _ := json.Marshal(order) // text always encodes
-	return encoded
 }
 
 func (*surface) Run(_ context.Context, args ...string) error {

@@ -135,7 +135,7 @@ func (t *turn) follow(ctx context.Context, prompt string) (*api.Done, error) {
 
 func (t *turn) order() (order json.RawMessage) {
 	if t.Goal != "" {
-		order, _ = json.Marshal(relayed.Order{Goal: &t.Goal}) // text always encodes
+		order = relayed.Order{Goal: &t.Goal}.JSON()
 	}
 	return order
 }

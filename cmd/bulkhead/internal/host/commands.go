@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -118,11 +117,11 @@ func (s *surface) setProfile(profile string) (api.Event, error) {
 func (s *surface) Prompt(text string) { s.prompts = append(s.prompts, api.Request{Prompt: &text}) }
 
 func (s *surface) Pursue(goal string) {
-	s.prompts = append(s.prompts, api.Request{Prompt: &goal, Order: encode(relayed.Order{Goal: &goal})})
+	s.prompts = append(s.prompts, api.Request{Prompt: &goal, Order: relayed.Order{Goal: &goal}.JSON()})
 }
 
 func (s *surface) Order(_ context.Context, order relayed.Order) (news []relayed.News, _ error) {
-	err := s.converse(api.Request{Order: encode(order)}, func(e api.Event) {
+	err := s.converse(api.Request{Order: order.JSON()}, func(e api.Event) {
 		if e.Type == api.EventNews {
 			news = append(news, show.NewsIn(e))
 		}
@@ -131,11 +130,6 @@ func (s *surface) Order(_ context.Context, order relayed.Order) (news []relayed.
 		err = context.Canceled
 	}
 	return news, err
-}
-
-func encode(order relayed.Order) json.RawMessage {
-	encoded, _ := json.Marshal(order) // text always encodes
-	return encoded
 }
 
 func (s *surface) State() slash.State {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/keys/oauth"
 	"bulkhead/workers/sdk/plain"
@@ -198,18 +200,14 @@ func (s *Store) locked(ctx context.Context, change func([]Entry) error) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(filepath.Join(s.dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
+	lock := flock.New(filepath.Join(s.dir, "lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 	defer lock.Close()
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	for refusal := tryLock(lock); refusal != nil; refusal = tryLock(lock) {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("cannot lock %s: %w: %w\nAnother Bulkhead may be changing the keys.", lock.Name(), refusal, ctx.Err())
-		case <-time.After(20 * time.Millisecond):
+	// A free lock is taken even if ctx has ended, so that a token which was just renewed is kept.
+	if free, _ := lock.TryLock(); !free {
+		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+			return fmt.Errorf("cannot lock %s: %w\nAnother Bulkhead may be changing the keys.", lock.Path(), err)
 		}
 	}
 	entries, err := s.List()

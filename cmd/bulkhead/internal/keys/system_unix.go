@@ -4,14 +4,11 @@ package keys
 
 import (
 	"io/fs"
-	"os"
 	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
-
-func tryLock(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) }
 
 func private(info fs.FileInfo) bool { return info.Mode().Perm()&0o077 == 0 }
 

@@ -74,7 +74,7 @@ func (r *Report) clean(p Project) {
 	}
 	scratch := inside(filepath.Join(cache, "scratch"))
 	switch {
-	case errors.Is(err, ErrInUse) || slices.ContainsFunc(scratch, func(path string) bool { return InUse(filepath.Base(path)) }):
+	case errors.Is(err, errInUse) || slices.ContainsFunc(scratch, func(path string) bool { return InUse(filepath.Base(path)) }):
 		r.Kept = append(r.Kept, "all of "+p.Workspace+": it is in use")
 	case err != nil:
 		r.err = errors.Join(r.err, err)

@@ -14,6 +14,7 @@ import (
 	"bulkhead/airgap"
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/sandbox/filelock"
 	"bulkhead/workers/sdk/plain"
 )
 
@@ -56,7 +57,7 @@ func Occupy(workspace string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := share(mark); err != nil {
+	if err := filelock.Lock(mark, filelock.Shared); err != nil {
 		return nil, errors.Join(err, mark.Close())
 	}
 	_, _ = mark.WriteString(workspace) // on a full disk the lock still counts

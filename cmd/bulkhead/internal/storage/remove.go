@@ -12,10 +12,20 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/sandbox/filelock"
 )
 
-// ErrInUse says that a live session has what was to be deleted.
-var ErrInUse = errors.New("another Bulkhead is using it")
+// errInUse says that a live session has what was to be deleted.
+var errInUse = errors.New("another Bulkhead is using it")
+
+// claim takes the lock that a supervisor holds on its ledger, or fails with errInUse.
+func claim(file *os.File) error {
+	err := filelock.Lock(file, filelock.NoWait)
+	if errors.Is(err, filelock.ErrHeld) {
+		return errInUse
+	}
+	return err
+}
 
 // RemoveAll deletes a file, link or folder, also one that is read-only as a
 // module cache is, and returns the bytes that it held. It stays inside path's parent.
@@ -77,7 +87,7 @@ func withLedger(id string, do func(folder string) error) error {
 
 // InUse reports whether a supervisor has the session open.
 func InUse(id string) bool {
-	return errors.Is(withLedger(id, func(string) error { return nil }), ErrInUse)
+	return errors.Is(withLedger(id, func(string) error { return nil }), errInUse)
 }
 
 // Delete removes a session, unless it is in use.

@@ -18,16 +18,11 @@ type order struct {
 	give func([]relayed.News, error)
 }
 
-func encodeOrder(order relayed.Order) json.RawMessage {
-	encoded, _ := json.Marshal(order) // text always encodes
-	return encoded
-}
-
 func goalOrder(goal string) json.RawMessage {
 	if goal == "" {
 		return nil
 	}
-	return encodeOrder(relayed.Order{Goal: &goal})
+	return relayed.Order{Goal: &goal}.JSON()
 }
 
 func (m *model) beginOrder(what relayed.Order, give func([]relayed.News, error)) {
@@ -39,7 +34,7 @@ func (m *model) beginOrder(what relayed.Order, give func([]relayed.News, error))
 	default:
 		m.beginTurn()
 		m.turn.order = &order{give: give}
-		m.do(send{Order: encodeOrder(what)})
+		m.do(send{Order: what.JSON()})
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 
+	"bulkhead/sandbox/filelock"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -15,9 +17,7 @@ func lock(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(folder.Fd()), unix.LOCK_EX)
-	}
+	err = filelock.Lock(folder, filelock.Exclusive)
 	// NFS cannot lock a folder. The change is still made in one step there.
 	if err != nil && !errors.Is(err, unix.EBADF) && !errors.Is(err, unix.ENOLCK) {
 		return nil, errors.Join(err, folder.Close())

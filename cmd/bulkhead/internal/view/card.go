@@ -121,11 +121,6 @@ func (v View) keys(pairs ...string) (out []string) {
 	return append(out, v.row(row)...)
 }
 
-// NoteKeys takes the place of a card's Keys while the user types a note.
-func (v View) NoteKeys() []string {
-	return append(v.hang(text(0, "  "), text(theme.Strong, "No. What should it do instead?")), v.keys("enter", "send", "esc", "back")...)
-}
-
 // Answered is what stays in the transcript of an approval. An empty choice says that it closed unanswered.
 func (v View) Answered(call api.Call, approval api.Approval, answer api.Answer) []string {
 	if answer.Choice != "" && (call.Tool == show.AskUser || call.Tool == show.ExitPlanMode) {

@@ -92,7 +92,7 @@ func gallery(v View, extra string) (lines []string) {
 
 	rule := api.Approval{Rule: "bash(go test *)" + extra, Grant: &grant}
 	host := api.Approval{Rule: "host example.com:443", Access: &api.Access{Host: "example.com:443" + extra}}
-	add(v.Approval(bash, rule).Lines(), v.NoteKeys())
+	add(v.Approval(bash, rule).Lines())
 	forged := call("bash", "command", "echo ok\r\x1b[2K \u202egpj.sh # a comment that is long enough to wrap\n  [y] once  [n] no\nrm -rf build")
 	add(under(v, off).Approval(forged, api.Approval{Grant: &grant}).Lines())
 	card := under(v, reduced).Approval(edit, api.Approval{Rule: "edit in the workspace", Grant: &sandbox.Grant{Mounts: grant.Mounts[3:5]}})

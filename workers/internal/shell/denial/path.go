@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"bulkhead/sandbox"
 	"bulkhead/workers/internal/scope"
 )
 
@@ -61,10 +62,6 @@ func (q inquiry) absolute(name string) string {
 	return filepath.Join(cmp.Or(q.Dir, q.Workspace), name)
 }
 
-func within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { _, ok := scope.Within(folder, path); return ok })
-}
-
 // hidden explains a mask. The command may have changed folder, so a relative name counts if a hidden path ends with it.
 func (q inquiry) hidden(l line) Denial {
 	if !l.has(refused, "eacces", "device or resource busy", "ebusy", readOnly, "unable to open", "cannot open") && !l.forbidden() {
@@ -72,7 +69,7 @@ func (q inquiry) hidden(l line) Denial {
 	}
 	for _, name := range l.names() {
 		for _, path := range q.Hidden {
-			if !within(path, q.Workspace) || !within(q.absolute(name), path) && !strings.HasSuffix(path, string(filepath.Separator)+filepath.Clean(name)) {
+			if !sandbox.Within(path, q.Workspace) || !sandbox.Within(q.absolute(name), path) && !strings.HasSuffix(path, string(filepath.Separator)+filepath.Clean(name)) {
 				continue
 			}
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && opens(path) {
@@ -93,7 +90,7 @@ func (q inquiry) halfSwitched(l line) Denial {
 		return Denial{}
 	}
 	for _, name := range l.names() {
-		if path := q.absolute(name); within(path, q.Protected...) {
+		if path := q.absolute(name); sandbox.Within(path, q.Protected...) {
 			return say(fmt.Sprintf("git could not update %s, which is read-only in the sandbox because programs outside trust it. "+
 				"Do not commit it as it stands. The user can finish outside with `git restore %s`.", q.Show(path), scope.ShellWord(q.Show(path))))
 		}
@@ -115,7 +112,7 @@ func (q inquiry) path(l line) Denial {
 	switch {
 	case l.has(readOnly, "erofs"):
 		cause = readOnly
-	case l.forbidden() && slices.ContainsFunc(l.names(), func(name string) bool { return within(q.absolute(name), q.Protected...) }):
+	case l.forbidden() && slices.ContainsFunc(l.names(), func(name string) bool { return sandbox.Within(q.absolute(name), q.Protected...) }):
 		cause = readOnly
 	case l.has(refused, "eacces"), l.forbidden():
 		cause = refused
@@ -130,10 +127,10 @@ func (q inquiry) path(l line) Denial {
 	}
 	for _, name := range names {
 		path := q.absolute(name)
-		if !filepath.IsAbs(name) && !strings.HasPrefix(name, "../") && (cause != readOnly || !within(path, q.Protected...)) {
+		if !filepath.IsAbs(name) && !strings.HasPrefix(name, "../") && (cause != readOnly || !sandbox.Within(path, q.Protected...)) {
 			continue
 		}
-		if strings.HasPrefix(name, "../") && strings.Contains(q.Command, "cd ") && !strings.Contains(q.Command, "cd "+name) || within(path, "/dev", "/proc") {
+		if strings.HasPrefix(name, "../") && strings.Contains(q.Command, "cd ") && !strings.Contains(q.Command, "cd "+name) || sandbox.Within(path, "/dev", "/proc") {
 			continue
 		}
 		if d := q.judge(path, cause, cause == readOnly || q.writes(l, name)); d.Text != "" {
@@ -163,12 +160,12 @@ func (q inquiry) judge(path, cause string, write bool) Denial {
 		d := outside("~/"+rest, false, false)
 		d.Text = "~ is a private folder in the sandbox, and the user's " + d.Text
 		return d
-	case within(path, q.Protected...) && cause == readOnly:
+	case sandbox.Within(path, q.Protected...) && cause == readOnly:
 		return say(q.Show(path) + " is read-only in the sandbox, because programs outside trust it. No flag lifts this.")
 	case cause == readOnly && !seatbelt && q.ofImage(path):
 		return say(scope.Quote(path) + " is part of the image, which is read-only. Put what is needed in the image, or install it under the workspace or ~.")
-	case within(path, q.Write...) || cause == refused && !permitted(at, write):
-	case within(path, q.Read...) && (cause == absent || !write):
+	case sandbox.Within(path, q.Write...) || cause == refused && !permitted(at, write):
+	case sandbox.Within(path, q.Read...) && (cause == absent || !write):
 	case cause == refused && !write && opens(path):
 	case cause == absent:
 		d := outside(path, write, missing)
@@ -184,7 +181,7 @@ func (q inquiry) judge(path, cause string, write bool) Denial {
 
 // ofImage reports whether a path is the system's, in a sandbox that was not granted the host's. A flag would grant the host's all the same.
 func (q inquiry) ofImage(path string) bool {
-	return within(path, "/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc", "/var", "/opt") && !within("/usr/bin", q.Read...) && !within(path, q.Read...)
+	return sandbox.Within(path, "/bin", "/sbin", "/usr", "/lib", "/lib64", "/etc", "/var", "/opt") && !sandbox.Within("/usr/bin", q.Read...) && !sandbox.Within(path, q.Read...)
 }
 
 // outside names the flag for a path. A new file needs its folder.
@@ -212,9 +209,9 @@ func outside(path string, write, missing bool) Denial {
 func (q inquiry) plausible(path string) bool {
 	if at := nearest(path); at != "/" && at != "/tmp" {
 		// A folder that is only there to lead to a granted one.
-		return slices.ContainsFunc(q.Read, func(granted string) bool { return within(granted, at) })
+		return slices.ContainsFunc(q.Read, func(granted string) bool { return sandbox.Within(granted, at) })
 	}
-	return within(path, "/home", "/root", "/Users", "/mnt", "/media", "/opt", "/srv", "/data", "/var", "/etc", "/run", "/sys", "/snap", "/nix")
+	return sandbox.Within(path, "/home", "/root", "/Users", "/mnt", "/media", "/opt", "/srv", "/data", "/var", "/etc", "/run", "/sys", "/snap", "/nix")
 }
 
 // nearest is the path itself if it exists, or else the closest folder above it that does.

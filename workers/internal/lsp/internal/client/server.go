@@ -18,6 +18,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"bulkhead/sandbox/capture"
 	"bulkhead/workers/catalog/servers"
 	"bulkhead/workers/internal/group"
 	"bulkhead/workers/internal/text"
@@ -62,7 +63,7 @@ type Server struct {
 func Start(launch Launch) (*Server, error) {
 	s := &Server{Launch: launch, greeted: make(chan struct{}), documents: map[string]*document{}, unsettled: true, heard: newHeard(launch.Status)}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	var complaints tail
+	complaints := capture.Tail{Most: maxTail}
 	cmd := exec.CommandContext(s.life, launch.Program, launch.Args...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = launch.Root, &complaints, 500*time.Millisecond
 	cmd.Env = append(cmd.Environ(), launch.Env...)
@@ -81,7 +82,8 @@ func Start(launch Launch) (*Server, error) {
 	go func() {
 		_ = cmd.Wait()   // its state says it all
 		_ = cmd.Cancel() // for what it left running
-		s.end(fmt.Errorf("%s exited (%s)%s", s.Name, cmd.ProcessState, complaints.String()))
+		said := strings.TrimSuffix("\n"+Plain(complaints.String(), maxTail), "\n")
+		s.end(fmt.Errorf("%s exited (%s)%s", s.Name, cmd.ProcessState, said))
 	}()
 	s.stream = newStream(output, func(fault error) { s.end(fmt.Errorf("%s was stopped: %w", s.Name, fault)) })
 	go s.stream.pump(input, s.life.Done())
@@ -200,15 +202,5 @@ func Plain(words string, limit int) string {
 	}, text.Clip(words, limit)))
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
-
+// maxTail is how much of a server's error output explains its exit.
 const maxTail = 600
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p[max(0, len(p)-maxTail):]...)
-	t.kept = t.kept[max(0, len(t.kept)-maxTail):]
-	return len(p), nil
-}
-
-func (t *tail) String() string { return strings.TrimSuffix("\n"+Plain(string(t.kept), maxTail), "\n") }
