@@ -2,7 +2,8 @@ package catalog
 
 // Wait says how long a call watches a job before it answers. It always ends when the job does.
 type Wait struct {
-	Wait    float64 `json:"wait,omitempty" jsonschema:"The most seconds to wait for new output, or for what for_text or for_exit names. At most 180."`
+	// Seconds is not named Wait: the struct that embeds this one would hide it from the schema.
+	Seconds float64 `json:"wait,omitempty" jsonschema:"The most seconds to wait for new output, or for what for_text or for_exit names. At most 180."`
 	ForText string  `json:"for_text,omitempty" jsonschema:"Wait until this exact text shows, 30 seconds by default."`
 	ForExit bool    `json:"for_exit,omitempty" jsonschema:"Wait until the job ends, 30 seconds by default."`
 }

@@ -54,3 +54,12 @@ func TestTheGateReadsArgumentsByTheirOwnNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobCanBeToldHowLongToWait(t *testing.T) {
+	for _, name := range []string{"terminal", "job_output", "job_input"} {
+		tool, _ := Lookup(name)
+		if schema, err := tool.Schema(); err != nil || schema.Properties["wait"] == nil {
+			t.Errorf("%s would refuse wait (%v)", name, err)
+		}
+	}
+}

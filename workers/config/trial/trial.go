@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
@@ -101,6 +102,9 @@ func examplesIn(file string) ([]example, error) {
 	}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		err = fmt.Errorf("unknown key %.64q", strings.Join(unknown.Errors[0].Key(), "."))
+	} else if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		err = fmt.Errorf("line %d: %w", line, err)
 	} else if err == nil && len(document.Case) == 0 {
 		err = errors.New("it has no [[case]]")
 	}
@@ -173,9 +177,9 @@ func judgeCall(v resolved.Values, e example) (policy.Decision, error) {
 	case e.Command != "":
 		acts = facts.OfCommand(e.Command).Acts
 	case path.IsAbs(e.Path):
-		acts[0].Names = []string{path.Clean(e.Path)}
+		acts[0].Names = []string{norm.NFC.String(path.Clean(e.Path))}
 	case e.Path != "":
-		acts[0].Names = []string{"./" + path.Clean(e.Path)}
+		acts[0].Names = []string{"./" + norm.NFC.String(path.Clean(e.Path))}
 	case e.URL != "":
 		address, err := url.Parse(e.URL)
 		to, bad := hosts.HostOf(cmp.Or(address, &url.URL{}))

@@ -41,7 +41,7 @@ func isShell(name string) bool {
 
 // command notes every reading of one command that deny and ask rules must see, and what it destroys.
 func (s *shell) command(words []word, input *string, wrapped int) {
-	if len(words) == 0 {
+	if len(words) == 0 || s.work > maxWork {
 		return
 	}
 	if wrapped > maxDepth {

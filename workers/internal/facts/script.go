@@ -1,8 +1,11 @@
 package facts
 
 import (
+	"errors"
+	"io"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,6 +23,8 @@ const (
 	maxDepth = 12
 	// maxWork counts the bytes of all scripts, words and acts.
 	maxWork = 3 << 20
+	// maxFrames bounds the parser's stack, which has no bound of its own. It allows over 500 levels of anything.
+	maxFrames = 10_000
 )
 
 // reading gathers the acts of one command line.
@@ -91,7 +96,7 @@ func (s *shell) script(source string) {
 		s.unparsed(source)
 		return
 	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(shallow{strings.NewReader(source)}, "")
 	// The parser and bash may differ on the last two.
 	if err != nil || strings.ContainsAny(source, "\r"+hole+fed) || continuedComment(source) {
 		s.unparsed(source)
@@ -101,6 +106,16 @@ func (s *shell) script(source string) {
 	for _, stmt := range file.Stmts {
 		s.statement(stmt, nil)
 	}
+}
+
+// shallow fails a parser that has gone too deep, when it next asks for a buffer of text.
+type shallow struct{ io.Reader }
+
+func (s shallow) Read(p []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("it is nested too deeply")
+	}
+	return s.Reader.Read(p)
 }
 
 func continuedComment(source string) bool {

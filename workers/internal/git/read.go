@@ -47,6 +47,8 @@ func diff(ctx context.Context, call sdk.Call, args catalog.GitDiffArgs) (wire.Re
 func log(ctx context.Context, call sdk.Call, args catalog.GitLogArgs) (wire.Result, error) {
 	if args.Limit < 0 {
 		return wire.Result{}, errors.New("the limit is negative")
+	} else if len(args.Grep) > maxWord {
+		return wire.Result{}, fmt.Errorf("grep is longer than %d bytes", maxWord)
 	}
 	q := query{revision: args.Revision, paths: args.Paths, files: args.Patch, empty: "No commits match.",
 		args: []string{"log", "--no-color", "--no-show-signature", "--date=short", "--max-count=" + strconv.Itoa(min(cmp.Or(args.Limit, defaultCommits), maxCommits))}}
@@ -96,7 +98,9 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 
 func (q query) arguments(scope wire.Scope) ([]string, error) {
 	args := slices.Clone(q.args)
-	if q.revision != "" {
+	if len(q.revision) > maxWord {
+		return nil, fmt.Errorf("the revision is longer than %d bytes", maxWord)
+	} else if q.revision != "" {
 		// After a colon comes a file, which could be a hidden one.
 		if q.revision[0] == '-' || strings.ContainsAny(q.revision, ":\x00\n") {
 			return nil, fmt.Errorf("%.200q is not a commit or a range\nGive a branch, tag or hash, such as HEAD~2 or main..HEAD. Files go in paths.", q.revision)

@@ -17,6 +17,14 @@ import (
 // maxOutput is how much of a program's output is kept.
 const maxOutput = 4 << 20
 
+// These keep git's arguments within what Linux and macOS allow.
+const (
+	maxPaths     = 2000
+	maxPathBytes = 120 << 10
+	// maxWord is for a revision, and for the text to find in messages.
+	maxWord = 4096
+)
+
 // program is a command that ends, with all that it started, when ctx does.
 func program(ctx context.Context, dir, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
@@ -70,6 +78,9 @@ func (c *capped) String() string { return c.text.String() }
 
 // pathspecs makes paths literal, so that none is an option, a glob or magic.
 func pathspecs(scope wire.Scope, paths []string) ([]string, error) {
+	if size := len(strings.Join(paths, "")); len(paths) > maxPaths || size > maxPathBytes {
+		return nil, fmt.Errorf("there are %d paths of %d bytes, and the limit is %d of %d KiB in all\nName their folders.", len(paths), size, maxPaths, maxPathBytes>>10)
+	}
 	var specs []string
 	for _, path := range paths {
 		if path == "" || strings.Contains(path, "\x00") {

@@ -64,9 +64,9 @@ func savedOnWindows(line string, scope wire.Scope, code int) string {
 		}
 		content, _ := plain.ReadFile(path, maxScript) // most words name no file
 		text, _ := plain.Text(content)
-		first, _, ended := strings.Cut(text, "\n")
+		first, _, _ := strings.Cut(text, "\n")
 		harmed := strings.Contains(first, "sh") || code == cannotRun || code == notFound // Python, once started, minds neither
-		if ended && harmed && strings.HasPrefix(first, "#!") && !bytes.HasPrefix(content, []byte(first+"\n")) {
+		if harmed && strings.HasPrefix(first, "#!") && text != string(content) {
 			return fmt.Sprintf("%s has CRLF line ends or a byte order mark, which a shell misreads. Save it as UTF-8 with LF.\n", word)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"regexp/syntax"
@@ -14,12 +15,19 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const maxPattern = 8 << 10
+const (
+	maxPattern = 8 << 10
+	// maxSteps bounds a pattern's program, which repeats make far larger than its text.
+	maxSteps = 20_000
+	// briefWork is how many steps times bytes may pass with no look at the time.
+	briefWork = 1 << 28
+)
 
 // matcher finds the lines that match a pattern. It runs the expression only
 // on lines that hold a literal which every match needs.
 type matcher struct {
 	re      *regexp.Regexp
+	steps   int
 	finders []finder
 }
 
@@ -40,7 +48,13 @@ func compile(pattern string) (*matcher, error) {
 	if eitherAccent(tree) {
 		pattern = tree.String()
 	}
-	m := &matcher{}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	} else if len(program.Inst) > maxSteps {
+		return nil, fmt.Errorf("with its repeats spelled out, the pattern is longer than %d steps\nUse * or + in place of large counts.", maxSteps)
+	}
+	m := &matcher{steps: len(program.Inst)}
 	for _, l := range required(tree).anyOf {
 		m.finders = append(m.finders, newFinder(l))
 	}
@@ -80,7 +94,7 @@ func spansLines(re *syntax.Regexp) bool {
 }
 
 // clone returns a matcher for another goroutine.
-func (m *matcher) clone() *matcher { return &matcher{m.re, slices.Clone(m.finders)} }
+func (m *matcher) clone() *matcher { return &matcher{m.re, m.steps, slices.Clone(m.finders)} }
 
 // lines yields each matching line of a block, without its LF or CRLF, and the place where it starts.
 func (m *matcher) lines(ctx context.Context, block []byte) iter.Seq2[int, []byte] {
@@ -96,12 +110,32 @@ func (m *matcher) lines(ctx context.Context, block []byte) iter.Seq2[int, []byte
 			start := from + bytes.LastIndexByte(block[from:hit], '\n') + 1
 			end := indexFrom(block, hit, '\n')
 			line := bytes.TrimSuffix(block[start:end], []byte{'\r'})
-			if m.re.Match(line) && !yield(start, line) {
+			if m.match(ctx, line) && !yield(start, line) {
 				return
 			}
 			from = end + 1
 		}
 	}
+}
+
+// match gives up on a long line when ctx ends.
+func (m *matcher) match(ctx context.Context, line []byte) bool {
+	if int64(len(line))*int64(m.steps) <= briefWork {
+		return m.re.Match(line)
+	}
+	return m.re.MatchReader(untilDone{ctx, bytes.NewReader(line)}) && ctx.Err() == nil
+}
+
+type untilDone struct {
+	ctx  context.Context
+	from io.RuneReader
+}
+
+func (u untilDone) ReadRune() (rune, int, error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return u.from.ReadRune()
 }
 
 // candidate returns a place in the first line that may match, or len(block).

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// sameAsRegexp checks the matcher against the plain expression run on every line.
+// sameAsRegexp checks the matcher against its expression run on every line.
 func sameAsRegexp(t failer, pattern, content string) {
 	m, err := compile(pattern)
 	if err != nil {
@@ -22,9 +21,9 @@ func sameAsRegexp(t failer, pattern, content string) {
 	for start := range m.lines(context.Background(), []byte(content)) {
 		got = append(got, start)
 	}
-	plain, start := regexp.MustCompile(pattern), 0
+	start := 0
 	for line := range strings.Lines(content) {
-		if plain.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
+		if m.re.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")) {
 			want = append(want, start)
 		}
 		start += len(line)
@@ -90,4 +89,56 @@ func TestLinesAreNumberedAcrossBlocks(t *testing.T) {
 			t.Fatalf("got %q", got.lines)
 		}
 	})
+}
+
+func TestAPatternsRepeatsAreBounded(t *testing.T) {
+	if _, err := compile(strings.Repeat("a{1000}", maxSteps/1000-1) + "a{998}"); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	if _, err := compile(strings.Repeat("a{1000}", maxSteps/1000)); err == nil || !strings.Contains(err.Error(), "20000 steps") {
+		t.Errorf("past the limit: %v", err)
+	}
+}
+
+// fuse is a context that ends when it has been asked so many times.
+type fuse struct {
+	context.Context
+	left int
+}
+
+func (f *fuse) Err() error {
+	if f.left--; f.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestALongLineIsGivenUpInItsMiddle(t *testing.T) {
+	m, err := compile("a$|b{1000}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	line := []byte(strings.Repeat("a", briefWork/1000))
+	if !m.match(t.Context(), line) {
+		t.Error("it does not match with time to spare")
+	}
+	if ctx := (&fuse{t.Context(), 100}); m.match(ctx, line) || ctx.left < -10 {
+		t.Errorf("it matched, or went on for %d more characters", -ctx.left)
+	}
+}
+
+func TestAnAccentMatchesComposedOrNot(t *testing.T) {
+	for pattern, want := range map[string]int{"caf\u00e9$": 2, "cafe\u0301$": 2, "(?i)CAF\u00c9+": 2, "cafe$": 1, "\u212a": 0} {
+		m, err := compile(pattern)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := 0
+		for range m.lines(t.Context(), []byte("caf\u00e9\ncafe\u0301\ncafe\nK\n")) {
+			got++
+		}
+		if got != want {
+			t.Errorf("%+q matches %d lines, want %d", pattern, got, want)
+		}
+	}
 }

@@ -99,8 +99,8 @@ func (j *job) await(ctx context.Context, asked catalog.Wait, seconds float64, st
 	if named {
 		seconds = namedWait
 	}
-	if asked.Wait > 0 {
-		seconds = min(asked.Wait, longestWait)
+	if asked.Seconds > 0 {
+		seconds = min(asked.Seconds, longestWait)
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 	defer cancel()
