@@ -79,7 +79,9 @@ func (r *Report) clean(p Project) {
 	case err != nil:
 		r.err = errors.Join(r.err, err)
 	case p.Gone:
-		r.remove(&r.Caches, cache, filepath.Join(state, "..", "..", "store", "index-"+filepath.Base(state)+".db"))
+		top, hash := filepath.Join(state, "..", ".."), filepath.Base(state)
+		typed := filepath.Join(top, "prompts", hash+".jsonl")
+		r.remove(&r.Caches, cache, filepath.Join(top, "store", "index-"+hash+".db"), typed, typed+".lock")
 		r.removeData(p, state)
 	default:
 		for _, path := range scratch {

@@ -103,12 +103,16 @@ func TestCleanupFreesOnlyWhatNothingNeeds(t *testing.T) {
 			expect(t, in("stuck", "touch f; git add f; "+commit+"two").Wait(), 0, "Its work is kept")
 			live := in("work", "touch started; until test -e stop; do sleep 0.1; done")
 			harness.Eventually(t, "the command", func() bool { return count("../work/started") == 1 })
+			sh(t, u, "cd ~/.local/state/bulkhead; mkdir -p prompts; for p in projects/*/workspace; do p=${p%/*}; touch prompts/${p#*/}.jsonl; done")
 			sh(t, u, "rm -rf ../done ../stuck")
 			expect(t, u.Run("projects", "list"), 0, "done (gone)", u.Workspace+"\n")
 
 			expect(t, u.Run("--cleanup-storage"), 0, "Freed", u.Workspace+": it is in use", "never reached "+u.Root+"/stuck")
 			if scratch, git, mod := count(".cache/bulkhead/*/scratch/*"), count(".local/state/bulkhead/projects/*/data/git/*"), count(".cache/bulkhead/*/home/mod"); scratch != 1 || git != 1 || mod != 0 {
 				t.Errorf("%d scratch folders, %d git folders and %d module caches are left", scratch, git, mod)
+			}
+			if typed := count(".local/state/bulkhead/prompts/*"); typed != 1 {
+				t.Errorf("the typed prompts of %d workspaces are left, and one exists", typed)
 			}
 			if info, err := os.Stat(u.Root + "/kept"); err != nil || info.Mode().Perm() != 0o555 || u.Read(u.Root+"/kept/file") != "mine\n" {
 				t.Error("a link was followed")
