@@ -234,6 +234,7 @@ async function crowd() {
   await say('Share the work.');
   await see('.txt', '.approval');
   await cue('two are open');
+  await see('waiting after this one: 1', '.others');
   await page.reload();
   await armed();
   assert.equal(await count('.approval'), 1);
@@ -243,6 +244,7 @@ async function crowd() {
   const [first, second] = (await page.locator('.approval').innerText()).includes('left.txt') ? ['left', 'right'] : ['right', 'left'];
   await page.locator('.approval [data-choice=once]').click();
   await see(`${second}.txt`, '.approval');
+  assert.equal(await count('.others'), 0);
   await page.locator('.approval [data-choice=no]').click();
   await ended(1);
   await see(`${first}.txt`, '.tool.nested.good');

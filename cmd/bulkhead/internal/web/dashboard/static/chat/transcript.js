@@ -11,7 +11,7 @@ import { CallCard, changesCard, tasksCard } from './calls.js';
 
 export class Transcript {
   story = h('div', { class: 'stack' });
-  /** Has the oldest open approval. Only one shows, so that the next cannot slide under a click. */
+  /** Has the oldest open approval, and counts the others. Only one shows, so that the next cannot slide under a click. */
   questions = h('div', { class: 'stack' });
   tasks = h('div', { hidden: true });
   /** @type {SessionInfo | undefined} */
@@ -31,6 +31,7 @@ export class Transcript {
   #open = new Map();
   /** @type {(() => HTMLElement) | undefined} */
   #shown;
+  #others = h('p', { class: 'aside others', role: 'status' });
   /** Each turn's supervisor repeats its warnings. @type {Set<string>} */
   #warned = new Set();
 
@@ -135,6 +136,8 @@ export class Transcript {
     const [oldest] = this.#open.values();
     if (oldest !== this.#shown) fill(this.questions, oldest?.());
     this.#shown = oldest;
+    if (this.#open.size > 1) this.questions.append(fill(this.#others, t('chat.moreWait', { n: this.#open.size - 1 })));
+    else this.#others.remove();
   }
 
   /** @param {Call} call */

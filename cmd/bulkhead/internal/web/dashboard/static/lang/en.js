@@ -84,6 +84,7 @@ export default {
   'chat.reconnecting': 'The connection was lost. Reconnecting…',
   'chat.readOnly': 'You can only read this session. It was opened in a terminal, or with more than your token has.',
   'chat.othersAnswer': 'A call to {tool} waits for somebody else’s approval.',
+  'chat.moreWait': 'Approvals waiting after this one: {n}',
   'chat.unverified': 'Not verified',
   'chat.closing': '{in} tokens in, {out} out · {cost}',
   'state.running': 'At work',

@@ -86,6 +86,7 @@ export default {
   'chat.reconnecting': 'Se perdió la conexión. Reconectando…',
   'chat.readOnly': 'Solo puedes leer esta sesión. Se abrió en un terminal o con más permisos que tu token.',
   'chat.othersAnswer': 'Una llamada a {tool} espera la aprobación de otra persona.',
+  'chat.moreWait': 'Aprobaciones en espera después de esta: {n}',
   'chat.unverified': 'Sin verificar',
   'chat.closing': '{in} tokens de entrada, {out} de salida · {cost}',
   'state.running': 'Trabajando',

@@ -86,6 +86,7 @@ export default {
   'chat.reconnecting': 'Sambungan terputus. Menyambung ulang…',
   'chat.readOnly': 'Anda hanya dapat membaca sesi ini. Sesi dibuka di terminal, atau dengan hak melebihi token Anda.',
   'chat.othersAnswer': 'Panggilan ke {tool} menunggu persetujuan orang lain.',
+  'chat.moreWait': 'Persetujuan yang menunggu setelah ini: {n}',
   'chat.unverified': 'Belum diverifikasi',
   'chat.closing': '{in} token masuk, {out} keluar · {cost}',
   'state.running': 'Sedang bekerja',

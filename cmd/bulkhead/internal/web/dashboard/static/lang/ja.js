@@ -86,6 +86,7 @@ export default {
   'chat.reconnecting': '接続が切れました。再接続しています…',
   'chat.readOnly': 'このセッションは閲覧のみ可能です。ターミナルで、またはこのトークンより広い権限で開かれました。',
   'chat.othersAnswer': '{tool} の呼び出しが他の人の承認を待っています。',
+  'chat.moreWait': 'この後に待っている承認：{n} 件',
   'chat.unverified': '未検証',
   'chat.closing': '入力 {in} トークン、出力 {out} · {cost}',
   'state.running': '作業中',

@@ -86,6 +86,7 @@ export default {
   'chat.reconnecting': '连接已断开，正在重连…',
   'chat.readOnly': '此会话只能查看：它是在终端中打开的，或其权限高于你的令牌。',
   'chat.othersAnswer': '对 {tool} 的调用正在等待他人批准。',
+  'chat.moreWait': '此后还有 {n} 项等待批准',
   'chat.unverified': '未经验证',
   'chat.closing': '输入 {in} Token，输出 {out} · {cost}',
   'state.running': '工作中',
