@@ -24,7 +24,8 @@ const (
 	retry = 15 * time.Second
 	// maxRunning is how many jobs one server runs at once. The others wait their turn.
 	maxRunning = 8
-	reportTime = time.Minute
+	// reportTime bounds a report, and partingTime what is left of it once the server is stopping.
+	reportTime, partingTime = time.Minute, 10 * time.Second
 )
 
 // Reporter sends text to telegram:CHAT or discord:CHANNEL.
@@ -197,9 +198,11 @@ func (s *scheduler) tell(ctx context.Context, j Job, result *Result) {
 	}
 	err := errors.New("this server has no chat")
 	if s.report != nil {
-		ctx, cancel := context.WithTimeout(ctx, reportTime)
+		// A run that was stopped with its server is the one that its owner most needs to hear of.
+		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTime)
 		defer cancel()
-		err = s.report(ctx, j.Report, strings.TrimSpace(fmt.Sprintf("Job %s: %s\n\n%s", j.Name, result.Summary(), result.Text)))
+		defer context.AfterFunc(ctx, func() { pause(sending, partingTime); cancel() })()
+		err = s.report(sending, j.Report, strings.TrimSpace(fmt.Sprintf("Job %s: %s\n\n%s", j.Name, result.Summary(), result.Text)))
 	}
 	if err != nil {
 		s.logf(j, "cannot report to %s: %v", j.Report, err)

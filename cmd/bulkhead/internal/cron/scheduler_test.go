@@ -31,8 +31,10 @@ type world struct {
 	tools map[string]sdk.Tool
 	// length is how long a session takes.
 	length time.Duration
-	down   atomic.Bool
-	asked  atomic.Int32
+	// sending is how long a report takes to reach its chat.
+	sending time.Duration
+	down    atomic.Bool
+	asked   atomic.Int32
 
 	mu             sync.Mutex
 	began, reports []string
@@ -98,7 +100,10 @@ func (w *world) serve(r *Runner) (stop func()) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		r.Serve(ctx, func(_ context.Context, target, text string) error {
+		r.Serve(ctx, func(ctx context.Context, target, text string) error {
+			if !pause(ctx, w.sending) {
+				return ctx.Err()
+			}
 			w.note(&w.reports, target+" "+text)
 			return nil
 		})
@@ -139,6 +144,23 @@ func TestJobsAreNoticedRunAndReported(t *testing.T) {
 		check(t, r.Folder.Remove("job"))
 		time.Sleep(5 * time.Minute)
 		equal(t, w.take(&w.began), "")
+	})
+}
+
+func TestARunThatStopsWithItsServerIsReportedUnlessTheChatHangs(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		j := newJob(t, "* * * * *")
+		j.Report = "discord:7"
+		r := w.server(j)
+		w.length, w.sending = time.Hour, time.Second
+		w.serveFor(r, 70*time.Second)
+		equal(t, w.take(&w.reports), "discord:7 Job job: interrupted: it was stopped (session s)")
+
+		w.sending = time.Hour
+		began := time.Now()
+		equal(t, w.serveFor(r, time.Minute), "00:02:00")
+		equal(t, w.take(&w.reports), "")
+		equal(t, time.Since(began), time.Minute+partingTime) // by the test's own clock
 	})
 }
 

@@ -305,3 +305,22 @@ func TestSessionsCannotHaveTheTokenOrThePairings(t *testing.T) {
 		t.Error("a code was made with no service set up")
 	}
 }
+
+func TestAJobThatIsCutShortIsReportedToItsChat(t *testing.T) {
+	t.Parallel()
+	for outcome, signal := range map[string]os.Signal{"interrupted": os.Interrupt, "lost": os.Kill} {
+		t.Run(outcome, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, &chattest.NewTelegram(t).Server)
+			s.model = harness.Model(t, func(*scripted.Request) scripted.Reply { return scripted.Reply{Text: "So far", Fault: scripted.Stall} })
+			s.run("cron", "add", "nightly", "@every 1s", "work", "--report", "telegram:-100")
+			s.start()
+			harness.Eventually(t, "the job to ask its model", func() bool { return len(s.model.Requests()) > 0 })
+			_ = s.server.Cmd.Process.Signal(signal)
+			if s.server.Wait(); signal == os.Kill {
+				s.start()
+			}
+			s.service.Await("-100", "the report", func(m chattest.Message) bool { return strings.HasPrefix(m.Text, "Job nightly: "+outcome) })
+		})
+	}
+}
