@@ -195,6 +195,9 @@ func (c *clone) back(ctx context.Context, there shore) (notes []string, _ error)
 	if landed.Home.Name != c.home.Name || c.home.Tip == "" || c.home.Merged {
 		notes = append(notes, fmt.Sprintf("the pod's changes are on the branch %s\nYour work tree is as it was. See them with `git diff HEAD...%[1]s`.", landed.Home.Name))
 	}
+	if landed.Home.Name != c.home.Name && c.home.Tip != "" {
+		notes = append(notes, "the branch "+c.home.Name+" stays as it is, since you have taken it over or it has commits that the pod has dropped")
+	}
 	c.home = landed.Home
 	return notes, nil
 }

@@ -57,8 +57,8 @@ func collect(g git, o Order, out io.Writer) error {
 	return g.stream(strings.NewReader(wanted), out, "pack-objects", "--quiet", "--stdout", "--delta-base-offset", "--revs")
 }
 
-// land takes a pack from the pod, and moves the session's branch to its tip. A
-// branch that the user has moved or checked out stays as it is, and the next name is taken.
+// land takes a pack from the pod, and moves the session's branch to its tip. A branch that the user has
+// moved or checked out, or that would lose commits, stays as it is, and the next name is taken.
 func land(g git, o Order, in *os.File, out io.Writer) error {
 	g = g.with("GIT_DIR=" + o.GitDir)
 	tip := o.Sent.Tip
@@ -85,7 +85,8 @@ func land(g git, o Order, in *os.File, out io.Writer) error {
 	home, number := o.Home, numberOf(o.Home.Name, o.Stem)
 	for range maxBranches {
 		now := g.resolve(heads + home.Name)
-		if (now == home.Tip || now == "") && !slices.Contains(strings.Split(trees, "\n"), "branch "+heads+home.Name) {
+		free := now == "" || now == home.Tip && (home.Merged || g.keeps(tip, now))
+		if free && !slices.Contains(strings.Split(trees, "\n"), "branch "+heads+home.Name) {
 			if _, err := g.run("update-ref", "--no-deref", "--create-reflog", "-m", "bulkhead: from the pod", heads+home.Name, tip, now); err != nil {
 				return err
 			}
@@ -95,6 +96,16 @@ func land(g git, o Order, in *os.File, out io.Writer) error {
 		home = Branch{Name: fmt.Sprint(o.Stem, "-", number)}
 	}
 	return fmt.Errorf("the branch %s and the next %d are taken", o.Home.Name, maxBranches-1)
+}
+
+// keeps reports whether tip has all the commits of an earlier one. What was uncommitted then is not among them.
+func (g git) keeps(tip, earlier string) bool {
+	head, _ := g.split(earlier)
+	if head == "" {
+		return true
+	}
+	_, err := g.run("merge-base", "--is-ancestor", head, tip)
+	return err == nil
 }
 
 // admit adds the packs in a folder as loose objects, so that many small saves do not leave as many packs.

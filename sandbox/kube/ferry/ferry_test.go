@@ -166,6 +166,31 @@ func TestABranchThatTheUserHasTakenIsNeverMoved(t *testing.T) {
 	}
 }
 
+func TestCommitsThatThePodDropsStayOnTheirBranch(t *testing.T) {
+	for name, c := range map[string]struct{ script, next string }{
+		"reset":          {"git reset -q --hard HEAD~; rm b", "Begin"},
+		"older checkout": {"git checkout -q HEAD~", uncommitted + "\nBegin"},
+		"amend":          {"git commit -q --amend -m Other; rm b", "Other\nBegin"},
+		"no history":     {"git checkout -q --orphan fresh", uncommitted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			v := newVoyage(t, begun)
+			v.out()
+			v.sh(v.pod, "echo fixed >a; commit Fix; echo draft >b")
+			v.back()
+			v.sh(v.pod, c.script)
+			v.back()
+			v.want(v.user, "git show "+stem+":a "+stem+":b", "fixed\ndraft")
+			v.want(v.user, "git log --format=%s "+stem+"-2", c.next)
+
+			// Going on from there moves the new branch.
+			v.sh(v.pod, "echo more >c; commit More")
+			v.back()
+			v.want(v.user, "git show "+stem+"-2:c; git branch --list "+stem+"-3", "more")
+		})
+	}
+}
+
 func TestEveryKindOfRepositoryMakesTheTrip(t *testing.T) {
 	long := fmt.Sprintf(`for i in $(seq %d); do printf 'commit refs/heads/main\ncommitter A <a@b> %%s +0000\ndata 0\n' $i; done | git fast-import --quiet`, depth+5)
 	for name, c := range map[string]struct{ script, prefix, commits string }{
