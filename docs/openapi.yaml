@@ -370,6 +370,7 @@ paths:
                   together: {type: boolean}
                   sandbox: {$ref: "#/components/schemas/Isolation"}
                   grant: {type: object, description: "Its `mounts`, the names in its `env`, and whether it may `exec` and has `egress`."}
+                  relayed: {type: array, items: {type: string}, description: "What the supervisor connects the worker to, beside its grant."}
                   reach: {type: array, items: {$ref: "#/components/schemas/Fact"}}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}

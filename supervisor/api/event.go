@@ -71,4 +71,6 @@ type Explanation struct {
 	Sandbox  sandbox.Isolation `json:"sandbox"`
 	// Grant has names but no values for the variables that --allow-env passes.
 	Grant sandbox.Grant `json:"grant"`
+	// Relayed names what the supervisor connects the worker to, beside its grant. The console fills it in.
+	Relayed []string `json:"relayed,omitempty"`
 }

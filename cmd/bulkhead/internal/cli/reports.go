@@ -91,6 +91,9 @@ func (c *console) explainCommand() *cobra.Command {
 		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			event, err := c.requestOnce(api.Request{Explain: &args[0]}, api.EventExplanation)
+			if err == nil {
+				event.Explanation.Relayed, err = userfile.Relayed(c.flags.Flags, event.Explanation.Worker)
+			}
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/slash"
+	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/relayed"
 )
@@ -80,6 +81,9 @@ func (h *Host) Explain(ctx context.Context, who Cap, tool string) (_ api.Explana
 	explanation, err := inspect(ctx, h, h.deferring(flags), api.Caller, explain)
 	if err == nil && Rank(explanation.Profile) > Rank(flags.Profile) { // a trusted project asks for more
 		explanation, err = inspect(ctx, h, flags, api.Caller, explain)
+	}
+	if err == nil {
+		explanation.Relayed, err = userfile.Relayed(flags, explanation.Worker)
 	}
 	return explanation, warnings, err
 }

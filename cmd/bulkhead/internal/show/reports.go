@@ -45,9 +45,14 @@ func (s Style) Explanation(e api.Explanation) string {
 		rows("starts in", e.Grant.Dir)
 	}
 	rows("programs", choose(e.Grant.Exec, "may start others", "may start none"))
-	rows("network", choose(e.Sandbox.Strength == sandbox.None, "not restricted", choose(e.Grant.Egress, "only hosts that you allow, through the proxy", "none")))
+	rows("network", choose(e.Sandbox.Strength == sandbox.None, "not restricted", choose(e.Grant.Egress, "only hosts that you allow, through the proxy", Relayed(e))))
 	rows("environment", "empty", e.Grant.Env...)
 	return out.String()
+}
+
+// Relayed is the network of a worker whose grant has none.
+func Relayed(e api.Explanation) string {
+	return choose(len(e.Relayed) == 0, "none", "only "+strings.Join(e.Relayed, " and ")+", through the supervisor")
 }
 
 func choose(condition bool, yes, no string) string {

@@ -107,6 +107,9 @@ func showGrant(c *call) error {
 	}
 	report := grantReport{Explanation: explanation}
 	for _, f := range show.Reach(explanation.Grant, explanation.Sandbox, c.workspaces[0]) {
+		if f.Label == "Network" && !explanation.Grant.Egress {
+			f.Text = show.Relayed(explanation)
+		}
 		report.Reach = append(report.Reach, fact{strings.ToLower(f.Label), f.Text})
 	}
 	return reply(c, http.StatusOK, report)

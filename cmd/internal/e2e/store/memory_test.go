@@ -174,6 +174,18 @@ func TestThePasswordGoesToTheStoreAlone(t *testing.T) {
 	}
 }
 
+func TestExplainSaysWhatTheStoreReaches(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	want(t, succeeds(t, u.Run("policy", "explain", "store")), "network      none")
+	settle(u, "store_url = 'postgres://me:hunter2hunter2@127.0.0.1:1/db'\nembedding_model = 'small'")
+	for _, name := range []string{"store", "remember"} {
+		want(t, succeeds(t, u.Run("policy", "explain", name)), "network      only the PostgreSQL server in store_url and the embedding model small,", "!hunter2")
+	}
+	want(t, succeeds(t, u.Run("policy", "explain", "store", "--json")), `"relayed"`, "PostgreSQL")
+	want(t, succeeds(t, u.Run("policy", "explain", "read")), "network      none")
+}
+
 // behindTLS stands before a server, with a certificate of its own, and returns that.
 func behindTLS(t *testing.T, role *url.URL) (certificate string) {
 	borrowed := httptest.NewTLSServer(nil)
