@@ -51,6 +51,8 @@ func (d daemon) Sockets() []string { return []string{d.address} }
 
 func (daemon) AddsMounts() bool { return false }
 
+func (daemon) Profile() string { return "" }
+
 func (daemon) Cgroups() bool { return true }
 
 // connect fails at once if nothing listens, where the client's own dialer would wait.

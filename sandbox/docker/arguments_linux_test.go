@@ -2,6 +2,7 @@ package docker
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"flag"
 	"os"
 	"slices"
@@ -61,5 +62,23 @@ func TestACommandThatAWorkerCouldWriteIsNeverRun(t *testing.T) {
 	}
 	if e := Podman.find(facts, []string{"PATH=" + work + ":" + honest}); e == nil || e.program != honest+"/podman" || sandbox.Getenv(e.environ, "PATH") != honest {
 		t.Errorf("it found %+v", e)
+	}
+}
+
+func TestOnlyAForeignSeccompProfileIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"host":{"security":{"seccompEnabled":true,"seccompProfilePath":"/usr/share/containers/seccomp.json"}}}`: "",
+		`{"host":{"security":{"seccompEnabled":true,"seccompProfilePath":""}}}`:                                   "",
+		`{"host":{"security":{"seccompEnabled":true,"seccompProfilePath":"/home/me/open.json"}}}`:                 "/home/me/open.json",
+		`{"host":{"security":{"seccompEnabled":false}}}`:                                                          "unconfined",
+		`{"SecurityOptions":["name=apparmor","name=seccomp,profile=builtin"]}`:                                    "",
+		`{"SecurityOptions":["name=seccomp,profile=default"]}`:                                                    "",
+		`{"SecurityOptions":["name=seccomp,profile=/etc/docker/open.json"]}`:                                      "/etc/docker/open.json",
+		`{"SecurityOptions":["name=rootless"]}`:                                                                   "unconfined",
+	} {
+		var report info
+		if err := json.Unmarshal([]byte(text), &report); err != nil || report.profile() != want {
+			t.Errorf("%s: got %q, %v", text, report.profile(), err)
+		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -65,6 +64,7 @@ type engine struct {
 	traits
 	sockets []string
 	cgroups bool
+	profile string
 
 	mu sync.Mutex
 	// bare has the bare images that are known to be loaded.
@@ -102,57 +102,6 @@ func (c Command) connect(ctx context.Context, facts sandbox.Facts, q sandbox.Que
 	}
 	return e, nil
 }
-
-// info has the fields of both engines' reports. Some systems' docker is Podman.
-type info struct {
-	Host *struct {
-		CgroupControllers []string
-		ServiceIsRemote   bool
-		RemoteSocket      struct{ Path string }
-		Security          struct{ Rootless bool }
-	}
-	ServerErrors, SecurityOptions []string
-	MemoryLimit, PidsLimit        bool
-}
-
-func (e *engine) learn(ctx context.Context) error {
-	var report info
-	if err := e.askFor(ctx, &report, "info", "--format", "{{json .}}"); err != nil {
-		return err
-	} else if len(report.ServerErrors) > 0 {
-		return errors.New(report.ServerErrors[0])
-	}
-	if host := report.Host; host != nil {
-		has := func(controller string) bool { return slices.Contains(host.CgroupControllers, controller) }
-		e.podman, e.rootless, e.cgroups = true, host.Security.Rootless, has("pids") && has("memory")
-		e.sockets = []string{strings.TrimPrefix(host.RemoteSocket.Path, "unix://")}
-		if host.ServiceIsRemote {
-			return errors.New("it is set to use a service, which may not have this machine's files")
-		}
-		return nil
-	}
-	e.rootless, e.cgroups = slices.Contains(report.SecurityOptions, "name=rootless"), report.MemoryLimit && report.PidsLimit
-	var endpoint string
-	if err := e.askFor(ctx, &endpoint, "context", "inspect", "--format", "{{json .Endpoints.docker.Host}}"); err != nil {
-		return err
-	}
-	// Older commands leave the variable out of their answer.
-	for _, address := range []string{endpoint, cmp.Or(sandbox.Getenv(e.environ, "DOCKER_HOST"), endpoint)} {
-		socket, local := strings.CutPrefix(address, "unix://")
-		if !local {
-			return fmt.Errorf("its engine is at %s, which may not have this machine's files", address)
-		}
-		e.sockets = append(e.sockets, socket)
-	}
-	return nil
-}
-
-func (e *engine) Sockets() []string { return e.sockets }
-
-// AddsMounts is true of Podman, whose containers.conf can name volumes that no flag takes back.
-func (e *engine) AddsMounts() bool { return e.podman }
-
-func (e *engine) Cgroups() bool { return e.cgroups }
 
 // command is in a session of its own, away from the terminal's signals.
 func (e *engine) command(ctx context.Context, args ...string) *exec.Cmd {

@@ -91,23 +91,32 @@ func TestPodmanCollectsOnlyWhatIsAbandoned(t *testing.T) {
 	}
 }
 
-func TestAVolumeInPodmansOwnSettingsIsRefused(t *testing.T) {
+func TestInPodmansOwnSettingsAProfileIsShownAndAVolumeRefused(t *testing.T) {
 	e, dir := podman(t), enginetest.Dir(t)
 	program, err := os.Executable()
 	if err := cmp.Or(err, os.Mkdir(dir+"/work", 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	q := sandbox.Query{Workspace: dir + "/work", CacheDir: dir + "/cache", Program: program, Environ: append(e.Environ, "PATH="+os.Getenv("PATH"), "HOME="+dir)}
-	if _, err := e.New().Probe(t.Context(), q); err != nil {
-		t.Fatal(err)
-	}
 	file := strings.TrimPrefix(e.Environ[0], "CONTAINERS_CONF=")
-	settings, err := os.ReadFile(file)
-	settings = bytes.Replace(settings, []byte("[containers]\n"), []byte("[containers]\nvolumes = [\""+dir+":/tmp/shared\"]\n"), 1)
-	if err := cmp.Or(err, os.WriteFile(file, settings, 0o644)); err != nil {
+	plain, err := os.ReadFile(file)
+	if err := cmp.Or(err, os.WriteFile(dir+"/open.json", []byte(`{"defaultAction":"SCMP_ACT_ALLOW"}`), 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := e.New().Probe(t.Context(), q); err == nil || !strings.Contains(err.Error(), `adds "/tmp/shared"`) {
+	probe := func(setting string) (sandbox.Isolation, error) {
+		if err := os.WriteFile(file, bytes.Replace(plain, []byte("[containers]\n"), []byte("[containers]\n"+setting+"\n"), 1), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		facts, err := e.New().Probe(t.Context(), q)
+		return facts.Isolation, err
+	}
+	if got, err := probe(""); err != nil || got.Strength != sandbox.Full {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	if got, err := probe(`seccomp_profile = "` + dir + `/open.json"`); err != nil || got.Strength != sandbox.Reduced || !strings.Contains(strings.Join(got.Gaps, " "), "/open.json") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if _, err := probe(`volumes = ["` + dir + `:/tmp/shared"]`); err == nil || !strings.Contains(err.Error(), `adds "/tmp/shared"`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -28,6 +29,8 @@ type Engine interface {
 	Cgroups() bool
 	// AddsMounts reports whether its own settings can add mounts to a container.
 	AddsMounts() bool
+	// Profile names the seccomp profile that its own settings put in place of its allowlist, if any.
+	Profile() string
 	// Find makes an image that it already has ready to run.
 	Find(ctx context.Context, name string) (Image, error)
 	// Run starts box, whose folder is furnished. ctx bounds only the start.
@@ -173,6 +176,11 @@ func (m *machine) describe(facts *sandbox.Facts, greeting plan.Greeting) {
 		isolation.Strength, isolation.Fix = sandbox.Reduced, "A runtime on the host's kernel, such as runc, has no such gap."
 		isolation.Gaps = []string{"Under another kernel a worker cannot check its mounts. A running command that swaps a folder " +
 			"for a link, just as another worker starts, could give that worker the link's target."}
+	}
+	if profile := m.engine.Profile(); profile != "" {
+		isolation.Strength = sandbox.Reduced
+		isolation.Gaps = append(isolation.Gaps, fmt.Sprintf("The engine's settings replace its seccomp allowlist with %.200q, which may allow more. Bulkhead's own filter stays.", profile))
+		isolation.Fix = strings.TrimSpace(isolation.Fix + " Take the seccomp profile out of Podman's containers.conf, or Docker's daemon.json.")
 	}
 }
 
