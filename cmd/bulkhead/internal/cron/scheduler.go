@@ -119,7 +119,7 @@ func (s *scheduler) attend(ctx context.Context, e *entry) {
 	case <-ctx.Done():
 		return
 	}
-	results, settled, err := s.attempt(ctx, *e.job)
+	result, settled, err := s.attempt(ctx, *e.job)
 	<-s.places
 	if e.wake = e.job.Next(settled); err != nil || e.wake.IsZero() {
 		e.wake = time.Now().Add(retry).Round(0)
@@ -130,14 +130,14 @@ func (s *scheduler) attend(ctx context.Context, e *entry) {
 	if changed(&e.problem, err) && ctx.Err() == nil {
 		s.logf(*e.job, "cannot run yet: %v", err)
 	}
-	for _, result := range results {
+	if result != nil {
 		s.tell(ctx, *e.job, result)
 	}
 }
 
 // attempt does what a job needs now, and returns the moment up to which its times are dealt with.
-func (r *Runner) attempt(ctx context.Context, j Job) (results []*Result, settled time.Time, _ error) {
-	h, release, err := r.hold(ctx, j)
+func (s *scheduler) attempt(ctx context.Context, j Job) (result *Result, settled time.Time, _ error) {
+	h, release, err := s.hold(ctx, j)
 	if err != nil {
 		return nil, settled, err
 	}
@@ -146,11 +146,13 @@ func (r *Runner) attempt(ctx context.Context, j Job) (results []*Result, settled
 		return nil, settled, err
 	}
 	lost, err := h.recover(ctx)
-	var result *Result
+	if lost != nil { // now, since the next run may be long
+		s.tell(ctx, j, lost)
+	}
 	if err == nil {
 		result, err = h.catchUp(ctx, time.Now().UTC())
 	}
-	return slices.DeleteFunc([]*Result{lost, result}, func(r *Result) bool { return r == nil }), h.record.Settled, err
+	return result, h.record.Settled, err
 }
 
 func (h *held) catchUp(ctx context.Context, now time.Time) (*Result, error) {
