@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"bulkhead/sandbox"
-	"bulkhead/sandbox/launcher"
 )
 
 const (
@@ -58,7 +57,7 @@ func vet(f *sandbox.Facts, mode string) error {
 	switch chooses := mode == "auto" || mode == "on"; {
 	case !slices.Contains([]sandbox.Strength{sandbox.Full, sandbox.Reduced, sandbox.None}, is.Strength):
 		return fmt.Errorf("%.40q is not a strength", is.Strength)
-	case !slices.Contains(launcher.Modes()[2:], is.Backend), !chooses && is.Backend != mode,
+	case !slices.Contains(sandbox.Modes()[2:], is.Backend), !chooses && is.Backend != mode,
 		chooses && is.Backend == "off", (is.Backend == "off") != (is.Strength == sandbox.None), mode == "on" && is.Strength != sandbox.Full:
 		return fmt.Errorf("it answered `--sandbox %s` with %.40q at strength %s", mode, is.Backend, is.Strength)
 	case f.Workspace == "" || f.CacheDir == "" || f.Scratch == "":

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"bulkhead/sandbox"
-	"bulkhead/sandbox/launcher"
 )
 
 func TestAHostCannotAnswerWithAWeakerSandbox(t *testing.T) {
@@ -183,7 +182,7 @@ func FuzzVet(f *testing.F) {
 		}
 		once, _ := json.Marshal(facts)
 		check(t, vet(&facts, "auto"))
-		if twice, _ := json.Marshal(facts); string(once) != string(twice) || !slices.Contains(launcher.Modes(), facts.Isolation.Backend) {
+		if twice, _ := json.Marshal(facts); string(once) != string(twice) || !slices.Contains(sandbox.Modes(), facts.Isolation.Backend) {
 			t.Errorf("%s\nbecame %s", once, twice)
 		}
 	})

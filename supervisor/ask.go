@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/policy"
 	"bulkhead/supervisor/internal/api"
+	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
 )
 
@@ -33,9 +34,9 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Ans
 	if rule.Access != (api.Access{}) {
 		approval.Access = &rule.Access
 	} else if e, ok := w.extension(call.Tool); ok {
-		approval.Grant = valueless(w.plan(e.Row).Grant, nil)
+		approval.Grant = new(w.plan(e.Row).Grant)
 	} else if row, known := policy.Tool(call.Tool); known && row.Worker != "" {
-		approval.Grant = valueless(w.plan(row).Grant, nil)
+		approval.Grant = new(w.plan(row).Grant)
 	}
 	call.Verdict = policy.Ask.String()
 	answer, err := w.console.ask(ctx, call, approval)
@@ -44,6 +45,9 @@ func (w *site) ask(ctx context.Context, call api.Call, rule rules.Rule) (api.Ans
 	}
 	if approval.Rule == "" && answer.Choice != api.No {
 		answer.Choice = api.Once
+	}
+	if err := recordFor(w, call.Agent, ledger.User, kindAnswer, call.ID, answerRecord{answer, call.Tool, approval.Rule}); err != nil {
+		return api.Answer{}, err
 	}
 	switch answer.Choice {
 	case api.Always:

@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,7 +87,7 @@ func (s *server) undo(ctx context.Context, request json.RawMessage) error {
 		List, Diff bool
 		DryRun     bool `json:"dry_run"`
 	}
-	if err := cmp.Or(json.Unmarshal(request, &only), s.setUp(ctx, ledger.NewID(), false)); err != nil {
+	if err := json.Unmarshal(request, &only); err != nil {
 		return err
 	}
 	if s.busy.Swap(true) {

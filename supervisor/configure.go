@@ -69,9 +69,7 @@ func (s *server) reachBoth(ctx context.Context, set settings.Settings) (way, err
 
 // configure changes nothing until all that can fail is done. Only the agent is restarted.
 func (s *server) configure(ctx context.Context, flags json.RawMessage) error {
-	if s.stackErr != nil {
-		return s.stackErr
-	} else if s.session == nil || s.busy.Load() {
+	if s.busy.Load() {
 		return errors.New("settings can change only in an open session, between turns")
 	}
 	n := s.session

@@ -26,9 +26,6 @@ func harmless(service string) bool {
 
 // consult passes a console's question to a worker, and the answer back.
 func (s *server) consult(ctx context.Context, c api.Consult) error {
-	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
-		return err
-	}
 	w, n := s.site, s.session
 	s.running.Go(func() {
 		var data json.RawMessage

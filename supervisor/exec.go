@@ -19,15 +19,6 @@ const (
 // execute relays the user's own command to the shell's worker, and its output
 // back. The sandbox gets bytes, and never the user's terminal.
 func (s *server) execute(ctx context.Context, in wire.ExecIn) error {
-	if in.Start == nil {
-		if s.feed != nil {
-			s.feed(in)
-		}
-		return nil
-	}
-	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
-		return err
-	}
 	if s.busy.Swap(true) {
 		return errors.New("a turn or a command is already running")
 	}

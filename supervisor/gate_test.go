@@ -120,7 +120,7 @@ func TestARoleCapsWhatAClientMayAsk(t *testing.T) {
 		"trust":  {api.Request{Trust: &empty}, api.Owner},
 	} {
 		for _, role := range []api.Role{api.Caller, api.Approver, api.Owner} {
-			s := &server{console: newConsole(io.Discard), role: role, stackErr: errors.New("no settings")}
+			s := &server{console: newConsole(io.Discard), role: role, stackErr: errors.New("no settings"), feed: func(wire.ExecIn) {}}
 			err := s.handle(t.Context(), c.request)
 			if refused := err != nil && strings.Contains(err.Error(), "role"); refused != (role < c.least) {
 				t.Errorf("%s as role %d: %v", name, role, err)

@@ -149,11 +149,7 @@ func (p *passage) Listed(to egress.Host) bool { return to.In(p.hostRules()) || p
 func (p *passage) Vouched(to egress.Host) bool { return to.In(p.registries()) }
 
 func (p *passage) Record(c egress.Connection) error {
-	entry := connectionRecord{p.id, p.name, c, p.reason}
-	if c.State == "allowed" {
-		p.network.open.Store(p.id, entry)
-	}
-	return record(p.site, ledger.Supervisor, kindConnection, p.call, entry)
+	return record(p.site, ledger.Supervisor, kindConnection, p.call, connectionRecord{p.id, p.name, c, p.reason})
 }
 
 func (p *passage) refuse(w http.ResponseWriter, to egress.Host, text string) {

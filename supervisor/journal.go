@@ -62,12 +62,12 @@ func add[T any](j *journal, entry ledger.Entry, body T) (err error) {
 
 func (w *site) opening() openRecord {
 	set := w.settings
-	info := api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation}
+	info := api.SessionInfo{ID: string(w.id), Workspace: set.Workspace, Profile: set.Profile.String(), Sandbox: w.facts().Isolation, Audit: set.Audit}
 	if set.Dirs.Remote {
 		info.RemoteDir = w.facts().Workspace
 	}
 	return openRecord{
-		SessionInfo: info, Build: wire.Build(), Command: w.journal.command,
+		SessionInfo: info, Build: wire.Build(), User: set.Dirs.User, Command: w.journal.command,
 		AllowRead: w.facts().AllowRead, AllowWrite: w.facts().AllowWrite, AllowEnv: append(set.Show[:len(set.Show):len(set.Show)], set.AllowEnv...), AllowHost: set.AllowHost,
 	}
 }

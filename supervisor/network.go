@@ -24,8 +24,6 @@ import (
 type network struct {
 	// doors has the latest *door of each worker, by its name.
 	doors sync.Map
-	// open holds the connectionRecord of each connection that has not ended, by its ID.
-	open sync.Map
 	// serving is held for reading by each request, so that the ledger outlasts them.
 	serving sync.RWMutex
 }
@@ -104,7 +102,6 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = r.WithContext(ctx)
 	p := d.newPassage(cut)
 	defer p.release()
-	defer d.network.open.Delete(p.id)
 
 	to, err := egress.Target(r)
 	own, isOwn := strings.CutSuffix(to.Name, wire.OwnDomain)

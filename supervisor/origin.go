@@ -99,7 +99,7 @@ func (o *origin) pickUp(r ledger.Record) error {
 
 // fork copies the parent's records onto this ledger's chain. It takes no lock, so the last may be half written.
 func (o *origin) fork(store ledger.Store) error {
-	_, err := store.Read(o.parent, func(r ledger.Record) error { return errors.Join(o.ledger.AppendAt(r.Time, r.Entry), o.pickUp(r)) })
+	_, err := ledger.Read(store.Path(o.parent), func(r ledger.Record) error { return errors.Join(o.ledger.AppendAt(r.Time, r.Entry), o.pickUp(r)) })
 	if damage, ok := errors.AsType[*ledger.Damage](err); err != nil && (!ok || damage.Torn == nil) {
 		return fmt.Errorf("cannot fork session %s: %w", o.parent, err)
 	}

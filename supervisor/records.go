@@ -16,6 +16,7 @@ const (
 	kindPrompt   ledger.Kind = "prompt"   // promptRecord
 	kindMessage  ledger.Kind = "message"  // messageRecord
 	kindCall     ledger.Kind = "call"     // callRecord
+	kindAnswer   ledger.Kind = "answer"   // answerRecord
 	kindResult   ledger.Kind = "result"   // resultRecord
 	kindRename   ledger.Kind = "rename"   // promptRecord, with the name as its text
 	kindDone     ledger.Kind = "done"     // api.Done
@@ -30,6 +31,7 @@ const (
 type openRecord struct {
 	api.SessionInfo
 	Build      string   `json:"build"`
+	User       string   `json:"user,omitempty"`
 	AllowRead  []string `json:"allow_read,omitempty"`
 	AllowWrite []string `json:"allow_write,omitempty"`
 	AllowEnv   []string `json:"allow_env,omitempty"`
@@ -59,6 +61,13 @@ type callRecord struct {
 	Ref string `json:"ref"`
 	// Answer is the user's, if the user was asked.
 	Answer api.Choice `json:"answer,omitempty"`
+}
+
+// answerRecord is the user's answer, before it takes effect. Rule is what one for the session, or for always, puts in force.
+type answerRecord struct {
+	api.Answer
+	Tool string `json:"tool"`
+	Rule string `json:"rule,omitempty"`
 }
 
 type resultRecord struct {

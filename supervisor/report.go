@@ -14,11 +14,7 @@ import (
 )
 
 // explain sends the very plan that would start a tool's worker.
-func (s *server) explain(ctx context.Context, name string) error {
-	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
-		return err
-	}
-	w := s.site
+func (w *site) explain(ctx context.Context, name string) error {
 	row, _ := policy.Lookup(name) // an unknown tool has the row that gets nothing
 	e, foreign := w.extension(name)
 	if foreign {
@@ -27,10 +23,9 @@ func (s *server) explain(ctx context.Context, name string) error {
 	if err := cmp.Or(w.watchBefore(ctx, &visit{row: row}), w.plan(row).Fault); err != nil {
 		return err
 	}
-	grant := valueless(w.plan(row).Grant, func(name string) bool { return !slices.Contains(w.settings.AllowEnv, name) })
-	plan := api.Plan{Tool: name, Profile: w.settings.Profile, Rules: w.rulesFor(name), Sandbox: w.facts().Isolation, Grant: grant, Extension: e.Row}
-	s.console.warn(w.warnings...)
-	s.console.emit(api.Event{Type: api.EventExplanation, Plan: &plan})
+	plan := api.Plan{Tool: name, Profile: w.settings.Profile, Rules: w.rulesFor(name), Sandbox: w.facts().Isolation, Grant: new(w.plan(row).Grant), Passed: w.settings.AllowEnv, Extension: e.Row}
+	w.console.warn(w.warnings...)
+	w.console.emit(api.Event{Type: api.EventExplanation, Plan: &plan})
 	return nil
 }
 
@@ -86,10 +81,7 @@ func problem(err error) string {
 }
 
 // trust reports on the project's settings, having first trusted them if hash names them.
-func (s *server) trust(ctx context.Context, hash string) error {
-	if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
-		return err
-	}
+func (s *server) trust(hash string) error {
 	report := s.site.trust
 	if hash != "" {
 		if err := s.stack.Trust(s.site.project.Settings, hash); err != nil {

@@ -178,15 +178,15 @@ func (s *session) describe() openRecord {
 }
 
 // rename names the session, or with an empty name takes its name away.
-func (s *server) rename(name string) error {
-	if name = strings.Join(strings.Fields(name), " "); s.session == nil || len(name) > maxName {
-		return usage(fmt.Errorf("only an open session can be named, with at most %d bytes", maxName))
+func (s *session) rename(name string) error {
+	if name = strings.Join(strings.Fields(name), " "); len(name) > maxName {
+		return usage(fmt.Errorf("a session's name has at most %d bytes", maxName))
 	}
-	name = s.site.settings.Vault.Redact(name)
-	err := errors.Join(record(s.site, ledger.User, kindRename, "", promptRecord{Text: name}),
-		os.WriteFile(storeIn(s.site.settings.Dirs).File(s.site.id, nameFile), []byte(name), 0o600))
+	name = s.latest.Vault.Redact(name)
+	err := errors.Join(record(s.home, ledger.User, kindRename, "", promptRecord{Text: name}),
+		os.WriteFile(storeIn(s.latest.Dirs).File(s.home.id, nameFile), []byte(name), 0o600))
 	if err == nil {
-		s.console.emit(api.Event{Type: api.EventSession, Session: new(s.session.describe().SessionInfo)})
+		s.home.console.emit(api.Event{Type: api.EventSession, Session: new(s.describe().SessionInfo)})
 	}
 	return err
 }

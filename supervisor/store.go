@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/user"
 	"path/filepath"
 	"sync"
 	"time"
@@ -26,10 +25,7 @@ const embeddingRequests = 256
 // equipStore tells a new store worker whose it is, and serves its channels until it ends.
 func (w *site) equipStore(ctx context.Context, worker *pool.Worker) error {
 	setup := w.settings.Accounts.Store
-	setup.Project, setup.CA = filepath.Base(w.settings.ProjectDir()), w.settings.CA()
-	if me, err := user.Current(); err == nil {
-		setup.User = me.Username
-	}
+	setup.User, setup.Project, setup.CA = w.settings.Dirs.User, filepath.Base(w.settings.ProjectDir()), w.settings.CA()
 	// Finding the key may run a program, which a session that embeds nothing should not wait for.
 	reach := sync.OnceValues(func() (way, error) {
 		return reachFor(context.WithoutCancel(ctx), w.settings, "embedding", w.console, w.log)

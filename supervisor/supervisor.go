@@ -56,7 +56,7 @@ type server struct {
 func Serve(ctx context.Context, requests io.Reader, events, logs io.Writer, environ []string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s := &server{console: newConsole(events), environ: environ, interrupt: func() {}}
+	s := &server{console: newConsole(events), environ: environ, interrupt: func() {}, feed: func(wire.ExecIn) {}}
 	defer s.close()
 
 	incoming := make(chan api.Request, 16)
@@ -122,57 +122,66 @@ func (s *server) greet(ctx context.Context, hello *api.Hello, logs io.Writer) {
 	}
 }
 
-// handle is all that a console may ask, and the least role that may ask it.
+// need is what must be there before a request is served.
+type need uint8
+
+const (
+	nothing need = iota
+	// aSite is set up if there is none. aSession must have been opened.
+	aSite
+	aSession
+)
+
+// handle is all that a console may ask, the least role that may ask it, and what it needs.
 func (s *server) handle(ctx context.Context, r api.Request) error {
 	for _, entry := range []struct {
 		asked bool
 		role  api.Role
+		needs need
 		serve func() error
 	}{
-		{r.Open != nil, api.Caller, func() error { return s.open(ctx, *r.Open) }},
-		{r.Prompt != nil && r.Attach != nil, api.Approver, func() error { return s.prompt(ctx, r) }},
-		{r.Prompt != nil || r.Order != nil || r.Calls != nil, api.Caller, func() error { return s.prompt(ctx, r) }},
-		{r.Mode != "", api.Approver, func() error { return s.setMode(policy.Mode(r.Mode)) }},
-		{r.Consult != nil && r.Consult.Service == "tools", api.Caller, func() error { return s.consult(ctx, *r.Consult) }},
-		{r.Consult != nil && (strings.HasPrefix(r.Consult.Service, "mcp__") || harmless(r.Consult.Service)), api.Approver, func() error { return s.consult(ctx, *r.Consult) }},
-		{r.Consult != nil, api.Owner, func() error { return s.consult(ctx, *r.Consult) }},
-		{r.Status, api.Caller, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
-		{r.Forget != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
-		{r.Outside != nil, api.Owner, s.aside(func(w *site) (api.Event, error) { return w.outside(r.Outside) })},
-		{r.Rename != nil, api.Caller, func() error { return s.rename(*r.Rename) }},
-		{r.Interrupt, api.Caller, func() error { s.interrupt(); return nil }},
-		{r.Explain != nil, api.Caller, func() error { return s.explain(ctx, *r.Explain) }},
-		{r.Diagnose, api.Caller, func() error { s.diagnose(ctx); return nil }},
-		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, func() error { return s.console.answer(*r.Answer) }},
-		{r.Answer != nil, api.Owner, func() error { return s.console.answer(*r.Answer) }},
-		{r.Exec != nil, api.Owner, func() error { return s.execute(ctx, *r.Exec) }},
-		{r.Undo != nil, api.Owner, func() error { return s.undo(ctx, r.Undo) }},
-		{r.Configure != nil, api.Owner, func() error { return s.configure(ctx, r.Configure) }},
-		{r.Trust != nil, api.Owner, func() error { return s.trust(ctx, *r.Trust) }},
+		{r.Open != nil, api.Caller, nothing, func() error { return s.open(ctx, *r.Open) }},
+		{r.Prompt != nil && r.Attach != nil, api.Approver, aSession, func() error { return s.prompt(ctx, r) }},
+		{r.Prompt != nil || r.Order != nil || r.Calls != nil, api.Caller, aSession, func() error { return s.prompt(ctx, r) }},
+		{r.Mode != "", api.Approver, aSession, func() error { return s.session.setMode(ledger.User, policy.Mode(r.Mode)) }},
+		{r.Consult != nil && (r.Consult.Service == "tools" || r.Consult.Service == wire.Exporter), api.Caller, aSite, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Consult != nil && (strings.HasPrefix(r.Consult.Service, "mcp__") || harmless(r.Consult.Service)), api.Approver, aSite, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Consult != nil, api.Owner, aSite, func() error { return s.consult(ctx, *r.Consult) }},
+		{r.Status, api.Caller, aSession, s.aside(func(w *site) (api.Event, error) { return w.status(), nil })},
+		{r.Forget != nil, api.Owner, aSession, s.aside(func(w *site) (api.Event, error) { return w.forget(ctx, *r.Forget) })},
+		{r.Outside != nil, api.Owner, aSession, s.aside(func(w *site) (api.Event, error) { return w.outside(r.Outside) })},
+		{r.Rename != nil, api.Caller, aSession, func() error { return s.session.rename(*r.Rename) }},
+		{r.Interrupt, api.Caller, nothing, func() error { s.interrupt(); return nil }},
+		{r.Explain != nil, api.Caller, aSite, func() error { return s.site.explain(ctx, *r.Explain) }},
+		{r.Diagnose, api.Caller, nothing, func() error { s.diagnose(ctx); return nil }},
+		{r.Answer != nil && r.Answer.Choice != api.Always, api.Approver, nothing, func() error { return s.console.answer(*r.Answer) }},
+		{r.Answer != nil, api.Owner, nothing, func() error { return s.console.answer(*r.Answer) }},
+		{r.Exec != nil && r.Exec.Start != nil, api.Owner, aSite, func() error { return s.execute(ctx, *r.Exec) }},
+		{r.Exec != nil, api.Owner, nothing, func() error { s.feed(*r.Exec); return nil }},
+		{r.Undo != nil, api.Owner, aSite, func() error { return s.undo(ctx, r.Undo) }},
+		{r.Configure != nil, api.Owner, aSession, func() error { return s.configure(ctx, r.Configure) }},
+		{r.Trust != nil, api.Owner, aSite, func() error { return s.trust(*r.Trust) }},
 	} {
-		if !entry.asked {
+		switch {
+		case !entry.asked:
 			continue
-		}
-		if s.role < entry.role {
+		case s.role < entry.role:
 			return errors.New("this client's role does not allow that request")
+		case entry.needs == aSession && s.session == nil:
+			return cmp.Or(s.stackErr, errors.New("no session is open"))
+		case entry.needs == aSite:
+			if err := s.setUp(ctx, ledger.NewID(), false); err != nil {
+				return err
+			}
 		}
 		return entry.serve()
 	}
 	return errors.New("the supervisor does not know that request")
 }
 
-func (s *server) setMode(mode policy.Mode) error {
-	if s.session == nil {
-		return errors.New("no session is open")
-	}
-	return s.session.setMode(ledger.User, mode)
-}
-
 func (s *server) prompt(ctx context.Context, r api.Request) error {
 	text := *cmp.Or(r.Prompt, new(""))
 	switch {
-	case s.session == nil:
-		return errors.New("no session is open")
 	case s.session.bare != (r.Calls != nil) || len(r.Calls) > wire.MaxRequests:
 		return errors.New("a bare session takes a batch of calls, and any other a prompt")
 	case len(text)+len(r.Order) > api.MaxPrompt:
@@ -193,6 +202,10 @@ func (s *server) prompt(ctx context.Context, r api.Request) error {
 		}
 		var prompt *promptRecord
 		secrets := s.site.settings.Vault
+		// Where commands may read a hidden file, the warden's first look finds its values, which the prompt may quote.
+		if w := s.site; !w.facts().Mounts || len(w.settings.Show)+len(w.settings.AllowEnv)+len(w.rules.All()) > 0 {
+			w.warden.first.Wait()
+		}
 		if r.Prompt != nil {
 			prompt = &promptRecord{secrets.Redact(text), attached}
 		}

@@ -26,6 +26,7 @@ import (
 	"bulkhead/workers/internal/library"
 	"bulkhead/workers/internal/lsp"
 	"bulkhead/workers/internal/mcp"
+	"bulkhead/workers/internal/otlp"
 	"bulkhead/workers/internal/plugins"
 	"bulkhead/workers/internal/ports"
 	"bulkhead/workers/internal/search"
@@ -34,6 +35,7 @@ import (
 	"bulkhead/workers/internal/warden"
 	"bulkhead/workers/internal/web"
 	"bulkhead/workers/sdk"
+	"bulkhead/workers/sdk/wire"
 )
 
 // Named returns the worker of this name, and tunes this process to it.
@@ -81,6 +83,8 @@ func pick(name string) sdk.Worker {
 		return gitsync.Applier()
 	case bots.Telegram.Worker(), bots.Discord.Worker():
 		return chat.Worker(bots.Service(strings.TrimPrefix(name, bots.Prefix)))
+	case wire.Exporter:
+		return otlp.Worker()
 	case "git_sign":
 		return git.Signer()
 	}

@@ -27,11 +27,6 @@ const (
 	maxReply = 8 << 20
 )
 
-// Modes lists the values of --sandbox. Those after the first two name backends, of any system.
-func Modes() []string {
-	return []string{"auto", "on", "bwrap", "namespaces", "landlock", "containerd", "docker", "podman", "kube", "seatbelt", "appcontainer", "off"}
-}
-
 // Request is the first line on a control channel, with one field set. The
 // channel opened right after it carries the worker's stream, if one starts.
 // Closing the control channel kills that worker.

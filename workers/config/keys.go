@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"bulkhead/sandbox/launcher"
+	"bulkhead/sandbox"
 )
 
 // keys is every setting there is.
@@ -35,7 +35,7 @@ var keys = map[string]parser{
 	"reasoning":         choice("off", "low", "medium", "high"),
 	"max_output_tokens": count,
 
-	"sandbox":        choice(launcher.Modes()...),
+	"sandbox":        choice(sandbox.Modes()...),
 	"provider":       choice(Providers()...),
 	"base_url":       text(baseURL),
 	"request_path":   text(requestPath),
@@ -78,6 +78,12 @@ var keys = map[string]parser{
 	"kube_waive_network_policy": boolean,
 
 	"theme": text(word),
+
+	"audit_url":         text(collectorURL),
+	"audit_key_env":     text(secretName),
+	"audit_auth_header": text(headerName),
+	"audit_content":     boolean,
+	"retention_days":    count,
 
 	"skill_catalogue": addressOrPath,
 	"mcp_registry":    text(baseURL),

@@ -32,23 +32,24 @@ const (
 // capKeys is all that a policy can have, beside version, defaults and fixed.
 func capKeys() map[string]parser {
 	return map[string]parser{
-		"max_profile": text(profile),
-		"user_rules":  boolean,
-		"max_turns":   count,
-		"max_cost":    dollars,
-		"min_sandbox": choice("full", "reduced", "none"),
-		"providers":   list(choice(Providers()...)),
-		"models":      list(text(word)),
-		"hosts":       list(text(plainHostRule)),
-		"read_paths":  list(text(root)),
-		"write_paths": list(text(root)),
-		"tools":       tools,
-		"mcp_servers": list(text(launch)),
-		"plugins":     list(text(launch)),
-		"remotes":     list(text(word)),
-		"ask":         list(rule),
-		"deny":        list(rule),
-		"disable":     list(choice(string(Outside), string(Serve), string(Chat), string(Hub))),
+		"max_profile":          text(profile),
+		"user_rules":           boolean,
+		"max_turns":            count,
+		"max_cost":             dollars,
+		"min_sandbox":          choice("full", "reduced", "none"),
+		"providers":            list(choice(Providers()...)),
+		"models":               list(text(word)),
+		"hosts":                list(text(plainHostRule)),
+		"read_paths":           list(text(root)),
+		"write_paths":          list(text(root)),
+		"tools":                tools,
+		"mcp_servers":          list(text(launch)),
+		"plugins":              list(text(launch)),
+		"remotes":              list(text(word)),
+		"ask":                  list(rule),
+		"deny":                 list(rule),
+		"require_audit_export": boolean,
+		"disable":              list(choice(string(Outside), string(Serve), string(Chat), string(Hub))),
 	}
 }
 
@@ -95,6 +96,9 @@ func parsePolicy(file string, content []byte) (*Policy, error) {
 	}
 	if set, ok := p.fixed["base_url"]; ok && p.fixed["provider"].Value == nil {
 		return nil, fmt.Errorf("%s: a fixed base_url needs a fixed provider", set.Origin)
+	}
+	if set := p.caps["require_audit_export"]; as[bool](set) && p.fixed["audit_url"].Value == nil {
+		return nil, fmt.Errorf("%s: require_audit_export needs an audit_url under [fixed]", set.Origin)
 	}
 	return p, nil
 }

@@ -98,7 +98,7 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 		}
 	}
 	a := under(samplePolicy(), server+"command = ['/usr/bin/tickets', '--stdio', '-v']", relayed.Flags{Profile: "minimal", Remote: "me@build-1:/src", AllowHost: []string{"*.a.corp.example"}})
-	if v := a.Values; a.Fault != "" || v.Notes != nil || len(v.Extensions) != 1 || len(v.AllowHost) != 2 || v.Profile != policy.ProfileMinimal ||
+	if v := a.Values; a.Fault != "" || v.Notes != nil || len(v.Extensions) != 2 || len(v.AllowHost) != 2 || v.Profile != policy.ProfileMinimal ||
 		v.Accounts.Models["main"].URL != "https://llm.corp.example/claude/v1/messages" || v.Accounts.Models["main"].Model.ID != "claude-house" {
 		t.Errorf("what the policy allows: got %+v", a)
 	}

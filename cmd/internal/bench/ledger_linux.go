@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -45,8 +47,12 @@ func (a agent) longSession(ctx context.Context, workspace string) (string, error
 	}
 	path := filepath.Join(a.home, ".local", "state", "bulkhead", "sessions", result.Session, "ledger.jsonl")
 	ledger, err := os.ReadFile(path)
+	var signing struct{ Seed []byte }
+	if key, _ := os.ReadFile(filepath.Join(path, "..", "..", "..", "audit", "key.json")); err == nil {
+		err = json.Unmarshal(key, &signing)
+	}
 	if err == nil {
-		err = os.WriteFile(path, repeatTurn(ledger, 10_000, 20e6), 0o600)
+		err = os.WriteFile(path, repeatTurn(ledger, ed25519.NewKeyFromSeed(signing.Seed), 10_000, 20e6), 0o600)
 	}
 	if err != nil {
 		return "", err
@@ -57,8 +63,8 @@ func (a agent) longSession(ctx context.Context, workspace string) (string, error
 	return result.Session, write(marker, result.Session)
 }
 
-// repeatTurn chains copies of the records from the prompt on, as docs/ledger.md describes.
-func repeatTurn(ledger []byte, records, size int) []byte {
+// repeatTurn signs and chains copies of the records from the prompt on, as docs/ledger.md describes.
+func repeatTurn(ledger []byte, key ed25519.PrivateKey, records, size int) []byte {
 	lines := slices.Collect(bytes.Lines(ledger))
 	turn := lines[max(0, slices.IndexFunc(lines, func(line []byte) bool { return bytes.Contains(line, []byte(`"kind":"prompt"`)) })):]
 	seq, seal := regexp.MustCompile(`"seq":\d+`), []byte(`,"prev":"`)
@@ -69,6 +75,8 @@ func repeatTurn(ledger []byte, records, size int) []byte {
 			n++
 			at := seq.FindIndex(line)
 			record := fmt.Appendf(nil, `%s"seq":%d%s%s%s"`, line[:at[0]], n, line[at[1]:bytes.LastIndex(line, seal)], seal, hash)
+			signature := ed25519.Sign(key, fmt.Appendf(nil, "bulkhead-ledger-1 %x", sha256.Sum256(record)))
+			record = fmt.Appendf(record, `,"sig":%q`, base64.StdEncoding.EncodeToString(signature))
 			hash = fmt.Sprintf("%x", sha256.Sum256(record))
 			ledger = fmt.Appendf(ledger, "%s,\"hash\":%q}\n", record, hash)
 		}

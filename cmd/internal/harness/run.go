@@ -32,6 +32,12 @@ func (u *User) Program(path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = u.Workspace, slices.Clone(u.Env), 10*time.Second
 	cmd.SysProcAttr = attributes(u.switched)
+	u.own()
+	return cmd
+}
+
+// own gives the user what the test has made.
+func (u *User) own() {
 	if u.switched {
 		// A file may vanish under a command that still runs.
 		_ = filepath.WalkDir(u.Root, func(path string, _ fs.DirEntry, _ error) error {
@@ -39,7 +45,6 @@ func (u *User) Program(path string, args ...string) *exec.Cmd {
 			return nil
 		})
 	}
-	return cmd
 }
 
 // Command is bulkhead with these arguments, for a test to adjust and Launch.

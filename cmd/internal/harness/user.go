@@ -193,6 +193,8 @@ func (u *User) Ledger() (records []json.RawMessage) {
 
 // Hello is the first request that a client started in the workspace would send.
 func (u *User) Hello(role api.Role, flags api.Flags) api.Request {
+	must(u.t, saved.Store(u.sessions()).MakeKey())
+	u.own()
 	here := flags
 	here.Workspace = cmp.Or(flags.Workspace, u.Workspace)
 	place := client.Locate(here, u.Env)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"bulkhead/sandbox"
 	"bulkhead/sandbox/launcher"
 )
 
@@ -13,7 +14,7 @@ func TestAnotherSystemsModeIsAnsweredWithAllOfThisOnes(t *testing.T) {
 		t.Fatal("it was chosen")
 	}
 	_, offered, _ := strings.Cut(err.Error(), "on this system\n")
-	for _, mode := range launcher.Modes() {
+	for _, mode := range sandbox.Modes() {
 		if strings.Contains(offered, " "+mode) == (mode == "seatbelt" || mode == "appcontainer") {
 			t.Errorf("%s: got %q", mode, err)
 		}

@@ -89,7 +89,7 @@ func TestNothingStartsAfterARefusedChoice(t *testing.T) {
 
 func TestEveryBackendIsAMode(t *testing.T) {
 	for _, mode := range local.Modes() {
-		if !slices.Contains(launcher.Modes(), mode) {
+		if !slices.Contains(sandbox.Modes(), mode) {
 			t.Errorf("%s is missing", mode)
 		}
 	}

@@ -5,6 +5,7 @@ package client
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ import (
 
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/saved"
+	"bulkhead/workers/catalog/trail"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -29,11 +31,31 @@ const closePatience = 10 * time.Second
 type Client struct {
 	// Unheard, if set, gets the warnings that Close meets, such as what the session's jobs left behind.
 	Unheard func(warning string)
+	// Opened, if it is set before an Open is sent, is told the session's audit settings, if it has any. It must not wait.
+	Opened func(trail.Settings)
 
 	place   api.Place
 	process *os.Process
 	events  chan api.Event
 	err     error
+	// keyErr says why there is no key to sign a ledger with.
+	keyErr error
+	// session is the id of the one that is open.
+	session atomic.Pointer[string]
+
+	// life ends with the supervisor, and open with Close too. delivering keeps events open for the client's own.
+	life, open context.Context
+	end, close context.CancelFunc
+	delivering sync.RWMutex
+
+	// ordering keeps requests in their order while a turn waits to be admitted.
+	ordering  sync.Mutex
+	admitting *admission
+	opening   atomic.Pointer[opening]
+	exporter  atomic.Pointer[exporter]
+	// consults has a channel for each answer that the client itself awaits, by id.
+	consults sync.Map
+	serial   atomic.Int64
 
 	sending  sync.Mutex
 	requests io.WriteCloser
@@ -69,23 +91,38 @@ func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
 		return nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
 	c := &Client{place: hello.Place, process: cmd.Process, events: make(chan api.Event, 16), requests: requests}
+	c.life, c.end = context.WithCancel(context.Background())
+	c.open, c.close = context.WithCancel(c.life)
 	go c.receive(cmd, events)
+	if hello.Place.State != "" {
+		c.keyErr = c.store().MakeKey()
+	}
 	c.Send(api.Request{Hello: &hello})
 	return c, nil
 }
 
 func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
-	defer close(c.events)
+	defer func() {
+		c.end()
+		c.delivering.Lock()
+		defer c.delivering.Unlock()
+		close(c.events)
+	}()
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
 		var sent envelope
 		line, err := lines.ReadBytes('\n')
 		if err == nil {
 			err = parse(&sent, line)
 		}
-		if err == nil {
+		if err == nil && c.takeAnswer(sent.Event) {
+			continue
+		} else if err == nil {
 			c.warn()
 			checkState(sent.Diagnosis, c.place)
+			c.complete(&sent.Event)
 			for _, event := range sent.open(c.place.Remote) {
+				c.exporter.Load().hear(event)
+				c.settleOpening(event)
 				c.events <- event
 			}
 			continue
@@ -99,6 +136,20 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 			c.err = fmt.Errorf("the supervisor ended unexpectedly (%s)", cmd.ProcessState)
 		}
 		return
+	}
+}
+
+func (c *Client) store() saved.Store { return saved.Store(filepath.Join(c.place.State, "sessions")) }
+
+// inject delivers an event of the client's own, unless the supervisor has ended.
+func (c *Client) inject(event api.Event) {
+	c.delivering.RLock()
+	defer c.delivering.RUnlock()
+	if c.life.Err() == nil {
+		select {
+		case c.events <- event:
+		case <-c.life.Done():
+		}
 	}
 }
 
@@ -124,16 +175,28 @@ func parse(e *envelope, line []byte) error {
 // Send may be called from several goroutines. If the request cannot be
 // delivered, Events ends and Err says why.
 func (c *Client) Send(request api.Request) {
-	c.sending.Lock()
-	defer c.sending.Unlock()
+	c.ordering.Lock()
+	defer c.ordering.Unlock()
+	if request.Open != nil {
+		c.opening.CompareAndSwap(nil, &opening{make(chan struct{}), c.Opened})
+	}
 	if request.Open != nil && c.place.Fault == "" {
-		which, warnings := saved.Store(filepath.Join(c.place.State, "sessions")).Resolve(*request.Open, c.place.Workspace)
+		which, warnings := c.store().Resolve(*request.Open, c.place.Workspace)
+		if c.keyErr != nil {
+			warnings = append(warnings, c.keyErr.Error())
+		}
 		request.Open = &which
 		c.warnings.Store(&warnings)
 	}
 	if request.Files {
 		request = api.Request{Consult: &api.Consult{ID: filesID, Service: wire.ToolListing, Args: []byte("{}")}}
 	}
+	c.dispatch(request)
+}
+
+func (c *Client) write(request api.Request) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
 	encoder := json.NewEncoder(c.requests)
 	encoder.SetEscapeHTML(false)
 	if encoder.Encode(request) != nil {
@@ -149,8 +212,12 @@ func (c *Client) Err() error { return c.err }
 
 // Close ends the supervisor, and returns when it and its workers are gone.
 func (c *Client) Close() {
-	c.requests.Close()
-	kill := time.AfterFunc(closePatience, func() { _ = c.process.Kill() })
+	c.close()
+	go func() {
+		c.exportLast()
+		c.requests.Close()
+	}()
+	kill := time.AfterFunc(lastExport+closePatience, func() { _ = c.process.Kill() })
 	defer kill.Stop()
 	for event := range c.events {
 		if event.Type == api.EventWarning && c.Unheard != nil {

@@ -3,6 +3,7 @@
 package client
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,5 +53,31 @@ func TestClientSaysHowTheSupervisorEnded(t *testing.T) {
 		if !strings.Contains(c.Err().Error(), want) {
 			t.Errorf("%s: %v", script, c.Err())
 		}
+	}
+}
+
+func TestNoSurfaceGetsTheValuesOfAGrantsVariables(t *testing.T) {
+	const grant = `{"env":["PASSED=private","LANG=C"]}`
+	c := fake(t, `echo '{"type":"approval","approval":{"grant":`+grant+`}}'; echo '{"type":"status","status":{"workers":[{"grant":`+grant+`}]}}'
+		echo '{"type":"explanation","plan":{"Tool":"bash","Passed":["PASSED"],"Grant":`+grant+`}}'; cat >/dev/null`)
+	approval, status, explanation := <-c.Events(), <-c.Events(), <-c.Events()
+	got := fmt.Sprint(approval.Approval.Grant.Env, status.Status.Workers[0].Grant.Env, explanation.Explanation.Grant.Env)
+	if got != "[PASSED LANG] [PASSED LANG] [PASSED LANG=C]" {
+		t.Error(got)
+	}
+}
+
+func TestRequestsKeepTheirOrderBehindAPromptThatWaitsForTheSession(t *testing.T) {
+	c := fake(t, `read hello; read open; echo '{"type":"session","session":{"id":"s"}}'
+		while read line; do case $line in *prompt*) word=prompt;; *interrupt*) word=interrupt;; *) word=mode;; esac; echo "{\"type\":\"text\",\"text\":\"$word\"}"; done`)
+	for _, request := range []api.Request{{Open: &api.Open{}}, {Prompt: new("go")}, {Mode: "plan"}, {Interrupt: true}} {
+		c.Send(request)
+	}
+	var got []string
+	for range 4 {
+		got = append(got, (<-c.Events()).Text)
+	}
+	if strings.Join(got, " ") != " prompt mode interrupt" {
+		t.Errorf("%q", got)
 	}
 }

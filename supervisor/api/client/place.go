@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -23,6 +24,9 @@ func Locate(flags api.Flags, environ []string) api.Place {
 	}
 	place := api.Place{Home: cmp.Or(env["HOME"], env["USERPROFILE"]), Workspace: flags.Remote, Remote: flags.Remote != "", Chosen: flags.Workspace+flags.Remote != ""}
 	place.Base, _ = os.Getwd() // without it, a relative path is refused
+	if me, err := user.Current(); err == nil {
+		place.User = me.Username
+	}
 	for _, d := range []struct {
 		dir             *string
 		variable, usual string

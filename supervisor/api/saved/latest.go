@@ -46,7 +46,7 @@ func (s Store) Resolve(which api.Open, workspace string) (_ api.Open, warnings [
 func (s Store) unfit(id, workspace string) string {
 	var first opening
 	if ledger.Store(s).Has(ledger.ID(id)) {
-		_, _ = ledger.Store(s).Read(ledger.ID(id), func(r ledger.Record) error {
+		_, _ = ledger.Read(s.Path(id), func(r ledger.Record) error {
 			first = openingIn(r)
 			return errors.ErrUnsupported // any error ends the reading
 		})
@@ -64,7 +64,7 @@ func (s Store) unfit(id, workspace string) string {
 
 // peek returns what can be read of a session's first record. begun is false for a whole ledger of this workspace with no prompt.
 func (s Store) peek(id, workspace string) (first opening, begun bool) {
-	_, err := ledger.Store(s).Read(ledger.ID(id), func(r ledger.Record) error {
+	_, err := ledger.Read(s.Path(id), func(r ledger.Record) error {
 		if r.Seq == 1 {
 			first = openingIn(r)
 		}

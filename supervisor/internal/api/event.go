@@ -91,6 +91,8 @@ type SessionInfo struct {
 	Mode      string `json:"mode,omitempty"`
 	// SideJobs is what the user has the side model do.
 	SideJobs []string `json:"side_jobs,omitempty"`
+	// Audit is a trail.Settings, if any of those is set. The client acts on it.
+	Audit json.RawMessage `json:"audit,omitempty"`
 }
 
 // Call is a tool call as the gate judged it, never the agent's account of it.
@@ -116,7 +118,7 @@ type Approval struct {
 	// Rule says what the choices Session and Always would allow from now on.
 	// It is empty where a rule of the settings asks every time. Both then count as Once.
 	Rule string `json:"rule"`
-	// Grant is what the call's worker will be able to touch, with no values for its variables.
+	// Grant is what the call's worker will be able to touch. The client takes the values of its variables out.
 	Grant *terms.Grant `json:"grant,omitempty"`
 	// Access is set if the answer widens the sandbox.
 	Access *Access `json:"access,omitempty"`

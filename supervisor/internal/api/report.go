@@ -14,8 +14,9 @@ type Plan struct {
 	Profile policy.Profile
 	Rules   []policy.Rule
 	Sandbox terms.Isolation
-	// Grant has names but no values for the variables that --allow-env passes.
-	Grant *terms.Grant
+	Grant   *terms.Grant
+	// Passed names the variables that --allow-env passes. The client takes their values out of Grant.
+	Passed []string
 	// Extension is set for one, with the effects that its calls are judged by.
 	Extension policy.Row `json:"extension,omitzero"`
 }

@@ -101,6 +101,8 @@ type Place struct {
 	Remote, Chosen bool
 	// Config, State and Cache are Bulkhead's own, and may not exist yet. Home is what ~ stands for, and Base where relative paths start.
 	Config, State, Cache, Home, Base, Fault string
+	// User is the name of the account that runs Bulkhead.
+	User string
 }
 
 // Open chooses the session: a new one, unless a field is set.
@@ -137,4 +139,6 @@ type Answer struct {
 	Choice Choice `json:"choice"`
 	// Note goes to the model with a No. With a yes it is the answer to ask_user, or for exit_plan_mode the plan as the user edited it.
 	Note string `json:"note,omitempty"`
+	// By is the console's word on who answered, for the ledger. It is empty for the user at the terminal.
+	By string `json:"by,omitempty"`
 }

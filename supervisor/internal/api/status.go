@@ -15,7 +15,7 @@ type WorkerStatus struct {
 	Name string `json:"name"`
 	// Grant has names but no values for its variables.
 	Grant terms.Grant `json:"grant"`
-	// Connections lists the hosts that it is connected to.
+	// Connections lists the hosts that it is connected to. The client reads them in the ledger.
 	Connections []string `json:"connections,omitempty"`
 }
 

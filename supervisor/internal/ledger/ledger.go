@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 type Ledger struct {
 	file   *os.File
 	redact func([]byte) []byte
+	key    ed25519.PrivateKey
 
 	mu   sync.Mutex
 	head head
@@ -29,14 +31,18 @@ type Ledger struct {
 // the lock as long as patience.
 func (s Store) Open(id ID, patience time.Duration, redact func([]byte) []byte, visit func(Record) error) (l *Ledger, setAside string, err error) {
 	path := s.Path(id)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	key, err := s.Key()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err != nil {
 		return nil, "", err
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, "", err
 	}
-	l = &Ledger{file: file, redact: redact}
+	l = &Ledger{file: file, redact: redact, key: ed25519.NewKeyFromSeed(key.Seed[:])}
 	if setAside, err = l.load(patience, visit); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("cannot open session %s: %w", id, err), file.Close())
 	}
@@ -83,7 +89,7 @@ func (l *Ledger) AppendAt(at time.Time, entry Entry) error {
 	if l.broken != nil {
 		return l.broken
 	}
-	line, hash, err := Record{Version, l.head.seq + 1, at, entry, l.head.hash}.seal()
+	line, hash, err := Record{Version: Version, Seq: l.head.seq + 1, Time: at, Entry: entry, Prev: l.head.hash}.seal(l.key)
 	if err == nil {
 		err = l.write(line)
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"os"
@@ -23,10 +24,21 @@ func note(text string) Entry {
 	return Entry{Author: User, Kind: "note", Body: body}
 }
 
+// keyed makes a store that has a key.
+func keyed(t testing.TB) Store {
+	t.Helper()
+	store := Store(filepath.Join(t.TempDir(), "sessions"))
+	key := `{"v":1,"since":"2026-01-01T00:00:00Z","seed":"` + strings.Repeat("B", 42) + `A="}`
+	if err := errors.Join(os.MkdirAll(filepath.Dir(store.KeyFile()), 0o700), os.WriteFile(store.KeyFile(), []byte(key), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
 // written makes a ledger of n records, and returns its bytes.
 func written(t *testing.T, n int) (Store, []byte) {
 	t.Helper()
-	store := Store(t.TempDir())
+	store := keyed(t)
 	l, _, err := store.Open(id, 0, keep, ignore)
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +125,7 @@ func TestALedgerCutAnywhereResumesWithEveryWholeRecord(t *testing.T) {
 		if err := errors.Join(l.Append(note("next")), l.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if n, err := store.Read(id, ignore); n != whole+1 || err != nil {
+		if n, err := Read(store.Path(id), ignore); n != whole+1 || err != nil {
 			t.Fatalf("cut at %d: afterwards %d records, %v", cut, n, err)
 		}
 	}
@@ -166,7 +178,7 @@ func TestAnIDIsNeverAPath(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	line, _, _ := Record{Version: Version, Seq: 1, Entry: note("seed")}.seal()
+	line, _, _ := Record{Version: Version, Seq: 1, Entry: note("seed")}.seal(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
 	f.Add(line)
 	f.Add([]byte("{\"v\":1}\n\r\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -1,11 +1,13 @@
 // Package ledger keeps the truth about a session: append-only JSON Lines, each
-// record chained to the one before by its hash. Only the supervisor writes it.
+// record signed, and chained to the one before by its hash. Only the supervisor writes it.
 // What is read back is checked, since a crash or a person may have changed it.
 package ledger
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -58,6 +60,10 @@ type Record struct {
 	Entry
 	// Prev is the hash of the record before, and empty in the first.
 	Prev string `json:"prev"`
+	// Sig is the signature of Signed for all the line's bytes before this member's comma.
+	Sig []byte `json:"sig,omitempty"`
+	// Line is the line that a record was read from, without its ending.
+	Line []byte `json:"-"`
 }
 
 const (
@@ -76,16 +82,20 @@ func Marshal[T any](value T) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
+// Signed is the message that is signed for the start of a line.
+func Signed(start []byte) []byte { return []byte("bulkhead-ledger-1 " + digest(start)) }
+
 // seal returns the record's line, with its newline, and its hash.
-func (r Record) seal() (line []byte, hash string, err error) {
+func (r Record) seal(key ed25519.PrivateKey) (line []byte, hash string, err error) {
 	line, err = Marshal(r)
 	if err != nil {
 		return nil, "", err
 	}
+	line = bytes.TrimSuffix(line, []byte("}"))
+	line = fmt.Appendf(line, `,"sig":%q`, base64.StdEncoding.EncodeToString(ed25519.Sign(key, Signed(line))))
 	if len(line)+sealLen >= maxLine {
 		return nil, "", fmt.Errorf("a record of %d bytes is over the limit of %d", len(line), maxLine)
 	}
-	line = bytes.TrimSuffix(line, []byte("}"))
 	hash = digest(line)
 	return append(line, hashOpen+hash+hashClose+"\n"...), hash, nil
 }
@@ -98,7 +108,7 @@ func unseal(line []byte) (record Record, hash string, err error) {
 	if err := fastjson.Unmarshal(slices.Concat(before, rest[end:]), &record); err != nil {
 		return record, "", errors.New("it is not a record")
 	}
-	record.Body = rest[:end]
+	record.Body, record.Line = rest[:end], line
 	if record.Version != Version {
 		return record, "", fmt.Errorf("it has format version %d, and this Bulkhead reads version %d", record.Version, Version)
 	}

@@ -29,7 +29,7 @@ type head struct {
 	unended bool
 }
 
-// scan checks each record in turn and gives it to visit, which must copy a Body that it keeps. It stops with a
+// scan checks each record in turn and gives it to visit, which must copy a Body or Line that it keeps. It stops with a
 // *Damage at the first bad one.
 func scan(r io.Reader, visit func(Record) error) (head, error) {
 	var at head

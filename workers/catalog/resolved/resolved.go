@@ -50,7 +50,7 @@ type Answer struct {
 // Values are the settings in force.
 type Values struct {
 	Profile policy.Profile
-	// Sandbox is one of launcher.Modes.
+	// Sandbox is one of sandbox.Modes.
 	Sandbox string
 	// Options is for sandbox.Query.
 	Options map[string]string
@@ -80,6 +80,8 @@ type Values struct {
 	// Notes are for the user: what these settings weaken, and what the administrator's policy has taken out of them.
 	Notes   []string
 	Managed Managed
+	// Audit is for api.SessionInfo.
+	Audit json.RawMessage `json:",omitempty"`
 	// Named is the extensions' paths, for sandbox.Query, and Written those on this machine that they can change.
 	Named   json.RawMessage
 	Written []string

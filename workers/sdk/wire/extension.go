@@ -10,6 +10,9 @@ const (
 	ToolAsk = "ask"
 )
 
+// Exporter names the worker that sends audit events to a collector. It is started as an extension is.
+const Exporter = "audit_export"
+
 // ShellHost stands for the shell's localhost, in the browser's CONNECT.
 const ShellHost = "shell" + OwnDomain
 

@@ -32,9 +32,9 @@ func (s *session) ask(asked api.Call, approval api.Approval) {
 			s.supervisor.Send(api.Request{Interrupt: true})
 		case err != nil:
 			s.locked(func() { s.warn("the editor gave no answer, so the call is refused: " + err.Error()) })
-			s.supervisor.Send(api.Request{Answer: &api.Answer{Call: asked.ID, Choice: api.No}})
+			s.supervisor.Send(api.Request{Answer: &api.Answer{Call: asked.ID, Choice: api.No, By: "editor"}})
 		default:
-			answer.Call = asked.ID
+			answer.Call, answer.By = asked.ID, "editor"
 			s.supervisor.Send(api.Request{Answer: &answer})
 		}
 	}()

@@ -31,6 +31,7 @@ type console struct {
 	// occupied holds the lock on the workspace's project.
 	occupied *os.File
 	logins   logins
+	sweeper  *sweeper
 	// status is the exit status of a command that reported its own outcome.
 	status int
 }
@@ -39,8 +40,9 @@ type console struct {
 func Main(args []string, stdin, stdout, stderr *os.File) int {
 	// A write to a closed pipe then fails, and no longer kills before cleaning up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	c := &console{stdin: stdin, stdout: stdout, stderr: stderr}
+	c := &console{stdin: stdin, stdout: stdout, stderr: stderr, sweeper: new(sweeper)}
 	defer c.logins.close()
+	defer c.awaitSweep()
 	root := c.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -83,7 +85,7 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.runCommand(), c.execCommand(), c.undoCommand(), c.demoCommand(), c.doctorCommand(), c.trustCommand(),
 		c.airgapCommand(), c.configCommand(),
 		group("policy", "Show what tools may do", c.explainCommand(), c.policyCheckCommand()),
-		group("audit", "Check the record of sessions", c.verifyCommand()))
+		c.auditCommand())
 	c.addKeyCommands(root)
 	root.AddCommand(c.mcpCommand())
 	root.AddCommand(c.acpCommand(), c.serveCommand(), c.tokenCommand())
@@ -119,7 +121,7 @@ func (c *console) startSupervisor(role api.Role, flags api.Flags, stderr *os.Fil
 	}
 	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
 	if err == nil {
-		supervisor.Unheard = unheard
+		supervisor.Unheard, supervisor.Opened = unheard, c.retain
 	}
 	return supervisor, err
 }

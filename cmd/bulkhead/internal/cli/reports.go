@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/headless"
-	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/servers"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
@@ -107,45 +105,4 @@ func (c *console) explainCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd
-}
-
-func (c *console) verifyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "verify [SESSION]",
-		Short: "Check the hash chain of one session's ledger, or of all",
-		Long:  "Check the hash chain of one session's ledger, or of all. Exits 1, naming the first bad record, unless each is whole.",
-		Args:  takes(0, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			var session string
-			if len(args) > 0 {
-				if session = args[0]; session == "" {
-					return usageError("the session's id is empty", "Leave it out to check all sessions.")
-				}
-			}
-			store, err := history.Store()
-			if err != nil {
-				return usageError(err.Error())
-			}
-			ids := []string{session}
-			if session == "" {
-				ids, err = store.List(time.Time{})
-			} else {
-				err = resolveSession(&ids[0])
-			}
-			if err != nil || len(ids) == 0 {
-				return c.print("There are no sessions to check.\n", err)
-			}
-			for _, id := range ids {
-				verified := store.Verify(id)
-				if verified.Problem != "" {
-					c.status = headless.ExitFailed
-				}
-				if err := c.print(tty.Style(c.stdout).Verification(verified), nil); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-		ValidArgsFunction: firstArgument(completeSessions),
-	}
 }

@@ -44,13 +44,16 @@ func (c *console) deleteCommand() *cobra.Command {
 
 func (c *console) pruneCommand() *cobra.Command {
 	var dryRun, all bool
-	age := storage.Old
+	var age time.Duration
 	cmd := &cobra.Command{
 		Use:     "prune",
 		Short:   "Delete this workspace's old sessions, but none that is in use",
 		Example: "  bulkhead sessions prune --older-than 2w --all --dry-run",
 		Args:    takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("older-than") {
+				age = c.retention()
+			}
 			sessions, err := c.ledgers(all)
 			if err != nil {
 				return err
@@ -72,7 +75,7 @@ func (c *console) pruneCommand() *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	cmd.Flags().Func("older-than", "those last used longer ago than `AGE`, such as 12h, 10d or 2w (default 30d)", func(value string) (err error) {
+	cmd.Flags().Func("older-than", "those last used longer ago than `AGE`, such as 12h, 10d or 2w (default: retention_days, or 30d)", func(value string) (err error) {
 		age, err = parseAge(value)
 		return err
 	})
@@ -110,7 +113,7 @@ func (c *console) addCleanup(root *cobra.Command) {
 		case len(args) > 0:
 			return usageError("--cleanup-storage takes no prompt", "Run it by itself.")
 		}
-		report, err := storage.Clean()
+		report, err := storage.Clean(c.retention())
 		if report.Sessions.Count > 0 {
 			c.tidySessionIndex()
 		}

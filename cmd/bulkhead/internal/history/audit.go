@@ -152,6 +152,14 @@ func (r record) steps(root string) []Step {
 		return []Step{{Kind: "host", Name: c.Worker, Subject: c.Host, Refused: c.State != "allowed", Reason: detail(cmp.Or(c.Error, c.Reason))}}
 	case "done":
 		return turnSteps(decode[api.Done](r.Body))
+	case "answer":
+		if answer := decode[struct {
+			api.Answer
+			Tool string `json:"tool"`
+		}](r.Body); answer.By != "" { // the call's own step has the choice
+			return []Step{{Kind: "note", Name: r.Kind, Subject: detail(fmt.Sprintf("%s answered %q about %s", answer.By, answer.Choice, answer.Tool))}}
+		}
+		return nil
 	case "message", "news", "board", "side":
 		return nil
 	}

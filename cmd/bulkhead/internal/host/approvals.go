@@ -14,7 +14,7 @@ const maxRules = 256
 func (t *turn) ask(e api.Event) {
 	if why := t.beyond(*e.Call, *e.Approval); why != "" {
 		t.warn("refused " + e.Call.Tool + ": " + why)
-		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.No, Note: why}})
+		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.No, Note: why, By: "the server, for its limits"}})
 		return
 	}
 	if fetches(*e.Call) && !strings.HasPrefix(e.Approval.Rule, e.Call.Tool+"(") {
@@ -23,7 +23,7 @@ func (t *turn) ask(e api.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if slices.Contains(t.record.Rules, e.Approval.Rule) {
-		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.Session}})
+		t.supervisor.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.Session, By: "an earlier answer"}})
 		return
 	}
 	t.pending = append(t.pending, t.add(e))
@@ -52,6 +52,7 @@ func (t *turn) answer(by Cap, answer api.Answer) bool {
 	}
 	t.mu.Unlock()
 	t.host.options.Log.Info("approval answered", "session", t.id, "call", answer.Call, "choice", answer.Choice, "by", by.Name)
+	answer.By = by.Name
 	supervisor.Send(api.Request{Answer: &answer})
 	return true
 }

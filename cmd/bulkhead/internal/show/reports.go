@@ -67,7 +67,13 @@ func (s Style) Verification(v saved.Verification) string {
 	if v.Problem != "" {
 		return s.paint(bad, "✗") + " " + Line(v.Session) + ": " + hanging(v.Problem, "  ")
 	}
-	return s.paint(good, "✓") + " " + Line(v.Session) + ": whole, " + count(v.Records, "record") + "\n"
+	signed := ", all signed"
+	if v.SignedFrom == 0 {
+		signed = ", but none is signed with this machine's key"
+	} else if v.SignedFrom > 1 {
+		signed = fmt.Sprintf(", signed from record %d on", v.SignedFrom)
+	}
+	return s.paint(good, "✓") + " " + Line(v.Session) + ": whole, " + count(v.Records, "record") + signed + "\n"
 }
 
 // Waiting lists what a project's settings would do once they are trusted.

@@ -77,7 +77,7 @@ func TestReports(t *testing.T) {
 	out += "\n" + Style{}.Diagnosis(d, "1.0") + "\n" + Style{}.Explanation(api.Explanation{
 		Tool: "read", Worker: "read", Effects: []string{"ReadFs"}, Verdict: "allow", Reason: "profile ask allows ReadFs", Together: true, Sandbox: full,
 		Grant: sandbox.Grant{Dir: "/w", Mounts: []sandbox.Mount{{Path: "/w", Access: sandbox.ReadOnly, Purpose: sandbox.ForWorkspace}}},
-	}) + "\n" + Style{}.Verification(saved.Verification{Session: "s1", Records: 9}) + Style{}.Verification(saved.Verification{Session: "s2", Problem: "record 3 is damaged"})
+	}) + "\n" + Style{}.Verification(saved.Verification{Session: "s1", Records: 9, SignedFrom: 1}) + Style{}.Verification(saved.Verification{Session: "s2", Problem: "record 3 is damaged"})
 	golden.Check(t, "reports", out)
 }
 

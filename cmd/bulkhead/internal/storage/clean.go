@@ -11,7 +11,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/history"
 )
 
-// Old is the age at which Clean removes a session, or a project's unused caches.
+// Old is the age at which Clean removes a project's unused caches, and as a rule a session.
 const Old = 30 * 24 * time.Hour
 
 // Tally counts things of one kind, and their bytes.
@@ -31,8 +31,8 @@ type Report struct {
 	err error
 }
 
-// Clean frees what is no longer needed. It goes on after a failure, and returns them all.
-func Clean() (Report, error) {
+// Clean frees what is no longer needed, with the sessions that are older than age. It goes on after a failure, and returns them all.
+func Clean(age time.Duration) (Report, error) {
 	var r Report
 	// Old sessions may be all that still names a workspace.
 	projects, err := known()
@@ -44,7 +44,7 @@ func Clean() (Report, error) {
 	}
 	sessions, err := history.Ledgers("")
 	empty, unlisted := history.Empty()
-	old, unpruned := Prune(sessions, Old, false)
+	old, unpruned := Prune(sessions, age, false)
 	abandoned, unremoved := Prune(empty, time.Hour, false)
 	for _, s := range slices.Concat(old, abandoned) {
 		r.Sessions = Tally{r.Sessions.Count + 1, r.Sessions.Bytes + s.Bytes}

@@ -15,6 +15,7 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
+	"bulkhead/supervisor/api/saved"
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/sdk/wire"
 )
@@ -101,10 +102,10 @@ func TestRequestsBesideACommand(t *testing.T) {
 	c.ask(api.Request{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"curl", "-s", server.URL}}}}, api.EventSandbox)
 	harness.Eventually(t, "the request", reached.Load)
 	workers := c.ask(api.Request{Status: true}, api.EventStatus).Status.Workers
-	if !slices.ContainsFunc(workers, func(w api.WorkerStatus) bool {
-		return w.Name == "shell" && w.Grant.Exec && slices.Equal(w.Connections, []string{host})
-	}) {
-		t.Errorf("got %+v", workers)
+	session := filepath.Dir(u.Ledgers()[0])
+	connected := saved.Store(filepath.Dir(session)).Connections(filepath.Base(session))
+	if !slices.ContainsFunc(workers, func(w api.WorkerStatus) bool { return w.Name == "shell" && w.Grant.Exec }) || !slices.Equal(connected["shell"], []string{host}) {
+		t.Errorf("got %+v, connected to %v", workers, connected)
 	}
 	files, err := relayed.Unpack[relayed.Listing](c.ask(api.Request{Consult: &api.Consult{Service: wire.ToolListing}}, api.EventConsulted).Consulted.Data)
 	if err != nil {

@@ -1,0 +1,35 @@
+package storage
+
+import (
+	"os"
+	"slices"
+	"time"
+
+	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/supervisor/api/export"
+)
+
+// Expire deletes every workspace's sessions that were last written longer ago than age, and returns how many.
+// It spares those in use, and with exported those that the collector does not have yet.
+func Expire(age time.Duration, exported bool) (int, error) {
+	store, err := history.Store()
+	if err != nil {
+		return 0, err
+	}
+	ids, err := store.List(time.Time{})
+	var unsent []string
+	if err == nil && exported {
+		unsent, err = export.Backlog(store)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var old []history.Summary
+	for _, id := range ids {
+		if info, err := os.Stat(store.Path(id)); err == nil && !slices.Contains(unsent, id) {
+			old = append(old, history.Summary{ID: id, Updated: info.ModTime()})
+		}
+	}
+	deleted, err := Prune(old, age, false)
+	return len(deleted), err
+}

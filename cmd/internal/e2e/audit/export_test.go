@@ -1,0 +1,149 @@
+package audit
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bulkhead/cmd/internal/harness"
+	"bulkhead/workers/catalog/trail"
+)
+
+const collectorKey = "made-up-collector-key"
+
+func exporting(t *testing.T, more string) (*harness.User, *harness.Collector) {
+	u, collector := harness.New(t), harness.Collect(t, "Bearer "+collectorKey)
+	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "audit_url = '"+collector.URL+"'\naudit_key_env = 'COLLECTOR_KEY'\n"+more)
+	u.Env = append(u.Env, "COLLECTOR_KEY="+collectorKey)
+	return u, collector
+}
+
+// arrived fails unless the collector has each of a session's records once, in order, to the end of its turn.
+func arrived(t *testing.T, collector *harness.Collector, id string) []trail.Event {
+	t.Helper()
+	events := collector.Events(id)
+	for i, e := range events {
+		if e.Record != i+1 {
+			t.Fatalf("event %d is of record %d", i+1, e.Record)
+		}
+	}
+	if !slices.ContainsFunc(events, func(e trail.Event) bool { return e.Kind == "done" }) {
+		t.Fatalf("the turn's end is not among %d events", len(events))
+	}
+	return events
+}
+
+func TestTheCollectorGetsWhatWasDoneAndNoContent(t *testing.T) {
+	t.Parallel()
+	for setting, content := range map[string]bool{"": false, "audit_content = true": true} {
+		u, collector := exporting(t, setting)
+		u.Write("notes", "the file's text")
+		id, stderr := turn(t, u, read("notes"), bash("env; curl -sm 20 -x $HTTP_PROXY --noproxy '' -d x "+collector.URL+"/v1/logs"))
+		events := arrived(t, collector, id)
+		want(t, u, 0, "all signed", "audit", "verify", id, "--head", events[len(events)-1].Head)
+		for _, text := range []string{"the user's prompt", "the model's answer", "the file's text"} {
+			if strings.Contains(collector.Bytes(), text) != content {
+				t.Errorf("with %q, the collector's having %q is not %t", setting, text, content)
+			}
+		}
+		// The shell neither holds the key nor reaches the collector.
+		if sent := collector.Bytes(); !strings.Contains(sent, `"path":"notes"`) || !strings.Contains(sent, `"state":"refused"`) ||
+			strings.Contains(sent+u.Read(ledgerOf(u, id)), collectorKey) || strings.Contains(stderr, "audit") {
+			t.Errorf("the collector got %q, and the user was told %s", sent, stderr)
+		}
+	}
+}
+
+func TestEventsWaitForACollectorThatIsDown(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	collector.Down.Store(true)
+	first, stderr := turn(t, u)
+	second, _ := turn(t, u)
+	if strings.Count(stderr, "have not reached") != 1 || !strings.Contains(stderr, "down for repairs") {
+		t.Errorf("the user was told: %s", stderr)
+	}
+	want(t, u, 1, "503", "audit", "export", "--otlp")
+
+	collector.Down.Store(false)
+	third, _ := turn(t, u)
+	for _, id := range []string{first, second, third} {
+		arrived(t, collector, id)
+	}
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	if events := arrived(t, collector, third); len(events) != strings.Count(u.Read(ledgerOf(u, third)), "\n") {
+		t.Errorf("only %d events of the whole ledger arrived", len(events))
+	}
+
+	// Once a ledger has been sent, cutting it is news too.
+	lines := slices.Collect(strings.Lines(u.Read(ledgerOf(u, first))))
+	u.Write(ledgerOf(u, first), strings.Join(lines[:2], ""))
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	if events := collector.Events(first); events[len(events)-1].Kind != "damage" || events[len(events)-1].Record != 3 {
+		t.Errorf("the last event is %+v", events[len(events)-1])
+	}
+}
+
+func TestSessionsFromBeforeTheExportAreSentOnlyWhenNamed(t *testing.T) {
+	t.Parallel()
+	u, collector := harness.New(t), harness.Collect(t, "")
+	earlier, _ := turn(t, u)
+	want(t, u, 2, "no collector is set", "audit", "export", "--otlp")
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_URL="+collector.URL+"/v1/logs/")
+	later, _ := turn(t, u)
+	if arrived(t, collector, later); len(collector.Events(earlier)) > 0 {
+		t.Error("an earlier session was sent unasked")
+	}
+	want(t, u, 0, "Sent", "audit", "export", "--otlp", earlier)
+	arrived(t, collector, earlier)
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_KEY_ENV=ANTHROPIC_API_KEY")
+	want(t, u, 2, "holds a model's key", "audit", "export", "--otlp", earlier)
+}
+
+func TestAProjectCannotChooseTheCollectorOrTheRetention(t *testing.T) {
+	t.Parallel()
+	u, collector := harness.New(t), harness.Collect(t, "")
+	u.Write(".bulkhead/config.toml", "audit_url = '"+collector.URL+"'\nretention_days = 1")
+	u.Run("trust", "--yes")
+	if id, stderr := turn(t, u); len(collector.Events("")) > 0 || strings.Contains(u.Read(ledgerOf(u, id)), "retention") || !strings.Contains(stderr, "audit_url") {
+		t.Errorf("the project's settings held, or nobody was told: %s", stderr)
+	}
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_URL="+collector.URL)
+	id, _ := turn(t, u)
+	arrived(t, collector, id)
+}
+
+func TestRetentionDeletesOldSessionsButNoneThatIsUnsent(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	aged := func(days int) string {
+		id, _ := turn(t, u)
+		then := time.Now().AddDate(0, 0, -days)
+		if err := os.Chtimes(ledgerOf(u, id), then, then); err != nil {
+			t.Fatal(err)
+		}
+		return id
+	}
+	kept := func(id string) bool { _, err := os.Stat(ledgerOf(u, id)); return err == nil }
+	old, recent := aged(91), aged(89)
+	if !kept(old) {
+		t.Fatal("a session was deleted with no retention set")
+	}
+	collector := harness.Collect(t, "")
+	collector.Down.Store(true)
+	u.Write(state(u, "audit", "export.json"), `{"v":1,"since":"2001-01-01T00:00:00Z"}`)
+	u.Env = append(u.Env, "BULKHEAD_RETENTION_DAYS=90", "BULKHEAD_AUDIT_URL="+collector.URL)
+	if turn(t, u); !kept(old) {
+		t.Fatal("a session was deleted before the collector had it")
+	}
+	collector.Down.Store(false)
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	turn(t, u)
+	want(t, u, 0, "Deleted 0 of", "sessions", "prune")
+	if kept(old) || !kept(recent) {
+		t.Errorf("kept after 91 days: %t; after 89: %t", kept(old), kept(recent))
+	}
+}

@@ -1,0 +1,126 @@
+// Package export turns ledgers into audit events, and keeps track of those that a collector has.
+// It runs in the console, and trusts no record's body to have its kind's shape.
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bulkhead/supervisor/api/saved"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/catalog/trail"
+)
+
+// Events gives visit an event for each record of a ledger, as far as its chain is whole. An event's Body is its own.
+func Events(file string, content bool, visit func(trail.Event) error) error {
+	return eventsAfter(file, 0, content, func(e trail.Event, _ bool) error { return visit(e) })
+}
+
+// eventsAfter leaves out the bodies up to that record, and says which those are.
+func eventsAfter(file string, record int, content bool, visit func(e trail.Event, later bool) error) error {
+	var opened struct{ ID string }
+	_, err := ledger.Read(file, func(r ledger.Record) error {
+		if r.Seq == 1 {
+			_ = json.Unmarshal(r.Body, &opened) // without an id, the ledger does not verify
+		}
+		e := trail.Event{Version: trail.Version, Session: opened.ID, Record: r.Seq, Head: saved.HeadOf(r.Seq, r.Line).String(),
+			Time: r.Time, Author: string(r.Author), Agent: r.Agent, Call: r.Call, Kind: string(r.Kind)}
+		switch {
+		case r.Seq <= record:
+		case content && json.Valid(r.Body):
+			e.Body = bytes.Clone(r.Body)
+		default:
+			e.Body = withoutContent(e.Kind, r.Body)
+		}
+		return visit(e, r.Seq > record)
+	})
+	return err
+}
+
+// facts lists, for each kind of record, the members that say what was done, and hold nothing that was said, read or written.
+// a.b is a member of a, or of each of its items. A kind that is not listed has none, so that a new one leaks nothing.
+var facts = map[string]string{
+	"open":       "*",
+	"configure":  "*",
+	"connection": "*",
+	"port":       "*",
+	"exec":       "*",
+	"outside":    "*",
+	"undo":       "*",
+	"signature":  "*",
+	"ssh_agent":  "*",
+	"mode":       "*",
+	"worktree":   "*",
+	"prompt":     "attached.name attached.seen",
+	"message":    "usage",
+	"call": "tool verdict answer auto change.path change.before change.after " +
+		"args.command args.background args.path args.paths args.pattern args.url args.host args.write args.name args.role args.action",
+	"answer": "tool choice by rule",
+	"result": "is_error ms seen",
+	"hook":   "name event block",
+	"done":   "stop usage refused changes.total changes.files.path changes.files.action changes.files.added changes.files.removed changes.files.runs",
+	"undone": "changes.total changes.files.path changes.files.action",
+}
+
+// maxReason is how many characters of a decision's reason are kept.
+const maxReason = 300
+
+func withoutContent(kind string, body json.RawMessage) json.RawMessage {
+	kept := strings.Fields(facts[kind])
+	var call struct{ Tool, Reason string }
+	if kind == "call" && json.Unmarshal(body, &call) == nil && call.Tool == "job_input" { // what is typed into a shell is a command too
+		kept = append(kept, "args")
+	}
+	picked := pick(body, kept)
+	// Later lines may quote the file that an edit did not match, and a user's note is theirs.
+	reason, _, _ := strings.Cut(call.Reason, "\n")
+	reason, _, _ = strings.Cut(reason, ", and said:")
+	var members map[string]json.RawMessage
+	if reason == "" || json.Unmarshal(picked, &members) != nil {
+		return picked
+	}
+	members["reason"], _ = ledger.Marshal(fmt.Sprintf("%.*s", maxReason, reason)) // text and valid JSON always encode
+	picked, _ = ledger.Marshal(members)
+	return picked
+}
+
+// pick keeps those paths of an object, or of each object in a list. Of anything else it keeps nothing.
+func pick(value json.RawMessage, paths []string) json.RawMessage {
+	if slices.Contains(paths, "*") && json.Valid(value) {
+		return bytes.Clone(value)
+	}
+	var items []json.RawMessage
+	if bytes.HasPrefix(value, []byte("[")) && json.Unmarshal(value, &items) == nil {
+		for i := range items {
+			if bytes.HasPrefix(items[i], []byte("[")) { // no record nests lists, and doing so would cost a pass for each
+				items[i] = nil
+			}
+			items[i] = pick(items[i], paths)
+		}
+		list, _ := ledger.Marshal(items) // each is valid
+		return list
+	}
+	var members map[string]json.RawMessage
+	if len(paths) > 0 {
+		_ = json.Unmarshal(value, &members) // anything else has none
+	}
+	kept := map[string]json.RawMessage{}
+	for name, member := range members {
+		var below []string
+		for _, path := range paths {
+			if path == name {
+				below = append(below, "*")
+			} else if rest, ok := strings.CutPrefix(path, name+"."); ok && !strings.Contains(name, ".") {
+				below = append(below, rest)
+			}
+		}
+		if below != nil {
+			kept[name] = pick(member, below)
+		}
+	}
+	object, _ := ledger.Marshal(kept) // each is valid
+	return object
+}

@@ -1,0 +1,71 @@
+package saved
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+const sample Store = "testdata/state-v1/sessions"
+
+func sampleID(t testing.TB) string {
+	ids, err := sample.List(time.Time{})
+	if err != nil || len(ids) != 1 {
+		t.Fatal(ids, err)
+	}
+	return ids[0]
+}
+
+func TestAStoredKeyVerifiesItsStoredLedger(t *testing.T) {
+	if got := sample.Verify(sampleID(t)); got.Problem != "" || got.SignedFrom != 1 || got.Records < 5 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestOfKeysMadeAtOnceOneIsKept(t *testing.T) {
+	store := Store(filepath.Join(t.TempDir(), "sessions"))
+	keys := make([]ed25519.PublicKey, 8)
+	var making sync.WaitGroup
+	for i := range keys {
+		making.Go(func() {
+			if err := store.MakeKey(); err != nil {
+				t.Error(err)
+			}
+			keys[i], _ = store.PublicKey()
+		})
+	}
+	making.Wait()
+	for _, key := range keys {
+		if key == nil || !key.Equal(keys[0]) {
+			t.Fatalf("got %x and %x", key, keys[0])
+		}
+	}
+	if left, _ := os.ReadDir(filepath.Join(string(store), "..", "audit")); len(left) != 1 {
+		t.Errorf("left: %v", left)
+	}
+}
+
+// FuzzEvidence holds that nothing but the sample's own records verifies under its key.
+func FuzzEvidence(f *testing.F) {
+	whole, _ := os.ReadFile(sample.Path(sampleID(f)))
+	key, _ := sample.PublicKey()
+	f.Add(whole, EncodeKey(key), sample.Verify(sampleID(f)).Head.String())
+	file := filepath.Join(f.TempDir(), "ledger.jsonl")
+	f.Fuzz(func(t *testing.T, ledger, keys []byte, head string) {
+		if parsed, err := ParseKeys(keys); err == nil && len(parsed[0]) != ed25519.PublicKeySize {
+			t.Errorf("a key of %d bytes", len(parsed[0]))
+		}
+		against := Evidence{Keys: []ed25519.PublicKey{key}}
+		against.Head, _ = ParseHead(head)
+		if err := os.WriteFile(file, ledger, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := sample.CheckFile(file, against); got.Problem == "" && !bytes.HasPrefix(whole, bytes.ReplaceAll(ledger, []byte("\r"), nil)) {
+			t.Errorf("it verifies: %+v", got)
+		}
+	})
+}
