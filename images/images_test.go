@@ -213,3 +213,16 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseRef(f *testing.F) {
+	f.Add(" " + Repository + "@SHA256:" + strings.Repeat("aB", 32) + "\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		ref, err := ParseRef(text)
+		if err != nil {
+			return
+		}
+		if again, err := ParseRef(ref.String()); again != ref || len(ref.hex) != 64 || strings.Trim(ref.hex, "0123456789abcdef") != "" {
+			t.Fatalf("%q is %q, and then %q (%v)", text, ref, again, err)
+		}
+	})
+}

@@ -126,7 +126,7 @@ func FuzzReplace(f *testing.F) {
 		// CRs aside, an edit that is exact is plain replacement.
 		bare := strings.NewReplacer("\r", "")
 		want := bare.Replace(strings.ReplaceAll(View(body), View(old), View(fresh)))
-		if !done.Loose && utf8.ValidString(body) && bare.Replace(done.Body) != want {
+		if !done.Loose && !done.Respelled && utf8.ValidString(body) && bare.Replace(done.Body) != want {
 			t.Fatalf("got %q, want %q", done.Body, want)
 		}
 	})

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"net/http"
@@ -166,4 +167,15 @@ func TestSearchFailuresAreExplained(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
+}
+
+func FuzzCharset(f *testing.F) {
+	f.Add([]byte("<meta charset=latin1>caf\xe9"), "text/html")
+	f.Add([]byte("\xff\xfea\x00"), `text/plain; charset="utf-8`)
+	f.Fuzz(func(t *testing.T, body []byte, contentType string) {
+		got := decode(body, contentType)
+		if !strings.Contains(strings.ToLower(contentType), "charset") && utf8.Valid(body) && !bytes.HasPrefix(body, []byte("\ufeff")) && got != string(body) {
+			t.Fatalf("%q is read as %q", body, got)
+		}
+	})
 }

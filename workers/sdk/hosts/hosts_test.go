@@ -81,3 +81,20 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+func FuzzHostAndProxy(f *testing.F) {
+	for _, seed := range []string{"A.test:080", "[::ffff:1.2.3.4]:1", "bü.test.", "socks5://u:p@h:1", "u:p/w@h"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if host, err := ParseHost(text); err == nil {
+			if again, err := ParseHost(host.String()); again != host {
+				t.Fatalf("%q is %q, and then %q (%v)", text, host, again, err)
+			}
+		}
+		// A password that is not taken for one would be shown, and never redacted.
+		if proxy, err := ParseProxy(text); err == nil && strings.Contains(text, "@") && proxy.User == nil {
+			t.Fatalf("%q has no user", text)
+		}
+	})
+}
