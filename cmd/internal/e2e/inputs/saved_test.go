@@ -35,7 +35,7 @@ func TestFilesGiveTheSameResultHoweverTheyWereSaved(t *testing.T) {
 		"clean":                   func(text string) string { return text },
 		"Notepad":                 func(text string) string { return "\ufeff" + crlf(text) },
 		"PowerShell":              func(text string) string { return utf16(crlf(text), unicode.UseBOM) },
-		"mixed, no final newline": func(text string) string { return strings.TrimSuffix(strings.Replace(text, "\n", "\r\n", 1), "\n") },
+		"mixed, no final newline": func(text string) string { return strings.Replace(strings.TrimSuffix(text, "\n"), "\n", "\r\n", 1) },
 		"accents apart":           norm.NFD.String,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -85,7 +85,7 @@ func TestFilesGiveTheSameResultHoweverTheyWereSaved(t *testing.T) {
 			if got, want := p.Read("sub/notes.txt"), save(strings.Replace(notes, "two", "2", 1)); got != want {
 				t.Errorf("the edit left %+q, want %+q", got, want)
 			}
-			p.has(p.Run("policy", "check", p.Home+"/policy.toml", p.Home+"/cases.toml").Stdout, "as expected: 2")
+			p.has(p.Run("policy", "check", p.Home+"/policy.toml", p.Home+"/cases.toml").String(), "as expected: 2")
 			p.has(seen(p.Run("eval", "--list", p.Home+"/one").Stdout), "Un café\n")
 		})
 	}
