@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,28 @@ func TestNothingOutlivesAStoppedSandboxsSupervisor(t *testing.T) {
 		}
 		kill()
 		allGone(t, mark)
+	})
+}
+
+func TestAWorkerThatHasEndedHoldsNoDescriptor(t *testing.T) {
+	// The collector would close what was only dropped.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	eachMode(t, modes, func(t *testing.T, mode string) {
+		q := query(t)
+		b, facts := choose(t, mode, q)
+		const workers = 8
+		var open []int
+		for range 1 + workers {
+			shell := start(t, b, shellSpec(q, facts, rand.Text()))
+			shell.Kill()
+			_, _ = shell.Wait(), shell.Stream().Close()
+			entries, err := os.ReadDir("/proc/self/fd")
+			must(t, err)
+			open = append(open, len(entries))
+		}
+		if open[workers]-open[0] > workers/2 {
+			t.Errorf("the descriptors after each worker were %v", open)
+		}
 	})
 }
 

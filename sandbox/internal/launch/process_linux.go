@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -18,7 +19,9 @@ type process struct {
 	start  func(*exec.Cmd) error
 	bounds *bounds.Keeper
 	// first is the first of our processes: cmd's own, or process 1 inside bwrap.
+	// handling keeps its release apart from a kill.
 	first           *os.Process
+	handling        sync.Mutex
 	stream, control *os.File
 	tripwire        [2]*os.File
 	ended, release  func()
@@ -32,7 +35,9 @@ func (p *process) Kill() {
 	// A keeper sees the socket close, and has to live until it has swept.
 	p.control.Close()
 	if p.role != plan.Keeper {
+		p.handling.Lock()
 		_ = p.first.Kill()
+		p.handling.Unlock()
 	}
 	// Whatever waits for the worker may be stopped. A keeper wakes its reaper.
 	_ = p.cmd.Process.Signal(unix.SIGCONT)
@@ -49,6 +54,12 @@ func (p *process) wait() {
 		file.Close()
 	}
 	p.release()
+	// Its descriptor would otherwise stay open until the next garbage collection.
+	if p.first != nil {
+		p.handling.Lock()
+		defer p.handling.Unlock()
+		_ = p.first.Release()
+	}
 }
 
 // abandon ends a start that failed. No worker has run, so nothing has left

@@ -96,12 +96,10 @@ func (p *Pool) Running() (plans []Plan) {
 
 // Stop ends the worker of this name and waits. It reports whether that was running.
 func (p *Pool) Stop(name string) bool {
-	w := p.Live(name)
-	if w != nil {
-		w.Kill(errStopped)
-		<-w.gone
-	}
-	return w != nil
+	s := p.lock(name)
+	defer s.mu.Unlock()
+	defer p.vacate(s) // a subagent's name is never used again, so nothing later would free it
+	return s.worker != nil && !s.worker.Dead()
 }
 
 // Writers names the live workers whose programs can change files between calls.

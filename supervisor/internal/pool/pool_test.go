@@ -9,10 +9,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/local"
@@ -114,6 +116,21 @@ func TestAWorkerStaysWarmUntilItsGrantChanges(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(r.tempDir); len(left) > 0 {
 		t.Errorf("go-plugin left %v", left)
+	}
+}
+
+func TestAStoppedWorkerIsFreed(t *testing.T) {
+	t.Parallel()
+	r, plan := newRig(t), Plan{Name: "once"}
+	r.good(t, plan, "pid")
+	worker := weak.Make(r.Live(plan.Name))
+	if !r.Stop(plan.Name) || r.Stop(plan.Name) {
+		t.Error("only the first stop should have found it running")
+	}
+	for deadline := time.Now().Add(time.Minute); worker.Value() != nil; time.Sleep(10 * time.Millisecond) {
+		if runtime.GC(); time.Now().After(deadline) {
+			t.Fatal("something still holds the worker")
+		}
 	}
 }
 
