@@ -170,6 +170,7 @@ func writeShown(dir string, files map[string]string) error {
 		}
 		temp := path + "." + strconv.Itoa(os.Getpid())
 		if err := os.WriteFile(temp, []byte(text), 0o600); err != nil {
+			_ = os.Remove(temp)
 			return err
 		}
 		if err := os.Rename(temp, path); err != nil {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -222,6 +223,13 @@ func (c *Client) Close() {
 	for event := range c.events {
 		if event.Type == api.EventWarning && c.Unheard != nil {
 			c.Unheard(event.Text)
+		}
+	}
+	// go-plugin makes an empty folder for each worker, which a supervisor removes at once, unless it is killed.
+	entries, _ := os.ReadDir(c.place.State)
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), "plugin-dir") {
+			_ = os.Remove(filepath.Join(c.place.State, entry.Name()))
 		}
 	}
 }

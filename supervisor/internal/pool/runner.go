@@ -35,7 +35,7 @@ func (w *Worker) dispense(version int, tempDir string) error {
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: tempDir},
 		// The command holds our standard input, and is not used. Nor is the folder for sockets.
 		RunnerFunc: func(_ hclog.Logger, _ *exec.Cmd, socketDir string) (runner.Runner, error) {
-			return pluginRunner{w, version}, os.Remove(socketDir)
+			return pluginRunner{w, version}, os.RemoveAll(socketDir)
 		},
 		GRPCDialOptions: w.dialOptions(),
 	})

@@ -78,6 +78,52 @@ func TestAnUndoThatIsCutShortGoesOn(t *testing.T) {
 	b.is(second)
 }
 
+func TestWhatAKillLeftHalfWrittenIsRemoved(t *testing.T) {
+	const leave = "echo half >d/.bulkhead-KILLED.tmp"
+	for name, killed := range map[string]func(*bench){
+		"edit":               func(b *bench) { b.edit("d/f", "1"); b.sh(leave) },
+		"edit, then command": func(b *bench) { b.edit("d/f", "1"); b.sh(leave); b.command("true") },
+		"unannounced edit":   func(b *bench) { b.command("echo 1 >d/f; " + leave) },
+		"turn": func(b *bench) {
+			b.edit("d/f", "1")
+			b.sh(leave)
+			b.worker.claim.release()
+			b.turns++
+			b.command("true")
+		},
+		"undo": func(b *bench) {
+			b.turn("echo 1 >d/f; rm -r a; echo 1 >a")
+			call(b, func(ctx context.Context, s *store, args wire.Save) (int, error) {
+				_, _ = undo(cutShort{ctx, b.Workspace + "/a"}, s, args)
+				return 0, nil
+			}, wire.Save{})
+			b.sh("echo half >d/" + tempName)
+			b.command("true")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, t.TempDir(), "mkdir a d; echo 0 | tee d/f d/mine.tmp")
+			killed(b)
+			b.end()
+			b.sh(`test "$(ls -A d | xargs)" = "f mine.tmp"`)
+			b.undo(relayed.Undo{Force: true})
+			b.sh(`test "$(ls -A d | xargs)" = "f mine.tmp"`)
+		})
+	}
+}
+
+func TestAnotherSessionsDraftIsLeft(t *testing.T) {
+	b := newBench(t, t.TempDir(), "true")
+	other := &bench{failer: t, Scope: b.Scope, worker: &worker{}, turns: 100}
+	other.edit("theirs", "1")
+	b.sh("touch .bulkhead-BUSY.tmp")
+	b.edit("ours", "1")
+	b.end()
+	b.sh("test -e .bulkhead-BUSY.tmp")
+	other.end()
+	b.sh("test ! -e .bulkhead-BUSY.tmp")
+}
+
 func TestTwoSessionsAtOnce(t *testing.T) {
 	b := newBench(t, t.TempDir(), "echo 0 | tee a b")
 	other := &bench{failer: t, Scope: b.Scope, worker: &worker{}, turns: 100}

@@ -44,6 +44,7 @@ func (w *worker) save(ctx context.Context, s *store, args wire.Save) (none struc
 	}
 	// The rules that hold for the turn are those from before any edit of them.
 	if st.Tree.Pack == 0 && !st.Commands && (args.Edit == nil || filepath.Base(args.Edit.Path) == ignoreName) {
+		s.sweepDrafts(st, nil)
 		if st.Tree, err = s.scan(ctx, s.Tree, false); err != nil {
 			s.discard()
 			st.Commands = true
@@ -100,8 +101,13 @@ func (w *worker) end(ctx context.Context, s *store, args wire.Save) (*relayed.Ch
 	return &changes, nil
 }
 
-// closeKilled closes the turns that nobody runs any more, but for the one named.
+// closeKilled closes the turns that nobody runs any more, but for the one named, and tidies after an undo that did not end.
 func (s *store) closeKilled(ctx context.Context, but string) error {
+	if last := s.latest(func(*step) bool { return true }); last != nil && last.Open && last.Kind != turnStep {
+		if b, err := s.load(last); err == nil {
+			s.sweepDrafts(last, b.Changes)
+		}
+	}
 	for _, st := range s.steps {
 		if !st.running() || st.Turn == but {
 			continue
@@ -152,14 +158,20 @@ func (s *store) closeTurn(ctx context.Context, st *step, until time.Time) error 
 			found[path] = change{path, e.Before, now, !st.Commands && now.Blob.Hash != last[path]}
 		}
 	}
+	var drafts []change
 	b.Changes = nil
 	for _, c := range found {
+		if c.isNewDraft() {
+			drafts = append(drafts, c)
+			continue
+		}
 		if st.Killed && c.After.Kind != absent && c.After.Kind != dir {
 			_, info, _ := s.capture(c.Path, c.After, 0)
 			c.Unsure = c.Unsure || info.Modified > until.UnixNano() && c.After.Blob.Hash != last[c.Path]
 		}
 		b.Changes = append(b.Changes, c)
 	}
+	s.sweepDrafts(st, drafts)
 	sortChanges(b.Changes)
 	if st.Open = false; len(b.Changes) == 0 && len(b.Edits) == 0 && !st.unsaved() {
 		s.drop(st)

@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,7 +40,7 @@ func (c *change) save(ctx context.Context) error {
 
 // replace fills a temp file beside the target, and renames it into place.
 func (c *change) replace(ctx context.Context, original *os.File) error {
-	dir, temp := c.place.Dir, ".bulkhead-"+rand.Text()+".tmp"
+	dir, temp := c.place.Dir, folder.NewDraft()
 	opened, err := dir.Open(".")
 	if err != nil {
 		return err

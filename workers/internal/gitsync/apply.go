@@ -2,7 +2,6 @@ package gitsync
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -16,13 +15,6 @@ import (
 	"bulkhead/sandbox/scrub"
 	"bulkhead/sandbox/stamp"
 	"bulkhead/workers/internal/scope"
-)
-
-const (
-	// unpackLimit is git's own: fewer objects than this are stored loose.
-	unpackLimit = 100
-	// strict checks every object and link, but lets through harmless faults of old histories.
-	strict = "--strict=zeroPaddedFilemode=ignore,badTimezone=ignore,missingSpaceBeforeDate=ignore,missingTaggerEntry=ignore"
 )
 
 // applying is one offer on its way into the user's repository.
@@ -65,11 +57,15 @@ func (a *applying) apply(ctx context.Context) (reply answer, seen stamp.Stamp, e
 	return a.answer(ctx)
 }
 
-// unlock clears the locks of an applier that was killed. Git itself holds a ref's lock only for a moment.
+// unlock clears the locks and drafts of an applier that was killed. Git itself holds a ref's lock only for a moment.
 func (a *applying) unlock(ctx context.Context, journal string) {
 	began, err := os.Lstat(journal)
 	if err != nil {
 		return
+	}
+	_ = os.RemoveAll(a.incoming())
+	for _, name := range slices.Concat(stateFiles, stateFolders, []string{nextIndex}) {
+		_, _ = os.RemoveAll(a.at(name+draft)), os.RemoveAll(a.at(name+draft+"-old"))
 	}
 	if ours, err := os.Lstat(a.at(nextIndex)); err == nil {
 		if held, err := os.Lstat(a.at("index.lock")); err == nil && os.SameFile(ours, held) {
@@ -99,26 +95,6 @@ func (a *applying) unlock(ctx context.Context, journal string) {
 		}
 	}
 	_ = os.Remove(journal)
-}
-
-func (a *applying) storeObjects(ctx context.Context) error {
-	if a.pack == nil {
-		return nil
-	}
-	var header [12]byte
-	if _, err := a.pack.ReadAt(header[:], 0); err != nil {
-		return errors.New("the sandbox's git could not pack its objects")
-	}
-	args := []string{"index-pack", "--stdin", strict}
-	if count := binary.BigEndian.Uint32(header[8:]); count == 0 {
-		return nil
-	} else if count < unpackLimit {
-		args = []string{"unpack-objects", "-q", strict}
-	}
-	if _, err := a.pack.Seek(0, 0); err != nil {
-		return err
-	}
-	return run(a.command(ctx, args...), a.pack, nil)
 }
 
 // check refuses an offer that git itself would not have made.

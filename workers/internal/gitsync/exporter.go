@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"time"
 
 	"bulkhead/sandbox"
 	"bulkhead/sandbox/stamp"
@@ -121,7 +122,7 @@ func (e *exporter) look(ctx context.Context, _ sdk.Call, b *brief) (found findin
 	return found, nil
 }
 
-// open joins the shells that use this folder. The first clears the locks that a killed git left.
+// open joins the shells that use this folder. The first clears the locks and drafts that a kill left.
 func (p *private) open(ctx context.Context) (err error) {
 	held, err := p.lock(ctx)
 	if err != nil {
@@ -135,14 +136,30 @@ func (p *private) open(ctx context.Context) (err error) {
 		_ = filepath.WalkDir(p.dir, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && filepath.Dir(path) == p.dir && !among(" refs logs bulkhead rebase-merge sequencer ", entry.Name()) {
 				return fs.SkipDir
-			} else if strings.HasSuffix(path, ".lock") {
+			} else if strings.HasSuffix(path, ".lock") || strings.HasSuffix(path, draft) || path == p.own("index.new") {
 				_ = os.Remove(path) // git will name one that stays
 			}
 			return nil
 		})
+		go sweepObjects(p.at("objects"), time.Now().Add(-coarseClock))
 	}
 	tryLock(p.live, true)
 	return p.exclude(nil)
+}
+
+// coarseClock is how far a file's time may lag behind the clock.
+const coarseClock = 20 * time.Millisecond
+
+// sweepObjects removes the objects that a git began before that time, and never finished. No command waits for it.
+func sweepObjects(objects string, before time.Time) {
+	_ = filepath.WalkDir(objects, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && strings.HasPrefix(entry.Name(), "tmp_") {
+			if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+				_ = os.Remove(path) // or else `git gc` does
+			}
+		}
+		return nil
+	})
 }
 
 func (p *private) lock(ctx context.Context) (*os.File, error) {

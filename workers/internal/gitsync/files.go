@@ -20,6 +20,8 @@ const (
 	maxState = 4 << 20
 	// patience is how long one of git's own locks is waited for.
 	patience = 2 * time.Second
+	// draft ends the name under which a file is prepared.
+	draft = ".bulkhead"
 )
 
 // readFile returns a plain file, or nothing if there is none.
@@ -57,9 +59,10 @@ func replace(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := path + ".bulkhead"
+	temp := path + draft
 	_ = os.RemoveAll(temp) // left by a kill, if at all
 	if err := os.WriteFile(temp, data, 0o666); err != nil {
+		_ = os.Remove(temp)
 		return err
 	}
 	return os.Rename(temp, path)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	files "bulkhead/workers/internal/folder"
 	"bulkhead/workers/internal/ignore"
 )
 
@@ -139,9 +140,8 @@ func (p *private) exclude(rest *string) error {
 			text.WriteString(ignore.Literal(filepath.ToSlash(rel)) + "\n")
 		}
 	}
-	if text.Len() > 0 {
-		text.WriteString(hiddenMark)
-	}
+	// `git add -A` must not take what a killed file tool left.
+	text.WriteString(files.Drafts + "\n" + hiddenMark)
 	if text.WriteString(strings.TrimPrefix(*rest, "\ufeff")); text.String() == old {
 		return nil
 	}

@@ -162,13 +162,13 @@ func (f folder) writeState(name, value string) error {
 		return replace(path, []byte(strings.TrimPrefix(value, present)))
 	}
 	files, err := unpackFolder(value)
-	fresh, old := path+".bulkhead", path+".bulkhead-old"
+	fresh, old := path+draft, path+draft+"-old"
 	if err = errors.Join(err, os.RemoveAll(fresh), os.RemoveAll(old)); err != nil {
 		return err
 	}
 	for file, text := range files {
 		if err := replace(filepath.Join(fresh, file), []byte(text)); err != nil {
-			return err
+			return errors.Join(err, os.RemoveAll(fresh))
 		}
 	}
 	for _, move := range [][2]string{{path, old}, {fresh, path}} {

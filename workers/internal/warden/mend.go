@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"bulkhead/sandbox"
+	folders "bulkhead/workers/internal/folder"
 )
 
 // fix is what must stand in an item's place: an earlier item, which may be none, or other content.
@@ -144,7 +145,7 @@ func (k *keeper) replace(path string, f *fix) error {
 	if info, err := root.Lstat(rel); err == nil && info.IsDir() {
 		_ = root.Rename(rel, rel+".set-aside-"+rand.Text()[:8])
 	}
-	temp := filepath.Join(dir, ".bulkhead-"+rand.Text())
+	temp := filepath.Join(dir, folders.NewDraft())
 	if f.to.Link != "" {
 		err = root.Symlink(f.to.Link, temp)
 	} else {

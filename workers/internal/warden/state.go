@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"bulkhead/sandbox/filelock"
@@ -58,6 +59,13 @@ func (s *store) open() (err error) {
 	for _, name := range []string{"leases", "copies"} {
 		if err := os.MkdirAll(filepath.Join(s.dir, name), 0o700); err != nil {
 			return err
+		}
+	}
+	// Under the lock, a draft of the state is one that a kill left.
+	entries, _ := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			_ = os.Remove(filepath.Join(s.dir, entry.Name()))
 		}
 	}
 	if s.lease, err = os.Create(filepath.Join(s.dir, "leases", rand.Text())); err != nil {

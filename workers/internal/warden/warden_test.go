@@ -256,6 +256,18 @@ func TestOneSessionDoesNotAdoptAnothersHook(t *testing.T) {
 	w.sh("test ! -e .git/hooks/planted")
 }
 
+func TestADraftOfTheStateIsRemoved(t *testing.T) {
+	w := newWorld(t, true)
+	w.call("true")
+	draft := filepath.Join(w.store.dir, ".state.json123456")
+	w.sh("touch " + draft)
+	w.next()
+	w.call("true")
+	if lstat(draft).found {
+		t.Error("it is still there")
+	}
+}
+
 func TestTheStoredFormatStaysReadable(t *testing.T) {
 	now, err := (&store{dir: "testdata"}).load()
 	if err != nil || now.Secrets[0] != (secret{"/p/a", identity{7, 8}, "/p/.env", true, true}) || !now.Repos["/p/b/.git"].Made ||

@@ -48,12 +48,18 @@ func (f files) open(ctx context.Context, p part, create bool) (*sql.DB, func(), 
 	_, err := os.Lstat(f.path(p))
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = errAbsent; create {
-			err = f.create(ctx, p)
+			// Another process that was first may have swept this one's draft away.
+			if err = f.create(ctx, p); err != nil {
+				if _, absent := os.Lstat(f.path(p)); absent == nil {
+					err = nil
+				}
+			}
 		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
+	f.sweep(p)
 	db, err := connect(f.path(p))
 	if err != nil {
 		return nil, nil, err
@@ -68,9 +74,21 @@ func (f files) open(ctx context.Context, p part, create bool) (*sql.DB, func(), 
 	return db, func() { db.Close() }, nil
 }
 
+const draftMark = ".new-"
+
+// sweep removes the drafts of a file that exists, which a kill has left or nobody needs any more.
+func (f files) sweep(p part) {
+	entries, _ := os.ReadDir(f.dir)
+	for _, entry := range entries {
+		if path := filepath.Join(f.dir, entry.Name()); strings.HasPrefix(path, f.path(p)+draftMark) {
+			_ = os.Remove(path) // the next opening tries again
+		}
+	}
+}
+
 // create gives a file its name only when it is complete. SQLite would take one that was cut to nothing for a new one.
 func (f files) create(ctx context.Context, p part) error {
-	draft := f.path(p) + ".new-" + rand.Text()
+	draft := f.path(p) + draftMark + rand.Text()
 	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
