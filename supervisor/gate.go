@@ -85,6 +85,9 @@ func (t *turn) gate(ctx context.Context, id string, request wire.Request) (wire.
 	ended := resultRecord{wire.Outcome{Ref: c.Ref, Text: result.Text, IsError: result.IsError, Images: result.Images}, result.Seen, time.Since(began).Milliseconds()}
 	t.saw(ended.Seen)
 	err := write(t.actor, author, kindResult, id, ended)
+	if err != nil { // nobody is shown what the ledger lacks
+		ended.Outcome = wire.Outcome{Ref: c.Ref, Text: err.Error() + ". " + outcomeUnknown, IsError: true}
+	}
 	t.console.emit(api.Event{Type: api.EventResult, Call: c.brief(),
 		Result: &api.Result{Text: ended.Text, IsError: ended.IsError, Millis: ended.Millis, Images: len(ended.Images)}})
 	return ended.Outcome, errors.Join(err, c.synced())

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"os"
+	"slices"
 	"sync"
 
 	"bulkhead/supervisor/internal/api"
@@ -22,6 +23,8 @@ type journal struct {
 	command []string
 	// unused is the folder of a new session for as long as nothing has happened in it.
 	unused string
+	// owed has the results that a full disk did not take. Without them the model would be told that their calls never ran.
+	owed []ledger.Entry
 }
 
 // record appends body to the site's ledger. call may be empty. It is safe for concurrent use.
@@ -57,7 +60,13 @@ func add[T any](j *journal, entry ledger.Entry, body T) (err error) {
 		return err
 	}
 	entry.Epoch = j.epoch
-	return j.ledger.Append(entry)
+	for j.owed = append(j.owed, entry); len(j.owed) > 0; j.owed = j.owed[1:] {
+		if err := j.ledger.Append(j.owed[0]); err != nil {
+			j.owed = slices.DeleteFunc(j.owed, func(e ledger.Entry) bool { return e.Kind != kindResult })
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *site) opening() openRecord {

@@ -27,8 +27,10 @@ func (t *turn) obey(ctx context.Context, out wire.AgentOut) error {
 		t.received += len(out.Retry.Reason)
 		t.show(api.Event{Type: api.EventRetry, Retry: out.Retry})
 	case out.News != nil:
+		if err := write(t.actor, ledger.Agent, kindNews, "", out.News); err != nil {
+			return err
+		}
 		t.console.emit(api.Event{Type: api.EventNews, Agent: t.name, News: out.News})
-		return write(t.actor, ledger.Agent, kindNews, "", out.News)
 	case out.Record != nil:
 		return t.keep(*out.Record)
 	case out.Requests != nil:
