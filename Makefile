@@ -17,7 +17,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz bench clean
+.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz soak bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -86,6 +86,16 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
 		done; \
 	done
+
+# CALLS and SEED set the size and the draw. RACE=1 gives the console and the supervisor the race detector.
+# It needs cgo, with which a worker cannot confine all its threads, and so refuses to start.
+soak:
+	@$(MAKE) --no-print-directory build OPTIONAL=
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
+	cp $(addprefix bin/,$(PROGRAMS)) "$$dir" && \
+	$(if $(RACE),CGO_ENABLED=1 go build -race -buildvcs=false -ldflags '$(LDFLAGS)' -o "$$dir" ./cmd/bulkhead ./cmd/bulkhead-supervisor &&) \
+	BULKHEAD_TEST_BIN="$$dir" go test -C cmd/internal/soak -tags grpcnotrace,slow -v -timeout 0 -run '^TestSoak$$' \
+		$(if $(RACE),-raced) $(if $(CALLS),-calls $(CALLS)) $(if $(SEED),-seed $(SEED))
 
 bench: build
 	go run ./cmd/internal/bench -bin bin $(BENCHFLAGS)

@@ -1,0 +1,98 @@
+package soak
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// version is what the call of this number writes. Edits add their numbers to its first line. One in eight takes several pages.
+func version(number int) string {
+	lines := 4 + number%16
+	if number%8 == 0 {
+		lines += 1200
+	}
+	return fmt.Sprintf("edits:\nversion %d\n%send\n", number, strings.Repeat(fmt.Sprintf("of %d\n", number), lines))
+}
+
+var heading = regexp.MustCompile(`^edits:((?: \d+)*)\nversion (\d+)\n`)
+
+// parse returns the numbers of the calls that made a file what it is, if it is wholly a version.
+func parse(content string) (numbers []string, whole bool) {
+	match := heading.FindStringSubmatch(content)
+	if match == nil {
+		return nil, false
+	}
+	number, _ := strconv.Atoi(match[2])
+	return append(strings.Fields(match[1]), match[2]), strings.Replace(content, "edits:"+match[1], "edits:", 1) == version(number)
+}
+
+// walk gives check the path of all that is under root.
+func walk(root string, check func(path string) error) (problems error) {
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && path != root {
+			problems = errors.Join(problems, check(path))
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a supervisor that lives on may be tidying
+			return nil
+		}
+		return err
+	})
+	return errors.Join(problems, err)
+}
+
+// wholeFiles holds at any moment, also before a recovery.
+func (w *world) wholeFiles() error {
+	var errs []error
+	created, _ := filepath.Glob(filepath.Join(w.Workspace, made, "*.txt"))
+	for _, name := range slices.Concat(files, created) {
+		content := w.Read(name)
+		if _, whole := parse(content); !whole {
+			errs = append(errs, fmt.Errorf("%s is torn: it has %d bytes, which begin %.80q", name, len(content), content))
+		}
+	}
+	return errors.Join(append(errs, walk(w.state, func(path string) error {
+		if filepath.Ext(path) != ".json" {
+			return nil
+		} else if content, err := os.ReadFile(path); err == nil && !json.Valid(content) {
+			return fmt.Errorf("%s is torn: it has %d bytes, which begin %.80q", path, len(content), content)
+		}
+		return nil
+	}))...)
+}
+
+// temporary matches the names under which Bulkhead, its libraries and git prepare a file, or lock one.
+var temporary = regexp.MustCompile(`\.(tmp|new|draft|spare)$|\.new-|\.bulkhead|^tmp_|^plugin-dir|^(\..*|new)\d{6,}$|\.[A-Z2-7]{26}$|\.\d+$`)
+
+// noLitter holds after a recovery. What the model's own git left in its repository goes only with the next shell.
+func (w *world) noLitter() error {
+	litter := func(path string) error {
+		if !w.freshShell && strings.Contains(path, "/private/objects/") {
+			return nil
+		}
+		return fmt.Errorf("a temporary file is left: %s", path)
+	}
+	byName := func(path string) error {
+		if temporary.MatchString(filepath.Base(path)) || strings.HasSuffix(path, ".lock") && strings.Contains(path, "/.git/") {
+			return litter(path)
+		}
+		return nil
+	}
+	own := regexp.MustCompile(`^(\.gitignore|` + tally + `|` + made + `(/\d+\.txt)?)$`)
+	return errors.Join(walk(w.temp, litter), walk(w.state, byName), walk(w.Workspace, func(path string) error {
+		name := strings.TrimPrefix(path, w.Workspace+"/")
+		if strings.HasPrefix(name+"/", ".git/") {
+			return byName(path)
+		} else if own.MatchString(name) || slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file+"/", name+"/") }) {
+			return nil
+		}
+		return litter(path)
+	}))
+}
