@@ -132,11 +132,7 @@ func (p *Pool) vacate(s *slot) {
 func (p *Pool) Close() {
 	var all sync.WaitGroup
 	for name := range p.slots.Range {
-		all.Go(func() {
-			s := p.lock(name.(string))
-			defer s.mu.Unlock()
-			p.vacate(s)
-		})
+		all.Go(func() { p.Stop(name.(string)) })
 	}
 	all.Wait()
 }
