@@ -70,6 +70,9 @@ func (s Settings) Has(name string) bool { return get[json.RawMessage](s, name) !
 // File is the layer of the user's file alone.
 func (s Settings) File() Settings { return s[1:2] }
 
+// Standing is what holds with no flag or variable: the user's file, and the administrator's settings.
+func (s Settings) Standing() Settings { return s[:2] }
+
 // For leaves out the layers that were written for another provider, as the supervisor does.
 func (s Settings) For(p Provider) Settings { return config.MeantFor(s, "provider", p.Name) }
 

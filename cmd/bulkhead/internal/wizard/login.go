@@ -63,11 +63,11 @@ func (w *Wizard) Login(ctx context.Context, name string, how Method) error {
 	if secret.SignIn != nil && p.AuthHeader != "" && !w.settings.For(p).Has("auth_header") {
 		w.Say("If the gateway wants a bearer token, run `bulkhead config set auth_header Authorization`.")
 	}
-	file := w.settings.File()
+	standing := w.settings.Standing()
 	if w.settings.For(p).Has("key_command") {
 		w.Say("Your settings have a key_command, which comes before a stored key.")
 	}
-	if saved, _ := file.BaseURL(p); saved != address || file.Text("provider") != p.Name && (file.Has("provider") || !p.Hosted()) {
+	if saved, _ := standing.BaseURL(p); saved != address || standing.Text("provider") != p.Name && (standing.Has("provider") || !p.Hosted()) {
 		w.Say("Your settings do not name that provider and address. To use them by default, run `bulkhead setup`.")
 	}
 	return nil
