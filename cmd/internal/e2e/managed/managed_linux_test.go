@@ -16,6 +16,7 @@ import (
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/chattest"
+	"bulkhead/workers/sdk/manualtest"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -27,15 +28,20 @@ type machine struct {
 	*harness.User
 	t    *testing.T
 	file string
+	// input is piped to each command.
+	input string
 }
 
 func under(t *testing.T, policy string) *machine {
 	root := harness.AsRoot(t)
-	return &machine{harness.Ordinary(t), t, root.Write("bulkhead/policy.toml", policy)}
+	return &machine{harness.Ordinary(t), t, root.Write("bulkhead/policy.toml", policy), ""}
 }
 
 func (m *machine) start(args ...string) *harness.Running {
 	cmd := m.Command(args...)
+	if m.input != "" {
+		cmd.Stdin = strings.NewReader(m.input)
+	}
 	const script = `mount -t overlay overlay -o "lowerdir=$1:/etc" /etc || exit 99; id=$2; shift 2; exec setpriv --reuid=$id --regid=$id --clear-groups "$@"`
 	cmd.Args = append([]string{"sh", "-c", script, "sh", filepath.Dir(filepath.Dir(m.file)), fmt.Sprint(cmd.SysProcAttr.Credential.Uid), cmd.Path}, args...)
 	cmd.Path, cmd.SysProcAttr.Credential, cmd.SysProcAttr.Unshareflags = "/bin/sh", nil, syscall.CLONE_NEWNS
@@ -173,6 +179,29 @@ func TestTheServerGoesOnWithoutChatsThatAreTurnedOff(t *testing.T) {
 	}
 	m.Write(m.file, "")
 	serveUntil("msg=connected")
+}
+
+func TestLoginNeedsNoSetupWhereThePolicyNamesTheProvider(t *testing.T) {
+	t.Parallel()
+	for policy, hinted := range map[string]bool{"": true, "[fixed]\nprovider = 'compatible'\nbase_url = 'https://llm.example.com/v1'": false} {
+		m := under(t, policy)
+		m.input = "made-up-key"
+		if got := m.run("login", "compatible", "--base-url", "https://llm.example.com/v1"); got.Code != 0 || strings.Contains(got.Stdout+got.Stderr, "bulkhead setup") != hinted {
+			t.Errorf("under %q: %s", policy, got)
+		}
+	}
+}
+
+func TestTheGuidesPolicyPassesItsCases(t *testing.T) {
+	t.Parallel()
+	u, blocks := harness.New(t), strings.Split(manualtest.Page(t, "guide-enterprise.md"), "```toml")
+	for i, file := range []string{"policy.toml", "cases.toml"} {
+		content, _, _ := strings.Cut(blocks[i+1], "```")
+		u.Write(file, content)
+	}
+	if got := u.Run("policy", "check", "policy.toml", "cases.toml"); got.Code != 0 || !strings.Contains(got.Stdout, "Cases as expected: 3") {
+		t.Error(got)
+	}
 }
 
 func TestPolicyCheckRunsTheManualsExample(t *testing.T) {
