@@ -16,7 +16,7 @@ import (
 var (
 	fenced  = regexp.MustCompile("(?ms)^ *```.*?^ *```")
 	inline  = regexp.MustCompile("`[^`\n]*`")
-	link    = regexp.MustCompile(`\]\(([^)\s]+)\)`)
+	link    = regexp.MustCompile(`\]\(([^)\s]+)(?: "[^"]*")?\)`)
 	heading = regexp.MustCompile(`(?m)^#+ +(.*?)\s*$`)
 	// A heading loses these on its way to an anchor, as on GitHub.
 	dropped = regexp.MustCompile(`\]\([^)]*\)|[^\pL\pN _-]`)
@@ -72,7 +72,7 @@ func pages(t *testing.T, pattern string) []string {
 func TestABrokenLinkIsFound(t *testing.T) {
 	files := fstest.MapFS{
 		"docs/a.md": {Data: []byte("# A\n## A project's `file`\n## A\n```\n# Not one\n[x](in-code.md)\n```\n" +
-			"[`1`](#a-projects-file) [2](#a-1) [3](../b.md) [4](https://example.com/c.md) [5](#not-one) [6](b.md) [7](../b.md#a)")},
+			"[`1`](#a-projects-file) [2](#a-1) [3](../b.md) [4](https://example.com/c.md) [5](#not-one) [6](b.md \"title\") [7](../b.md#a)")},
 		"b.md": {},
 	}
 	broken := slices.DeleteFunc(targets(files, "docs/a.md"), func(to string) bool { return resolves(files, to) })
@@ -87,6 +87,15 @@ func TestEveryLinkResolves(t *testing.T) {
 			if !resolves(repository, to) {
 				t.Errorf("%s links to %s, which is not there", page, to)
 			}
+		}
+	}
+}
+
+func TestTheIndexHasEveryPage(t *testing.T) {
+	listed := append(targets(repository, "docs/README.md"), "docs/README.md")
+	for _, page := range pages(t, "docs/*.md") {
+		if !slices.Contains(listed, page) {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
 	}
 }
