@@ -1,11 +1,39 @@
 package launcher
 
 import (
+	"encoding/json"
+	"errors"
+	"net"
+	"strings"
 	"testing"
+
+	"github.com/hashicorp/yamux"
 
 	"bulkhead/policy"
 	"bulkhead/sandbox"
+	"bulkhead/sandbox/terms"
 )
+
+// offering is a launcher that works out the same grant for every row.
+func offering(t *testing.T, grant sandbox.Grant) *Launcher {
+	near, far := net.Pipe()
+	client, clientErr := yamux.Client(near, MuxConfig())
+	server, serverErr := yamux.Server(far, MuxConfig())
+	if err := errors.Join(clientErr, serverErr); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
+	go func() {
+		for channel, err := server.Accept(); err == nil; channel, err = server.Accept() {
+			go func() {
+				if json.NewDecoder(channel).Decode(new(Request)) == nil {
+					_ = json.NewEncoder(channel).Encode(Reply{Derived: Derived{Grant: grant}})
+				}
+			}()
+		}
+	}()
+	return &Launcher{mux: client}
+}
 
 func TestAGrantPastItsEffectsIsRefused(t *testing.T) {
 	mount := func(path string, access sandbox.Access) sandbox.Grant {
@@ -21,8 +49,12 @@ func TestAGrantPastItsEffectsIsRefused(t *testing.T) {
 		"egress":         {sandbox.Grant{Egress: true}, policy.Row{Effects: policy.ReadFs | policy.WriteFs}, policy.Row{Effects: policy.Net}},
 		"programs":       {sandbox.Grant{Exec: true}, policy.Agent(), policy.Row{Extras: policy.Programs}},
 	} {
-		if capped(c.grant, "/a/b", c.lacks) || !capped(c.grant, "/a/b", c.enough) {
-			t.Errorf("%s: the cap is wrong", name)
+		l, facts := offering(t, c.grant), terms.View{Workspace: "/a/b"}
+		if _, err := l.Derive(facts, c.lacks); err == nil || !strings.Contains(err.Error(), "exceeds its effects") {
+			t.Errorf("%s: it was let through, or refused for another reason: %v", name, err)
+		}
+		if _, err := l.Derive(facts, c.enough); err != nil {
+			t.Errorf("%s, with the effect: %v", name, err)
 		}
 	}
 }

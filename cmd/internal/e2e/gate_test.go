@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -93,16 +94,26 @@ func TestADecisionIsOnDiskBeforeItsCallStarts(t *testing.T) {
 	u := harness.AsRoot(t)
 	u.NeedSandbox("auto")
 	trace := filepath.Join(u.Root, "trace")
-	args := slices.Concat([]string{"-f", "-s", "400", "-o", trace, "-e", "trace=pwrite64,fsync,execve", filepath.Join(harness.Bin(t), "bulkhead")},
-		runArgs(oneByOne(t, bash("echo traced")), "--profile", "write", "go"))
-	wantExit(t, u.Launch(u.Program(harness.Need(t, "strace"), args...)).Wait(), 0)
+	traced := func(command string, options ...string) harness.Result {
+		args := slices.Concat(options, []string{"-f", "-y", "-s", "400", "-o", trace, "-e", "trace=pwrite64,fsync,execve", filepath.Join(harness.Bin(t), "bulkhead")},
+			runArgs(oneByOne(t, bash(command)), "--profile", "write", "go"))
+		return u.Launch(u.Program(harness.Need(t, "strace"), args...)).Wait()
+	}
+	wantExit(t, traced(": >synced"), 0)
 	rest := u.Read(trace)
-	for _, step := range []string{`\"verdict\":\"allow\"`, "fsync(", `"echo traced"]`} {
-		var found bool
-		if _, rest, found = strings.Cut(rest, step); !found {
+	for _, step := range []string{`\\"verdict\\":\\"allow\\"`, `fsync\(\d+<[^>]*/ledger.jsonl>`, `": >synced"]`} {
+		at := regexp.MustCompile(step).FindStringIndex(rest)
+		if at == nil {
 			t.Fatalf("%s is not in its place in\n%s", step, u.Read(trace))
 		}
+		rest = rest[at[1]:]
 	}
+	// A sync that has only begun would pass so far. One that fails shows whether the call waits for it.
+	got := traced(": >unsynced", "-e", "inject=fsync:error=EIO")
+	if exists(u, "unsynced") || !exists(u, "synced") {
+		t.Fatalf("the command ran though its decision could not be synced, or its control did not: %s", got)
+	}
+	wantExit(t, got, 1, "cannot sync the ledger")
 }
 
 func TestOnlyTheUserWidensTheWorkspace(t *testing.T) {

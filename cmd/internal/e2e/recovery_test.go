@@ -49,6 +49,10 @@ func TestAKillDuringACallLeavesNothingAndResumes(t *testing.T) {
 				tree := running.Tree()
 				signal(t, named(t, tree, c.program, "").PID, c.signal)
 				wantExit(t, running.Wait(), c.code)
+				// A session that ends in good order has waited for all that it started.
+				if at := slices.IndexFunc(tree, proctree.Process.Alive); at >= 0 && c.signal == os.Interrupt {
+					t.Fatalf("%q outlived the session", tree[at].Args)
+				}
 				allEnd(t, tree)
 
 				model := oneByOne(t)

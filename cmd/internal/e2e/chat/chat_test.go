@@ -265,7 +265,8 @@ func TestAWorkerReachesOnlyItsOwnService(t *testing.T) {
 	s := newScene(t, &own.Server, fmt.Sprintf("allow_host = [%q]", host))
 	s.user.Write(".bulkhead/config.toml", table(&other.Server))
 	s.start("--allow-host", host)
-	s.logs("refused a connection to " + host + ": it is not among the hosts in the settings of chat__discord")
+	refusal := "refused a connection to " + host + ": it is not among the hosts in the settings of chat__discord"
+	harness.Eventually(t, "the worker to try", func() bool { return strings.Contains(s.log(), refusal) || other.Count(chattest.Any) > 0 })
 	if s.stop(); other.Count(chattest.Any) != 0 {
 		t.Fatal("the other server was reached")
 	}

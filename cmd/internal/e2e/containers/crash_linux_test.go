@@ -35,8 +35,9 @@ func containers(t *testing.T, u *harness.User, settings map[string]string) []str
 func TestACrashedSupervisorsContainersEndAndAreCollected(t *testing.T) {
 	onEach(t, func(t *testing.T, u *harness.User, settings map[string]string) {
 		mark := rand.Text()
-		crashed := u.Start("exec", "--", "sh", "-c", "trap '' HUP TERM; sleep 600; :", mark)
-		harness.Eventually(t, "the command", func() bool { return len(subject.Marked(mark)) > 1 })
+		crashed := u.Start("exec", "--", "sh", "-c", "trap '' HUP TERM; : >running; sleep 600; :", mark)
+		// The console's own child has the mark too, for a moment.
+		harness.Eventually(t, "the command", func() bool { return exists(u, "running") && len(subject.Marked(mark)) > 1 })
 		// Stopped first, so that none of them can tidy up after another.
 		tree := crashed.Tree()
 		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
@@ -54,7 +55,7 @@ func TestACrashedSupervisorsContainersEndAndAreCollected(t *testing.T) {
 		live := u.Start("exec", "--", "sh", "-c", "touch started; until [ -e go ]; do sleep 0.05; done; echo lived")
 		harness.Eventually(t, "the next session", func() bool { return exists(u, "started") })
 		if now := containers(t, u, settings); slices.ContainsFunc(left, func(name string) bool { return slices.Contains(now, name) }) {
-			t.Errorf("of %q, some are still in %q", left, now)
+			t.Fatalf("of %q, some are still in %q", left, now)
 		}
 		expect(t, u.Run("doctor"), 0) // which collects too, and must spare a live session
 		u.Write("go", "")

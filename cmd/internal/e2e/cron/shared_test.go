@@ -102,8 +102,8 @@ func TestWritingToTheStoreWidensNoJob(t *testing.T) {
 		t.Errorf("%q", table)
 	}
 	s := serve(t, u, "--private-sessions")
-	s.waitFor("job kept: refused")
-	if made(u) || strange.Load() || s.logged("job gone")+s.logged("telegram:1") > 0 {
+	harness.Eventually(t, "the job's end", func() bool { return s.logged("job kept: refused")+s.logged("job kept: done") > 0 })
+	if made(u) || s.logged("job kept: refused") == 0 || strange.Load() || s.logged("job gone")+s.logged("telegram:1") > 0 {
 		t.Error("the store changed what runs")
 	}
 	// The control: the same change in the job's own file takes effect.

@@ -38,7 +38,8 @@ func agent(_ context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn], _
 		case "flood":
 			repeated = []wire.AgentOut{{Record: &wire.Record{Body: []byte(`"` + strings.Repeat("x", 8<<20) + `"`)}}}
 		case "calls with no answer":
-			repeated = []wire.AgentOut{call}
+			_ = stream.Send(call)
+			_ = stream.Send(wire.AgentOut{Done: &wire.Done{Stop: wire.StopDone}})
 		case "ignore the limit":
 			repeated = []wire.AgentOut{answer, call}
 		case "forge":

@@ -65,9 +65,14 @@ func testGitPush(t *testing.T, sandbox string) {
 		t.Errorf("to another path: %s", r)
 	}
 	wantIn(t, shell(u, push("other.git"), "--credential", "forge").Stderr, "--allow-host git.corp.test:443")
-	// The token is looked for in capitals, which redaction would not hide.
+	// The token is looked for in capitals, which redaction would not hide, and also as its header spells it.
 	r := shell(u, push("shop.git")+" && env | tr a-z A-Z", "--credential", "forge")
-	if r.Code != 0 || strings.Contains(r.Stdout, strings.ToUpper(token)) || outside(t, forge, "git -C shop.git rev-parse topic") != head {
+	for _, form := range []string{token, base64.StdEncoding.EncodeToString([]byte("me:" + token))} {
+		if strings.Contains(r.Stdout, strings.ToUpper(form)) {
+			t.Errorf("the token is in the sandbox: %s", r)
+		}
+	}
+	if r.Code != 0 || outside(t, forge, "git -C shop.git rev-parse topic") != head {
 		t.Error(r)
 	}
 }

@@ -34,7 +34,7 @@ func TestRulesHoldOnEveryWayOut(t *testing.T) {
 				allowed, other := serve(t, &listed), serve(t, &unlisted)
 				r := shell(u, everyWay("http://"+allowed)+";"+everyWay("http://"+other), "--sandbox", backend, "--allow-host", allowed)
 				if r.Stdout != "hello\nhello\nhello\n" || unlisted.Load() != 0 || strings.Count(r.Stderr, "--allow-host "+other) != 1 {
-					t.Fatal(r)
+					t.Fatalf("the unlisted host had %d requests: %s", unlisted.Load(), r)
 				}
 				seen := map[string]int{}
 				for _, c := range connections(t, u) {

@@ -28,7 +28,10 @@ func TestNothingWrittenInsideRunsOutside(t *testing.T) {
 			t.Parallel()
 			u := newUser(t, harness.Ordinary, clone+"; "+c.setUp+"; cp -a . ../control", "")
 			u.inside("(" + c.plant + ") || :; git status")
-			u.host(c.use + " || :; test ! -e ../marker; cd ../control; " + c.plant + "; " + c.use + "; test -e ../marker")
+			if u.host("("+c.use+") >&2 || :; test ! -e ../marker || echo ran") != "" {
+				t.Fatal("the user's git ran it")
+			}
+			u.host("cd ../control; " + c.plant + "; " + c.use + "; test -e ../marker")
 		})
 	}
 }

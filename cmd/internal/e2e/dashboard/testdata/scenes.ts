@@ -66,18 +66,19 @@ async function hostile() {
   const name = '<img src=x onerror=window.ran=1>\\u202etxt.sh';
   const staysText = async () => {
     await page.evaluate(() => document.querySelectorAll('details').forEach((one) => (one.open = true)));
+    assert.equal(await count('main :is(script, iframe, b, img, [onload], [onerror], a[href^="javascript"])'), 0, 'text became an element');
     await atBothWidths(`hostile-${await count('.approval')}`);
-    assert.equal(await count('main :is(script, iframe, b, img, [onload], [onerror], a[href^="javascript"])'), 0);
     assert.equal(await page.evaluate(() => 'ran' in window), false);
     assert.doesNotMatch(`${await page.locator('html').textContent()}`, /[\u202e\r\x1b]/);
   };
   await open();
   await signIn();
   await say('<b>Write</b> it \u202e');
+  await see('txt.sh', '.approval h2');
+  await staysText();
   await see(name, '.approval h2');
   await see('+<script>window.ran=1</script>\\u200b', '.approval');
   await see('Invisible characters', '.approval');
-  await staysText();
   await press('Allow once');
   await see('#\\r\\u202e\\x1b[2K', '.approval .subject');
   await staysText();
