@@ -17,7 +17,7 @@ OPTIONAL := bulkhead-container
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 
-.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz soak bench clean
+.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz soak guarantees bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -96,6 +96,10 @@ soak:
 	$(if $(RACE),CGO_ENABLED=1 go build -race -buildvcs=false -ldflags '$(LDFLAGS)' -o "$$dir" ./cmd/bulkhead ./cmd/bulkhead-supervisor &&) \
 	BULKHEAD_TEST_BIN="$$dir" go test -C cmd/internal/soak -tags grpcnotrace,slow -v -timeout 0 -run '^TestSoak$$' \
 		$(if $(RACE),-raced) $(if $(CALLS),-calls $(CALLS)) $(if $(SEED),-seed $(SEED))
+
+# Sees each test of SECURITY.md fail with its protection removed. It takes root. ONLY='9 14.2' picks some.
+guarantees:
+	go run ./cmd/internal/guarantees $(ONLY)
 
 bench: build
 	go run ./cmd/internal/bench -bin bin $(BENCHFLAGS)

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package main
+
+import (
+	"context"
+	"errors"
+)
+
+func withContainerd(context.Context, []string) error { return errors.New("containerd takes Linux") }
