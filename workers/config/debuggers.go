@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"bulkhead/workers/catalog/debuggers"
 )
@@ -35,10 +34,7 @@ func debugAdapter(name string, raw any, at place) (a debuggers.Adapter, err erro
 			parsed, err = list(text(fileEnding))(raw, at)
 			a.Extensions, _ = parsed.([]string)
 		case "timeout":
-			parsed, _ = count(raw, at)
-			if a.Timeout, _ = parsed.(int); a.Timeout < 1 || a.Timeout > debuggers.MaxTimeout {
-				err = fmt.Errorf("it must be a whole number of seconds from 1 to %d", debuggers.MaxTimeout)
-			}
+			a.Timeout, err = secondsUpTo(debuggers.MaxTimeout, raw, at)
 		case "launch":
 			if encoded, bad := json.Marshal(raw); bad != nil || json.Unmarshal(encoded, &a.Launch) != nil {
 				err = errors.New("it must be a table of the adapter's launch arguments")

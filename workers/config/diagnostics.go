@@ -25,11 +25,8 @@ func diagnostics(raw any, at place) (any, error) {
 			setting.AfterEdits = new(on == true)
 			return err
 		case "timeout":
-			seconds, _ := count(raw, at)
-			if setting.Timeout, _ = seconds.(int); setting.Timeout < 1 || setting.Timeout > checkers.MaxTimeout {
-				return fmt.Errorf("it must be a whole number of seconds from 1 to %d", checkers.MaxTimeout)
-			}
-			return nil
+			setting.Timeout, err = secondsUpTo(checkers.MaxTimeout, raw, at)
+			return err
 		}
 		setting.Languages[name], err = checkedLanguage(name, raw, at)
 		return err

@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"bulkhead/workers/catalog/servers"
 )
@@ -14,13 +13,6 @@ func languageServers(raw any, at place) (any, error) {
 		return servers.Setting{Auto: new(on == true)}, nil
 	}
 	setting := servers.Setting{Languages: map[string]servers.Language{}}
-	seconds := func(into *int, raw any) error {
-		n, _ := count(raw, at)
-		if *into, _ = n.(int); *into < 1 || *into > servers.MaxTimeout {
-			return fmt.Errorf("it must be a whole number of seconds from 1 to %d", servers.MaxTimeout)
-		}
-		return nil
-	}
 	err := checkerEntries(raw, func(name string, raw any) (err error) {
 		switch name {
 		case "auto":
@@ -28,9 +20,11 @@ func languageServers(raw any, at place) (any, error) {
 			setting.Auto = new(on == true)
 			return err
 		case "timeout":
-			return seconds(&setting.Timeout, raw)
+			setting.Timeout, err = secondsUpTo(servers.MaxTimeout, raw, at)
+			return err
 		case "wait":
-			return seconds(&setting.Wait, raw)
+			setting.Wait, err = secondsUpTo(servers.MaxTimeout, raw, at)
+			return err
 		}
 		setting.Languages[name], err = servedLanguage(name, raw, at)
 		return err

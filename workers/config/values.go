@@ -287,3 +287,11 @@ func profile(s string) (string, error) {
 
 // verbatim is for hosts and proxies, which only the code that dials them may read.
 func verbatim(s string) (string, error) { return s, nil }
+
+func secondsUpTo(most int, raw any, at place) (int, error) {
+	n, _ := count(raw, at)
+	if seconds, _ := n.(int); seconds >= 1 && seconds <= most {
+		return seconds, nil
+	}
+	return 0, fmt.Errorf("it must be a whole number of seconds from 1 to %d", most)
+}

@@ -4,7 +4,6 @@ package shell
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"time"
 
@@ -14,54 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// streams joins a user's command to the worker, by pipes and perhaps a terminal.
-type streams struct {
-	// child is the command's standard input, output and error.
-	child [3]*os.File
-	// terminal is the command's side of its terminal, if it has one.
-	terminal *os.File
-	// The worker's sides. An output that goes to the terminal is nil.
-	stdin, stdout, stderr *os.File
-	// screen reads the terminal. keyboard is a second handle on it, which keeps it
-	// from hanging up on a command that merely closed its streams.
-	screen, keyboard *os.File
-}
+// console is the command's side of a pseudo-terminal.
+type console = os.File
 
-func connect(terminal *relayed.Terminal) (_ *streams, err error) {
-	s := &streams{}
-	defer func() {
-		if err != nil {
-			closeAll(s.child[:]...)
-			closeAll(s.terminal, s.stdin, s.stdout, s.stderr, s.screen, s.keyboard)
-		}
-	}()
-	var attached [3]bool
-	if terminal != nil {
-		attached = [3]bool{terminal.Stdin, terminal.Stdout, terminal.Stderr}
-	}
-	if attached != [3]bool{} {
-		if err := s.openTerminal(terminal.Size); err != nil {
-			return nil, fmt.Errorf("cannot make a terminal in the sandbox: %w", err)
-		}
-	}
-	for fd, ours := range []**os.File{&s.stdin, &s.stdout, &s.stderr} {
-		switch {
-		case attached[fd]:
-			s.child[fd] = s.terminal
-		case fd == 0:
-			s.child[fd], *ours, err = os.Pipe()
-		default:
-			*ours, s.child[fd], err = os.Pipe()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if attached[0] {
-		s.stdin = s.keyboard
-	}
-	return s, nil
-}
+func (s *streams) terminalFile() *os.File { return s.terminal }
 
 func (s *streams) openTerminal(size relayed.Size) error {
 	master, terminal, err := pty.Open()
@@ -95,16 +50,11 @@ func (s *streams) resize(size relayed.Size) {
 	}
 }
 
-func (s *streams) endInput() {
-	if s.stdin == s.keyboard {
-		_, _ = s.keyboard.WriteString("\x04") // Ctrl-D
-		return
-	}
-	s.stdin.Close()
-}
-
 // endKeys end a terminal's input.
 var endKeys = []string{"ctrl+d"}
+
+// endText is those keys as they are typed.
+const endText = "\x04"
 
 // writeInput gives up after inputPatience, or when ctx ends, with os.ErrDeadlineExceeded.
 func (s *streams) writeInput(ctx context.Context, text string) (int, error) {
@@ -118,4 +68,4 @@ func (s *streams) writeInput(ctx context.Context, text string) (int, error) {
 }
 
 // abandon closes the worker's sides, for a command that did not start.
-func (s *streams) abandon() { closeAll(s.stdin, s.stdout, s.stderr, s.screen, s.keyboard) }
+func (s *streams) abandon() { closeAll(s.terminal, s.stdin, s.stdout, s.stderr, s.screen, s.keyboard) }

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -12,16 +11,6 @@ import (
 
 	"bulkhead/workers/catalog/relayed"
 )
-
-// streams joins a command to the worker, by pipes and perhaps a terminal.
-type streams struct {
-	// child is the command's standard input, output and error. One that is the terminal is nil.
-	child    [3]*os.File
-	terminal *console
-	// The worker's sides. An output that goes to the terminal is nil.
-	stdin, stdout, stderr *os.File
-	screen, keyboard      *os.File
-}
 
 // console is a pseudoconsole.
 type console struct {
@@ -46,40 +35,8 @@ func (c *console) close() {
 	}
 }
 
-func connect(terminal *relayed.Terminal) (_ *streams, err error) {
-	s := &streams{}
-	defer func() {
-		if err != nil {
-			closeAll(s.child[:]...)
-			s.abandon()
-		}
-	}()
-	var attached [3]bool
-	if terminal != nil {
-		attached = [3]bool{terminal.Stdin, terminal.Stdout, terminal.Stderr}
-	}
-	if attached != [3]bool{} {
-		if err := s.openTerminal(terminal.Size); err != nil {
-			return nil, fmt.Errorf("cannot make a terminal in the sandbox: %w", err)
-		}
-	}
-	for fd, ours := range []**os.File{&s.stdin, &s.stdout, &s.stderr} {
-		switch {
-		case attached[fd]:
-		case fd == 0:
-			s.child[fd], *ours, err = os.Pipe()
-		default:
-			*ours, s.child[fd], err = os.Pipe()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if attached[0] {
-		s.stdin = s.keyboard
-	}
-	return s, nil
-}
+// terminalFile is nil, since a pseudoconsole stands for each stream that is not given.
+func (*streams) terminalFile() *os.File { return nil }
 
 func (s *streams) openTerminal(size relayed.Size) (err error) {
 	if kernel32.NewProc("CreatePseudoConsole").Find() != nil {
@@ -118,13 +75,8 @@ func (s *streams) resize(size relayed.Size) {
 // endKeys end a terminal's input.
 var endKeys = []string{"ctrl+z", "enter"}
 
-func (s *streams) endInput() {
-	if s.stdin == s.keyboard {
-		_, _ = s.keyboard.WriteString("\x1a\r")
-		return
-	}
-	s.stdin.Close()
-}
+// endText is those keys as they are typed.
+const endText = "\x1a\r"
 
 // writeInput gives up after inputPatience, or when ctx ends, with os.ErrDeadlineExceeded.
 func (s *streams) writeInput(ctx context.Context, text string) (n int, err error) {

@@ -86,35 +86,20 @@ func (c *console) pair(service bots.Service, maxCost float64) error {
 }
 
 func (c *console) listPairingsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the paired users of all workspaces",
-		Args:  takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			folder, err := chat.Usual()
-			if err != nil {
-				return err
-			}
-			all, err := folder.List()
-			rows := [][]string{{"USER", "NAME", "CHAT", "PAIRED", "PROFILE", "HOSTS", "WORKSPACE"}}
-			for _, p := range all {
-				rows = append(rows, []string{p.ID(), cmp.Or(p.Name, "-"), p.Chat, p.Paired.Local().Format(minutes), p.Profile, cmp.Or(strings.Join(p.Hosts, ","), "-"), p.Workspace})
-			}
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return c.print(show.JSON(all, "  "))
-			case len(all) == 0:
-				return c.print("Nobody is paired.\n", nil)
-			}
-			return c.print(table(rows), nil)
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return cmd
+	cmd := &cobra.Command{Use: "list", Short: "List the paired users of all workspaces", Args: takes(0, 0)}
+	return listing(c, cmd, "Nobody is paired.", func([]string) ([]chat.Pairing, error) {
+		folder, err := chat.Usual()
+		if err != nil {
+			return nil, err
+		}
+		return folder.List()
+	}, func(all []chat.Pairing) string {
+		rows := [][]string{{"USER", "NAME", "CHAT", "PAIRED", "PROFILE", "HOSTS", "WORKSPACE"}}
+		for _, p := range all {
+			rows = append(rows, []string{p.ID(), cmp.Or(p.Name, "-"), p.Chat, p.Paired.Local().Format(minutes), p.Profile, cmp.Or(strings.Join(p.Hosts, ","), "-"), p.Workspace})
+		}
+		return table(rows)
+	})
 }
 
 func (c *console) unpairCommand() *cobra.Command {

@@ -15,6 +15,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/remote"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
@@ -210,3 +211,5 @@ func (c *console) print(text string, err error) error {
 func usageError(lines ...string) error {
 	return &api.Error{Message: strings.Join(lines, "\n"), Usage: true}
 }
+
+func (c *console) say(line string, err error) error { return c.print(show.Line(line)+"\n", err) }

@@ -117,45 +117,34 @@ func (c *console) addJob(job cron.Job) error {
 }
 
 func (c *console) listJobsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the jobs of every workspace, with their next and last runs",
-		Args:  takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			jobs, err := cron.List(time.Now())
-			if err != nil {
-				return err
+	cmd := &cobra.Command{Use: "list", Short: "List the jobs of every workspace, with their next and last runs", Args: takes(0, 0)}
+	return listing(c, cmd, "There are no jobs. `bulkhead cron add` makes one.", func([]string) ([]cron.Status, error) {
+		jobs, err := cron.List(time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if err := c.sharedRuns().AddOthers(c.interruptible(), jobs); err != nil {
+			c.warn(err.Error())
+		}
+		return jobs, nil
+	}, func(jobs []cron.Status) string {
+		rows := [][]string{{"NAME", "SCHEDULE", "NEXT", "LAST", "PROFILE", "WORKSPACE", "PROMPT"}}
+		for _, job := range jobs {
+			next, last := job.Next.Format(jobTime), "-"
+			if job.Problem != "" {
+				next = "never"
+				c.warn(job.Problem)
 			}
-			if err := c.sharedRuns().AddOthers(c.interruptible(), jobs); err != nil {
-				c.warn(err.Error())
-			}
-			if asJSON {
-				return c.print(show.JSON(jobs, "  "))
-			} else if len(jobs) == 0 {
-				return c.print("There are no jobs. `bulkhead cron add` makes one.\n", nil)
-			}
-			rows := [][]string{{"NAME", "SCHEDULE", "NEXT", "LAST", "PROFILE", "WORKSPACE", "PROMPT"}}
-			for _, job := range jobs {
-				next, last := job.Next.Format(jobTime), "-"
-				if job.Problem != "" {
-					next = "never"
-					c.warn(job.Problem)
+			if len(job.Runs) > 0 {
+				run := job.Runs[0]
+				if last = string(run.Outcome) + " " + run.Started.In(job.Next.Location()).Format(minutes); run.Server != serverName() {
+					last += " on " + run.Server
 				}
-				if len(job.Runs) > 0 {
-					run := job.Runs[0]
-					if last = string(run.Outcome) + " " + run.Started.In(job.Next.Location()).Format(minutes); run.Server != serverName() {
-						last += " on " + run.Server
-					}
-				}
-				rows = append(rows, []string{job.Name, job.Schedule, next, last, job.Profile, job.Workspace, show.Clip(show.Line(strings.Join(strings.Fields(job.Prompt), " ")), 40)})
 			}
-			return c.print(table(rows), nil)
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return cmd
+			rows = append(rows, []string{job.Name, job.Schedule, next, last, job.Profile, job.Workspace, show.Clip(show.Line(strings.Join(strings.Fields(job.Prompt), " ")), 40)})
+		}
+		return table(rows)
+	})
 }
 
 func (c *console) runJobCommand() *cobra.Command {

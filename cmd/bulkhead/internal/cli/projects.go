@@ -33,34 +33,17 @@ func (c *console) occupy() {
 }
 
 func (c *console) listProjectsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the workspaces that Bulkhead has been used in",
-		Args:  takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			projects, err := storage.Projects()
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return c.print(show.JSON(projects, "  "))
-			case len(projects) == 0:
-				return c.print("There are no projects.\n", nil)
+	cmd := &cobra.Command{Use: "list", Short: "List the workspaces that Bulkhead has been used in", Args: takes(0, 0)}
+	return listing(c, cmd, "There are no projects.", func([]string) ([]storage.Project, error) { return storage.Projects() }, func(projects []storage.Project) string {
+		rows := [][]string{{"LAST USED", "SESSIONS", "WORKSPACE"}}
+		for _, p := range projects {
+			if p.Gone {
+				p.Workspace += " (gone)"
 			}
-			rows := [][]string{{"LAST USED", "SESSIONS", "WORKSPACE"}}
-			for _, p := range projects {
-				if p.Gone {
-					p.Workspace += " (gone)"
-				}
-				rows = append(rows, []string{p.Used.Local().Format(minutes), strconv.Itoa(p.Sessions), p.Workspace})
-			}
-			return c.print(table(rows), nil)
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return cmd
+			rows = append(rows, []string{p.Used.Local().Format(minutes), strconv.Itoa(p.Sessions), p.Workspace})
+		}
+		return table(rows)
+	})
 }
 
 func (c *console) pullCommand() *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/cmd/bulkhead/internal/userfile"
+	fetched "bulkhead/workers/catalog/hub"
 	"bulkhead/workers/config"
 )
 
@@ -71,37 +72,21 @@ func (c *console) addScope(cmd *cobra.Command, usual string) func() ([]hub.Shelf
 	}
 }
 
-func (c *console) say(line string, err error) error { return c.print(show.Line(line)+"\n", err) }
-
 func (c *console) skillSearchCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "search [WORD...]",
-		Short: "List the catalogue's skills that have all of the words",
-		RunE: func(_ *cobra.Command, words []string) error {
-			h, ctx, err := c.openHub(false)
-			if err != nil {
-				return err
-			}
-			found, err := h.Search(ctx, words)
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return c.print(show.JSON(found, "  "))
-			case len(found) == 0:
-				return c.say("No skill fits.", nil)
-			}
-			rows := [][]string{{"NAME", "DESCRIPTION"}}
-			for _, e := range found {
-				rows = append(rows, []string{e.Name, show.Clip(strings.Join(strings.Fields(e.Description), " "), 100)})
-			}
-			return c.print(table(rows), nil)
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return cmd
+	cmd := &cobra.Command{Use: "search [WORD...]", Short: "List the catalogue's skills that have all of the words"}
+	return listing(c, cmd, "No skill fits.", func(words []string) ([]fetched.Entry, error) {
+		h, ctx, err := c.openHub(false)
+		if err != nil {
+			return nil, err
+		}
+		return h.Search(ctx, words)
+	}, func(found []fetched.Entry) string {
+		rows := [][]string{{"NAME", "DESCRIPTION"}}
+		for _, e := range found {
+			rows = append(rows, []string{e.Name, show.Clip(strings.Join(strings.Fields(e.Description), " "), 100)})
+		}
+		return table(rows)
+	})
 }
 
 func (c *console) skillAddCommand() *cobra.Command {

@@ -96,36 +96,24 @@ func hostRules(given []string) (rules []string, _ error) {
 }
 
 func (c *console) listTokensCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the tokens of all workspaces",
-		Args:  takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			file, err := tokens.Usual()
-			if err != nil {
-				return err
-			}
-			all, err := file.List()
-			rows := [][]string{{"NAME", "CREATED", "PROFILE", "HOSTS", "WORKSPACES"}}
-			for i, t := range all {
-				all[i].Hash = ""
-				rows = append(rows, []string{t.Name, t.Created.Local().Format(minutes), t.Profile, cmp.Or(strings.Join(t.Hosts, ","), "-"), strings.Join(t.Workspaces, ", ")})
-			}
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return c.print(show.JSON(all, "  "))
-			case len(all) == 0:
-				return c.print("There are no tokens.\n", nil)
-			}
-			return c.print(table(rows), nil)
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return cmd
+	cmd := &cobra.Command{Use: "list", Short: "List the tokens of all workspaces", Args: takes(0, 0)}
+	return listing(c, cmd, "There are no tokens.", func([]string) ([]tokens.Token, error) {
+		file, err := tokens.Usual()
+		if err != nil {
+			return nil, err
+		}
+		all, err := file.List()
+		for i := range all {
+			all[i].Hash = ""
+		}
+		return all, err
+	}, func(all []tokens.Token) string {
+		rows := [][]string{{"NAME", "CREATED", "PROFILE", "HOSTS", "WORKSPACES"}}
+		for _, t := range all {
+			rows = append(rows, []string{t.Name, t.Created.Local().Format(minutes), t.Profile, cmp.Or(strings.Join(t.Hosts, ","), "-"), strings.Join(t.Workspaces, ", ")})
+		}
+		return table(rows)
+	})
 }
 
 func (c *console) revokeTokenCommand() *cobra.Command {

@@ -33,7 +33,7 @@ func (s Style) Approval(call api.Call, approval api.Approval, session api.Sessio
 	}
 	const frameRows = 8
 	if s.Rows > 0 && rows+frameRows > s.Rows {
-		card.WriteString(s.paint(caution, "  ! This is longer than the screen ("+count(len(body), "line")+"). Scroll up to read all of it.") + "\n")
+		card.WriteString(s.paint(caution, "  ! This is longer than the screen ("+Count(len(body), "line")+"). Scroll up to read all of it.") + "\n")
 	}
 	if reminder := s.Reminder(session.Sandbox); reminder != "" {
 		card.WriteString("  " + reminder)

@@ -116,7 +116,7 @@ func subject(call api.Call, workspace string) string {
 func headline(text string) string {
 	text = strings.TrimSpace(text)
 	if more := strings.Count(text, "\n"); more > 0 {
-		return firstLine(text) + " … (" + count(more, "more line") + ")"
+		return firstLine(text) + " … (" + Count(more, "more line") + ")"
 	}
 	return text
 }
@@ -238,7 +238,7 @@ func (s Style) Excerpt(text string) (out string) {
 		out += s.paint(quiet, "  │ ") + Clip(Prose(line), 300) + "\n"
 	}
 	if more := len(lines) - most; more > 0 {
-		out += s.Note("  … " + count(more, "more line"))
+		out += s.Note("  … " + Count(more, "more line"))
 	}
 	return out
 }

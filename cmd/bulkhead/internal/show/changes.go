@@ -24,7 +24,7 @@ func (s Style) Changes(changes *api.Changes) string {
 	if s.PodEnds {
 		hint = " in the pod"
 	}
-	out := s.paint(strong, count(changes.Total, "change")) + s.paint(quiet, Line(hint)) + "\n" + s.changed(*changes, "undo leaves it")
+	out := s.paint(strong, Count(changes.Total, "change")) + s.paint(quiet, Line(hint)) + "\n" + s.changed(*changes, "undo leaves it")
 	title := s.paint(strong+";"+caution, "! Review these first. They can run by themselves later, outside the sandbox:") + "\n"
 	for _, f := range changes.Files {
 		if f.Runs != "" {
@@ -97,7 +97,7 @@ func (s Style) Checkpoints(all []relayed.Checkpoint) (out string) {
 	}
 	for _, c := range all {
 		out += fmt.Sprintf("%4d  %s  %-4s  %-7s  %11s  %s\n", c.ID, time.Unix(c.Time, 0).Format("2006-01-02 15:04"),
-			Line(c.Kind), Line(c.State), count(c.Files, "change"), Clip(Line(c.Title), 60))
+			Line(c.Kind), Line(c.State), Count(c.Files, "change"), Clip(Line(c.Title), 60))
 	}
 	return out
 }

@@ -54,7 +54,7 @@ func (c Crew) upwards(name string, visit func(*Subagent)) {
 // Tally lists what it has used.
 func (s Subagent) Tally() []string {
 	u := s.Usage
-	parts := []string{count(s.Calls, "call"), tokens(u.InputTokens+u.CacheReadTokens+u.CacheWriteTokens+u.OutputTokens) + " tokens"}
+	parts := []string{Count(s.Calls, "call"), tokens(u.InputTokens+u.CacheReadTokens+u.CacheWriteTokens+u.OutputTokens) + " tokens"}
 	if u.Cost > 0 {
 		parts = append(parts, cost(u))
 	}

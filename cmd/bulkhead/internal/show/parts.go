@@ -19,15 +19,12 @@ func Tokens(n int64) string { return tokens(n) }
 // Cost is an amount of money, or says that it is not known.
 func Cost(usage wire.Usage) string { return cost(usage) }
 
-// Count is a number and its noun.
-func Count(n int, noun string) string { return count(n, noun) }
-
 // Images mentions those of a result, which no terminal shows. It is empty if there are none.
 func Images(result api.Result) string {
 	if result.Images == 0 {
 		return ""
 	}
-	return count(result.Images, "image") + " for the model"
+	return Count(result.Images, "image") + " for the model"
 }
 
 // Weakness names a sandbox below full strength, and on later lines its gaps and their fix.

@@ -73,7 +73,7 @@ func (s Style) Verification(v saved.Verification) string {
 	} else if v.SignedFrom > 1 {
 		signed = fmt.Sprintf(", signed from record %d on", v.SignedFrom)
 	}
-	return s.paint(good, "✓") + " " + Line(v.Session) + ": whole, " + count(v.Records, "record") + signed + "\n"
+	return s.paint(good, "✓") + " " + Line(v.Session) + ": whole, " + Count(v.Records, "record") + signed + "\n"
 }
 
 // Waiting lists what a project's settings would do once they are trusted.

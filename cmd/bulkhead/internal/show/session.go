@@ -71,7 +71,7 @@ func (s Style) Closing(session string, usage wire.Usage) string {
 		input += " (" + tokens(usage.CacheReadTokens) + " cached)"
 	}
 	return s.Note(fmt.Sprintf("%s · %s, %s out · %s · session %s",
-		count(usage.Requests, "request"), input, tokens(usage.OutputTokens), cost(usage), session))
+		Count(usage.Requests, "request"), input, tokens(usage.OutputTokens), cost(usage), session))
 }
 
 func tokens(n int64) string {

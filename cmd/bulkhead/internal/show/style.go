@@ -62,7 +62,8 @@ func hanging(message, indent string) string {
 	return strings.ReplaceAll(Prose(strings.TrimSpace(message)), "\n", "\n"+indent) + "\n"
 }
 
-func count(n int, noun string) string {
+// Count is a number and its noun.
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -7,22 +7,10 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// Terminal is the controlling terminal, which is there even when streams are redirected.
-type Terminal struct {
-	file *os.File
-	turns
-
-	mu sync.Mutex
-	// before is the mode to go back to, while a question is open.
-	before *unix.Termios
-	closed bool
-}
 
 // Open opens the controlling terminal.
 func Open() (*Terminal, error) {
@@ -30,46 +18,20 @@ func Open() (*Terminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Terminal{file: file}, nil
+	return &Terminal{file: file, keys: file}, nil
 }
 
-func (t *Terminal) keyboard() *os.File { return t.file }
-
-// singleKeys has keys arrive one by one and unechoed. Ctrl-C still interrupts.
-func (t *Terminal) singleKeys() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.closed {
-		return os.ErrClosed
-	}
-	fd := int(t.file.Fd())
-	now, err := unix.IoctlGetTermios(fd, getMode)
+func setSingleKeys(keys *os.File) (putBack func(), _ error) {
+	fd := int(keys.Fd())
+	before, err := unix.IoctlGetTermios(fd, getMode)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if t.before == nil {
-		t.before = new(*now)
-	}
+	now := *before
 	now.Lflag &^= unix.ICANON | unix.ECHO
 	now.Cc[unix.VMIN], now.Cc[unix.VTIME] = 1, 0
-	return unix.IoctlSetTermios(fd, setMode, now)
-}
-
-func (t *Terminal) restore() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.before != nil {
-		_ = unix.IoctlSetTermios(int(t.file.Fd()), setMode, t.before) // fails only on a terminal that is gone
-		t.before = nil
-	}
-}
-
-// Release puts the terminal's mode back for good, even while a question is open.
-func (t *Terminal) Release() {
-	t.mu.Lock()
-	t.closed = true
-	t.mu.Unlock()
-	t.restore()
+	putBack = func() { _ = unix.IoctlSetTermios(fd, setMode, before) } // fails only on a terminal that is gone
+	return putBack, unix.IoctlSetTermios(fd, setMode, &now)
 }
 
 // read returns what is typed within wait, which is empty if nothing is.

@@ -44,7 +44,7 @@ func (t *Terminal) judgePlan(ctx context.Context, card string, call api.Call, wo
 			}
 		case "edit":
 			e := editor.ForPlan(ctx, workspace, show.Plan(call))
-			e.SetStdin(t.keyboard())
+			e.SetStdin(t.keys)
 			e.SetStdout(t.file)
 			e.SetStderr(t.file)
 			if answer.Note, err = e.Changed(e.Run()); err != nil {

@@ -6,25 +6,12 @@ import (
 	"io"
 	"os"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf16"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
-	"golang.org/x/term"
 )
-
-// Terminal is the console, which is there even when streams are redirected.
-type Terminal struct {
-	file, keys *os.File
-	turns
-
-	mu sync.Mutex
-	// before is the mode to go back to, while a question is open.
-	before *uint32
-	closed bool
-}
 
 // Open opens the console.
 func Open() (*Terminal, error) {
@@ -43,40 +30,14 @@ func Open() (*Terminal, error) {
 	return &Terminal{file: file, keys: keys}, nil
 }
 
-func (t *Terminal) keyboard() *os.File { return t.keys }
-
-// singleKeys has keys arrive one by one and unechoed, and an arrow as its sequence. Ctrl-C still interrupts.
-func (t *Terminal) singleKeys() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.closed {
-		return os.ErrClosed
+// setSingleKeys also has an arrow arrive as its sequence.
+func setSingleKeys(keys *os.File) (putBack func(), _ error) {
+	console, before := windows.Handle(keys.Fd()), uint32(0)
+	if err := windows.GetConsoleMode(console, &before); err != nil {
+		return nil, err
 	}
-	var mode uint32
-	if err := windows.GetConsoleMode(windows.Handle(t.keys.Fd()), &mode); err != nil {
-		return err
-	}
-	if t.before == nil {
-		t.before = new(mode)
-	}
-	return windows.SetConsoleMode(windows.Handle(t.keys.Fd()), mode&^(windows.ENABLE_LINE_INPUT|windows.ENABLE_ECHO_INPUT)|windows.ENABLE_VIRTUAL_TERMINAL_INPUT)
-}
-
-func (t *Terminal) restore() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.before != nil {
-		_ = windows.SetConsoleMode(windows.Handle(t.keys.Fd()), *t.before) // fails only on a console that is gone
-		t.before = nil
-	}
-}
-
-// Release puts the console's mode back for good, even while a question is open.
-func (t *Terminal) Release() {
-	t.mu.Lock()
-	t.closed = true
-	t.mu.Unlock()
-	t.restore()
+	putBack = func() { _ = windows.SetConsoleMode(console, before) } // fails only on a console that is gone
+	return putBack, windows.SetConsoleMode(console, before&^(windows.ENABLE_LINE_INPUT|windows.ENABLE_ECHO_INPUT)|windows.ENABLE_VIRTUAL_TERMINAL_INPUT)
 }
 
 // read returns what is typed within wait, which is empty if nothing is.
@@ -148,25 +109,4 @@ func readable(console *os.File, wait time.Duration) (bool, error) {
 			return false, err
 		}
 	}
-}
-
-// Foreground reports whether f is a terminal.
-func Foreground(f *os.File) bool { return Is(f) }
-
-// Raw passes every key on as it is. Output has a mode of its own here, which stays. restore may be called more than once.
-func Raw(f *os.File, _ bool) (restore func(), err error) {
-	before, err := term.MakeRaw(int(f.Fd()))
-	if err != nil {
-		return nil, err
-	}
-	return sync.OnceFunc(func() { _ = term.Restore(int(f.Fd()), before) }), nil
-}
-
-// takesEscapes turns them on, since an older console would print them.
-func takesEscapes(f *os.File) bool {
-	const wanted = windows.ENABLE_PROCESSED_OUTPUT | windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING
-	console, mode := windows.Handle(f.Fd()), uint32(0)
-	// The same bits mean something else to a console's input, which has no screen.
-	return windows.GetConsoleScreenBufferInfo(console, new(windows.ConsoleScreenBufferInfo)) == nil &&
-		windows.GetConsoleMode(console, &mode) == nil && windows.SetConsoleMode(console, mode|wanted) == nil
 }
