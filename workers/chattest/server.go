@@ -40,18 +40,6 @@ type Message struct {
 // Button is a button under a message.
 type Button struct{ Label, Data string }
 
-// Failure is what goes wrong with one request.
-type Failure struct {
-	// Status is the answer's. With 429 requests are refused for Wait, in every chat if Global.
-	Status int
-	Wait   time.Duration
-	Global bool
-	// Lost carries the request out, and drops the connection in place of the answer.
-	Lost bool
-	// Location goes with a redirect.
-	Location string
-}
-
 // The kinds of request, for Fail and Count.
 const (
 	Send, Edit, Ack = "send", "edit", "ack"
@@ -148,23 +136,6 @@ func (s *Server) do(change func()) {
 	s.changed = make(chan struct{})
 }
 
-// await waits until done, which is called with the lock held, reports true. It is false if stop came first.
-func (s *Server) await(stop <-chan struct{}, done func() bool) bool {
-	for {
-		s.mu.Lock()
-		ok, changed := done(), s.changed
-		s.mu.Unlock()
-		if ok {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-stop:
-			return false
-		}
-	}
-}
-
 func (s *Server) nextID() string {
 	s.serial++
 	return strconv.Itoa(s.serial)
@@ -211,33 +182,9 @@ func (s *Server) Redeliver() {
 	})
 }
 
-// Drop closes every connection without a word.
-func (s *Server) Drop() {
-	var all []net.Conn
-	s.do(func() {
-		for conn := range s.conns {
-			all = append(all, conn)
-		}
-	})
-	for _, conn := range all {
-		_ = conn.Close()
-	}
-}
-
-// Revoke makes the token a wrong one.
-func (s *Server) Revoke() { s.do(func() { s.revoked = true }) }
-
-// Block has a chat refuse the bot's messages.
-func (s *Server) Block(chat string) { s.do(func() { s.blocked[chat] = true }) }
-
 // Delete removes one of the bot's messages.
 func (s *Server) Delete(id string) {
 	s.do(func() { s.messages = slices.DeleteFunc(s.messages, func(m *Message) bool { return m.ID == id }) })
-}
-
-// Fail spoils the next requests of a kind, one for each failure.
-func (s *Server) Fail(kind string, failures ...Failure) {
-	s.do(func() { s.failures[kind] = append(s.failures[kind], failures...) })
 }
 
 // Count is how many requests of a kind there have been. Any counts connections.
@@ -275,56 +222,6 @@ func (s *Server) must(what string, done func() bool) {
 		})
 		s.t.Fatalf("gave up waiting for %s%s", what, all)
 	}
-}
-
-// Await returns the latest message in the chat that matches, once there is one.
-func (s *Server) Await(chat, what string, matches func(Message) bool) (found Message) {
-	s.t.Helper()
-	s.must(what, func() bool {
-		for _, found = range slices.Backward(s.in(chat)) {
-			if matches(found) {
-				return true
-			}
-		}
-		return false
-	})
-	return found
-}
-
-// AwaitCount waits for the nth request of a kind.
-func (s *Server) AwaitCount(kind string, n int) {
-	s.t.Helper()
-	s.must(fmt.Sprint(kind, " number ", n), func() bool { return s.counts[kind] >= n })
-}
-
-// AwaitAck returns what the user who pressed was shown.
-func (s *Server) AwaitAck(receipt string) (text string) {
-	s.t.Helper()
-	s.must("the answer to a press", func() bool {
-		if s.acks[receipt] != nil {
-			text = *s.acks[receipt]
-		}
-		return s.acks[receipt] != nil
-	})
-	return text
-}
-
-// admit counts a request, and returns how it must fail. A 429 that the client has earned fails the test.
-func (s *Server) admit(kind, chat string) (f Failure) {
-	s.counts[kind]++
-	if wait := max(time.Until(s.shut[kind+chat]), time.Until(s.shut[""])); wait > 0 && kind != Ack {
-		s.t.Errorf("%s: a request came %s before the limit's end", kind, wait)
-		return Failure{Status: http.StatusTooManyRequests, Wait: wait}
-	}
-	if queue := s.failures[kind]; len(queue) > 0 {
-		f, s.failures[kind] = queue[0], queue[1:]
-	}
-	if f.Global {
-		s.shut[""] = time.Now().Add(f.Wait)
-	} else if f.Wait > 0 {
-		s.shut[kind+chat] = time.Now().Add(f.Wait)
-	}
-	return f
 }
 
 func (s *Server) find(chat, id string) *Message {

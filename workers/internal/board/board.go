@@ -1,5 +1,6 @@
 // Package board keeps the task list and the notes that a session's agents share. It holds
 // nothing itself: each call comes with the board, and answers with the next, which the ledger keeps.
+// What is on the board is a model's text, and is not trusted.
 package board
 
 import (

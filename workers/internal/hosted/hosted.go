@@ -1,4 +1,5 @@
 // Package hosted is what the workers of MCP servers and plugins share: the program that the settings name, and the end of its output.
+// It trusts the settings, and not the program.
 package hosted
 
 import (

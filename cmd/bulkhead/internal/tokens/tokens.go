@@ -1,4 +1,5 @@
 // Package tokens keeps the bearer tokens of `bulkhead serve`, as hashes, in the state folder, which no worker sees.
+// It trusts that file, and nothing that a client presents.
 package tokens
 
 import (

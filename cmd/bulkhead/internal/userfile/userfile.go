@@ -1,5 +1,6 @@
 // Package userfile reads and changes the user's file of settings. It decides
 // nothing: the supervisor reads that file for itself.
+// It trusts the file, which is the user's own.
 package userfile
 
 import (
