@@ -16,8 +16,8 @@ const (
 	UserLabel = "bulkhead.user"
 	// FolderLabel names its folder, which is locked for as long as its launcher lives.
 	FolderLabel = "bulkhead.folder"
-	// WorkerLabel says what runs in it, for people.
-	WorkerLabel = "bulkhead.worker"
+	// workerLabel says what runs in it, for people.
+	workerLabel = "bulkhead.worker"
 )
 
 // Site is what a container depends on beside its grant.
@@ -75,11 +75,11 @@ func Describe(s sandbox.Spec, steps []plan.Step, site Site) Box {
 	grant, inside := s.Grant, plan.Inside(s.Program)
 	box := Box{Site: site, Name: filepath.Base(site.Folder), Exec: grant.Exec, PrivateTmp: grant.PrivateTmp,
 		Args:   slices.Concat([]string{inside}, s.Args, []string{plan.Contained}),
-		Labels: map[string]string{UserLabel: strconv.Itoa(site.UID), FolderLabel: site.Folder, WorkerLabel: filepath.Base(s.Program)},
+		Labels: map[string]string{UserLabel: strconv.Itoa(site.UID), FolderLabel: site.Folder, workerLabel: filepath.Base(s.Program)},
 		Limits: sandbox.Limits{TempMiB: grant.Limits.TempMiB,
 			Processes: cmp.Or(grant.Limits.Processes, site.Defaults.Processes), MemoryMiB: cmp.Or(grant.Limits.MemoryMiB, site.Defaults.MemoryMiB)}}
 	if len(s.Args) > 0 {
-		box.Labels[WorkerLabel] = s.Args[0]
+		box.Labels[workerLabel] = s.Args[0]
 	}
 	add := func(b Bind) {
 		box.Binds = append(slices.DeleteFunc(box.Binds, func(earlier Bind) bool { return sandbox.Within(earlier.Path, b.Path) }), b)

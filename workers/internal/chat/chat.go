@@ -40,34 +40,34 @@ type service interface {
 
 // Worker serves one service.
 func Worker(name bots.Service) sdk.Worker {
-	var started atomic.Pointer[Bot]
+	var started atomic.Pointer[bot]
 	return sdk.Worker{Tools: []sdk.Tool{
 		sdk.NewService(wire.ToolStart, func(_ context.Context, call sdk.Call, start wire.Start) (extension.Offer, error) {
 			var s bots.Settings
 			err := json.Unmarshal(start.Setup, &s)
-			started.Store(New(name, s, start.Secrets[s.TokenEnv], forward.Transport(call.Dial)))
+			started.Store(newBot(name, s, start.Secrets[s.TokenEnv], forward.Transport(call.Dial)))
 			return extension.Offer{Version: extension.OfferVersion}, err
 		}),
 		sdk.NewService(wire.ToolAsk, func(ctx context.Context, _ sdk.Call, ask bots.Ask) (bots.Answer, error) {
 			if bot := started.Load(); bot != nil {
-				return bot.Do(ctx, ask), nil
+				return bot.do(ctx, ask), nil
 			}
 			return bots.Answer{}, errors.New("the worker has not been started")
 		}),
 	}}
 }
 
-// Bot is one account at a service.
-type Bot struct {
+// bot is one account at a service.
+type bot struct {
 	service
 	token, variable string
 	// rejected is set for good, so that a bad token is sent once.
 	rejected atomic.Pointer[bots.Fault]
 }
 
-// New connects to nothing.
-func New(name bots.Service, s bots.Settings, token string, transport http.RoundTripper) *Bot {
-	b := &Bot{token: strings.TrimSpace(token), variable: s.TokenEnv}
+// newBot connects to nothing.
+func newBot(name bots.Service, s bots.Settings, token string, transport http.RoundTripper) *bot {
+	b := &bot{token: strings.TrimSpace(token), variable: s.TokenEnv}
 	// A redirect would take the token elsewhere.
 	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	if name == bots.Discord {
@@ -86,12 +86,12 @@ func New(name bots.Service, s bots.Settings, token string, transport http.RoundT
 	return b
 }
 
-func (b *Bot) reject(why string) {
+func (b *bot) reject(why string) {
 	b.rejected.Store(&bots.Fault{Kind: bots.Rejected, Text: fmt.Sprintf("%s\nPut the bot's token in %s, and start Bulkhead again.", why, b.variable)})
 }
 
-// Do carries out one request. It may be called from several goroutines, but with one Listen at a time.
-func (b *Bot) Do(ctx context.Context, ask bots.Ask) (answer bots.Answer) {
+// do carries out one request. It may be called from several goroutines, but with one Listen at a time.
+func (b *bot) do(ctx context.Context, ask bots.Ask) (answer bots.Answer) {
 	if fault := b.rejected.Load(); fault != nil {
 		return bots.Answer{Fault: fault}
 	}
@@ -119,7 +119,7 @@ func (b *Bot) Do(ctx context.Context, ask bots.Ask) (answer bots.Answer) {
 }
 
 // faultOf words an error without the token, which is in each of Telegram's addresses and may be echoed by any server.
-func (b *Bot) faultOf(err error) *bots.Fault {
+func (b *bot) faultOf(err error) *bots.Fault {
 	out := bots.Fault{Kind: bots.Passing, Text: err.Error()}
 	if known, ok := errors.AsType[*bots.Fault](err); ok {
 		out = *known

@@ -34,7 +34,7 @@ func TestMessagesButtonsAndEdits(t *testing.T) {
 			if press.User != "12" || press.Text != "d7" || press.Chat != chat {
 				r.Errorf("the press is %+v", press)
 			}
-			if answer := r.bot.Do(r.Context(), bots.Ask{Ack: &bots.Ack{Receipt: press.Receipt, Text: shown}}); answer.Fault != nil || r.AwaitAck(receipt) != shown {
+			if answer := r.bot.do(r.Context(), bots.Ask{Ack: &bots.Ack{Receipt: press.Receipt, Text: shown}}); answer.Fault != nil || r.AwaitAck(receipt) != shown {
 				r.Errorf("the answer to it: %v", answer.Fault)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 type rig struct {
 	*testing.T
 	*chattest.Server
-	bot    *Bot
+	bot    *bot
 	cursor string
 }
 
@@ -28,7 +28,7 @@ func newRig(t *testing.T, s *chattest.Server) *rig {
 func (r *rig) service() bots.Service { return bots.Service(r.Name) }
 
 func (r *rig) restart(token string) {
-	r.bot = New(r.service(), bots.Settings{URL: r.URL, TokenEnv: "BOT"}, token, &http.Transport{DisableKeepAlives: true})
+	r.bot = newBot(r.service(), bots.Settings{URL: r.URL, TokenEnv: "BOT"}, token, &http.Transport{DisableKeepAlives: true})
 }
 
 func onBoth(t *testing.T, test func(r *rig)) {
@@ -38,7 +38,7 @@ func onBoth(t *testing.T, test func(r *rig)) {
 }
 
 func (r *rig) listen() bots.Answer {
-	answer := r.bot.Do(r.Context(), bots.Ask{Listen: &bots.Listen{Cursor: r.cursor}})
+	answer := r.bot.do(r.Context(), bots.Ask{Listen: &bots.Listen{Cursor: r.cursor}})
 	if answer.Cursor != "" {
 		r.cursor = answer.Cursor
 	}
@@ -77,7 +77,7 @@ func (r *rig) hears(want ...string) {
 	}
 }
 
-func (r *rig) try(p bots.Post) bots.Answer { return r.bot.Do(r.Context(), bots.Ask{Post: &p}) }
+func (r *rig) try(p bots.Post) bots.Answer { return r.bot.do(r.Context(), bots.Ask{Post: &p}) }
 
 // post waits as it is told to.
 func (r *rig) post(p bots.Post) bots.Answer {

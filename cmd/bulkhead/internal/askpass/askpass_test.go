@@ -84,7 +84,7 @@ func TestAServerIsPrivateAndLeavesNothing(t *testing.T) {
 func FuzzPromptAndLine(f *testing.F) {
 	f.Add("(me@box) Code:\n\xff", "a\r\nb"+strings.Repeat("日", 400))
 	f.Fuzz(func(t *testing.T, text, typed string) {
-		if p := NewPrompt(text, ""); !utf8.ValidString(p.Text) || len(p.Text) > 3*maxPrompt || p.FromHost() && p.Kind != Secret {
+		if p := NewPrompt(text, ""); !utf8.ValidString(p.Text) || len(p.Text) > 3*maxPrompt || p.fromHost() && p.Kind != Secret {
 			t.Errorf("%+v", p)
 		}
 		if line := string(Line("").Add(typed).Back()); len(line) > maxAnswer || !utf8.ValidString(line) || strings.ContainsAny(line, "\r\n\x00") {

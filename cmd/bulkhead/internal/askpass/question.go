@@ -50,15 +50,15 @@ func NewPrompt(text, hint string) Prompt {
 		p.Kind = Notice
 	case hint == "confirm":
 		p.Kind = Confirm
-	case p.FromHost():
+	case p.fromHost():
 	case strings.Contains(last, "(yes/no"), strings.HasPrefix(last, "Please type 'yes'"):
 		p.Kind = Plain
 	}
 	return p
 }
 
-// FromHost reports whether ssh has marked the text as a server's own, with (USER@HOST).
-func (p Prompt) FromHost() bool { return strings.HasPrefix(p.Text, "(") }
+// fromHost reports whether ssh has marked the text as a server's own, with (USER@HOST).
+func (p Prompt) fromHost() bool { return strings.HasPrefix(p.Text, "(") }
 
 // Title says who asks.
 func (p Prompt) Title(host string) string {
@@ -73,7 +73,7 @@ func (p Prompt) Advice() string {
 	switch {
 	case p.Kind == Confirm:
 		return "Type yes or no."
-	case p.Kind == Secret && p.FromHost():
+	case p.Kind == Secret && p.fromHost():
 		return "The server wrote this question, and gets your answer."
 	case p.Kind == Secret:
 		return "Your answer goes to ssh, and is not kept."

@@ -32,8 +32,8 @@ func Open() (Folder, error) {
 	return Folder(filepath.Join(state, "cron")), err
 }
 
-// File is where a job is kept.
-func (f Folder) File(name string) string { return filepath.Join(string(f), "jobs", name+".json") }
+// file is where a job is kept.
+func (f Folder) file(name string) string { return filepath.Join(string(f), "jobs", name+".json") }
 
 type jobFile struct {
 	Version int `json:"v"`
@@ -47,7 +47,7 @@ func (f Folder) Add(j Job) (Job, error) {
 	j.Name = strings.ToLower(j.Name)
 	if err := j.check(); err != nil {
 		return j, usage(err)
-	} else if err := os.MkdirAll(filepath.Dir(f.File(j.Name)), 0o700); err != nil {
+	} else if err := os.MkdirAll(filepath.Dir(f.file(j.Name)), 0o700); err != nil {
 		return j, err
 	}
 	lock := flock.New(filepath.Join(string(f), "lock"))
@@ -55,14 +55,14 @@ func (f Folder) Add(j Job) (Job, error) {
 		return j, err
 	}
 	defer lock.Close()
-	if _, err := os.Lstat(f.File(j.Name)); err == nil {
+	if _, err := os.Lstat(f.file(j.Name)); err == nil {
 		return j, usage(fmt.Errorf("there is a job named %s already\nTo change it, remove it first: bulkhead cron remove %[1]s", j.Name))
 	} else if names, err := f.names(); err != nil {
 		return j, err
 	} else if len(names) >= maxJobs {
 		return j, fmt.Errorf("there are %d jobs, which is the limit", len(names))
 	}
-	if err := writeFile(f.File(j.Name), jobFile{version, j}); err != nil {
+	if err := writeFile(f.file(j.Name), jobFile{version, j}); err != nil {
 		return j, err
 	}
 	return f.Job(j.Name)
@@ -75,7 +75,7 @@ func (f Folder) Remove(name string) error {
 		return noJob(name)
 	}
 	j, unread := f.Job(name)
-	if err := os.Remove(f.File(name)); errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(f.file(name)); errors.Is(err, fs.ErrNotExist) {
 		return noJob(name)
 	} else if err != nil || unread != nil {
 		return err
@@ -93,7 +93,7 @@ func (f Folder) Job(name string) (Job, error) {
 	if checkName(name) != nil {
 		return Job{}, noJob(name)
 	}
-	content, err := plain.ReadFile(f.File(name), maxFile)
+	content, err := plain.ReadFile(f.file(name), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Job{}, noJob(name)
 	}
@@ -102,7 +102,7 @@ func (f Folder) Job(name string) (Job, error) {
 		j, err = parseJob(name, content)
 	}
 	if err != nil {
-		return Job{}, fmt.Errorf("cannot use %s: %w", f.File(name), err)
+		return Job{}, fmt.Errorf("cannot use %s: %w", f.file(name), err)
 	}
 	return j, nil
 }

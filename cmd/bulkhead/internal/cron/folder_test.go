@@ -18,25 +18,25 @@ func TestTheSamplesOpen(t *testing.T) {
 	sample := string(must(os.ReadFile("testdata/job-v1.json")))
 	f := Folder(t.TempDir())
 	j := must(f.Add(must(parseJob("nightly", []byte("\uFEFF"+strings.ReplaceAll(sample, "\n", "\r\n"))))))
-	equal(t, string(must(os.ReadFile(f.File("nightly")))), sample)
+	equal(t, string(must(os.ReadFile(f.file("nightly")))), sample)
 	equal(t, j.key(), "b12e932bcf7934c0f8dd13dd1fc46dd3")
 	check(t, os.MkdirAll(filepath.Dir(f.recordFile(j)), 0o700))
 	check(t, os.WriteFile(f.recordFile(j), must(os.ReadFile("testdata/record-v1.json")), 0o600))
 	check(t, f.keep(j, must(f.record(j))))
 	equal(t, string(must(os.ReadFile(f.recordFile(j)))), string(must(os.ReadFile("testdata/record-v1.json"))))
-	equal(t, must(f.List(j.Added))[0].Next.Format(time.RFC3339), "2026-01-01T02:30:00+01:00")
+	equal(t, must(f.list(j.Added))[0].Next.Format(time.RFC3339), "2026-01-01T02:30:00+01:00")
 
 	for change, want := range map[[2]string]string{
 		{`"v": 1`, `"v": 2`}: "format version 2", {`"max_cost"`, `"max_costs"`}: "max_costs", {`"nightly"`, `"other"`}: "its job's name",
 		{`"profile"`, `"profile": "ask", "profile"`}: "duplicate", {`}`, ``}: "EOF",
 	} {
-		check(t, os.WriteFile(f.File("nightly"), []byte(strings.Replace(sample, change[0], change[1], 1)), 0o600))
-		if problem := must(f.List(j.Added))[0].Problem; !strings.Contains(problem, want) {
+		check(t, os.WriteFile(f.file("nightly"), []byte(strings.Replace(sample, change[0], change[1], 1)), 0o600))
+		if problem := must(f.list(j.Added))[0].Problem; !strings.Contains(problem, want) {
 			t.Errorf("%q: %s", change, problem)
 		}
 	}
 	check(t, f.Remove("Nightly"))
-	equal(t, len(must(f.List(j.Added))), 0)
+	equal(t, len(must(f.list(j.Added))), 0)
 }
 
 func TestBadJobs(t *testing.T) {
@@ -63,7 +63,7 @@ func TestBadJobs(t *testing.T) {
 	wantError(t, err, "already")
 	wantError(t, f.Remove("../jobs/job"), "there is no job")
 	for n := 1; n < maxJobs; n++ {
-		check(t, os.WriteFile(f.File(fmt.Sprint(n)), nil, 0o600))
+		check(t, os.WriteFile(f.file(fmt.Sprint(n)), nil, 0o600))
 	}
 	good.Name = "more"
 	_, err = f.Add(good)

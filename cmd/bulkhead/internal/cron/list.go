@@ -27,11 +27,11 @@ func List(now time.Time) ([]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.List(now)
+	return f.list(now)
 }
 
-// List is the function of that name, for any folder.
-func (f Folder) List(now time.Time) ([]Status, error) {
+// list is the function of that name, for any folder.
+func (f Folder) list(now time.Time) ([]Status, error) {
 	names, err := f.names()
 	all := []Status{}
 	for _, name := range names {

@@ -84,7 +84,7 @@ func (s *scheduler) read() {
 		return !kept
 	})
 	for _, name := range names {
-		file, err := os.Stat(s.Folder.File(name))
+		file, err := os.Stat(s.Folder.file(name))
 		e := cmp.Or(s.entries[name], new(entry))
 		if err != nil || e.active.Load() || e.job != nil && sameFile(e.file, file) {
 			continue
@@ -180,8 +180,8 @@ func (h *held) catchUp(ctx context.Context, now time.Time) (*Result, error) {
 	return &Result{Run: run}, h.Folder.keep(h.job, h.record)
 }
 
-// Summary says in a line how a run ended.
-func (r Result) Summary() string {
+// summary says in a line how a run ended.
+func (r Result) summary() string {
 	line := string(r.Outcome)
 	if reason, _, _ := strings.Cut(r.Reason, "\n"); reason != "" {
 		line += ": " + reason
@@ -194,7 +194,7 @@ func (r Result) Summary() string {
 
 // tell logs a run's end, and reports it. Nothing in a report comes from the store.
 func (s *scheduler) tell(ctx context.Context, j Job, result *Result) {
-	s.logf(j, "%s", result.Summary())
+	s.logf(j, "%s", result.summary())
 	if j.Report == "" || result.Reason == errRemoved.Error() {
 		return
 	}
@@ -204,7 +204,7 @@ func (s *scheduler) tell(ctx context.Context, j Job, result *Result) {
 		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTime)
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { pause(sending, partingTime); cancel() })()
-		err = s.report(sending, j.Report, strings.TrimSpace(fmt.Sprintf("Job %s: %s\n\n%s", j.Name, result.Summary(), result.Text)))
+		err = s.report(sending, j.Report, strings.TrimSpace(fmt.Sprintf("Job %s: %s\n\n%s", j.Name, result.summary(), result.Text)))
 	}
 	if err != nil {
 		s.logf(j, "cannot report to %s: %v", j.Report, err)

@@ -122,7 +122,7 @@ func (w *world) serveFor(r *Runner, d time.Duration) string {
 func outcomes(r *Runner) string {
 	synctest.Wait()
 	var all []string
-	for _, run := range must(r.Folder.List(time.Now()))[0].Runs {
+	for _, run := range must(r.Folder.list(time.Now()))[0].Runs {
 		all = append(all, string(run.Outcome))
 	}
 	return strings.Join(all, " ")
@@ -169,7 +169,7 @@ func TestAFaultyFileIsLoggedOnceAndHoldsUpNoOther(t *testing.T) {
 		var log []string
 		r := w.server(newJob(t, "* * * * *"))
 		r.Log = func(line string) { w.note(&log, line) }
-		check(t, os.WriteFile(r.Folder.File("bad"), []byte("{"), 0o600))
+		check(t, os.WriteFile(r.Folder.file("bad"), []byte("{"), 0o600))
 		equal(t, w.serveFor(r, 90*time.Second), "00:01:00")
 		equal(t, strings.Count(w.take(&log), "job bad: cannot use"), 1)
 	})
@@ -181,7 +181,7 @@ func TestOnlyTheLatestMissedRunIsMadeUpAndOnlyWithinADay(t *testing.T) {
 		up, down := w.server(shared), w.server(shared)
 		time.Sleep(5*time.Hour + 30*time.Minute)
 		equal(t, w.serveFor(hourly, time.Minute), "05:30:00")
-		equal(t, must(hourly.Folder.List(time.Now()))[0].Runs[0].Due.Format(time.TimeOnly), "05:00:00")
+		equal(t, must(hourly.Folder.list(time.Now()))[0].Runs[0].Due.Format(time.TimeOnly), "05:00:00")
 		equal(t, w.serveFor(hourly, time.Minute), "")
 		equal(t, w.serveFor(up, time.Minute), "05:32:00")
 
@@ -207,7 +207,7 @@ func TestServersRunEachTimeOnceAndNeverAtOnce(t *testing.T) {
 		}
 		time.Sleep(70 * time.Second)
 		equal(t, w.take(&w.began), "00:01:00 00:03:00 00:05:00")
-		all := must(servers[0].Folder.List(time.Now()))
+		all := must(servers[0].Folder.list(time.Now()))
 		check(t, Store(w.ask).AddOthers(t.Context(), all))
 		equal(t, len(all[0].Runs), 3)
 	})
@@ -249,9 +249,9 @@ func TestARunStopsAtItsTimeoutAndWithItsJob(t *testing.T) {
 		j.Timeout = 30
 		r := w.server(j)
 		j = must(r.Folder.Job("job"))
-		equal(t, must(r.Now(t.Context(), j)).Summary(), "limit: it ran out of time (session s)")
+		equal(t, must(r.Now(t.Context(), j)).summary(), "limit: it ran out of time (session s)")
 		time.AfterFunc(5*time.Second, func() { check(t, r.Folder.Remove("job")) })
-		equal(t, must(r.Now(t.Context(), j)).Summary(), "interrupted: the job was removed or changed (session s)")
+		equal(t, must(r.Now(t.Context(), j)).summary(), "interrupted: the job was removed or changed (session s)")
 	})
 }
 
@@ -262,7 +262,7 @@ func TestAWorkspaceThatBecameALinkIsRefused(t *testing.T) {
 		equal(t, must(r.Now(t.Context(), j)).Outcome, relayed.RunDone)
 		check(t, os.Remove(j.Workspace))
 		check(t, os.Symlink(t.TempDir(), j.Workspace))
-		wantError(t, errors.New(must(r.Now(t.Context(), j)).Summary()), "failed: the workspace")
+		wantError(t, errors.New(must(r.Now(t.Context(), j)).summary()), "failed: the workspace")
 		equal(t, w.take(&w.began), "00:00:00")
 	})
 }

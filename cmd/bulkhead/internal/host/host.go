@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// MaxActive is the most sessions that are at work at once.
-	MaxActive = 64
+	// maxActive is the most sessions that are at work at once.
+	maxActive = 64
 	// maxUnused is how many sessions with no prompt yet one Cap's name may keep. A further one replaces the oldest.
 	maxUnused = 256
 )

@@ -191,13 +191,13 @@ func TestSessionsAtWorkAreLimitedAndLockedAgainstOtherHosts(t *testing.T) {
 	held, release := context.WithCancel(t.Context())
 	h := newHost(t, func(api.Role, api.Flags) error { <-held.Done(); return errNoSupervisor })
 	var first, last *Session
-	for i := range MaxActive + 1 {
+	for i := range maxActive + 1 {
 		var err error
 		last, err = h.Create(laptop())
 		if must(t, err); i == 0 {
 			first = last
 		}
-		if _, err = last.Prompt("go"); errors.Is(err, ErrLimit) != (i == MaxActive) {
+		if _, err = last.Prompt("go"); errors.Is(err, ErrLimit) != (i == maxActive) {
 			t.Fatalf("session %d gives %v", i, err)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"bulkhead/supervisor/api"
 )
 
-// MaxNote is the most bytes in the note of an answer.
-const MaxNote = 256 << 10
+// maxNote is the most bytes in the note of an answer.
+const maxNote = 256 << 10
 
 // Session is one session as one Cap may use it. It holds nothing, and needs no closing.
 type Session struct {
@@ -158,8 +158,8 @@ func (s *Session) Answer(answer api.Answer) error {
 		return refuse(ErrForbidden, "only the owner can save an approval, in a terminal\nAnswer once or session.")
 	case !slices.Contains([]api.Choice{api.Once, api.Session, api.No}, answer.Choice):
 		return refuse(ErrInvalid, "%.40q is not an answer\nUse once, session or no.", answer.Choice)
-	case len(answer.Note) > MaxNote:
-		return refuse(ErrInvalid, "the note has %d bytes, and the limit is %d", len(answer.Note), MaxNote)
+	case len(answer.Note) > maxNote:
+		return refuse(ErrInvalid, "the note has %d bytes, and the limit is %d", len(answer.Note), maxNote)
 	}
 	if t := s.host.turnOf(s.id); t != nil && t.answer(s.who, answer) {
 		return nil

@@ -72,8 +72,8 @@ func (t *turn) admit(text string) (first Event, err error) {
 	defer h.mu.Unlock()
 	if h.life.Err() != nil {
 		return first, refuse(ErrLimit, "the server is stopping")
-	} else if len(h.turns) >= MaxActive {
-		return first, refuse(ErrLimit, "%d sessions are at work, which is the limit\nTry again when one has finished.", MaxActive)
+	} else if len(h.turns) >= maxActive {
+		return first, refuse(ErrLimit, "%d sessions are at work, which is the limit\nTry again when one has finished.", maxActive)
 	} else if first, err = t.journal.append(api.Event{Type: EventPrompt, Text: shown}); err != nil {
 		return first, err
 	}

@@ -25,8 +25,8 @@ type Shelf struct {
 	Project bool
 }
 
-// Dir is the folder's path.
-func (s Shelf) Dir() string { return filepath.Join(s.Top, ".agents", "skills") }
+// dir is the folder's path.
+func (s Shelf) dir() string { return filepath.Join(s.Top, ".agents", "skills") }
 
 func (s Shelf) scope() string {
 	if s.Project {
@@ -39,17 +39,17 @@ func (s Shelf) scope() string {
 func (s Shelf) open(create bool) (*os.Root, error) {
 	if !s.Project {
 		if create {
-			if err := os.MkdirAll(s.Dir(), 0o755); err != nil {
+			if err := os.MkdirAll(s.dir(), 0o755); err != nil {
 				return nil, err
 			}
 		}
-		return os.OpenRoot(s.Dir())
+		return os.OpenRoot(s.dir())
 	}
 	below := ".agents/skills"
-	if real, err := filepath.EvalSymlinks(s.Dir()); err == nil {
+	if real, err := filepath.EvalSymlinks(s.dir()); err == nil {
 		inside, _ := filepath.Rel(s.Top, real) // a failure is not a plain path
 		if below = filepath.ToSlash(inside); hub.CheckPath(below) != nil || filepath.Base(real) != "skills" {
-			return nil, fmt.Errorf("%s is a link to %s, which is not a folder named skills in this project", s.Dir(), real)
+			return nil, fmt.Errorf("%s is a link to %s, which is not a folder named skills in this project", s.dir(), real)
 		}
 	}
 	return descendAll(s.Top, below, create)
@@ -66,7 +66,7 @@ func (s Shelf) pins() (map[string]pin, error) {
 	defer root.Close()
 	l, err := readLock(root)
 	if err != nil {
-		return nil, fmt.Errorf("in %s: %w", s.Dir(), err)
+		return nil, fmt.Errorf("in %s: %w", s.dir(), err)
 	}
 	return l.Skills, nil
 }
@@ -147,7 +147,7 @@ func (s Shelf) retire(root *os.Root, spare, name string, files map[string]string
 	if err != nil {
 		kept = spare
 	}
-	return "Your copy is kept in " + filepath.Join(s.Dir(), kept) + ".", nil
+	return "Your copy is kept in " + filepath.Join(s.dir(), kept) + ".", nil
 }
 
 // The states of an installed skill.
@@ -230,7 +230,7 @@ func (s Shelf) pinOf(name string) (pin, error) {
 	pins, err := s.pins()
 	p, ok := pins[name]
 	if err == nil && !ok {
-		err = fmt.Errorf("no skill named %.80q was installed in %s\n`bulkhead skill list` shows what was.", name, s.Dir())
+		err = fmt.Errorf("no skill named %.80q was installed in %s\n`bulkhead skill list` shows what was.", name, s.dir())
 	}
 	return p, err
 }

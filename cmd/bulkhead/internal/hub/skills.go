@@ -113,7 +113,7 @@ func (h *Hub) install(ctx context.Context, to Shelf, w Wish) (string, error) {
 	case pinned && !samePlace:
 		return "", fmt.Errorf("a skill named %s is installed already, from %s\nUse --force to replace it.", f.Name, Origin(old.Source))
 	case !pinned && now.exists:
-		return "", fmt.Errorf("%s exists, and was not installed by this command\nWith --force, it is kept aside.", filepath.Join(to.Dir(), f.Name))
+		return "", fmt.Errorf("%s exists, and was not installed by this command\nWith --force, it is kept aside.", filepath.Join(to.dir(), f.Name))
 	case edits != nil:
 		return "", edited(f.Name, edits)
 	}
@@ -139,7 +139,7 @@ func (h *Hub) install(ctx context.Context, to Shelf, w Wish) (string, error) {
 		kept, err = to.retire(root, staged, f.Name, old.Files)
 		return cmp.Or(failed, err)
 	})
-	return strings.TrimSpace(fmt.Sprintf("%s %s in %s. %s", done, f.Name, to.Dir(), kept)), err
+	return strings.TrimSpace(fmt.Sprintf("%s %s in %s. %s", done, f.Name, to.dir(), kept)), err
 }
 
 func (e *errand) fetch(ctx context.Context, w Wish) (f fetched, err error) {

@@ -124,7 +124,7 @@ func Grant(e config.Extension) (rows [][2]string) {
 			add("warning", "all that it is sent, any key too, goes unencrypted")
 		}
 		add("headers", slices.Sorted(maps.Keys(e.Headers))...)
-		add("key", Key(e))
+		add("key", keyOf(e))
 	} else {
 		add("runs", commandLine(e.Command))
 		add("sha256", e.SHA256)
@@ -147,8 +147,8 @@ func Grant(e config.Extension) (rows [][2]string) {
 	return rows
 }
 
-// Key says what proves the user to a server that has a url. It is empty if nothing does.
-func Key(e config.Extension) string {
+// keyOf says what proves the user to a server that has a url. It is empty if nothing does.
+func keyOf(e config.Extension) string {
 	if e.KeyEnv != "" {
 		return "from " + origins.Hidden(e.Settings).KeyEnv + ", added outside the sandbox"
 	}

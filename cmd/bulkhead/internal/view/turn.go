@@ -21,16 +21,16 @@ func (v View) Done(done api.Done) (out []string) {
 	default:
 		out = v.Error(cmp.Or(done.Reason, "the turn failed"))
 	}
-	out = append(out, v.Changes(done.Changes)...)
+	out = append(out, v.changes(done.Changes)...)
 	if unverified := show.Unverified(done.Unverified); unverified != "" {
 		out = append(out, v.Warning(unverified)...)
 	}
 	return out
 }
 
-// Changes sums up what a turn did to the workspace. Files that run by themselves,
+// changes sums up what a turn did to the workspace. Files that run by themselves,
 // or that undo leaves, are listed however many others there are.
-func (v View) Changes(changes *api.Changes) (out []string) {
+func (v View) changes(changes *api.Changes) (out []string) {
 	if changes == nil {
 		return nil
 	}

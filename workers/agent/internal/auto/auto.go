@@ -78,8 +78,8 @@ func (p Planner) Around(batch []wire.Request) []wire.Request {
 	}
 	if served != nil && len(batch)+5 <= wire.MaxRequests {
 		served = slices.Compact(slices.Sorted(slices.Values(served)))
-		before = append(before, serverArgs{Operation: servers.BeforeEdit, Paths: served}.as(ServerBefore))
-		after = append(after, serverArgs{Operation: servers.AfterEdit, Paths: served}.as(ServerAfter))
+		before = append(before, serverArgs{Operation: servers.BeforeEdit, Paths: served}.as(serverBefore))
+		after = append(after, serverArgs{Operation: servers.AfterEdit, Paths: served}.as(serverAfter))
 	}
 	if before != nil {
 		batch = slices.Concat(batch[:first], before, batch[first:last+1], after, batch[last+1:])

@@ -13,9 +13,9 @@ import (
 
 // The refs of the calls to language servers. Find is followed by that of the model's find_definition.
 const (
-	ServerBefore = "auto/lsp/before"
-	ServerAfter  = "auto/lsp/after"
-	Find         = "auto/lsp/find/"
+	serverBefore = "auto/lsp/before"
+	serverAfter  = "auto/lsp/after"
+	serverFind   = "auto/lsp/find/"
 )
 
 // Servers is what the agent knows of language servers. It cannot see PATH or the rules, so it learns from
@@ -42,8 +42,8 @@ func (s *Servers) Under(settings wire.Settings) *Servers {
 
 // Learn takes the outcome of a call that this agent asked for.
 func (s *Servers) Learn(outcome wire.Outcome) {
-	find := strings.HasPrefix(outcome.Ref, Find)
-	if s == nil || !outcome.IsError || !find && outcome.Ref != ServerBefore {
+	find := strings.HasPrefix(outcome.Ref, serverFind)
+	if s == nil || !outcome.IsError || !find && outcome.Ref != serverBefore {
 		return
 	}
 	first, _, _ := strings.Cut(outcome.Text, "\n")
@@ -95,7 +95,7 @@ func (s *Servers) withFinds(batch []wire.Request) (all []wire.Request) {
 				all, waiting = append(all, waiting...), nil
 			}
 		} else if json.Unmarshal([]byte(request.Args), &args) == nil && args.Name != "" && len(args.Name) <= 1000 && len(args.Path) <= 4<<10 && len(request.Ref) < 200 && room > 0 {
-			waiting, room = append(waiting, serverArgs{Operation: servers.Find, Path: args.Path, Symbol: args.Name}.as(Find+request.Ref)), room-1
+			waiting, room = append(waiting, serverArgs{Operation: servers.Find, Path: args.Path, Symbol: args.Name}.as(serverFind+request.Ref)), room-1
 		}
 		all = append(all, request)
 	}
@@ -104,13 +104,13 @@ func (s *Servers) withFinds(batch []wire.Request) (all []wire.Request) {
 
 // Served words what the servers found after the edits, less what the checkers have said.
 func Served(outcomes map[string]wire.Outcome) string {
-	return beyond("after this edit", outcomes[After].Text, outcomes[ServerBefore], outcomes[ServerAfter])
+	return beyond("after this edit", outcomes[After].Text, outcomes[serverBefore], outcomes[serverAfter])
 }
 
 // Defined words what the servers add to the result of the find_definition with this ref.
 func Defined(outcomes map[string]wire.Outcome, ref string) string {
 	if own := outcomes[ref]; !own.IsError {
-		return beyond("on this name", own.Text, outcomes[Find+ref])
+		return beyond("on this name", own.Text, outcomes[serverFind+ref])
 	}
 	return ""
 }

@@ -36,10 +36,10 @@ func TestServersAreAskedUntilThatIsKnownToBeInVain(t *testing.T) {
 	want("lsp/before edit lsp/after", on("edit", "a.c"))
 	want("edit", on("edit", "a.md"))
 
-	p.Servers.Learn(wire.Outcome{Ref: ServerBefore, IsError: true, Text: servers.Absent + " c go\nA hook's words on python"})
+	p.Servers.Learn(wire.Outcome{Ref: serverBefore, IsError: true, Text: servers.Absent + " c go\nA hook's words on python"})
 	want(checker, on("edit", "a.go"))
 	want(both, on("edit", "a.py"))
-	p.Servers.Learn(wire.Outcome{Ref: ServerBefore, IsError: true})
+	p.Servers.Learn(wire.Outcome{Ref: serverBefore, IsError: true})
 	want(checker+" f lsp/find/f", on("edit", "a.py"), finding)
 
 	p.Servers = p.Servers.Under(nil) // a new turn
@@ -64,7 +64,7 @@ func TestServersLeaveRoomForTheModelsCalls(t *testing.T) {
 }
 
 func TestAServerAddsNothingToARefusedSearch(t *testing.T) {
-	outcomes := map[string]wire.Outcome{"f": {}, Find + "f": {Text: "a.go:1: function Sum"}}
+	outcomes := map[string]wire.Outcome{"f": {}, serverFind + "f": {Text: "a.go:1: function Sum"}}
 	if !strings.Contains(Defined(outcomes, "f"), "a.go:1:") {
 		t.Error("the control was not told")
 	}

@@ -121,7 +121,7 @@ func TestASummaryHasABoundedCostAndReadsTheEnd(t *testing.T) {
 func TestAFailedSummaryKeepsWhatThereWas(t *testing.T) {
 	for _, failure := range []error{errors.New("down"), ErrTooLong, nil} {
 		requests := 0
-		got, err := Summarise(Job{Earlier: "EARLIER", Retell: steps(5000), Piece: MaxPiece, Limit: 2000, Ask: func(string, string) (string, error) {
+		got, err := Summarise(Job{Earlier: "EARLIER", Retell: steps(5000), Piece: maxPiece, Limit: 2000, Ask: func(string, string) (string, error) {
 			requests++
 			return " \n", failure
 		}})

@@ -11,8 +11,8 @@ import (
 var instructions string
 
 const (
-	// MaxPiece is the most history in one request.
-	MaxPiece = 400 << 10
+	// maxPiece is the most history in one request.
+	maxPiece = 400 << 10
 	minPiece = 2 << 10
 	// maxPieces bounds the cost of one summary, and maxHalvings the requests that may prove too long.
 	maxPieces   = 12
@@ -36,7 +36,7 @@ type Job struct {
 // Summarise takes the history a piece at a time, each with the summary of those before it.
 // If it fails, it returns the summary as far as it got.
 func Summarise(job Job) (string, error) {
-	summary, piece := Clip(job.Earlier, job.Limit), min(max(job.Piece, minPiece), MaxPiece)
+	summary, piece := Clip(job.Earlier, job.Limit), min(max(job.Piece, minPiece), maxPiece)
 	steps := job.Retell(min(piece/4, 6<<10))
 	if total(steps) > piece*maxPieces/3 {
 		steps = job.Retell(400)

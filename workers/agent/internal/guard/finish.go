@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxSendBacks is how often the finish check sends the model back in one turn.
-	MaxSendBacks = 2
+	// maxSendBacks is how often the finish check sends the model back in one turn.
+	maxSendBacks = 2
 	// UnverifiedMark comes before each thing that a subagent's report says it left unchecked. The supervisor writes it too.
 	UnverifiedMark = "\n[not verified] "
 
@@ -75,7 +75,7 @@ func (w Work) command(c Call) Work {
 	w.Refused = c.Failed && (strings.HasPrefix(c.Result, "refused:") || strings.HasPrefix(c.Result, "the user refused"))
 	if w.Refused {
 		// A mode that refuses commands refuses edits too, so it has ended before there is anything to check.
-		w.Refused = w.Unchecked() || !strings.HasPrefix(c.Result, "refused: in plan mode") && !strings.HasPrefix(c.Result, "refused: in chat mode")
+		w.Refused = w.unchecked() || !strings.HasPrefix(c.Result, "refused: in plan mode") && !strings.HasPrefix(c.Result, "refused: in chat mode")
 		return w
 	}
 	given := c.args()
@@ -84,7 +84,7 @@ func (w Work) command(c Call) Work {
 	for _, name := range names {
 		w = w.change(brief(name))
 	}
-	if !w.Unchecked() {
+	if !w.unchecked() {
 		return w
 	}
 	check, passed := checked(line, since, c.Result, c.Failed)
@@ -102,8 +102,8 @@ func (w Work) command(c Call) Work {
 
 func jobPassed(c Call) bool { return !c.Failed && strings.Contains(c.Result, ": exit status 0]") }
 
-// Unchecked reports whether code has changed since the last check that passed.
-func (w Work) Unchecked() bool { return len(w.changed) > 0 }
+// unchecked reports whether code has changed since the last check that passed.
+func (w Work) unchecked() bool { return len(w.changed) > 0 }
 
 // Ending is how a turn stands when the model has given its answer.
 type Ending struct {
@@ -125,7 +125,7 @@ func Finish(e Ending) (unverified []string, sendBack bool) {
 			open = append(open, brief(task.Text))
 		}
 	}
-	if e.Work.Unchecked() {
+	if e.Work.unchecked() {
 		sentence := unchecked + list(e.Work.changed, ", ", e.Work.more) + " changed"
 		if e.Work.failing != "" {
 			sentence += fmt.Sprintf("; `%s` failed", e.Work.failing)
@@ -140,7 +140,7 @@ func Finish(e Ending) (unverified []string, sendBack bool) {
 		unverified = append(unverified, "Tasks are still open: "+list(open[:min(len(open), maxNamed)], "; ", len(open) > maxNamed)+".")
 		sendBack = true
 	}
-	return unverified, sendBack && e.SentBack < MaxSendBacks
+	return unverified, sendBack && e.SentBack < maxSendBacks
 }
 
 func list(items []string, between string, more bool) string {

@@ -42,7 +42,7 @@ func TestWhatIsACheck(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			if got := !after(edit("a.go"), bash(line, "ok", false)).Unchecked(); got != want {
+			if got := !after(edit("a.go"), bash(line, "ok", false)).unchecked(); got != want {
 				t.Errorf("%.60q is a check: %v", line, got)
 			}
 		}
@@ -55,10 +55,10 @@ func TestAHiddenStatusIsReadFromTheOutput(t *testing.T) {
 		false: {"go test", "ls; go test", "go vet && go test && echo ok", "echo | go test", "(cd a; go test)"},
 	} {
 		for _, line := range lines {
-			if got := after(edit("a.go"), bash(line, "--- FAIL: TestA", false)).Unchecked(); got != hidden {
+			if got := after(edit("a.go"), bash(line, "--- FAIL: TestA", false)).unchecked(); got != hidden {
 				t.Errorf("%q hides its status: %v", line, got)
 			}
-			if after(edit("a.go"), bash(line, "ok, 0 failed", false)).Unchecked() || !after(edit("a.go"), bash(line, "ok", true)).Unchecked() {
+			if after(edit("a.go"), bash(line, "ok, 0 failed", false)).unchecked() || !after(edit("a.go"), bash(line, "ok", true)).unchecked() {
 				t.Errorf("%q is misjudged", line)
 			}
 		}
@@ -83,7 +83,7 @@ func TestCommandsThatChangeCode(t *testing.T) {
 			t.Errorf("%q leaves %q unchecked, want %q", line, got, want)
 		}
 	}
-	if after(bash("echo > a.go", "refused: no", true)).Unchecked() {
+	if after(bash("echo > a.go", "refused: no", true)).unchecked() {
 		t.Error("a command that never ran changed a file")
 	}
 	if !after(bash("ls", "refused: no", true)).Refused || after(bash("ls", "refused: in plan mode nothing is changed or run", true)).Refused {
@@ -146,7 +146,7 @@ func TestWorkIsUncheckedFromAChangeToAPass(t *testing.T) {
 				w, want = w.After(edit(fmt.Sprint(n, strings.Repeat("long/", 99), "f.go"))), true
 			}
 			found, _ := Finish(Ending{Work: w})
-			if w.Unchecked() != want || (len(found) == 1) != want || len(fmt.Sprint(found)) > 1200 || !slices.Equal(before.changed, names) {
+			if w.unchecked() != want || (len(found) == 1) != want || len(fmt.Sprint(found)) > 1200 || !slices.Equal(before.changed, names) {
 				t.Fatalf("%+v gives %q", w, found)
 			}
 		}
@@ -160,7 +160,7 @@ func FuzzCommand(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line, output string) {
 		NewRound([]Call{bash(line, output, false)})
 		after(edit("a.go"), bash(line, output, false))
-		if !after(edit("a.go"), bash(line, output, true)).Unchecked() {
+		if !after(edit("a.go"), bash(line, output, true)).unchecked() {
 			t.Fatal("a command that failed is a passing check")
 		}
 	})

@@ -81,8 +81,8 @@ func find(provider, id string) Info {
 	return info
 }
 
-// Cost is what usage costs at a price, in US dollars.
-func Cost(price wire.Price, usage wire.Usage) float64 {
+// costOf is what usage costs at a price, in US dollars.
+func costOf(price wire.Price, usage wire.Usage) float64 {
 	return (price.Input*float64(usage.InputTokens) + price.Output*float64(usage.OutputTokens) +
 		price.CacheRead*float64(usage.CacheReadTokens) + price.CacheWrite*float64(usage.CacheWriteTokens)) / 1e6
 }
@@ -90,7 +90,7 @@ func Cost(price wire.Price, usage wire.Usage) float64 {
 // Bill is what a request cost. The user's price comes first, then the provider's own figure, then the table.
 func (i Info) Bill(model wire.Model, usage wire.Usage) float64 {
 	if i.Price != nil && (usage.Cost == 0 || model.Price != nil) {
-		return Cost(*i.Price, usage)
+		return costOf(*i.Price, usage)
 	}
 	return usage.Cost
 }

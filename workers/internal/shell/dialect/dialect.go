@@ -32,15 +32,15 @@ func (s Shell) Line(script string) (line string, ok bool, err error) {
 	if s.isCmd() {
 		return winproc.CmdLine(s.Path, script), len(script) <= cmdLimit && !strings.ContainsAny(script, "\r\n"), nil
 	}
-	line, err = winproc.Line(s.Path, s.Args(script)...)
+	line, err = winproc.Line(s.Path, s.args(script)...)
 	if errors.Is(err, winproc.ErrTooLong) {
 		return "", false, nil
 	}
 	return line, true, err
 }
 
-// Args are those with which PowerShell runs script.
-func (s Shell) Args(script string) []string { return s.options("-Command", prelude+script+ending) }
+// args are those with which PowerShell runs script.
+func (s Shell) args(script string) []string { return s.options("-Command", prelude+script+ending) }
 
 // The execution policy is no boundary, and by default it refuses even npm's own script.
 func (s Shell) options(last ...string) []string {

@@ -28,7 +28,7 @@ func TestPowerShellRunsAScriptAndGivesItsStatus(t *testing.T) {
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		for _, args := range [][]string{shell.Args(c.script), shell.options("-File", file)} {
+		for _, args := range [][]string{shell.args(c.script), shell.options("-File", file)} {
 			cmd := exec.Command(shell.Path, args...)
 			cmd.Env = []string{"HOME=" + dir, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
 			if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != c.status || !strings.Contains(string(out), c.output) {

@@ -56,10 +56,10 @@ func (e laterError) Error() string {
 	return fmt.Sprintf("it has format version %d, and this Bulkhead reads version %d\nIt is left as it is. Upgrade Bulkhead.", e.found, e.known)
 }
 
-// Refusal is a request that the store will not meet, though nothing is wrong with the store.
-type Refusal string
+// refusal is a request that the store will not meet, though nothing is wrong with the store.
+type refusal string
 
-func (r Refusal) Error() string { return string(r) }
+func (r refusal) Error() string { return string(r) }
 
 // use does nothing, and succeeds, for a part that has not been made and need not be.
 func (s *Store) use(ctx context.Context, p part, create bool, do func(*sql.DB) error) error {
@@ -68,7 +68,7 @@ func (s *Store) use(ctx context.Context, p part, create bool, do func(*sql.DB) e
 		err = do(db)
 		release()
 	}
-	if _, refused := errors.AsType[Refusal](err); err == nil || refused {
+	if _, refused := errors.AsType[refusal](err); err == nil || refused {
 		return err
 	} else if errors.Is(err, errAbsent) {
 		return nil

@@ -10,8 +10,8 @@ import (
 	"bulkhead/workers/catalog/relayed"
 )
 
-// MaxMemories is how many one scope holds.
-const MaxMemories = 500
+// maxMemories is how many one scope holds.
+const maxMemories = 500
 
 // Scope is whose memories are meant. With no Project they are those that the Owner has in every project.
 type Scope struct{ Owner, Project string }
@@ -23,7 +23,7 @@ func (s *Store) Memories(ctx context.Context, in Scope) ([]relayed.Memory, error
 		var m relayed.Memory
 		var project string
 		rows, err := db.QueryContext(ctx, `SELECT id, project, body, made FROM memories WHERE owner = $1 AND project IN ($2, '') ORDER BY id LIMIT $3`,
-			in.Owner, in.Project, 2*MaxMemories)
+			in.Owner, in.Project, 2*maxMemories)
 		return each(rows, err, func() {
 			if m.Scope = relayed.ScopeProject; project == "" {
 				m.Scope = relayed.ScopeUser
@@ -46,8 +46,8 @@ func (s *Store) Remember(ctx context.Context, in Scope, text string) (id int64, 
 				in.Owner, in.Project, text).Scan(&count, &id)
 			if err != nil || id != 0 {
 				return err
-			} else if count >= MaxMemories {
-				return Refusal(fmt.Sprintf("this scope has %d memories, which is the limit\nForget some that are out of date first.", count))
+			} else if count >= maxMemories {
+				return refusal(fmt.Sprintf("this scope has %d memories, which is the limit\nForget some that are out of date first.", count))
 			}
 			return tx.QueryRowContext(ctx, `INSERT INTO memories (owner, project, body, made) VALUES ($1, $2, $3, $4) RETURNING id`,
 				in.Owner, in.Project, text, time.Now().Unix()).Scan(&id)
@@ -68,7 +68,7 @@ func (s *Store) Forget(ctx context.Context, in Scope, id int64) (text string, er
 		})
 	})
 	if err == nil && text == "" {
-		err = Refusal(fmt.Sprintf("there is no memory %d", id))
+		err = refusal(fmt.Sprintf("there is no memory %d", id))
 	}
 	return text, err
 }

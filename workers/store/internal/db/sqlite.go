@@ -43,7 +43,7 @@ func connect(path string) (*sql.DB, error) {
 
 func (f files) open(ctx context.Context, p part, create bool) (*sql.DB, func(), error) {
 	if f.dir == "" {
-		return nil, nil, Refusal("the store has no folder\nSee that `store`, in the state folder that `bulkhead doctor` names, is a folder that you can write.")
+		return nil, nil, refusal("the store has no folder\nSee that `store`, in the state folder that `bulkhead doctor` names, is a folder that you can write.")
 	}
 	_, err := os.Lstat(f.path(p))
 	if errors.Is(err, fs.ErrNotExist) {

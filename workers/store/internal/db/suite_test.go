@@ -144,7 +144,7 @@ func memoryIsBounded(t *testing.T, p place) {
 	s, ctx := p.open(), t.Context()
 	must(s.Remember(ctx, here, "first"))
 	p.exec(memoryPart, fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO memories (owner, project, body, made) SELECT 'ann', 'one', 'x', i FROM n`, MaxMemories))
+		INSERT INTO memories (owner, project, body, made) SELECT 'ann', 'one', 'x', i FROM n`, maxMemories))
 	must(s.Remember(ctx, here, "last"))
 	_, err := s.Remember(ctx, here, "too many")
 	wantError(t, err, "which is the limit")

@@ -15,7 +15,7 @@ func FuzzURI(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		path := filepath.Join(string(filepath.Separator), "w", name)
-		if got := URIOf(path).Path(); got != path && len(path) < 4096 {
+		if got := uriOf(path).Path(); got != path && len(path) < 4096 {
 			t.Errorf("%q came back as %q", path, got)
 		}
 		if got := URI(name).Path(); got != filepath.Clean(got) && got != "" {

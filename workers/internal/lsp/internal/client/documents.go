@@ -76,7 +76,7 @@ func (s *Server) Changed(changes map[string]Change) {
 	}
 	var events []event
 	for _, path := range slices.Sorted(maps.Keys(changes)) {
-		events = append(events, event{URIOf(path), changes[path]})
+		events = append(events, event{uriOf(path), changes[path]})
 	}
 	if events != nil {
 		s.unsettled = true

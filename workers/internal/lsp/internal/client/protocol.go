@@ -60,8 +60,8 @@ type TextEdit struct {
 // URI names a file, or something that only the server knows.
 type URI string
 
-// URIOf escapes all that any server's parser might take for syntax.
-func URIOf(path string) URI {
+// uriOf escapes all that any server's parser might take for syntax.
+func uriOf(path string) URI {
 	volume := filepath.VolumeName(path)
 	escaped := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(filepath.ToSlash(path[len(volume):])))
 	if volume != "" {
@@ -124,7 +124,7 @@ type about struct {
 	NewName  string          `json:"newName,omitempty"`
 }
 
-func aboutFile(path string) about { return about{Document: documentID{URI: URIOf(path)}} }
+func aboutFile(path string) about { return about{Document: documentID{URI: uriOf(path)}} }
 
 type workspaceFolder struct {
 	URI  URI    `json:"uri"`

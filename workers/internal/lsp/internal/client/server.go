@@ -93,7 +93,7 @@ func Start(launch Launch) (*Server, error) {
 }
 
 func (s *Server) folders() []workspaceFolder {
-	return []workspaceFolder{{URIOf(s.Root), filepath.Base(s.Root)}}
+	return []workspaceFolder{{uriOf(s.Root), filepath.Base(s.Root)}}
 }
 
 func (s *Server) greet() {
@@ -104,7 +104,7 @@ func (s *Server) greet() {
 		Folders      []workspaceFolder `json:"workspaceFolders"`
 		Options      servers.Table     `json:"initializationOptions,omitempty"`
 		Capabilities json.RawMessage   `json:"capabilities"`
-	}{nil, URIOf(s.Root), s.folders(), s.Options, json.RawMessage(capabilities)}, &answer)
+	}{nil, uriOf(s.Root), s.folders(), s.Options, json.RawMessage(capabilities)}, &answer)
 	if err != nil {
 		s.end(err)
 		return
