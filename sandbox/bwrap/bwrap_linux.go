@@ -26,8 +26,8 @@ type Backend struct {
 
 // installed is a bwrap that has started a sandbox.
 type installed struct {
-	program  string
-	overlays bool
+	program string
+	trial   *layout.Trial
 }
 
 // Name implements sandbox.Backend.
@@ -44,31 +44,36 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: "it is not installed, or not on PATH outside the folders that workers can write",
 			Fix: "Install the bubblewrap package."}
 	}
+	run := func(ctx context.Context) (layout.Found, error) { return b.try(ctx, program, q.Program, facts) }
+	trial, err := layout.Try(ctx, facts, q, b.Name(), run, program)
+	if err != nil {
+		return facts, err
+	}
+	b.found.Store(&installed{program, trial})
+	layout.Describe(&facts, b.Name(), trial.Overlays)
+	return facts, b.bounds.Probe(&facts, q.Limits, bounds.Walls{UserNamespace: true, SizedTemp: trial.Sizes && facts.Temp == ""})
+}
+
+func (b *Backend) try(ctx context.Context, bwrap, worker string, facts sandbox.Facts) (found layout.Found, err error) {
 	p := plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI()}
-	spec := sandbox.Spec{Program: q.Program}
+	spec := sandbox.Spec{Program: worker}
 	// A container may allow namespaces yet refuse the /proc that a shell needs.
-	try := func(extra ...string) error {
-		return launch.Probe(ctx, command(program, spec, nil, append(extra, "--proc", "/proc")...), spec, p)
+	with := func(extra ...string) error {
+		return launch.Probe(ctx, command(bwrap, spec, nil, append(extra, "--proc", "/proc")...), spec, p)
 	}
 	// An old bwrap refuses these options at once, so a further try costs little.
-	overlays := layout.CanHoldUpper(facts.CacheDir) && try("--overlay-src", facts.Scratch, "--tmp-overlay", "/overlay") == nil
-	sizes := overlays || try("--size", "4096", "--tmpfs", "/tmp") == nil
-	if !sizes {
-		err = try()
+	found.Overlays = layout.CanHoldUpper(facts.CacheDir) && with("--overlay-src", facts.Scratch, "--tmp-overlay", "/overlay") == nil
+	if found.Sizes = found.Overlays || with("--size", "4096", "--tmpfs", "/tmp") == nil; !found.Sizes {
+		err = with()
 	}
-	if err != nil {
-		if ctx.Err() != nil {
-			return facts, ctx.Err()
-		}
-		fix := layout.Fix()
-		if strings.Contains(strings.ToLower(err.Error()), unix.ENOSYS.Error()) {
-			fix = "This bwrap needs a newer kernel. `--sandbox namespaces` builds the same walls without it."
-		}
-		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: fix}
+	if err == nil || ctx.Err() != nil {
+		return found, ctx.Err()
 	}
-	b.found.Store(&installed{program, overlays})
-	layout.Describe(&facts, b.Name(), overlays)
-	return facts, b.bounds.Probe(&facts, q.Limits, bounds.Walls{UserNamespace: true, SizedTemp: sizes && facts.Temp == ""})
+	fix := layout.Fix()
+	if strings.Contains(strings.ToLower(err.Error()), unix.ENOSYS.Error()) {
+		fix = "This bwrap needs a newer kernel. `--sandbox namespaces` builds the same walls without it."
+	}
+	return found, &sandbox.Unavailable{Backend: b.Name(), Reason: strings.TrimPrefix(err.Error(), "bwrap: "), Fix: fix}
 }
 
 // Start implements sandbox.Backend.
@@ -79,9 +84,10 @@ func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, e
 	}
 	// bwrap follows links, so the worker checks that it was given the very files
 	// that the steps name. That is all that --bind-fd does, and older versions lack it.
-	return layout.Start(ctx, s, found.overlays, func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
+	process, err := layout.Start(ctx, s, found.trial.Overlays, func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
 		return launch.Start(ctx, command(found.program, s, p.Steps), s, p, launch.After(ended), launch.Bounded(&b.bounds))
 	})
+	return process, found.trial.Explain(ctx, err)
 }
 
 func find(facts sandbox.Facts, environ []string) (string, bool) {

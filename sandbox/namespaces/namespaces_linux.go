@@ -1,6 +1,7 @@
 package namespaces
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync/atomic"
@@ -18,8 +19,8 @@ import (
 
 // Backend is --sandbox namespaces. Its zero value is ready for Probe.
 type Backend struct {
-	overlays atomic.Bool
-	bounds   bounds.Keeper
+	trial  atomic.Pointer[layout.Trial]
+	bounds bounds.Keeper
 }
 
 // Name implements sandbox.Backend.
@@ -31,31 +32,37 @@ func (b *Backend) Probe(ctx context.Context, q sandbox.Query) (sandbox.Facts, er
 	if err != nil {
 		return facts, err
 	}
-	try := func(overlay bool) error {
-		p := plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI(), Build: true, TryOverlay: overlay}
-		return launch.Probe(ctx, []string{q.Program}, sandbox.Spec{Program: q.Program}, p, launch.Cloned(attributes()))
-	}
-	overlays := layout.CanHoldUpper(facts.CacheDir) && try(true) == nil
-	if !overlays {
-		err = try(false)
-	}
-	if ctx.Err() != nil {
-		return facts, ctx.Err()
-	}
+	trial, err := layout.Try(ctx, facts, q, b.Name(), func(ctx context.Context) (layout.Found, error) { return b.try(ctx, q.Program, facts.CacheDir) })
 	if err != nil {
-		return facts, &sandbox.Unavailable{Backend: b.Name(), Reason: err.Error(), Fix: layout.Fix()}
+		return facts, err
 	}
-	b.overlays.Store(overlays)
-	layout.Describe(&facts, b.Name(), overlays)
+	b.trial.Store(trial)
+	layout.Describe(&facts, b.Name(), trial.Overlays)
 	return facts, b.bounds.Probe(&facts, q.Limits, bounds.Walls{UserNamespace: true, SizedTemp: facts.Temp == ""})
+}
+
+func (b *Backend) try(ctx context.Context, worker, cache string) (found layout.Found, err error) {
+	with := func(overlay bool) error {
+		p := plan.Plan{Walls: plan.Namespaces, ABI: plan.LandlockABI(), Build: true, TryOverlay: overlay}
+		return launch.Probe(ctx, []string{worker}, sandbox.Spec{Program: worker}, p, launch.Cloned(attributes()))
+	}
+	if found = (layout.Found{Overlays: layout.CanHoldUpper(cache) && with(true) == nil, Sizes: true}); !found.Overlays {
+		err = with(false)
+	}
+	if err == nil || ctx.Err() != nil {
+		return found, ctx.Err()
+	}
+	return found, &sandbox.Unavailable{Backend: b.Name(), Reason: err.Error(), Fix: layout.Fix()}
 }
 
 // Start implements sandbox.Backend.
 func (b *Backend) Start(ctx context.Context, s sandbox.Spec) (sandbox.Process, error) {
-	return layout.Start(ctx, s, b.overlays.Load(), func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
+	trial := cmp.Or(b.trial.Load(), &layout.Trial{})
+	process, err := layout.Start(ctx, s, trial.Overlays, func(s sandbox.Spec, p plan.Plan, ended func()) (sandbox.Process, error) {
 		p.Build = true
 		return launch.Start(ctx, []string{s.Program}, s, p, launch.Cloned(attributes()), launch.After(ended), launch.Bounded(&b.bounds))
 	})
+	return process, trial.Explain(ctx, err)
 }
 
 // attributes start a program as process 1 of new namespaces, as the same user.
