@@ -116,13 +116,22 @@ func (k *Keeper) Rlimits(limits sandbox.Limits) map[int]uint64 {
 
 // Hold puts a process in a cgroup of its own, if that is how limits are kept
 // here. Call release once the process and all that it started are gone.
-func (k *Keeper) Hold(pid int, limits sandbox.Limits) (release func(), err error) {
+// first is a process of the same sandbox that stays out, and await waits for the one to hold.
+func (k *Keeper) Hold(first int, limits sandbox.Limits, await func() (pid int, err error)) (release func(), err error) {
 	found := k.parents.Load()
 	if found == nil || limits.Processes == 0 && limits.MemoryMiB == 0 {
-		return func() {}, nil
+		_, err := await()
+		return func() {}, err
 	}
 	made, err := found.make(limits)
 	if err == nil {
+		// Before a move the kernel waits for every CPU, some 10 ms, unless another has just been
+		// made. A move to where first already is spends that wait while the worker loads.
+		_ = write(found.own()+"/cgroup.procs", strconv.Itoa(first)) // it changes nothing
+		var pid int
+		if pid, err = await(); err != nil {
+			return made.remove, err
+		}
 		err = made.add(pid)
 	}
 	if err != nil {

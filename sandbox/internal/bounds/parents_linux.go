@@ -29,6 +29,14 @@ func (p *parents) name() string {
 	return "cgroup v1"
 }
 
+// own is a cgroup that Bulkhead's own processes are in.
+func (p *parents) own() string {
+	if p.unified {
+		return filepath.Join(p.pids, leaf)
+	}
+	return p.pids
+}
+
 func (p *parents) folders() []string { return slices.Compact([]string{p.pids, p.memory}) }
 
 // findParents returns the cgroups of the process whose /proc folder is self,

@@ -128,12 +128,14 @@ func (p *process) handshake(pl plan.Plan) error {
 	}
 	// Each process between the first and the worker says hello too. They stay out of
 	// the cgroup, where a command could starve them of the threads that they need to end it.
-	for range map[string]int{plan.Init: 1, plan.Keeper: 2}[p.role] {
-		if _, pid, err = receive(p.control); err != nil {
-			return err
+	worker := func() (last int, err error) {
+		last = pid
+		for n := map[string]int{plan.Init: 1, plan.Keeper: 2}[p.role]; n > 0 && err == nil; n-- {
+			_, last, err = receive(p.control)
 		}
+		return last, err
 	}
-	if p.release, err = p.bounds.Hold(pid, pl.Grant.Limits); err != nil {
+	if p.release, err = p.bounds.Hold(pid, pl.Grant.Limits, worker); err != nil {
 		return err
 	}
 	said, _, err := receive(p.control)
