@@ -10,6 +10,6 @@ import (
 func Within(path string, roots ...string) bool {
 	const sep = string(filepath.Separator)
 	return slices.ContainsFunc(roots, func(root string) bool {
-		return root != "" && (path == root || strings.HasPrefix(path, strings.TrimSuffix(root, sep)+sep))
+		return root != "" && strings.HasPrefix(path, root) && (path == root || strings.HasSuffix(root, sep) || strings.HasPrefix(path[len(root):], sep))
 	})
 }

@@ -32,6 +32,8 @@ func Kernel() string {
 	return unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Version[:])
 }
 
+const pathFlags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
+
 // Source is an open path. The caller closes FD.
 type Source struct {
 	FD    int
@@ -40,10 +42,17 @@ type Source struct {
 }
 
 // Open opens an absolute path as O_PATH, and fails if any part of it is a link.
-// It goes a step at a time, because older kernels have no openat2.
-func Open(path string) (Source, error) { return OpenIn("/", path) }
+func Open(path string) (Source, error) {
+	if strings.HasPrefix(path, "/") {
+		if fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: pathFlags, Resolve: unix.RESOLVE_NO_SYMLINKS}); err == nil {
+			return describe(fd, path)
+		}
+	}
+	// An older kernel has no openat2, and an error is then the same on every kernel.
+	return OpenIn("/", path)
+}
 
-// OpenIn is Open for a path under root, which itself is trusted.
+// OpenIn is Open for a path under root, which itself is trusted. It goes a step at a time.
 func OpenIn(root, path string) (Source, error) { return walk(root, path, nil) }
 
 // MakeIn is OpenIn that makes what is missing: folders, and at the end a folder or an empty file.
@@ -57,18 +66,17 @@ func MakeIn(root, path string, isDir bool) (Source, error) {
 }
 
 func walk(root, path string, create func(parent int, name string, last bool) error) (Source, error) {
-	const flags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	fd, err := unix.Open(root, flags, 0)
+	fd, err := unix.Open(root, pathFlags, 0)
 	names := strings.Split(path, "/")
 	for i, name := range names {
 		if err != nil || name == "" {
 			continue
 		}
 		parent := fd
-		fd, err = unix.Openat(parent, name, flags, 0)
+		fd, err = unix.Openat(parent, name, pathFlags, 0)
 		if create != nil && errors.Is(err, unix.ENOENT) {
 			if err = create(parent, name, i == len(names)-1); err == nil || errors.Is(err, unix.EEXIST) {
-				fd, err = unix.Openat(parent, name, flags, 0)
+				fd, err = unix.Openat(parent, name, pathFlags, 0)
 			}
 		}
 		unix.Close(parent)
@@ -76,6 +84,10 @@ func walk(root, path string, create func(parent int, name string, last bool) err
 	if err != nil {
 		return Source{}, fmt.Errorf("cannot open %q without following a link: %w", path, err)
 	}
+	return describe(fd, path)
+}
+
+func describe(fd int, path string) (Source, error) {
 	var st unix.Stat_t
 	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT == unix.S_IFLNK {
 		unix.Close(fd)
