@@ -23,28 +23,33 @@ const (
 type Watcher struct {
 	mu      sync.Mutex
 	told    []uint16
-	counts  string
+	counts  [2]int
 	scanned time.Time
 }
 
 // Fresh lists the ports on which a command listens, each only the first time that it is seen.
-func (w *Watcher) Fresh() (fresh []uint16) {
+func (w *Watcher) Fresh() []uint16 { return w.fresh("/proc/net", own) }
+
+func (w *Watcher) fresh(dir string, own func() []uint16) (fresh []uint16) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// The tables cost a walk over every socket of the machine, and the counts do not.
-	counts := inUse("/proc/net/sockstat") + " " + inUse("/proc/net/sockstat6")
+	counts := [2]int{inUse(dir + "/sockstat"), inUse(dir + "/sockstat6")}
 	if counts == w.counts && time.Since(w.scanned) < stale {
 		return nil
 	}
 	w.counts, w.scanned = counts, time.Now()
+	ours := own()
+	if len(ours) > 0 && counts[0]+counts[1] == len(ours) {
+		return nil // no command has a socket
+	}
 	var all []uint16
-	for _, name := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+	for _, name := range []string{dir + "/tcp", dir + "/tcp6"} {
 		if table, err := os.Open(name); err == nil {
 			all = append(all, listening(table)...)
 			table.Close()
 		}
 	}
-	ours := own()
 	for _, port := range all {
 		if port < firstEphemeral && !slices.Contains(ours, port) && !slices.Contains(w.told, port) {
 			w.told, fresh = append(w.told, port), append(fresh, port)
@@ -54,11 +59,12 @@ func (w *Watcher) Fresh() (fresh []uint16) {
 }
 
 // inUse is the number of TCP sockets in a sockstat file.
-func inUse(name string) string {
+func inUse(name string) int {
 	text, _ := os.ReadFile(name)
 	_, rest, _ := strings.Cut(string(text), ": inuse ") // TCP comes first
 	count, _, _ := strings.Cut(rest, " ")
-	return count
+	n, _ := strconv.Atoi(count) // without IPv6 there is no second file
+	return n
 }
 
 // listening reads a table in the form of /proc/net/tcp, where listeners come first.
