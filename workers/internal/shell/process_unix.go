@@ -56,6 +56,9 @@ func spawn(cmd command) (*process, error) {
 
 func (p *process) wait() {
 	defer close(p.done)
+	if p.awaitQuietly() {
+		return
+	}
 	for {
 		if _, err := syscall.Wait4(p.pid, &p.status, 0, nil); !errors.Is(err, syscall.EINTR) {
 			return

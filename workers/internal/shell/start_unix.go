@@ -30,6 +30,10 @@ func startLine(cmd command, line, scratch string) (*process, error) {
 	if line[0] == '-' || line[0] == '+' {
 		line = " " + line
 	}
+	// Without it, bash first looks the user up.
+	if _, given := os.LookupEnv("SHELL"); !given {
+		cmd.env = append([]string{"SHELL=" + cmd.path}, cmd.env...)
+	}
 	cmd.argv = []string{filepath.Base(cmd.path), "-c", line}
 	p, err := spawn(cmd)
 	if !errors.Is(err, syscall.E2BIG) {
