@@ -15,6 +15,7 @@ import (
 func main() {
 	confine.Enter()
 	runtime.GOMAXPROCS(1) // it does one thing at a time, and waking a second thread costs more than it saves
+	go agent.Warm()
 	if err := sdk.Serve(sdk.Worker{Agent: agent.Serve, Tools: []sdk.Tool{agent.Side()}}); err != nil {
 		fmt.Fprintln(os.Stderr, "bulkhead-agent:", err)
 		os.Exit(1)

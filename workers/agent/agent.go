@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"time"
@@ -15,6 +16,9 @@ import (
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
+
+// Warm has encoding/json learn the types of a first request, while the supervisor is still busy with the workspace.
+func Warm() { _, _ = json.Marshal([]any{wire.AgentIn{}, wire.AgentOut{}, record{}}) }
 
 // Serve runs the agent for as long as its stream lasts.
 func Serve(ctx context.Context, stream *sdk.Stream[wire.AgentOut, wire.AgentIn], dial sdk.Dialer) error {

@@ -109,6 +109,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 		defer c.delivering.Unlock()
 		close(c.events)
 	}()
+	_, _ = json.Marshal(envelope{}) // encoding/json learns the types while the supervisor loads
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
 		var sent envelope
 		line, err := lines.ReadBytes('\n')
