@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [grpcnotrace, kube, powershell, slow]
+  build-tags: [dist, grpcnotrace, kube, powershell, slow]
 linters:
   default: standard
   enable:

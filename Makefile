@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 GOLANGCI_LINT ?= golangci-lint
 ACTIONLINT ?= actionlint
 FUZZTIME ?= 10s
+GOVULNCHECK_VERSION := 1.10.0
 
 export CGO_ENABLED := 0
 # gRPC's debug pages use templates, which keep the linker from dropping unused methods.
@@ -14,10 +15,15 @@ PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker bulkhead
 OPTIONAL := bulkhead-container
 
 # The programs refuse to work with those of another version. It is one word, whatever a tag holds.
-VERSION ?= $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
+VERSION ?= $(shell test -e .git && git describe --tags --always --dirty --abbrev=12 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
+# The date of a release's files and of the man pages.
+SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --no-show-signature --format=%ct 2>/dev/null)
 
-.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube install lint fuzz soak guarantees bench clean
+# What builds a release is a module of its own.
+DIST := cmd/internal/dist
+
+.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube test-dist install uninstall dist vulncheck lint fuzz soak guarantees bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -38,6 +44,7 @@ demo:
 
 # The programs are copied to where the tests' ordinary user can read them. Many tests wait, so three packages run at once.
 test: build
+	$(if $(PACKAGES),,go test -C $(DIST) ./internal/...)
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m -p 3 $(TESTFLAGS) $(or $(PACKAGES),./...)
@@ -61,13 +68,49 @@ test-kube: build
 test-wine:
 	bash .ci/wine $(TESTFLAGS)
 
+# Builds the last commit's release twice, and installs it in each way, in namespaces of its own. It takes root.
+test-dist:
+	go run ./cmd/internal/testreport -tags grpcnotrace,dist -count 1 -timeout 120m $(TESTFLAGS) ./cmd/internal/e2e/release
+
+ROOT = $(DESTDIR)$(INSTALL_PREFIX)
+COMPLETIONS := bash-completion/completions/bulkhead zsh/site-functions/_bulkhead fish/vendor_completions.d/bulkhead.fish pwsh/completions/bulkhead.ps1
+
+# `install -d` would change the mode of folders that exist. The pages of commands that are gone are removed.
 install: build remote-workers
-	install -d "$(DESTDIR)$(INSTALL_PREFIX)/bin" "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
-	install -m 755 $(REMOTE_WORKERS) "$(DESTDIR)$(INSTALL_PREFIX)/lib/bulkhead"
-	install -m 755 $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$(DESTDIR)$(INSTALL_PREFIX)/bin"
+	rm -rf bin/share
+	go run -buildvcs=false ./cmd/bulkhead/internal/manual -out bin/share -version '$(or $(VERSION),dev)' $(addprefix -epoch ,$(SOURCE_DATE_EPOCH))
+	umask 022 && for dir in bin lib/bulkhead/apparmor $(addprefix share/,man/man1 $(dir $(COMPLETIONS))); do mkdir -p "$(ROOT)/$$dir" || exit; done
+	install -m 755 $(REMOTE_WORKERS) "$(ROOT)/lib/bulkhead"
+	install -m 755 $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$(ROOT)/bin"
+	rm -f "$(ROOT)"/share/man/man1/bulkhead-*.1
+	install -m 644 bin/share/man/man1/*.1 "$(ROOT)/share/man/man1"
+	for file in $(COMPLETIONS); do install -m 644 bin/share/$$file "$(ROOT)/share/$$file" || exit; done
+	install -m 644 $(DIST)/apparmor/bulkhead-bwrap "$(ROOT)/lib/bulkhead/apparmor"
+	install -m 755 $(DIST)/apparmor/setup "$(ROOT)/lib/bulkhead/apparmor"
+
+# It also removes an archive that was unpacked over PREFIX. Settings and sessions stay.
+uninstall:
+	for file in $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) $(addprefix share/,man/man1/bulkhead.1 $(COMPLETIONS)); do rm -f "$(ROOT)/$$file" || exit; done
+	rm -f "$(ROOT)"/share/man/man1/bulkhead-*.1 "$(ROOT)"/lib/bulkhead/bulkhead-worker-linux-*
+	rm -rf "$(ROOT)/lib/bulkhead/apparmor" "$(ROOT)/share/doc/bulkhead"
+	rmdir "$(ROOT)/lib/bulkhead" 2>/dev/null || true
 
 # Some shells leave the ~ of PREFIX=~/.local as it is.
 INSTALL_PREFIX = $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
+
+# TARGETS="linux/amd64 darwin/arm64" narrows it. MAINTAINER is read from the environment, since a name may hold a quote.
+dist:
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
+	GOWORK=off go build -C $(DIST) -buildvcs=false -o "$$dir/dist" . && \
+	"$$dir/dist" -work "$$dir" -version '$(VERSION)' -epoch '$(SOURCE_DATE_EPOCH)' -maintainer "$$MAINTAINER" $(TARGETS)
+
+# VULNDB=file:///DIR names a copy of the database.
+vulncheck:
+	GOBIN="$(CURDIR)/bin/tools" go install golang.org/x/vuln/cmd/govulncheck@v$(GOVULNCHECK_VERSION)
+	@status=0; for system in linux darwin windows; do \
+		echo "== $$system"; \
+		GOOS=$$system bin/tools/govulncheck $(if $(VULNDB),-db '$(VULNDB)') -tags grpcnotrace $(addprefix ./cmd/,$(PROGRAMS) $(OPTIONAL)) || status=1; \
+	done; exit $$status
 
 lint:
 	go mod tidy -diff
@@ -75,6 +118,9 @@ lint:
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./...
 	$(GOLANGCI_LINT) run ./...
+	go mod tidy -C $(DIST) -diff
+	go vet -C $(DIST) ./...
+	cd $(DIST) && $(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) .github/workflows/*.yml
 
 # Go fuzzes one target at a time.

@@ -30,7 +30,7 @@ func Fix() string {
 	}
 	switch {
 	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
-		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: install bubblewrap and give it a profile that allows them (see docs/sandbox.md)."
+		return "AppArmor restricts user namespaces here, as on Ubuntu 24.04: install bubblewrap, and load its profile with `sudo /usr/lib/bulkhead/apparmor/setup`, or the same under your PREFIX (see docs/install.md)."
 	case is("kernel/unprivileged_userns_clone", "0"):
 		return "Allow user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1`."
 	case is("user/max_user_namespaces", "0"):

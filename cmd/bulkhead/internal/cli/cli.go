@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -60,6 +61,16 @@ func Main(args []string, stdin, stdout, stderr *os.File) int {
 	return status
 }
 
+// Commands is the tree of every system's commands, for the manual to read. It is not for running.
+func Commands() *cobra.Command {
+	c := new(console)
+	root := c.rootCommand()
+	if runtime.GOOS != "windows" {
+		root.AddCommand(c.sandboxCommand())
+	}
+	return root
+}
+
 func (c *console) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "bulkhead [PROMPT]",
@@ -94,7 +105,9 @@ func (c *console) rootCommand() *cobra.Command {
 	root.AddCommand(c.sessionsCommand(), c.projectsCommand(), c.indexCommand())
 	root.AddCommand(c.cronCommand(), c.chatCommand())
 	c.addCleanup(root)
-	c.addSandboxCommands(root)
+	if runtime.GOOS == "windows" {
+		root.AddCommand(c.sandboxCommand())
+	}
 	root.AddCommand(c.skillCommand(), c.pluginCommand())
 	root.InitDefaultCompletionCmd("completion")
 	for _, command := range root.Commands() {

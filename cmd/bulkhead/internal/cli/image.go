@@ -39,7 +39,8 @@ func (c *console) imageCommand() *cobra.Command {
 	build := command("build", "Make the image of the workers, and print its name", 0)
 	build.Long = build.Short + ". It needs no daemon and no registry." + engine
 	build.Flags().StringVar(&o.Base, "base", "", "the image to build on: an OCI archive or layout, a `FILE` from docker save, or an image that the engine has (default: none)")
-	build.Flags().StringVar(&o.Arch, "arch", runtime.GOARCH, "the processor that it is for: `amd64|arm64`")
+	build.Flags().StringVar(&o.Arch, "arch", runtime.GOARCH, "the processor that it is for: `amd64|arm64` (default: this machine's)")
+	build.Flags().Lookup("arch").DefValue = "" // one man page serves every machine
 	load := command("import FILE", "Check an image's file, keep the image, and print its name", 1, &o.File)
 	load.Long = load.Short + "." + engine
 	load.Flags().StringVar(&o.Ref, "digest", "", "refuse any image but the one with this `DIGEST` or name")

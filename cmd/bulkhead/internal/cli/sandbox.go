@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"os/exec"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -13,12 +12,9 @@ import (
 	"bulkhead/supervisor/api"
 )
 
-// addSandboxCommands adds what only Windows needs.
-func (c *console) addSandboxCommands(root *cobra.Command) {
-	if runtime.GOOS != "windows" {
-		return
-	}
-	root.AddCommand(group("sandbox", "Look after what sandboxes leave on this machine", &cobra.Command{
+// sandboxCommand is what only Windows needs.
+func (c *console) sandboxCommand() *cobra.Command {
+	return group("sandbox", "Look after what sandboxes leave behind, on Windows only", &cobra.Command{
 		Use:   "clean",
 		Short: "Remove the access entries and AppContainer profiles of sessions that have ended",
 		Long:  "Remove the access entries and AppContainer profiles of sessions that have ended. Those of running sessions stay.\nThis happens by itself when a session ends, and when the next one starts.",
@@ -37,5 +33,5 @@ func (c *console) addSandboxCommands(root *cobra.Command) {
 			return err
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
-	}))
+	})
 }
