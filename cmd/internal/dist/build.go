@@ -13,12 +13,6 @@ import (
 	"bulkhead/cmd/internal/dist/internal/notices"
 )
 
-// program is a built file, and what it holds of other people's.
-type program struct {
-	path  string
-	works []notices.Work
-}
-
 // host is for tools that run here.
 var host = target{runtime.GOOS, runtime.GOARCH}
 
@@ -49,25 +43,33 @@ func toolchain() (notices.Module, error) {
 	return notices.Module{Dir: env.GOROOT, Version: env.GOVERSION}, err
 }
 
-// build builds a program once. Its licences are checked first, which is quicker.
-func (r *release) build(t target, name string) (program, error) {
-	path := filepath.Join(r.work, "programs", t.os, t.arch, t.fileName(name))
-	if p, done := r.built[path]; done {
-		return p, nil
+// path is where a program is built.
+func (r *release) path(t target, name string) string {
+	return filepath.Join(r.work, "programs", t.os, t.arch, t.fileName(name))
+}
+
+// build builds those of the programs that have not been. Their licences are checked first, which is quicker.
+func (r *release) build(t target, names ...string) error {
+	var mains []string
+	for _, name := range names {
+		if r.built[r.path(t, name)] != nil {
+			continue
+		}
+		packages, err := linked(t, name)
+		if err != nil {
+			return err
+		}
+		if r.built[r.path(t, name)], err = notices.Collect(r.toolchain, packages); err != nil {
+			return err
+		}
+		mains = append(mains, "./cmd/"+name)
 	}
-	packages, err := linked(t, name)
-	if err != nil {
-		return program{}, err
+	if len(mains) == 0 {
+		return nil
 	}
-	works, err := notices.Collect(r.toolchain, packages)
-	if err != nil {
-		return program{}, err
-	}
-	if _, err := goTool(t, "build", "-ldflags=-s -w -X bulkhead/workers/sdk/wire.build="+r.version, "-o", path, "./cmd/"+name); err != nil {
-		return program{}, err
-	}
-	r.built[path] = program{path, works}
-	return r.built[path], nil
+	folder := filepath.Dir(r.path(t, names[0])) + string(filepath.Separator)
+	_, err := goTool(t, append([]string{"build", "-ldflags=-s -w -X bulkhead/workers/sdk/wire.build=" + r.version, "-o", folder}, mains...)...)
+	return err
 }
 
 func linked(t target, name string) (packages []notices.Package, _ error) {

@@ -54,26 +54,25 @@ func (r *release) sharedFiles() (archive.Tree, error) {
 
 // contents builds all that a target's archive holds.
 func (r *release) contents(t target, shared archive.Tree) (archive.Tree, error) {
-	tree, works := maps.Clone(shared), map[string][]notices.Work{}
-	add := func(place string, system target, name string) error {
-		p, err := r.build(system, name)
-		if err != nil {
-			return err
-		}
-		name = strings.TrimSuffix(path.Base(place), ".exe")
-		tree[place], works[name] = archive.File{Source: p.path, Executable: true}, p.works
-		return r.generate(tree, docs+"sbom/"+name+".cdx.json", func(w io.Writer) error {
-			return sbom.Write(w, sbom.Program{Name: name, Version: r.version, Path: p.path, Time: r.time, Works: p.works})
-		})
+	if err := r.build(t, t.programs()...); err != nil {
+		return nil, err
 	}
+	programs := map[string]string{}
 	for _, name := range t.programs() {
-		if err := add("bin/"+t.fileName(name), t, name); err != nil {
-			return nil, err
-		}
+		programs["bin/"+t.fileName(name)] = r.path(t, name)
 	}
 	for _, remote := range remotes {
+		if err := r.build(remote, "bulkhead-worker"); err != nil {
+			return nil, err
+		}
 		// This is where airgap.WorkerFor looks.
-		if err := add("lib/bulkhead/bulkhead-worker-linux-"+remote.arch, remote, "bulkhead-worker"); err != nil {
+		programs["lib/bulkhead/bulkhead-worker-linux-"+remote.arch] = r.path(remote, "bulkhead-worker")
+	}
+	tree, works := maps.Clone(shared), map[string][]notices.Work{}
+	for place, source := range programs {
+		p := sbom.Program{Name: strings.TrimSuffix(path.Base(place), ".exe"), Version: r.version, Path: source, Time: r.time, Works: r.built[source]}
+		tree[place], works[p.Name] = archive.File{Source: source, Executable: true}, p.Works
+		if err := r.generate(tree, docs+"sbom/"+p.Name+".cdx.json", func(w io.Writer) error { return sbom.Write(w, p) }); err != nil {
 			return nil, err
 		}
 	}

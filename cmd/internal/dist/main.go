@@ -8,12 +8,11 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -33,14 +32,12 @@ type release struct {
 	toolchain               notices.Module
 	// work is a temporary folder.
 	work string
-	// built has each program that has been built, by its path.
-	built map[string]program
-	// sums has the SHA-256 of each file that is finished, by its name.
-	sums map[string]string
+	// built has the works of other people's in each program that has been built, by its path.
+	built map[string][]notices.Work
 }
 
 func main() {
-	r := &release{built: map[string]program{}, sums: map[string]string{}}
+	r := &release{built: map[string][]notices.Work{}}
 	flag.StringVar(&r.version, "version", "", "the release's name")
 	flag.StringVar(&r.maintainer, "maintainer", "", "who distributes the packages")
 	flag.StringVar(&r.work, "work", "", "an empty `folder` for what is unfinished")
@@ -81,51 +78,61 @@ func (r *release) run(epoch string, names []string) error {
 	if err := errors.Join(os.RemoveAll(out), os.Mkdir(out, 0o755)); err != nil {
 		return err
 	}
+	// Compressing takes as long as linking, so one target is packed while the next is built.
+	var packing sync.WaitGroup
+	defer packing.Wait()
+	var products []*product
 	for _, t := range targets {
-		if err := r.ship(t, shared); err != nil {
+		tree, err := r.contents(t, shared)
+		if err != nil {
 			return fmt.Errorf("%s: %w", t, err)
 		}
+		for _, p := range r.products(t, tree) {
+			products = append(products, p)
+			packing.Go(p.publish)
+		}
+	}
+	packing.Wait()
+	var sums strings.Builder
+	for _, p := range products {
+		if p.err != nil {
+			return fmt.Errorf("%s: %w", p.name, p.err)
+		}
+		fmt.Fprintf(&sums, "%s  %s\n", p.sum, p.name)
 	}
 	// It comes last, so a release without it is unfinished.
-	return r.publish("SHA256SUMS", func(w io.Writer) error {
-		for _, name := range slices.Sorted(maps.Keys(r.sums)) {
-			if _, err := fmt.Fprintf(w, "%s  %s\n", r.sums[name], name); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return create(filepath.Join(out, "SHA256SUMS"), text(sums.String()))
 }
 
-// ship makes the files of one target.
-func (r *release) ship(t target, shared archive.Tree) error {
-	tree, err := r.contents(t, shared)
-	if err != nil {
-		return err
-	}
+// product is one file in dist/.
+type product struct {
+	name  string
+	write func(io.Writer) error
+	// One of these is set by publish.
+	sum string
+	err error
+}
+
+func (r *release) products(t target, tree archive.Tree) []*product {
 	stem := fmt.Sprintf("bulkhead-%s-%s-%s", r.version, t.os, t.arch)
 	if t.os == "windows" {
-		return r.publish(stem+".zip", func(w io.Writer) error { return tree.Zip(w, stem, r.time) })
+		return []*product{{name: stem + ".zip", write: func(w io.Writer) error { return tree.Zip(w, stem, r.time) }}}
 	}
-	err = r.publish(stem+".tar.gz", func(w io.Writer) error { return tree.TarGz(w, stem, r.time) })
-	if err != nil || t.os != "linux" {
-		return err
+	all := []*product{{name: stem + ".tar.gz", write: func(w io.Writer) error { return tree.TarGz(w, stem, r.time) }}}
+	if t.os != "linux" {
+		return all
 	}
-	if err := r.publish(stem+".deb", func(w io.Writer) error { return r.deb(w, t, tree) }); err != nil {
-		return err
-	}
-	return r.publish(stem+".rpm", func(w io.Writer) error { return r.rpm(w, t, tree) })
+	return append(all,
+		&product{name: stem + ".deb", write: func(w io.Writer) error { return r.deb(w, t, tree) }},
+		&product{name: stem + ".rpm", write: func(w io.Writer) error { return r.rpm(w, t, tree) }})
 }
 
-func (r *release) publish(name string, write func(io.Writer) error) error {
-	path := filepath.Join(out, name)
-	if err := create(path, write); err != nil {
-		return err
+func (p *product) publish() {
+	path := filepath.Join(out, p.name)
+	if p.err = create(path, p.write); p.err == nil {
+		p.sum, p.err = archive.Sum(path)
+		fmt.Println(path)
 	}
-	fmt.Println(path)
-	sum, err := archive.Sum(path)
-	r.sums[name] = sum
-	return err
 }
 
 // create makes a file and its folders, or leaves no file.
