@@ -28,10 +28,11 @@ const another = `umask 077; export TZ=XYZ-14 LC_ALL=C.UTF-8 LANGUAGE=tr USER=ano
 
 // sameAsReleased builds again, and returns the new checksums.
 func sameAsReleased(t *testing.T, command string) string {
-	first := filepath.Dir(released(t, "SHA256SUMS")[0])
+	t.Parallel()
 	clone := filepath.Join(t.TempDir(), "a longer path")
 	output(t, inClone(another, clone, command+"; cd dist; sha256sum --check SHA256SUMS"))
 	sums := string(read(t, clone, "dist", "SHA256SUMS"))
+	first := filepath.Dir(released(t, "SHA256SUMS")[0])
 	for line := range strings.Lines(sums) {
 		if sum, name, _ := strings.Cut(strings.TrimSpace(line), "  "); sum != fmt.Sprintf("%x", sha256.Sum256(read(t, first, name))) {
 			t.Errorf("%s differs", name)
@@ -41,7 +42,7 @@ func sameAsReleased(t *testing.T, command string) string {
 }
 
 func TestTwoBuildsOfOneCommitAreIdentical(t *testing.T) {
-	if first, second := string(read(t, released(t, "SHA256SUMS")[0])), sameAsReleased(t, "make dist"); first != second {
+	if second, first := sameAsReleased(t, "make dist"), string(read(t, released(t, "SHA256SUMS")[0])); first != second {
 		t.Errorf("first:\n%s\nsecond:\n%s", first, second)
 	}
 }
@@ -53,6 +54,7 @@ func TestABuildWithNoCacheIsIdentical(t *testing.T) {
 }
 
 func TestEachArchiveIsWhole(t *testing.T) {
+	t.Parallel()
 	unpacked := t.TempDir()
 	for _, path := range released(t, "") {
 		if strings.HasSuffix(path, ".zip") {
