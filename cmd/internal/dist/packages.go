@@ -49,6 +49,7 @@ func (r *release) deb(w io.Writer, t target, tree archive.Tree) error {
 		return err
 	}
 	info.Section, info.Priority = "devel", "optional"
+	info.Deb.Compression = "gzip:6" // the default of 9 takes several times as long, for little
 	info.Recommends, info.Suggests = []string{"bubblewrap", "ca-certificates", "git"}, []string{"openssh-client", "ripgrep"}
 	// No system that takes an rpm has the restriction that these scripts are for.
 	info.Scripts = nfpm.Scripts{PostInstall: here + "scripts/postinst", PreRemove: here + "scripts/prerm"}
