@@ -27,6 +27,7 @@ const (
 	name = "bulkhead"
 	// maxArguments is the gate's own limit. A batch of more than a few such calls would not fit one request.
 	maxArguments = 4 << 20
+	maxMessage   = 16 << 20
 	// Progress is told this often at most, and at least once in each heartbeat.
 	progressEvery, heartbeat = 200 * time.Millisecond, 10 * time.Second
 )
@@ -87,14 +88,14 @@ func Serve(ctx context.Context, supervisor Supervisor, session api.SessionInfo, 
 			return next(ctx, method, request)
 		}
 	})
-	err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(o.In), Writer: discreet{o.Out}})
+	err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(o.In), Writer: discreet{o.Out}, MaxLineLength: maxMessage})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err == nil, errors.Is(err, io.EOF):
 		return nil
 	}
-	return fmt.Errorf("cannot go on with the other agent: %w", err)
+	return fmt.Errorf("cannot go on with the other agent: %w\nEach message must be JSON, of at most %d MiB.", err, maxMessage>>20)
 }
 
 func instructions(session api.SessionInfo) string {

@@ -128,21 +128,24 @@ func TestPermissions(t *testing.T) {
 func TestCustomCommands(t *testing.T) {
 	f := newFake(t)
 	for name, text := range map[string]string{
-		"Fix.MD":    "\ufeff---\r\ndescription: \"Fix: one\"\r\nmodel: other\r\n---\r\n\r\nFix $1 in $2$3, for $10 or \\$1.\r\nAll: $ARGUMENTS\r\n",
-		"both.md":   "# Mine\nbody",
-		"folded.md": "---\nDescription: >-\n  two\n  lines\n---\nx",
-		"undo.md":   "no", "bad name.md": "no", "big.md": strings.Repeat("x", relayed.MaxCommand+1), "empty.md": "", "notes.txt": "no",
+		"Fix.MD":       "\ufeff---\r\ndescription: \"Fix: one\"\r\nmodel: other\r\n---\r\n\r\nFix $1 in $2$3, for $10 or \\$1.\r\nAll: $ARGUMENTS\r\n",
+		"the\u0301.md": "\xff\xfeo\x00\r\x00\n\x00k\x00",
+		"latin.md":     "caf\xe9",
+		"both.md":      "# Mine\nbody",
+		"folded.md":    "---\nDescription: >-\n  two\n  lines\n---\nx",
+		"undo.md":      "no", "bad name.md": "no", "big.md": strings.Repeat("x", relayed.MaxCommand+1), "empty.md": "", "notes.txt": "no",
 	} {
 		write(t, f.home, ".config/bulkhead/commands/"+name, text)
 	}
 	f.serve = func(api.Request, api.EventType) (api.Event, error) {
-		return api.Event{Files: &relayed.Listing{Commands: map[string]string{
+		return api.Event{Files: &relayed.Listing{Warnings: []string{"huge.md was left out"}, Commands: map[string]string{
 			"both": "theirs", "EXIT": "stay", "quit": "stay", "run": "!!touch x", "grow": strings.Repeat("$ARGUMENTS", 5000), "a\x1b": "no",
 		}}}, nil
 	}
 	f.do("/help").says("(yours) Fix: one", "(yours) Mine", "(yours) two lines", "(project) !!touch x",
 		"undo.md is left out: a built-in", "bad name.md is left out", "big.md is left out: it is over the limit of 256 KiB").lacks("stay")
 	f.do(`/fix it's "$2 b"`).says(`PROMPT "Fix it's in $2 b, for $10 or $1.\nAll: it's \"$2 b\""`)
+	f.do("/th\u00e9").says(`PROMPT "o\nk"`, "latin.md: line 1 is not UTF-8", "huge.md was left out")
 	f.do("/both more").says(`PROMPT "# Mine\nbody\n\nmore"`)
 	f.do("/run").says("the project's command", `PROMPT "!!touch x"`)
 	f.do("/quit").says("EXIT")
