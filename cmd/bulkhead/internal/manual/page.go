@@ -17,7 +17,7 @@ type edition struct {
 	date    time.Time
 }
 
-// pageName is the command's words, joined by hyphens. `man bulkhead mcp` finds such a page too.
+// pageName is the command's words, joined by hyphens.
 func pageName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }
 
 // page is a command's help in the language of man(7). Help is plain text, so nothing in it is taken for markup.

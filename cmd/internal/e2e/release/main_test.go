@@ -142,7 +142,7 @@ func manualWorks(t *testing.T, run runner) {
 		harness.Need(t, program)
 	}
 	holds(t, output(t, run("man", "bulkhead")), "BULKHEAD(1)", "--profile", "bulkhead-doctor(1)")
-	holds(t, output(t, run("man", "bulkhead", "audit", "verify")), "BULKHEAD-AUDIT-VERIFY(1)")
+	holds(t, output(t, run("man", "bulkhead-audit-verify")), "BULKHEAD-AUDIT-VERIFY(1)")
 	holds(t, output(t, run("bash", "-c", `. /usr/share/bash-completion/bash_completion; _completion_loader bulkhead
 		COMP_WORDS=(bulkhead doc) COMP_CWORD=1 COMP_LINE="bulkhead doc" COMP_POINT=12
 		$(complete -p bulkhead | sed 's/.*-F \([^ ]*\).*/\1/') bulkhead doc bulkhead 2>/dev/null; echo "${COMPREPLY[@]}"`)), "doctor")
