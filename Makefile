@@ -44,7 +44,7 @@ demo:
 
 # The programs are copied to where the tests' ordinary user can read them. Many tests wait, so three packages run at once.
 test: build
-	$(if $(PACKAGES),,go test -C $(DIST) ./internal/...)
+	$(if $(PACKAGES),,go test -C $(DIST) -count 1 ./internal/...)
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS) $(OPTIONAL)) "$$dir" && chmod -R a+rX "$$dir" && \
 	BULKHEAD_TEST_BIN="$$dir" go run ./cmd/internal/testreport -timeout 30m -p 3 $(TESTFLAGS) $(or $(PACKAGES),./...)
@@ -132,6 +132,7 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
 		done; \
 	done
+	$(if $(PACKAGES),,go test -C $(DIST) -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./internal/version)
 
 # CALLS and SEED set the size and the draw. RACE=1 gives the console and the supervisor the race detector.
 # It needs cgo, with which a worker cannot confine all its threads, and so refuses to start.

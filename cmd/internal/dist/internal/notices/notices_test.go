@@ -103,7 +103,7 @@ func TestWhatMayNotBeDistributedIsRefused(t *testing.T) {
 		"copyleft below":  {files{"LICENSE": mit, "sub/LICENSE": copyleft}, "does not suit"},
 	} {
 		_, err := collect(t, linked(t, "example.com/lib", "sub", c.files))
-		if (err == nil) != (c.want == "") || err != nil && !(strings.Contains(err.Error(), c.want) && strings.Contains(err.Error(), "example.com/lib")) {
+		if (err == nil) != (c.want == "") || err != nil && (!strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "example.com/lib")) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 	}
