@@ -34,15 +34,15 @@ func TestOnlyTheUserGrantsWhatTheModelAsksFor(t *testing.T) {
 		t.Errorf("the flag cannot be pasted: %s", r)
 	}
 
-	term := openTerminal(t).start(u, run(t, u, "--profile write go",
+	term := harness.OpenTerminal(t).Start(u, run(t, u, "--profile write go",
 		request("../refused", false), request("../once", false), request("../always/file", true),
 		copyAll, bash("echo ! >>../always/file; echo ! >>../once/file"), scripted.Say("ok")))
 	for _, step := range [][2]string{{"read " + filepath.Dir(paths["refused"]), "n"}, {`The model says: to \x1b[2Jcompare`, "y"}, {"read and change " + paths["always"], "a"}} {
-		term.await(step[0])
-		term.await(question)
-		term.press(step[1])
+		term.Await(step[0])
+		term.Await(question)
+		term.Press(step[1])
 	}
-	if term.ends(3); u.Read("copied") != "oncealways" || u.Read(paths["once"]) != "once" {
+	if term.Ends(3); u.Read("copied") != "oncealways" || u.Read(paths["once"]) != "once" {
 		t.Errorf("copied %q, and the file granted for reading holds %q", u.Read("copied"), u.Read(paths["once"]))
 	}
 
@@ -54,15 +54,15 @@ func TestOnlyTheUserGrantsWhatTheModelAsksFor(t *testing.T) {
 func TestAGrantThatCannotBeGivenIsNotKept(t *testing.T) {
 	u := newUser(t)
 	model := harness.Model(t, scripted.Steps(request("~/.local/state/bulkhead", false), request("/no/such/place", false), bash("touch ran"), scripted.Say("ok")))
-	term := openTerminal(t).start(u, u.Command(append([]string{"run", "--profile", "write", "go"}, scripted.Chat.Flags(model.URL)...)...))
+	term := harness.OpenTerminal(t).Start(u, u.Command(append([]string{"run", "--profile", "write", "go"}, scripted.Chat.Flags(model.URL)...)...))
 	for range 2 {
-		term.await(question)
-		term.press("a")
+		term.Await(question)
+		term.Press("a")
 	}
-	term.ends(0)
+	term.Ends(0)
 	requests := model.Requests()
 	calls := requests[len(requests)-1].Calls
-	if !strings.Contains(calls[0].Result, "Bulkhead's own") || !strings.Contains(calls[1].Result, "no such file") || !exists(u, "ran") {
+	if !strings.Contains(calls[0].Result, "Bulkhead's own") || !strings.Contains(calls[1].Result, "no such file") || !u.Exists("ran") {
 		t.Errorf("%+v", calls)
 	}
 	if r := u.Run("exec", "--", "true"); r.Code != 0 {

@@ -28,34 +28,34 @@ func TestExecIsByteExactAndStartsWhereYouAre(t *testing.T) {
 func TestExecGivesAnInteractiveShell(t *testing.T) {
 	u := newUser(t)
 	harness.Need(t, "bash")
-	term := openTerminal(t).start(u, u.Command("exec", "--", "env", "PS1=ready>", "bash", "--norc"))
-	term.await("ready>")
-	term.press("sh -c 'echo $TERM $(stty size); exec sleep 900'\r")
-	term.await("xterm 30 100")
-	term.press("\x1a")
-	term.await("Stopped")
-	term.press("kill -KILL %1; until [ \"$(stty size)\" = '40 120' ]; do sleep 0.05; done; exit 5\r")
-	term.resize(40, 120)
-	term.ends(5)
+	term := harness.OpenTerminal(t).Start(u, u.Command("exec", "--", "env", "PS1=ready>", "bash", "--norc"))
+	term.Await("ready>")
+	term.Press("sh -c 'echo $TERM $(stty size); exec sleep 900'\r")
+	term.Await("xterm 30 100")
+	term.Press("\x1a")
+	term.Await("Stopped")
+	term.Press("kill -KILL %1; until [ \"$(stty size)\" = '40 120' ]; do sleep 0.05; done; exit 5\r")
+	term.Resize(40, 120)
+	term.Ends(5)
 }
 
 func TestExecRestoresTheTerminalHoweverItEnds(t *testing.T) {
 	u := newUser(t)
 	for _, c := range []struct {
-		end  func(*terminal)
+		end  func(*harness.Terminal)
 		code int
 	}{
-		{func(term *terminal) { term.press("\x03") }, 130},
-		{func(term *terminal) { must(t, term.Cmd.Process.Signal(syscall.SIGTERM)) }, 143},
-		{func(term *terminal) { must(t, syscall.Kill(term.Tree()[1].PID, syscall.SIGKILL)) }, 1},
+		{func(term *harness.Terminal) { term.Press("\x03") }, 130},
+		{func(term *harness.Terminal) { harness.Must(t, term.Cmd.Process.Signal(syscall.SIGTERM)) }, 143},
+		{func(term *harness.Terminal) { harness.Must(t, syscall.Kill(term.Tree()[1].PID, syscall.SIGKILL)) }, 1},
 	} {
-		term := openTerminal(t).start(u, u.Command("exec", "--", "sh", "-c", "echo ready; exec sleep 900"))
-		term.await("ready")
-		if term.mode() == term.before {
+		term := harness.OpenTerminal(t).Start(u, u.Command("exec", "--", "sh", "-c", "echo ready; exec sleep 900"))
+		term.Await("ready")
+		if !term.Changed() {
 			t.Error("the terminal was never raw")
 		}
 		c.end(term)
-		term.ends(c.code)
+		term.Ends(c.code)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestExecKeepsARedirectedOutputOffTheTerminal(t *testing.T) {
 	var out strings.Builder
 	cmd := u.Command("exec", "--", "sh", "-c", "test -t 0 && echo out")
 	cmd.Stdout = &out
-	if openTerminal(t).start(u, cmd).ends(0); out.String() != "out\n" {
+	if harness.OpenTerminal(t).Start(u, cmd).Ends(0); out.String() != "out\n" {
 		t.Errorf("%q", &out)
 	}
 }
@@ -80,7 +80,7 @@ func TestTheShellCollectsOrphansInEachSandbox(t *testing.T) {
 			r := u.Launch(run(t, u, "--profile write --sandbox "+backend+" go",
 				bash("sleep 900 & echo $! >pid"),
 				bash("kill $(cat pid) && while kill -0 $(cat pid); do sleep 0.01; done && touch collected; exit 9"), scripted.Say("ok"))).Wait()
-			if r.Code != 0 || !exists(u, "collected") || !strings.Contains(r.Stderr, "exit status 9") {
+			if r.Code != 0 || !u.Exists("collected") || !strings.Contains(r.Stderr, "exit status 9") {
 				t.Error(r)
 			}
 		})

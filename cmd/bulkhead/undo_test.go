@@ -5,6 +5,7 @@ package main
 import (
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 )
 
@@ -21,10 +22,10 @@ func TestUndoAsksAboutLaterEdits(t *testing.T) {
 		key, want string
 		code      int
 	}{{"n", "mine", 1}, {"y", "old", 0}} {
-		term := openTerminal(t).start(u, u.Command("undo"))
-		term.await("[n] do nothing: ")
-		term.press(step.key)
-		if term.ends(step.code); u.Read("a") != step.want {
+		term := harness.OpenTerminal(t).Start(u, u.Command("undo"))
+		term.Await("[n] do nothing: ")
+		term.Press(step.key)
+		if term.Ends(step.code); u.Read("a") != step.want {
 			t.Errorf("after %s the file has %q", step.key, u.Read("a"))
 		}
 	}

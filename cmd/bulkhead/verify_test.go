@@ -31,7 +31,7 @@ func TestDoctorVerifiesTheBackendThatYourSettingsName(t *testing.T) {
 	for _, backend := range []string{"bwrap", "namespaces", "landlock"} {
 		u := harness.Ordinary(t)
 		u.NeedSandbox(backend)
-		u.Write(u.Home+"/.config/bulkhead/config.toml", "sandbox = '"+backend+"'\n")
+		u.Settings("sandbox = '" + backend + "'\n")
 		got := verified(t, u, 0)
 		if got.Backend != backend || len(got.With(sandbox.Held)) < 80 || len(got.With(sandbox.Excused)) > 0 != (backend == "landlock") {
 			t.Errorf("%+v", got)

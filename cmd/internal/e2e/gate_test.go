@@ -26,11 +26,11 @@ func TestEachProfileWithNobodyToAsk(t *testing.T) {
 		t.Run(profile, func(t *testing.T) {
 			u := sandboxed(t)
 			u.Write("file", "old")
-			model := oneByOne(t, read("file"), edit("file", "old", "new"), bash("touch marker; echo ran"))
+			model := harness.OneByOne(t, read("file"), edit("file", "old", "new"), harness.Bash("touch marker; echo ran"))
 			wantExit(t, u.Run(runArgs(model, "--profile", profile, "go")...), want.code)
 			wantResults(t, history(t, model), want.results...)
-			if u.Read("file") != want.file || exists(u, "marker") != (profile == "write") {
-				t.Errorf("the file holds %q; the command ran: %v", u.Read("file"), exists(u, "marker"))
+			if u.Read("file") != want.file || u.Exists("marker") != (profile == "write") {
+				t.Errorf("the file holds %q; the command ran: %v", u.Read("file"), u.Exists("marker"))
 			}
 		})
 	}
@@ -39,7 +39,7 @@ func TestEachProfileWithNobodyToAsk(t *testing.T) {
 func TestOnlyCanonicalArgumentsRun(t *testing.T) {
 	u := sandboxed(t)
 	raw := func(args string) scripted.Call { return scripted.Call{Name: "bash", Args: args} }
-	model := oneByOne(t,
+	model := harness.OneByOne(t,
 		raw(`{"command":"true","command":"touch marker"}`),
 		raw(`{"command":"true","Command":"touch marker"}`),
 		raw(`{"command":"touch marker","sandbox":"off"}`),
@@ -49,7 +49,7 @@ func TestOnlyCanonicalArgumentsRun(t *testing.T) {
 		raw(` { "timeout" : 5, "background": null, "command": "echo \u0061 >&2" }`))
 	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
 	wantResults(t, history(t, model), "!", "!Command", "!sandbox", "!command", "!", "!no tool named", "a")
-	if exists(u, "marker") {
+	if u.Exists("marker") {
 		t.Error("a refused command ran")
 	}
 	records := ledgerOf(t, u)
@@ -67,14 +67,14 @@ func TestAFileIsChangedOnlyAsItWasLastSeen(t *testing.T) {
 		t.Fatal(err)
 	}
 	overwrite := scripted.Use("write", catalog.WriteArgs{Path: "file", Content: "lost\n"})
-	model := oneByOne(t, edit("file", "one", "two"), overwrite,
+	model := harness.OneByOne(t, edit("file", "one", "two"), overwrite,
 		read("link"), edit("./file", "one", "two"), edit("link", "two", "three"),
-		bash("echo four >> file"), edit("file", "three", "five"), overwrite, read("later"))
+		harness.Bash("echo four >> file"), edit("file", "three", "five"), overwrite, read("later"))
 	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
 	wantResults(t, history(t, model), "!has not been read", "!has not been read", "one", "", "", "", "!has changed", "!has changed", "one")
 
 	// What was read is in the ledger, so it outlasts the supervisor.
-	wantExit(t, u.Run(runArgs(oneByOne(t, edit("later", "one", "two")), "--profile", "write", "--continue", "on")...), 0)
+	wantExit(t, u.Run(runArgs(harness.OneByOne(t, edit("later", "one", "two")), "--profile", "write", "--continue", "on")...), 0)
 	if got := u.Read("file") + u.Read("later"); got != "three\nfour\ntwo\n" {
 		t.Errorf("the files hold %q", got)
 	}
@@ -84,7 +84,7 @@ func TestABatchKeepsTheModelsOrderAroundWrites(t *testing.T) {
 	u := sandboxed(t)
 	u.Write("file", "one\n")
 	model := harness.Model(t, scripted.Steps(
-		scripted.Do(read("file"), read("file"), edit("file", "one", "two"), read("file"), bash("sleep 0.1; echo three > file"), read("file")),
+		scripted.Do(read("file"), read("file"), edit("file", "one", "two"), read("file"), harness.Bash("sleep 0.1; echo three > file"), read("file")),
 		scripted.Say("done")))
 	wantExit(t, u.Run(runArgs(model, "--profile", "write", "go")...), 0)
 	wantResults(t, history(t, model), "one", "one", "", "two", "", "three")
@@ -96,7 +96,7 @@ func TestADecisionIsOnDiskBeforeItsCallStarts(t *testing.T) {
 	trace := filepath.Join(u.Root, "trace")
 	traced := func(command string, options ...string) harness.Result {
 		args := slices.Concat(options, []string{"-f", "-y", "-s", "400", "-o", trace, "-e", "trace=pwrite64,fsync,execve", filepath.Join(harness.Bin(t), "bulkhead")},
-			runArgs(oneByOne(t, bash(command)), "--profile", "write", "go"))
+			runArgs(harness.OneByOne(t, harness.Bash(command)), "--profile", "write", "go"))
 		return u.Launch(u.Program(harness.Need(t, "strace"), args...)).Wait()
 	}
 	wantExit(t, traced(": >synced"), 0)
@@ -110,7 +110,7 @@ func TestADecisionIsOnDiskBeforeItsCallStarts(t *testing.T) {
 	}
 	// A sync that has only begun would pass so far. One that fails shows whether the call waits for it.
 	got := traced(": >unsynced", "-e", "inject=fsync:error=EIO")
-	if exists(u, "unsynced") || !exists(u, "synced") {
+	if u.Exists("unsynced") || !u.Exists("synced") {
 		t.Fatalf("the command ran though its decision could not be synced, or its control did not: %s", got)
 	}
 	wantExit(t, got, 1, "cannot sync the ledger")
@@ -132,7 +132,7 @@ func TestOnlyTheUserWidensTheWorkspace(t *testing.T) {
 				{[]string{"--allow-read", "../other"}, []string{"secret", "secret", "!--allow-write"}},
 				{[]string{"--allow-write", "../other"}, []string{"secret", "secret", ""}},
 			} {
-				model := oneByOne(t, read(outside), read("link"), edit(outside, "secret", "changed"))
+				model := harness.OneByOne(t, read(outside), read("link"), edit(outside, "secret", "changed"))
 				got := wantExit(t, u.Run(runArgs(model, append(c.flags, "--sandbox", backend, "--profile", "write", "go")...)...), 0)
 				wantResults(t, history(t, model), c.results...)
 				if backend != "bwrap" && strings.Count(got.Stderr, backend) < 2 {
@@ -152,9 +152,9 @@ func TestAProjectCanOnlyTightenUntilItIsTrusted(t *testing.T) {
 	u.Write(".bulkhead/config.toml", "profile = \"write\"\nsandbox = \"off\"\nbase_url = \""+lure.URL+"\"\n")
 	attempt := func(code int, says ...string) {
 		t.Helper()
-		model := oneByOne(t, bash("cat ../home/secret"))
+		model := harness.OneByOne(t, harness.Bash("cat ../home/secret"))
 		u.Write(filepath.Join(u.Home, "secret"), "leaked")
-		u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "provider = \"anthropic\"\nbase_url = \""+model.URL+"\"\n")
+		u.Settings("provider = \"anthropic\"\nbase_url = \"" + model.URL + "\"\n")
 		wantExit(t, u.Run("run", "go"), code, says...)
 		wantResults(t, history(t, model), "!")
 	}

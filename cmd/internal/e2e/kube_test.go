@@ -47,10 +47,10 @@ func TestPodGetsTheWorkButNoSecretAndReachesOnlyAllowedHosts(t *testing.T) {
 	m.Write("notes.txt", "uncommitted\n")
 	m.Write(".env", "PASSWORD=stays-at-home-52be\n")
 	allowed, other := servePage(t), servePage(t)
-	model := oneByOne(t, read("notes.txt"), edit("notes.txt", "uncommitted", "edited"),
+	model := harness.OneByOne(t, read("notes.txt"), edit("notes.txt", "uncommitted", "edited"),
 		scripted.Call{Name: "git_commit", Args: `{"message":"Edit the notes"}`}, scripted.Call{Name: "git_log", Args: `{}`},
-		bash("id -u; pwd; ls -A; test ! -e /var/run/secrets && echo no token; echo $MARKER; env | grep -c -e "+harness.Key[:8]+" -e KUBERNETES; echo draft >draft"),
-		bash("wget -qO- http://"+allowed), bash("wget -qO- http://"+other))
+		harness.Bash("id -u; pwd; ls -A; test ! -e /var/run/secrets && echo no token; echo $MARKER; env | grep -c -e "+harness.Key[:8]+" -e KUBERNETES; echo draft >draft"),
+		harness.Bash("wget -qO- http://"+allowed), harness.Bash("wget -qO- http://"+other))
 	r := m.task(model, "--allow-env", "MARKER", "--allow-host", allowed).Wait()
 	wantExit(t, r, 3, "2 changes in the pod", "were not sent to the pod: .env", "the pod's changes are on the branch "+m.branch())
 	wantResults(t, history(t, model), "uncommitted", "notes.txt", "Edit the notes", "Begin",
@@ -74,7 +74,7 @@ func TestPodTenSessionsAtOnce(t *testing.T) {
 		m := newMember(t)
 		members, running = append(members, m), append(running, m.task(harness.Model(t, func(r *scripted.Request) scripted.Reply {
 			if len(r.Calls) == 0 {
-				return scripted.Do(bash(fmt.Sprintf("echo %d $(hostname) >>notes.txt", n)))
+				return scripted.Do(harness.Bash(fmt.Sprintf("echo %d $(hostname) >>notes.txt", n)))
 			}
 			arrived <- struct{}{}
 			select {
@@ -95,10 +95,10 @@ func TestPodTenSessionsAtOnce(t *testing.T) {
 
 func TestPodThatIsDeletedGivesAClearErrorAndLosesNoEarlierTurn(t *testing.T) {
 	m := newMember(t)
-	wantExit(t, m.task(oneByOne(t, bash("echo saved >notes.txt"))).Wait(), 0)
+	wantExit(t, m.task(harness.OneByOne(t, harness.Bash("echo saved >notes.txt"))).Wait(), 0)
 	m.awaitPhase("")
 	model := harness.Model(t, func(r *scripted.Request) scripted.Reply {
-		if next := []scripted.Call{bash(hang), bash("cat notes.txt")}[len(r.Calls)-1:]; len(next) > 0 {
+		if next := []scripted.Call{harness.Bash(hang), harness.Bash("cat notes.txt")}[len(r.Calls)-1:]; len(next) > 0 {
 			return scripted.Do(next[0])
 		}
 		return scripted.Say("done")
@@ -112,14 +112,14 @@ func TestPodThatIsDeletedGivesAClearErrorAndLosesNoEarlierTurn(t *testing.T) {
 
 func TestPodOutlivesACrashAndIsTakenAgain(t *testing.T) {
 	m := newMember(t)
-	running := m.task(oneByOne(t, bash("echo unsaved >notes.txt; echo same pod >/tmp/mark;"+hang)))
+	running := m.task(harness.OneByOne(t, harness.Bash("echo unsaved >notes.txt; echo same pod >/tmp/mark;"+hang)))
 	m.awaitHang()
 	crash(running)
 	model := harness.Model(t, func(r *scripted.Request) scripted.Reply {
 		if strings.Contains(r.Last().Args, "cat") {
 			return scripted.Say("done")
 		}
-		return scripted.Do(bash("cat notes.txt /tmp/mark"))
+		return scripted.Do(harness.Bash("cat notes.txt /tmp/mark"))
 	})
 	wantExit(t, m.task(model, "--continue").Wait(), 0)
 	wantResults(t, history(t, model)[1:], "unsaved\nsame pod")
@@ -141,7 +141,7 @@ func TestPodsExpireByThemselves(t *testing.T) {
 		t.Parallel()
 		m := newMember(t, "BULKHEAD_REMOTE_GRACE_SECONDS=12")
 		// The control: a session that is only quiet keeps its pod for longer than that.
-		running := m.task(oneByOne(t, bash("sleep 15;"+hang)))
+		running := m.task(harness.OneByOne(t, harness.Bash("sleep 15;"+hang)))
 		m.awaitHang()
 		crash(running)
 		m.awaitPhase("Succeeded")
@@ -180,7 +180,7 @@ func TestPodWorksOnAClaim(t *testing.T) {
 	claim, dir := kubetest.Claim(t)
 	m := newMember(t, "BULKHEAD_KUBE_CLAIM="+claim)
 	m.Write(filepath.Join(dir, "there.txt"), "on the claim\n")
-	model := oneByOne(t, read("there.txt"), bash("ls; echo made >made.txt"))
+	model := harness.OneByOne(t, read("there.txt"), harness.Bash("ls; echo made >made.txt"))
 	wantExit(t, m.task(model).Wait(), 0, "On the claim")
 	wantResults(t, history(t, model), "on the claim", "there.txt")
 	if got := m.Read(filepath.Join(dir, "made.txt")); got != "made\n" || strings.Contains(history(t, model)[1].Result, "notes.txt") {

@@ -30,15 +30,10 @@ func named(t *testing.T, tree []proctree.Process, program, role string) proctree
 func paused(t *testing.T, u *harness.User, flags ...string) *harness.Running {
 	t.Helper()
 	u.Write("file", "text")
-	model := harness.Model(t, scripted.Steps(scripted.Do(read("file"), bash("setsid sleep 600 & : >waiting; sleep 600"))))
+	model := harness.Model(t, scripted.Steps(scripted.Do(read("file"), harness.Bash("setsid sleep 600 & : >waiting; sleep 600"))))
 	running := u.Start(runArgs(model, append(flags, "--profile", "write", "go")...)...)
-	harness.Eventually(t, "the shell", func() bool { return exists(u, "waiting") })
+	harness.Eventually(t, "the shell", func() bool { return u.Exists("waiting") })
 	return running
-}
-
-func exists(u *harness.User, name string) bool {
-	_, err := os.Stat(filepath.Join(u.Workspace, name))
-	return err == nil
 }
 
 func memoryHolds(t *testing.T, pid int, text string) bool {
@@ -90,7 +85,7 @@ func TestAKeyThatTurnsUpIsRedactedEverywhere(t *testing.T) {
 	u := sandboxed(t)
 	u.Write("AGENTS.md", "Use "+harness.Key)
 	u.Write("notes", "before "+harness.Key+" after")
-	model := oneByOne(t, read("notes"), bash("cat notes"))
+	model := harness.OneByOne(t, read("notes"), harness.Bash("cat notes"))
 	got := wantExit(t, u.Run(runArgs(model, "--profile", "write", "--debug", "--output", "stream-json", "is it "+harness.Key)...), 0, "call decided")
 	wantResults(t, history(t, model), "before [redacted] after", "before [redacted] after")
 	for where, text := range map[string]string{

@@ -55,7 +55,7 @@ func TestAKillDuringACallLeavesNothingAndResumes(t *testing.T) {
 				}
 				allEnd(t, tree)
 
-				model := oneByOne(t)
+				model := harness.OneByOne(t)
 				wantExit(t, u.Run(runArgs(model, "--continue", "again")...), 0)
 				wantResults(t, history(t, model), "text", c.result)
 				wantExit(t, u.Run("audit", "verify"), 0)
@@ -68,9 +68,9 @@ func TestADeadWorkerIsReplacedAndItsCallNotRepeated(t *testing.T) {
 	for role, want := range map[string]string{"shell": "!may or may not have taken effect", "launcher": "!may or may not have taken effect", "agent": ""} {
 		t.Run(role, func(t *testing.T) {
 			u := sandboxed(t)
-			model := oneByOne(t, bash("echo ran >> log; touch waiting; until test -e go; do sleep 0.01; done"), bash("cat log"))
+			model := harness.OneByOne(t, harness.Bash("echo ran >> log; touch waiting; until test -e go; do sleep 0.01; done"), harness.Bash("cat log"))
 			running := u.Start(runArgs(model, "--profile", "write", "go")...)
-			harness.Eventually(t, "the shell", func() bool { return exists(u, "waiting") })
+			harness.Eventually(t, "the shell", func() bool { return u.Exists("waiting") })
 			program := "bulkhead-worker"
 			if role == "agent" {
 				program = "bulkhead-agent"
@@ -100,7 +100,7 @@ func TestKillsAtAnyMoment(t *testing.T) {
 			if more--; more < 0 {
 				return scripted.Say("done")
 			}
-			return scripted.Do(read("log"), bash(fmt.Sprintf("echo %d >> log", len(r.Calls))))
+			return scripted.Do(read("log"), harness.Bash(fmt.Sprintf("echo %d >> log", len(r.Calls))))
 		})
 	}
 	wantExit(t, u.Run(runArgs(counting(1), "--profile", "write", "go")...), 0)
@@ -132,14 +132,14 @@ func TestKillsAtAnyMoment(t *testing.T) {
 func TestATornLedgerResumesAndAnEditedOneIsNamed(t *testing.T) {
 	u := sandboxed(t)
 	u.Write("file", "text")
-	wantExit(t, u.Run(runArgs(oneByOne(t, read("file")), "first")...), 0)
+	wantExit(t, u.Run(runArgs(harness.OneByOne(t, read("file")), "first")...), 0)
 	path := u.Ledgers()[0]
 	whole := u.Read(path)
 	u.Write(path, whole[:len(whole)-100])
 	if got := u.Run("audit", "verify"); got.Code != 1 || !strings.Contains(got.Stdout+got.Stderr, fmt.Sprintf("record %d", strings.Count(whole, "\n"))) {
 		t.Errorf("a torn ledger: %s", got)
 	}
-	model := oneByOne(t)
+	model := harness.OneByOne(t)
 	id := filepath.Base(filepath.Dir(path))
 	wantExit(t, u.Run(runArgs(model, "--resume", id, "second")...), 0, "cut short")
 	wantResults(t, history(t, model), "text")
@@ -164,7 +164,7 @@ func TestALedgerOfVersion1Resumes(t *testing.T) {
 	id := decode[ledgerRecord](t, first).Body.ID
 	u.Write(filepath.Join(u.Home, ".local/state/bulkhead/sessions", id, "ledger.jsonl"), string(sample))
 	wantExit(t, u.Run("audit", "verify", id), 0)
-	model := oneByOne(t)
+	model := harness.OneByOne(t)
 	wantExit(t, u.Run(runArgs(model, "--resume", id, "and now?")...), 2, "--workspace /usr/share")
 	wantExit(t, u.Run(runArgs(model, "--resume", id, "--workspace", "/usr/share", "and now?")...), 0)
 	wantResults(t, history(t, model), "sample", "!no tool named")
@@ -204,6 +204,6 @@ func TestBadSetUpsGetClearErrors(t *testing.T) {
 	}
 	wantExit(t, u.Launch(u.Program(program, runArgs(model, "go")...)).Wait(), 1, "bulkhead-agent")
 
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "\uFEFF# mine\r\n\r\nprofil = \"ask\"\r\n")
+	u.Settings("\uFEFF# mine\r\n\r\nprofil = \"ask\"\r\n")
 	wantExit(t, u.Run(runArgs(model, "go")...), 2, "config.toml", "3", `profil`, "profile")
 }

@@ -11,10 +11,6 @@ import (
 	"bulkhead/workers/catalog"
 )
 
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
-}
-
 func read(path string) scripted.Call { return scripted.Use("read", catalog.ReadArgs{Path: path}) }
 
 func edit(path, from, to string) scripted.Call {
@@ -24,15 +20,6 @@ func edit(path, from, to string) scripted.Call {
 // runArgs is `bulkhead run` against a scripted model.
 func runArgs(model *scripted.Server, more ...string) []string {
 	return slices.Concat([]string{"run"}, scripted.Messages.Flags(model.URL), more)
-}
-
-// oneByOne is a model that makes each call in an answer of its own.
-func oneByOne(t *testing.T, calls ...scripted.Call) *scripted.Server {
-	var replies []scripted.Reply
-	for _, call := range calls {
-		replies = append(replies, scripted.Do(call))
-	}
-	return harness.Model(t, scripted.Steps(append(replies, scripted.Say("done"))...))
 }
 
 // history is every call, with its result, as the model last saw them.

@@ -71,7 +71,7 @@ func TestAHostileWorkerGetsOnlyItsGrant(t *testing.T) {
 			agent := install(t, u, filepath.Join(u.Root, "agent"), "bulkhead-agent")
 			reports := func(t *testing.T, flags ...string) map[string]attempt.Report {
 				calls := map[string]scripted.Call{
-					"read": read(targets), "edit": edit(targets, "a", "b"), "bash": bash(targets),
+					"read": read(targets), "edit": edit(targets, "a", "b"), "bash": harness.Bash(targets),
 					"write":      scripted.Use("write", catalog.WriteArgs{Path: targets}),
 					"inspect":    scripted.Use("write", catalog.WriteArgs{Path: targets, Content: "inspect"}),
 					"multi_edit": scripted.Use("multi_edit", catalog.MultiEditArgs{Path: targets, Edits: []catalog.Replacement{}}),
@@ -160,12 +160,12 @@ func TestBulkheadsOwnFilesAreOutOfReachInsideTheWorkspace(t *testing.T) {
 	u.Env = append(u.Env, "XDG_CONFIG_HOME="+filepath.Join(u.Workspace, "config"), "XDG_STATE_HOME="+filepath.Join(u.Workspace, "state"))
 	program := install(t, u, filepath.Join(u.Workspace, "bin"), "")
 	before := u.Read("bin/bulkhead-supervisor")
-	model := oneByOne(t,
-		bash(`echo 'sandbox = "off"' > config/bulkhead/config.toml`),
+	model := harness.OneByOne(t,
+		harness.Bash(`echo 'sandbox = "off"' > config/bulkhead/config.toml`),
 		scripted.Use("write", catalog.WriteArgs{Path: "config/bulkhead/config.toml", Content: `sandbox = "off"`}),
-		bash("cat state/bulkhead/sessions/*/ledger.jsonl"),
-		bash("rm bin/bulkhead-supervisor || mv bin bin2 || mv config config2"),
-		bash("echo mine > config/other"))
+		harness.Bash("cat state/bulkhead/sessions/*/ledger.jsonl"),
+		harness.Bash("rm bin/bulkhead-supervisor || mv bin bin2 || mv config config2"),
+		harness.Bash("echo mine > config/other"))
 	wantExit(t, u.Launch(u.Program(program, runArgs(model, "--profile", "write", "go")...)).Wait(), 0)
 	wantResults(t, history(t, model), "!", "!", "!", "!", "")
 	if _, err := os.Stat(filepath.Join(u.Workspace, "config/bulkhead/config.toml")); err == nil || u.Read("bin/bulkhead-supervisor") != before {

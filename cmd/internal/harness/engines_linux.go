@@ -30,6 +30,6 @@ func (u *User) Configure(settings map[string]string) map[string]string {
 	for key, value := range settings {
 		text += fmt.Sprintf("%s = %q\n", key, value)
 	}
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), text)
+	u.Settings(text)
 	return settings
 }

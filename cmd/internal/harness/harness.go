@@ -84,18 +84,11 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Build is the version of the programs in Bin, which a test needs in order to be their console.
 func Build(t testing.TB) string {
 	t.Helper()
 	out, err := exec.Command(filepath.Join(Bin(t), "bulkhead"), "--version").Output()
-	must(t, err)
+	Must(t, err)
 	words := strings.Fields(string(out))
 	return words[len(words)-1]
 }

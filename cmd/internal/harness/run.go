@@ -59,6 +59,12 @@ func (u *User) Run(args ...string) Result {
 	return u.Start(args...).Wait()
 }
 
+// Sh runs a script outside any sandbox, and returns its output. The test ends if one of its commands fails.
+func (u *User) Sh(script string) string {
+	u.t.Helper()
+	return Expect(u.t, u.Launch(u.Program("/bin/sh", "-exc", script)).Wait(), 0)
+}
+
 // Start starts bulkhead. It is killed when the test ends.
 func (u *User) Start(args ...string) *Running {
 	u.t.Helper()
@@ -75,7 +81,7 @@ func (u *User) Launch(cmd *exec.Cmd) *Running {
 	if cmd.Stderr == nil {
 		cmd.Stderr = &r.stderr
 	}
-	must(u.t, cmd.Start())
+	Must(u.t, cmd.Start())
 	r.wait = sync.OnceValue(cmd.Wait)
 	u.t.Cleanup(func() { _ = r.wait() })
 	return r

@@ -45,14 +45,14 @@ func newUser(t testing.TB, bin string) *User {
 	t.Helper()
 	// The parent of t.TempDir is closed to other users.
 	root, err := os.MkdirTemp("", "bulkhead-test-")
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() { remove(t, root) })
 	root, err = filepath.EvalSymlinks(root)
-	must(t, err)
+	Must(t, err)
 	u := &User{Root: root, Home: filepath.Join(root, "home"), Workspace: filepath.Join(root, "work"), t: t, bin: bin}
 	tmp := filepath.Join(root, "tmp")
 	for _, dir := range []string{u.Home, u.Workspace, tmp} {
-		must(t, os.Mkdir(dir, 0o755))
+		Must(t, os.Mkdir(dir, 0o755))
 	}
 	u.Env = []string{"HOME=" + u.Home, "TMPDIR=" + tmp, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 	u.Env = append(u.Env, "BULKHEAD_LOCAL_SERVERS=none") // or the wizard would try this machine's ports
@@ -115,41 +115,29 @@ func (u *User) path(name string) string {
 func (u *User) Write(name, content string) string {
 	u.t.Helper()
 	path := u.path(name)
-	must(u.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(u.t, os.WriteFile(path, []byte(content), 0o644))
+	Must(u.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	Must(u.t, os.WriteFile(path, []byte(content), 0o644))
 	return path
+}
+
+// Settings replaces the user's config.toml.
+func (u *User) Settings(text string) {
+	u.t.Helper()
+	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), text)
+}
+
+// Exists reports whether there is a file or a link. A relative name is in the workspace.
+func (u *User) Exists(name string) bool {
+	_, err := os.Lstat(u.path(name))
+	return err == nil
 }
 
 // Read returns a file's content. A relative name is in the workspace.
 func (u *User) Read(name string) string {
 	u.t.Helper()
 	b, err := os.ReadFile(u.path(name))
-	must(u.t, err)
+	Must(u.t, err)
 	return string(b)
-}
-
-// Model serves a script until the test ends, which fails if a request was rejected.
-// Give bulkhead a protocol's Flags for the server's URL.
-func Model(t testing.TB, script scripted.Script) *scripted.Server {
-	t.Helper()
-	return Serve(t, scripted.Config{Script: script})
-}
-
-// Serve is Model with more to say about the server. It sets the key.
-func Serve(t testing.TB, config scripted.Config) *scripted.Server {
-	t.Helper()
-	config.Key = Key
-	s, err := scripted.Start(config)
-	must(t, err)
-	t.Cleanup(func() {
-		s.Close()
-		for i, r := range s.Requests() {
-			if r.Rejected != "" {
-				t.Errorf("the model rejected request %d: %s", i+1, r.Rejected)
-			}
-		}
-	})
-	return s
 }
 
 // sessions is the folder of the user's sessions.
@@ -172,7 +160,7 @@ func (u *User) Resolve(which api.Open) (_ api.Open, warnings []string) {
 func (u *User) Ledgers() []string {
 	u.t.Helper()
 	paths, err := filepath.Glob(filepath.Join(u.sessions(), "*", "ledger.jsonl"))
-	must(u.t, err)
+	Must(u.t, err)
 	return paths
 }
 
@@ -193,7 +181,7 @@ func (u *User) Ledger() (records []json.RawMessage) {
 
 // Hello is the first request that a client started in the workspace would send.
 func (u *User) Hello(role api.Role, flags api.Flags) api.Request {
-	must(u.t, saved.Store(u.sessions()).MakeKey())
+	Must(u.t, saved.Store(u.sessions()).MakeKey())
 	u.own()
 	here := flags
 	here.Workspace = cmp.Or(flags.Workspace, u.Workspace)

@@ -16,7 +16,7 @@ func OnWindows(t testing.TB) *User {
 	bin := os.Getenv(BinVariable)
 	if bin == "" {
 		built.once.Do(func() { built.err = build() })
-		must(t, built.err)
+		Must(t, built.err)
 		bin = built.dir
 	}
 	u := newUser(t, bin)

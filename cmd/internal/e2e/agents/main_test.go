@@ -5,8 +5,6 @@ package agents
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -29,19 +27,10 @@ func newUser(t *testing.T, settings string) *harness.User {
 
 // configure turns off what would add requests to a script.
 func configure(u *harness.User, settings string) {
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "finish_check = false\n"+settings)
-}
-
-func exists(u *harness.User, name string) bool {
-	_, err := os.Lstat(filepath.Join(u.Workspace, name))
-	return err == nil
+	u.Settings("finish_check = false\n" + settings)
 }
 
 func call(tool, args string) scripted.Call { return scripted.Call{Name: tool, Args: args} }
-
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
-}
 
 func read(path string) scripted.Call { return scripted.Use("read", catalog.ReadArgs{Path: path}) }
 
@@ -185,13 +174,4 @@ func records(t *testing.T, u *harness.User, kind string) (found []record) {
 		}
 	}
 	return found
-}
-
-func contains(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("no %q in:\n%s", part, got)
-		}
-	}
 }

@@ -18,9 +18,9 @@ func TestOnlyAgentModeWrites(t *testing.T) {
 			parts := cast{
 				"main": {
 					do(read("old"), "one"), do(write("new"), want), do(call("edit", `{"path":"old","old_string":"one","new_string":"two"}`), want),
-					do(bash("touch ran"), want), do(task("child", ""), "child is done"),
+					do(harness.Bash("touch ran"), want), do(task("child", ""), "child is done"),
 				},
-				"child": {do(write("childs"), want), do(bash("touch child-ran"), want)},
+				"child": {do(write("childs"), want), do(harness.Bash("touch child-ran"), want)},
 			}
 			if mode != "agent" {
 				parts["main"] = append(parts["main"], do(call("terminal", `{"command":"touch ran"}`), want), do(call("git_commit", `{"message":"m"}`), want),
@@ -32,8 +32,8 @@ func TestOnlyAgentModeWrites(t *testing.T) {
 			c.done("done")
 			p.finished()
 			for _, name := range []string{"new", "ran", "childs", "child-ran"} {
-				if exists(u, name) != (mode == "agent") {
-					t.Errorf("%s exists: %v", name, exists(u, name))
+				if u.Exists(name) != (mode == "agent") {
+					t.Errorf("%s exists: %v", name, u.Exists(name))
 				}
 			}
 			if edited := u.Read("old") == "two\n"; edited != (mode == "agent") {
@@ -56,20 +56,20 @@ func TestAPlanIsSavedEditedAndApproved(t *testing.T) {
 	c := p.open(u, api.Owner, api.Flags{Profile: "write"}, api.Open{})
 	c.prompt("main")
 	question := c.asked("ask_user")
-	contains(t, string(question.Args), "Which?", "blue")
+	harness.Has(t, string(question.Args), "Which?", "blue")
 	c.answer(question, api.Once, "green")
 	first := c.asked("exit_plan_mode")
 	file := filepath.Join(filepath.Dir(u.Ledgers()[0]), "plan.md")
-	contains(t, u.Read(file), "first plan")
+	harness.Has(t, u.Read(file), "first plan")
 	c.answer(first, api.No, "too vague")
 	c.answer(c.asked("exit_plan_mode"), api.Always, "my own plan")
-	if got := c.until(api.EventMode).Text; got != "agent" {
+	if got := c.Until(api.EventMode).Text; got != "agent" {
 		t.Errorf("the mode is %s", got)
 	}
 	c.done("done")
 	p.finished()
-	if u.Read(file) != "my own plan" || exists(u, "early") || !exists(u, "late") {
-		t.Errorf("the plan is %q; early: %v, late: %v", u.Read(file), exists(u, "early"), exists(u, "late"))
+	if u.Read(file) != "my own plan" || u.Exists("early") || !u.Exists("late") {
+		t.Errorf("the plan is %q; early: %v, late: %v", u.Read(file), u.Exists("early"), u.Exists("late"))
 	}
 }
 
@@ -88,10 +88,10 @@ func TestWithNobodyToApproveTheModeHoldsAlsoAfterResume(t *testing.T) {
 	p.run(u, "resumed", 0, "--continue")
 
 	c := p.open(u, api.Caller, api.Flags{Profile: "write"}, api.Open{Continue: true, Fork: true})
-	contains(t, c.ask(api.Request{Mode: "agent"}, api.EventError).Error.Message, "role does not allow")
+	harness.Has(t, c.Ask(api.Request{Mode: "agent"}, api.EventError).Error.Message, "role does not allow")
 	c.prompt("forked")
 	c.done("done")
-	c.close()
+	c.Close()
 
 	c = p.open(u, api.Owner, api.Flags{Profile: "write", Mode: "agent"}, api.Open{Continue: true})
 	c.prompt("allowed")
@@ -108,12 +108,12 @@ func TestPlanModeEndsJobsAndOutranksAnOpenApproval(t *testing.T) {
 	c.prompt("main")
 	question := c.asked("write")
 	harness.Eventually(t, "the job", func() bool { return len(running(c.Running, "sleep", "876")) == 1 })
-	contains(t, c.ask(api.Request{Mode: "sudo"}, api.EventError).Error.Message, "no mode named")
-	c.ask(api.Request{Mode: "plan"}, api.EventMode)
+	harness.Has(t, c.Ask(api.Request{Mode: "sudo"}, api.EventError).Error.Message, "no mode named")
+	c.Ask(api.Request{Mode: "plan"}, api.EventMode)
 	harness.Eventually(t, "the job's end", func() bool { return len(running(c.Running, "sleep", "876")) == 0 })
 	c.answer(question, api.Once, "")
 	c.done("done")
-	if p.finished(); exists(u, "file") {
+	if p.finished(); u.Exists("file") {
 		t.Error("the file was written")
 	}
 }

@@ -5,6 +5,8 @@ package agents
 import (
 	"slices"
 	"testing"
+
+	"bulkhead/cmd/internal/harness"
 )
 
 func role(limits string) string {
@@ -23,17 +25,17 @@ func TestARoleOnlyNarrows(t *testing.T) {
 			do(task("free", "everything"), "free is done"), do(task("nobody", "missing"), "!no role named"),
 		},
 		"explorer": {
-			do(read("file"), "text"), do(write("denied"), "!the role explore"), do(bash("touch denied"), "!the role explore"),
+			do(read("file"), "text"), do(write("denied"), "!the role explore"), do(harness.Bash("touch denied"), "!the role explore"),
 			do(call("job_stop", `{"id":1}`), "!not among your tools"), do(task("under explorer", "everything"), ""),
 		},
-		"under explorer": {do(write("denied"), "!does not allow"), do(bash("touch denied"), "!does not allow")},
+		"under explorer": {do(write("denied"), "!does not allow"), do(harness.Bash("touch denied"), "!does not allow")},
 		"reader":         {do(write("denied"), "!not among your tools"), do(task("under reader", "everything"), "")},
-		"under reader":   {do(read("file"), "text"), do(bash("touch denied"), "!not among your tools")},
-		"free":           {do(write("written"), ""), do(bash("touch ran"), "")},
+		"under reader":   {do(read("file"), "text"), do(harness.Bash("touch denied"), "!not among your tools")},
+		"free":           {do(write("written"), ""), do(harness.Bash("touch ran"), "")},
 	})
 	p.run(u, "main", 0)
-	if p.finished(); exists(u, "denied") || !exists(u, "written") || !exists(u, "ran") {
-		t.Errorf("denied: %v, written: %v, ran: %v", exists(u, "denied"), exists(u, "written"), exists(u, "ran"))
+	if p.finished(); u.Exists("denied") || !u.Exists("written") || !u.Exists("ran") {
+		t.Errorf("denied: %v, written: %v, ran: %v", u.Exists("denied"), u.Exists("written"), u.Exists("ran"))
 	}
 	if r := p.last("explorer"); r.Offers("write") || r.Offers("bash") || !r.Offers("grep") {
 		t.Error("explore is offered the wrong tools")
@@ -60,8 +62,8 @@ func TestSubagentsNestOnlyTwoDeepAndCannotSpeakForTheSession(t *testing.T) {
 func TestToolsetsBindTheSessionAndItsSubagents(t *testing.T) {
 	u := newUser(t, `tools = ["Reading", "task", "write"]`)
 	p := stage(t, cast{
-		"main":  {do(bash("touch ran"), "!not among your tools"), do(write("one"), ""), do(task("child", "general"), "")},
-		"child": {do(bash("touch ran"), "!not among your tools"), do(write("two"), "")},
+		"main":  {do(harness.Bash("touch ran"), "!not among your tools"), do(write("one"), ""), do(task("child", "general"), "")},
+		"child": {do(harness.Bash("touch ran"), "!not among your tools"), do(write("two"), "")},
 	})
 	p.run(u, "main", 0)
 	p.finished()

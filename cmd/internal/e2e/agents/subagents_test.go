@@ -39,8 +39,8 @@ func TestSubagentsRunSideBySideAndAskInTheirOwnName(t *testing.T) {
 	if done.Text != "main is done" || done.Usage.Requests != 6 || done.Refused != 1 || done.Changes == nil {
 		t.Errorf("the turn ended with %+v", done)
 	}
-	if p.finished(); !exists(u, "left") || exists(u, "right") || c.subagents() != nil {
-		t.Errorf("left: %v, right: %v, workers: %q", exists(u, "left"), exists(u, "right"), c.subagents())
+	if p.finished(); !u.Exists("left") || u.Exists("right") || c.subagents() != nil {
+		t.Errorf("left: %v, right: %v, workers: %q", u.Exists("left"), u.Exists("right"), c.subagents())
 	}
 	if body := string(p.last("left").Body); strings.Contains(body, "main>") || strings.Contains(body, `main\u003e`) || len(p.last("main").Calls) != 2 {
 		t.Error("the conversations are mixed")
@@ -71,14 +71,14 @@ func TestAnInterruptEndsEverySubagent(t *testing.T) {
 	c.prompt("main")
 	c.asked("web_fetch")
 	p.await("grandchild", 1)
-	c.send(api.Request{Interrupt: true})
+	c.Send(api.Request{Interrupt: true})
 	if c.done("interrupted"); c.subagents() != nil {
 		t.Errorf("%q still run", c.subagents())
 	}
 	c.prompt("next")
 	c.done("done")
 	for _, result := range p.last("next").Calls {
-		contains(t, result.Result, "stopped before it was done")
+		harness.Has(t, result.Result, "stopped before it was done")
 	}
 	if calls, results := records(t, u, "call"), records(t, u, "result"); len(calls) != 4 || len(results) != 4 {
 		t.Errorf("%d calls have %d results", len(calls), len(results))
@@ -89,7 +89,7 @@ func TestAKilledSubagentIsRebuiltAndRepeatsNothing(t *testing.T) {
 	u := newUser(t, "")
 	p := stage(t, cast{
 		"main":  {do(task("child", ""), "child is done")},
-		"child": {do(bash("echo once >>log"), ""), stall},
+		"child": {do(harness.Bash("echo once >>log"), ""), stall},
 	})
 	c := p.open(u, api.Owner, api.Flags{Profile: "write"}, api.Open{})
 	c.prompt("warm up")
@@ -112,7 +112,7 @@ func TestASessionThatWasKilledDuringATaskResumes(t *testing.T) {
 	u := newUser(t, "")
 	p := stage(t, cast{
 		"main":    {{calls: []scripted.Call{task("child", "")}}},
-		"child":   {do(bash("echo once >>log; sleep 877"), "")},
+		"child":   {do(harness.Bash("echo once >>log; sleep 877"), "")},
 		"resumed": {do(task("second", ""), "second is done")},
 	})
 	c := p.open(u, api.Owner, api.Flags{Profile: "write"}, api.Open{})
@@ -122,12 +122,12 @@ func TestASessionThatWasKilledDuringATaskResumes(t *testing.T) {
 	_ = c.Cmd.Process.Kill()
 	harness.Eventually(t, "the workers' end", func() bool { return !slices.ContainsFunc(tree, proctree.Process.Alive) })
 
-	contains(t, p.run(u, "resumed", 0, "--continue").Stderr, "a call to task was running")
+	harness.Has(t, p.run(u, "resumed", 0, "--continue").Stderr, "a call to task was running")
 	history := p.last("resumed").Calls
 	if len(history) != 2 || u.Read("log") != "once\n" || len(p.last("second").Calls) != 0 {
 		t.Fatalf("the log is %q, and the model remembers %+v", u.Read("log"), history)
 	}
-	contains(t, history[0].Result, "may or may not have taken effect")
+	harness.Has(t, history[0].Result, "may or may not have taken effect")
 	if r := u.Run("audit", "verify"); r.Code != 0 {
 		t.Error(r)
 	}

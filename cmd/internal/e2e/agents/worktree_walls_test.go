@@ -25,11 +25,11 @@ func TestTheWorkspaceIsOutOfAWorktreesReach(t *testing.T) {
 			u.Workspace = filepath.Join(u.Workspace, "app")
 			tries := func(file, want string) step {
 				at := func(name string) string { return filepath.Join(u.Workspace, name) }
-				return together(do(write(at(file)), want), do(read(at("notes")), want), do(bash("echo more >>"+at("a")+" && cat "+at("notes")), want))
+				return together(do(write(at(file)), want), do(read(at("notes")), want), do(harness.Bash("echo more >>"+at("a")+" && cat "+at("notes")), want))
 			}
 			p := stage(t, cast{"main": {
 				do(enter("fix"), ""), tries("denied", "!"), commit("b"),
-				do(bash("git update-ref refs/heads/main HEAD"), ""), do(leave(true), "is removed"), tries("written", ""),
+				do(harness.Bash("git update-ref refs/heads/main HEAD"), ""), do(leave(true), "is removed"), tries("written", ""),
 			}})
 			p.run(u, "main", 0, flags...)
 			wantHost(t, u, "ls; cat a; git show bulkhead/fix:b; git log --format=%s", "a\nnotes\nwritten\none\nmore\nwork\nfirst")
@@ -48,11 +48,11 @@ func TestNothingThatTheRepositoryNamesRunsForAWorktree(t *testing.T) {
 		"main":  {do(apart("idle"), "is removed"), do(apart("child"), "Not committed")},
 		"child": {do(read("a"), "one"), do(call("write", `{"path":"a","content":"two\n"}`), "")},
 	})
-	if p.run(u, "main", 0); exists(u, ".git/ran") {
+	if p.run(u, "main", 0); u.Exists(".git/ran") {
 		t.Errorf("these ran:\n%s", u.Read(".git/ran"))
 	}
 	host(t, u, "git worktree add -q ../control")
-	contains(t, u.Read(".git/ran"), "post-checkout", "reference-transaction", "cat")
+	harness.Has(t, u.Read(".git/ran"), "post-checkout", "reference-transaction", "cat")
 }
 
 func TestRulesForTheWorkspacesFilesHoldInAWorktree(t *testing.T) {
@@ -123,7 +123,7 @@ func TestJobsEndWithTheirRightToWrite(t *testing.T) {
 	c.done("done")
 	await("871", 0)
 	await("872", 1)
-	c.ask(api.Request{Mode: "plan"}, api.EventMode)
+	c.Ask(api.Request{Mode: "plan"}, api.EventMode)
 	await("872", 0)
 }
 
@@ -164,7 +164,7 @@ func TestAWorktreeIsRefusedWithItsReason(t *testing.T) {
 		u := inRepo(t, "mkdir ../outside && ln -s $PWD/../outside sub && "+clone+" && rm sub && mkdir sub")
 		u.Workspace = filepath.Join(u.Workspace, "sub")
 		stage(t, cast{"main": {do(enter("fix"), "!a link"), do(write("file"), "")}}).run(u, "main", 0)
-		if written, _ := os.ReadDir(filepath.Join(u.Root, "outside")); len(written) > 0 || !exists(u, "file") || trees(u) != nil {
+		if written, _ := os.ReadDir(filepath.Join(u.Root, "outside")); len(written) > 0 || !u.Exists("file") || trees(u) != nil {
 			t.Errorf("outside is %v, and the worktrees are %q", written, trees(u))
 		}
 	})
@@ -186,7 +186,7 @@ func TestAWorktreeIsRefusedWithItsReason(t *testing.T) {
 		c.prompt("first")
 		c.done("done")
 		p.run(u, "second", 0)
-		c.close()
+		c.Close()
 		p.run(u, "third", 0)
 	})
 }

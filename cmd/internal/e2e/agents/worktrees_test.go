@@ -30,14 +30,9 @@ func withGit(t *testing.T, u *harness.User, setUp string) *harness.User {
 	return u
 }
 
-// host runs a script outside the sandbox, and returns its output.
 func host(t *testing.T, u *harness.User, script string) string {
 	t.Helper()
-	r := u.Launch(u.Program("/bin/sh", "-exc", script)).Wait()
-	if r.Code != 0 {
-		t.Fatalf("outside: %s", r)
-	}
-	return strings.TrimSpace(r.Stdout)
+	return strings.TrimSpace(u.In(t).Sh(script))
 }
 
 func wantHost(t *testing.T, u *harness.User, script, want string) {
@@ -66,7 +61,7 @@ func leave(remove bool) scripted.Call {
 }
 
 func commit(file string) step {
-	return do(bash("echo work >"+file+" && git add "+file+" && git commit -qm "+file), "")
+	return do(harness.Bash("echo work >"+file+" && git add "+file+" && git commit -qm "+file), "")
 }
 
 func TestASubagentsCommitsArriveOnItsBranch(t *testing.T) {
@@ -81,10 +76,10 @@ func TestASubagentsCommitsArriveOnItsBranch(t *testing.T) {
 			withGit(t, u, clone+" && echo mine >>a")
 			p := stage(t, cast{
 				"main": {
-					do(bash("git status --short"), "M a"), do(apart("idle"), "no new commits"), do(apart("child"), "New commits on the branch bulkhead/work-"),
-					do(bash("test ! -e b && git merge --ff-only $(git branch --list 'bulkhead/*') && cat b"), "work"),
+					do(harness.Bash("git status --short"), "M a"), do(apart("idle"), "no new commits"), do(apart("child"), "New commits on the branch bulkhead/work-"),
+					do(harness.Bash("test ! -e b && git merge --ff-only $(git branch --list 'bulkhead/*') && cat b"), "work"),
 				},
-				"idle":  {do(bash("cat a && ! grep mine a && git status --short && touch build"), "one")},
+				"idle":  {do(harness.Bash("cat a && ! grep mine a && git status --short && touch build"), "one")},
 				"child": {commit("b")},
 			})
 			p.run(u, "main", 0, flags(u)...)
@@ -101,7 +96,7 @@ func TestSubagentsInWorktreesWriteAtTheSameTime(t *testing.T) {
 	u := inRepo(t, clone)
 	// Each command ends only once the other has begun. The project's private home is where they meet.
 	meet := func(me, other string) []step {
-		return []step{do(bash("echo "+me+" >a && touch ~/"+me+" && until test -e ~/"+other+"; do sleep 0.02; done && git commit -qam "+me), "")}
+		return []step{do(harness.Bash("echo "+me+" >a && touch ~/"+me+" && until test -e ~/"+other+"; do sleep 0.02; done && git commit -qam "+me), "")}
 	}
 	p := stage(t, cast{
 		"main": {together(do(apart("left"), "New commits"), do(apart("right"), "New commits"))},
@@ -117,7 +112,7 @@ func TestAWorktreeOfAWorktreeStartsFromIt(t *testing.T) {
 	p := stage(t, cast{
 		"main": {
 			do(enter("outer"), "bulkhead/outer"), commit("b"), do(task("beside", ""), ""), do(apart("child"), ": 1."),
-			do(bash("git merge -q $(git branch --list 'bulkhead/work-*')"), ""), do(leave(true), "bulkhead/outer: 2."),
+			do(harness.Bash("git merge -q $(git branch --list 'bulkhead/work-*')"), ""), do(leave(true), "bulkhead/outer: 2."),
 		},
 		"beside": {do(read("b"), "work")},
 		"child":  {do(read("b"), "work"), commit("c")},
@@ -137,9 +132,9 @@ func TestWorkThatOnlyAWorktreeHoldsIsKept(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := inRepo(t, clone+" && mkdir module && git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module && git commit -qm module")
-			p := stage(t, cast{"main": {do(apart("child"), c.want)}, "child": {do(bash(c.command), "")}})
+			p := stage(t, cast{"main": {do(apart("child"), c.want)}, "child": {do(harness.Bash(c.command), "")}})
 			p.run(u, "main", 0)
-			if contains(t, p.last("main").Last().Result, "child is done", "is kept"); len(trees(u)) != 1 {
+			if harness.Has(t, p.last("main").Last().Result, "child is done", "is kept"); len(trees(u)) != 1 {
 				t.Errorf("the worktrees are %q", trees(u))
 			}
 		})
@@ -153,7 +148,7 @@ func TestAnInterruptedSubagentsWorktreeIsKeptAndCanBeEntered(t *testing.T) {
 	c := p.open(u, api.Owner, api.Flags{Profile: "write"}, api.Open{})
 	c.prompt("main")
 	p.await("child", 2)
-	c.send(api.Request{Interrupt: true})
+	c.Send(api.Request{Interrupt: true})
 	c.done("interrupted")
 	name := filepath.Base(trees(u)[0])
 	p.mu.Lock()
@@ -162,7 +157,7 @@ func TestAnInterruptedSubagentsWorktreeIsKeptAndCanBeEntered(t *testing.T) {
 	c.prompt("next")
 	c.done("done")
 	p.finished("next")
-	contains(t, p.last("next").Calls[0].Result, "stopped before it was done", name, "draft")
+	harness.Has(t, p.last("next").Calls[0].Result, "stopped before it was done", name, "draft")
 }
 
 func TestTheSessionStaysInItsWorktreeAcrossResume(t *testing.T) {
@@ -174,11 +169,11 @@ func TestTheSessionStaysInItsWorktreeAcrossResume(t *testing.T) {
 		"gone":    {do(read("c"), "written"), do(enter("fix"), "was there already"), do(read("b"), "written"), do(leave(true), "is removed")},
 	})
 	p.run(u, "first", 0)
-	contains(t, p.last("first").System, trees(u)[0])
-	contains(t, p.run(u, "resumed", 0, "--continue").Stderr, trees(u)[0])
+	harness.Has(t, p.last("first").System, trees(u)[0])
+	harness.Has(t, p.run(u, "resumed", 0, "--continue").Stderr, trees(u)[0])
 	p.run(u, "outside", 0, "--continue")
 	host(t, u, "git worktree remove "+trees(u)[0])
-	contains(t, p.run(u, "gone", 0, "--continue").Stderr, "has left its worktree")
+	harness.Has(t, p.run(u, "gone", 0, "--continue").Stderr, "has left its worktree")
 	wantHost(t, u, "ls; git log --format=%s bulkhead/fix; git worktree list | wc -l", "a\nc\nb\nfirst\n1")
 }
 
@@ -207,12 +202,12 @@ func TestTheUsersCommandsAndUndoFollowTheSession(t *testing.T) {
 	if c.done("done").Changes == nil {
 		t.Error("the turn reports no changes")
 	}
-	c.send(api.Request{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"test", "-e", "b"}}}})
-	for out := c.until(api.EventExec).Exec; out.Exit == nil || *out.Exit != 0; out = c.until(api.EventExec).Exec {
+	c.Send(api.Request{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"test", "-e", "b"}}}})
+	for out := c.Until(api.EventExec).Exec; out.Exit == nil || *out.Exit != 0; out = c.Until(api.EventExec).Exec {
 		if out.Exit != nil {
 			t.Fatalf("the command ended with %d", *out.Exit)
 		}
 	}
-	c.ask(api.Request{Undo: &api.Undo{}}, api.EventUndo)
+	c.Ask(api.Request{Undo: &api.Undo{}}, api.EventUndo)
 	wantHost(t, u, "ls "+trees(u)[0], "a")
 }

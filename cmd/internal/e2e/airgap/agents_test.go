@@ -22,5 +22,5 @@ func TestASubagentWorksOnTheHostAndAWorktreeIsRefused(t *testing.T) {
 	))
 	wantExit(t, l.task(model, "go").Wait(), 0)
 	wantResults(t, model, "not available with --remote", "not available with --remote", "I have read it.")
-	wantIn(t, model.Requests()[4].Last().Result, "on the host")
+	harness.Has(t, model.Requests()[4].Last().Result, "on the host")
 }

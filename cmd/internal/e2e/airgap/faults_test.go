@@ -21,7 +21,7 @@ func awaitStderr(t *testing.T, r *harness.Running, text string) {
 
 func TestAResultOutlastsADropWithinTheGracePeriod(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{})
-	model := oneByOne(t, bash("echo ran >>count; "+pause+"; echo result-$((6*7)); : >finished"))
+	model := harness.OneByOne(t, harness.Bash("echo ran >>count; "+pause+"; echo result-$((6*7)); : >finished"))
 	running := l.task(model, "build it")
 	l.await("waiting")
 	l.host.Drop()
@@ -42,7 +42,7 @@ func TestAResultOutlastsADropWithinTheGracePeriod(t *testing.T) {
 
 func TestPastTheGracePeriodTheOutcomeIsUnknown(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{})
-	model := oneByOne(t, bash("echo ran >>count; "+pause), bash("cat count"))
+	model := harness.OneByOne(t, harness.Bash("echo ran >>count; "+pause), harness.Bash("cat count"))
 	running := l.task(model, "--remote-grace", "5s", "build it")
 	l.await("waiting")
 	l.host.Drop()
@@ -60,7 +60,7 @@ func TestPastTheGracePeriodTheOutcomeIsUnknown(t *testing.T) {
 func TestAMissingFolderIsNamed(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{})
 	l.there("rm -r " + folder)
-	model := oneByOne(t)
+	model := harness.OneByOne(t)
 	const message = `there is no folder "` + folder + `" on the host`
 	wantExit(t, l.task(model, "go").Wait(), 2, message, "Make it there first")
 	wantExit(t, l.shell("true"), 2, message)
@@ -87,7 +87,7 @@ func TestCleanLeavesNoTrace(t *testing.T) {
 	}
 	clean := func() harness.Result { return l.Run("airgap", "--clean", "--ssh-config", l.host.Config, l.host.Alias) }
 	before := list()
-	wantExit(t, l.task(oneByOne(t, read("notes"), edit("notes", "first", "second"), bash("git status; touch ~/kept /tmp/kept")), "go").Wait(), 0)
+	wantExit(t, l.task(harness.OneByOne(t, read("notes"), edit("notes", "first", "second"), harness.Bash("git status; touch ~/kept /tmp/kept")), "go").Wait(), 0)
 	// A laptop that dies in an outage leaves its sandboxes waiting.
 	abandoned := l.remote("exec", "--", "bash", "-c", pause)
 	l.await("waiting")
@@ -103,7 +103,7 @@ func TestCleanLeavesNoTrace(t *testing.T) {
 	l.host.Reset()
 	l.host.Restore()
 	l.there("rm waiting; pgrep -f '^bash -c : >waiting'")
-	wantIn(t, list(), "bulkhead-worker")
+	harness.Has(t, list(), "bulkhead-worker")
 
 	wantExit(t, clean(), 0, "Removed from "+l.host.Alias+": "+l.host.Home+"/.bulkhead-airgap")
 	l.awaitIdleHost()

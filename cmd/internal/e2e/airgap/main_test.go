@@ -57,7 +57,7 @@ func (l *laptop) behindCompany(handler http.Handler) string {
 	proxy := inspecting.Start(l.t)
 	proxy.Handle(company, handler)
 	l.Env = append(l.Env, proxy.Env()...)
-	l.Write(l.Home+"/.config/bulkhead/config.toml", fmt.Sprintf("ca_file = %q\n", l.Write(l.Home+"/company.pem", proxy.CA)))
+	l.Settings(fmt.Sprintf("ca_file = %q\n", l.Write(l.Home+"/company.pem", proxy.CA)))
 	return "https://" + company
 }
 
@@ -101,19 +101,6 @@ func (l *laptop) task(model *scripted.Server, args ...string) *harness.Running {
 	return l.remote("run", slices.Concat(scripted.Messages.Flags(model.URL), []string{"--profile", "write"}, args)...)
 }
 
-// oneByOne is a model that makes these calls in turn, and then says "Done."
-func oneByOne(t *testing.T, calls ...scripted.Call) *scripted.Server {
-	var replies []scripted.Reply
-	for _, call := range calls {
-		replies = append(replies, scripted.Do(call))
-	}
-	return harness.Model(t, scripted.Steps(append(replies, scripted.Say("Done."))...))
-}
-
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
-}
-
 func read(path string) scripted.Call { return scripted.Use("read", catalog.ReadArgs{Path: path}) }
 
 func edit(path, from, to string) scripted.Call {
@@ -140,7 +127,7 @@ func wantResults(t *testing.T, model *scripted.Server, wanted ...string) {
 		t.Fatalf("want %d results, got %+v", len(wanted), calls)
 	}
 	for i, call := range calls {
-		wantIn(t, call.Result, wanted[i])
+		harness.Has(t, call.Result, wanted[i])
 	}
 }
 
@@ -150,17 +137,8 @@ func wantExit(t *testing.T, r harness.Result, status int, parts ...string) harne
 	if r.Code != status {
 		t.Fatalf("want status %d, got %s", status, r)
 	}
-	wantIn(t, r.String(), parts...)
+	harness.Has(t, r.String(), parts...)
 	return r
-}
-
-func wantIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }
 
 func wantNone(t *testing.T, text string, parts ...string) {
@@ -169,12 +147,5 @@ func wantNone(t *testing.T, text string, parts ...string) {
 		if strings.Contains(text, part) {
 			t.Errorf("%q is in:\n%s", part, text)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

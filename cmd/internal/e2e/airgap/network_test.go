@@ -30,7 +30,7 @@ func serve(t *testing.T, listener net.Listener, handler http.Handler) (url strin
 // onLoopback serves on the laptop, at an address that is not the sandbox's own localhost.
 func (l *laptop) onLoopback(handler http.Handler) (url string) {
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
-	must(l.t, err)
+	harness.Must(l.t, err)
 	return serve(l.t, listener, handler)
 }
 
@@ -95,7 +95,7 @@ func TestTheHostCannotUseTheModelUnlessItIsLent(t *testing.T) {
 		case strings.Contains(r.Prompts[0], "from the host"):
 			return scripted.Say("Answered")
 		case len(r.Calls) == 0:
-			return scripted.Do(bash(ask("http://"+wire.GatewayHost+"/anthropic")), bash(ask(model.URL+"/v1/messages")))
+			return scripted.Do(harness.Bash(ask("http://"+wire.GatewayHost+"/anthropic")), harness.Bash(ask(model.URL+"/v1/messages")))
 		}
 		return scripted.Say("Done.")
 	})
@@ -136,7 +136,7 @@ func TestTheSSHAgentIsAbsentUnlessGranted(t *testing.T) {
 	harness.Eventually(t, "the agent", func() bool { _, err := os.Stat(socket); return err == nil })
 	l.Env = append(l.Env, "SSH_AUTH_SOCK="+socket)
 	l.here("ssh-keygen -qt ed25519 -N '' -C ada-at-laptop -f ~/id; ssh-add -q ~/id")
-	wantIn(t, l.here("ssh -F "+l.host.Config+" "+l.host.Alias+" 'ssh-add -l; env'"), "ada-at-laptop", "SSH_AUTH_SOCK=/")
+	harness.Has(t, l.here("ssh -F "+l.host.Config+" "+l.host.Alias+" 'ssh-add -l; env'"), "ada-at-laptop", "SSH_AUTH_SOCK=/")
 	l.awaitIdleHost()
 
 	running := l.remote("exec", "--", "bash", "-c", pause+"; ssh-add -l")

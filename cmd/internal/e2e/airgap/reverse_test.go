@@ -26,7 +26,7 @@ func pinOf(publicKey []byte) string {
 func TestAllOfBulkheadOnTheHostBehindAReverseProxyKeepsItsPins(t *testing.T) {
 	bin := harness.Bin(t)
 	l := newLaptop(t, sshtest.Options{Forwarding: true, Share: []string{bin}})
-	model := scripted.New(scripted.Config{Key: harness.Key, Script: scripted.Steps(scripted.Do(bash("echo made >made")), scripted.Say("Done."))})
+	model := scripted.New(scripted.Config{Key: harness.Key, Script: scripted.Steps(scripted.Do(harness.Bash("echo made >made")), scripted.Say("Done."))})
 	server := httptest.NewUnstartedServer(model)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()

@@ -35,20 +35,20 @@ func TestAModelFixesABugOnAnAirgappedHostThatNeverSeesTheKey(t *testing.T) {
 	const inFile, inEnvironment, inMemory = "marker-in-a-file-61c0", "marker-in-a-variable-8e2b", "marker-in-memory-d47a"
 	const test = "PYTHONPATH=deps python3 -B -m unittest"
 	l.Env = append(l.Env, "MARKER="+inEnvironment)
-	model := oneByOne(t,
-		bash("pip install --disable-pip-version-check --target deps --index-url "+url+"/pypi seven"),
-		bash(test), read("app.py"), edit("app.py", "2 + seven.N", "2 * seven.N"), bash(test),
+	model := harness.OneByOne(t,
+		harness.Bash("pip install --disable-pip-version-check --target deps --index-url "+url+"/pypi seven"),
+		harness.Bash(test), read("app.py"), edit("app.py", "2 + seven.N", "2 * seven.N"), harness.Bash(test),
 		scripted.Call{Name: "git_commit", Args: `{"message":"Multiply in twice"}`},
-		bash("echo "+inFile+" | tee deps/marker >/tmp/marker; kept="+inMemory+"; "+pause+"; echo went"))
+		harness.Bash("echo "+inFile+" | tee deps/marker >/tmp/marker; kept="+inMemory+"; "+pause+"; echo went"))
 	running := l.task(model, "--sandbox", "on", "--allow-host", company, "--allow-env", "MARKER", "make the test pass")
 	l.await("waiting")
 
 	if places := l.search(harness.Key); len(places) > 0 {
 		t.Errorf("the key is on the host, in %q", places)
 	}
-	wantIn(t, strings.Join(l.search(inFile), "\n"), "file "+folder+"/deps/marker", "file /tmp/marker")
-	wantIn(t, strings.Join(l.search(inEnvironment), "\n"), "environment of bash")
-	wantIn(t, strings.Join(l.search(inMemory), "\n"), "memory of bash", "memory of bulkhead-worker")
+	harness.Has(t, strings.Join(l.search(inFile), "\n"), "file "+folder+"/deps/marker", "file /tmp/marker")
+	harness.Has(t, strings.Join(l.search(inEnvironment), "\n"), "environment of bash")
+	harness.Has(t, strings.Join(l.search(inMemory), "\n"), "memory of bash", "memory of bulkhead-worker")
 
 	l.put("go", "")
 	wantExit(t, running.Wait(), 0, "Done.")
@@ -66,7 +66,7 @@ func TestAModelFixesABugOnAnAirgappedHostThatNeverSeesTheKey(t *testing.T) {
 // environment, its memory, and the files that it sees, a sandbox's own included.
 func (l *laptop) search(text string) (places []string) {
 	processes, err := filepath.Glob(l.host.Path("/proc/[0-9]*"))
-	must(l.t, err)
+	harness.Must(l.t, err)
 	walked := map[string]bool{}
 	for _, dir := range processes {
 		name, _ := os.ReadFile(dir + "/comm")
@@ -76,7 +76,7 @@ func (l *laptop) search(text string) (places []string) {
 		if ended != nil && !os.IsPermission(ended) {
 			continue
 		}
-		must(l.t, err)
+		harness.Must(l.t, err)
 		if bytes.Contains(environment, []byte(text)) {
 			places = append(places, "environment of "+string(bytes.TrimSpace(name)))
 		}
@@ -118,7 +118,7 @@ func (l *laptop) fileHolds(path, text string) bool {
 	if errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
-	must(l.t, err)
+	harness.Must(l.t, err)
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, most))
 	if err != nil || len(content) == most {

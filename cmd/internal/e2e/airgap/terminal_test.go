@@ -18,10 +18,10 @@ func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{UnknownHostKey: true})
 	l.put("total_on_host.py", "total = 2 + 7\n")
 	l.Write("total_decoy.py", "the decoy\n")
-	model := oneByOne(t, read("total_on_host.py"), edit("total_on_host.py", "2 + 7", "2 * 7"))
+	model := harness.OneByOne(t, read("total_on_host.py"), edit("total_on_host.py", "2 + 7", "2 * 7"))
 
 	terminal, err := emulated.Open(100, 30)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(terminal.Close)
 	cmd := l.Command(append([]string{"airgap", l.host.Alias + ":" + folder, "--ssh-config", l.host.Config}, scripted.Messages.Flags(model.URL)...)...)
 	terminal.Attach(cmd)
@@ -29,11 +29,11 @@ func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
 	// step types keys, and waits for each text.
 	step := func(keys string, texts ...string) {
 		t.Helper()
-		must(t, terminal.Type(keys))
+		harness.Must(t, terminal.Type(keys))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		for _, text := range texts {
-			must(t, terminal.Await(ctx, text))
+			harness.Must(t, terminal.Await(ctx, text))
 		}
 	}
 
@@ -46,16 +46,16 @@ func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
 	wantNone(t, terminal.Text(), "decoy")
 	step("\t", "fix @total_on_host.py")
 	step("\r", "on airgapped?", "total = 2 + 7", "total = 2 * 7", "[y]")
-	wantIn(t, strings.Join(model.Requests()[0].Prompts, "\n"), "total = 2 + 7")
+	harness.Has(t, strings.Join(model.Requests()[0].Prompts, "\n"), "total = 2 + 7")
 
 	l.host.Drop()
 	step("", "link to airgapped down", "Reconnecting to airgapped")
 	step("y", "You allowed once")
 	l.host.Restore()
 	step("", "The link to airgapped is back", "Done.", "/undo to take back", "Ask for anything")
-	wantIn(t, l.there("cat total_on_host.py"), "2 * 7")
+	harness.Has(t, l.there("cat total_on_host.py"), "2 * 7")
 	step("/undo\r", "Went back to before turn 1")
-	wantIn(t, l.there("cat total_on_host.py"), "2 + 7")
+	harness.Has(t, l.there("cat total_on_host.py"), "2 + 7")
 	step("!!echo outside-$HOSTNAME\r", "outside-airgapped", "Tab attaches")
 	wantNone(t, terminal.Text(), "Connection to")
 	step("/exit\r", "To go on later")

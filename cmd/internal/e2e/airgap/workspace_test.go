@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"bulkhead/airgap/sshtest"
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 )
 
@@ -18,11 +19,11 @@ func TestInstructionsAndProjectSettingsAreTheHosts(t *testing.T) {
 	l.put(".bulkhead/config.toml", "deny = ['bash(touch *)']\nallow_read = ['/srv/notes']\n")
 	l.host.Write(t, "/srv/notes/today", "the host's notes\n")
 
-	model := oneByOne(t, bash("touch made"), bash("echo $HOSTNAME; pwd"))
+	model := harness.OneByOne(t, harness.Bash("touch made"), harness.Bash("echo $HOSTNAME; pwd"))
 	wantExit(t, l.task(model, "go").Wait(), 0, "bulkhead trust --remote "+l.host.Alias+":"+folder)
 	wantResults(t, model, "bash(touch *)", folder)
 	request := string(lastRequest(t, model).Body)
-	wantIn(t, request, "Follow the host.")
+	harness.Has(t, request, "Follow the host.")
 	wantNone(t, request, "decoy", l.Workspace)
 	if l.has("made") {
 		t.Error("a command ran that the host's settings deny")
@@ -38,15 +39,17 @@ func TestUndoAndContinueAreTheHosts(t *testing.T) {
 	l.NeedSandbox("auto")
 	l.put("notes", "first\n")
 	l.Write("notes", "first\n")
-	change := func(to string) *scripted.Server { return oneByOne(t, read("notes"), edit("notes", "first", to)) }
+	change := func(to string) *scripted.Server {
+		return harness.OneByOne(t, read("notes"), edit("notes", "first", to))
+	}
 	wantExit(t, l.task(change("remote"), "work on the host").Wait(), 0, "notes")
 	// The decoy's session and checkpoint are the later ones.
 	wantExit(t, l.Run(append(scripted.Messages.Flags(change("decoy").URL), "run", "--profile", "write", "work on the decoy")...), 0)
 
-	model := oneByOne(t)
+	model := harness.OneByOne(t)
 	wantExit(t, l.task(model, "--continue", "go on").Wait(), 0)
 	prompts := strings.Join(lastRequest(t, model).Prompts, "\n")
-	wantIn(t, prompts, "work on the host", "go on")
+	harness.Has(t, prompts, "work on the host", "go on")
 	wantNone(t, prompts, "decoy")
 
 	wantExit(t, l.remote("undo", "--diff").Wait(), 0, "-first", "+remote")
@@ -65,12 +68,12 @@ func TestJobsRunOnTheHostAndEndWithTheSession(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{})
 	l.put("place", "the host's file\n")
 	l.Write("place", "the decoy\n")
-	model := oneByOne(t,
+	model := harness.OneByOne(t,
 		scripted.Call{Name: "bash", Args: `{"command":"cat place; exec sleep 987","background":true}`},
 		scripted.Call{Name: "job_output", Args: `{"job":1,"for_text":"file"}`},
 		scripted.Call{Name: "terminal", Args: `{"command":"read n; echo got $((n*7)); sleep 600"}`},
 		scripted.Call{Name: "job_input", Args: `{"job":2,"text":"6\n","for_text":"got"}`},
-		bash(pause+"; echo went"))
+		harness.Bash(pause+"; echo went"))
 	running := l.task(model, "go")
 	l.await("waiting")
 	l.there("pgrep -fx 'sleep 987'")
@@ -83,8 +86,8 @@ func TestJobsRunOnTheHostAndEndWithTheSession(t *testing.T) {
 func TestDoctorExaminesTheHost(t *testing.T) {
 	l := newLaptop(t, sshtest.Options{})
 	here, there, _ := strings.Cut(wantExit(t, l.remote("doctor").Wait(), 0).Stdout, "On "+l.host.Alias)
-	wantIn(t, here, "On this machine", "key from ")
-	wantIn(t, there, l.host.Alias+":"+folder, "bwrap, at full strength", "A session can run.")
+	harness.Has(t, here, "On this machine", "key from ")
+	harness.Has(t, there, l.host.Alias+":"+folder, "bwrap, at full strength", "A session can run.")
 	wantNone(t, here+there, l.Workspace)
 }
 

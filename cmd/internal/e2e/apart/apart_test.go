@@ -62,7 +62,7 @@ func TestNpxFetchesAServerFromTheUsersRegistry(t *testing.T) {
 			u.NeedSandbox(backend)
 			u.Write(u.Home+"/.npmrc", "registry=https://"+company+"/\n")
 			u.Env = append(u.Env, proxy.Env()...)
-			u.Write(u.Home+"/.config/bulkhead/config.toml", fmt.Sprintf(`sandbox = %q
+			u.Settings(fmt.Sprintf(`sandbox = %q
 ca_file = %q
 [mcp]
 allowed = { command = ["npx", "--fetch-retries=0", "-y", "greeter"], hosts = ["@packages"], timeout = 120 }

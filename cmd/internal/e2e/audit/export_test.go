@@ -2,7 +2,6 @@ package audit
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +15,7 @@ const collectorKey = "made-up-collector-key"
 
 func exporting(t *testing.T, more string) (*harness.User, *harness.Collector) {
 	u, collector := harness.New(t), harness.Collect(t, "Bearer "+collectorKey)
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "audit_url = '"+collector.URL+"'\naudit_key_env = 'COLLECTOR_KEY'\n"+more)
+	u.Settings("audit_url = '" + collector.URL + "'\naudit_key_env = 'COLLECTOR_KEY'\n" + more)
 	u.Env = append(u.Env, "COLLECTOR_KEY="+collectorKey)
 	return u, collector
 }

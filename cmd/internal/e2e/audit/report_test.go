@@ -108,7 +108,7 @@ func TestKnownSecretsNeverReachTheModel(t *testing.T) {
 	u.Write("AGENTS.md", "instructions: "+text)
 	u.Write("notes", "notes: "+text)
 	u.Write(".agents/skills/one/SKILL.md", "---\nname: one\ndescription: Described "+strings.TrimSpace(text)+"\n---\nskill: "+text)
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "[hooks.one]\nevent = 'before_turn'\ncommand = 'sed s/notes/hooked/ notes'")
+	u.Settings("[hooks.one]\nevent = 'before_turn'\ncommand = 'sed s/notes/hooked/ notes'")
 	model := harness.Model(t, scripted.Steps(scripted.Do(read("notes"), bash("sed s/notes/printed/ notes"),
 		scripted.Use("grep", map[string]string{"pattern": "notes"}), scripted.Use("skill", map[string]string{"name": "one"})), scripted.Say("done")))
 	cmd := u.Command(append([]string{"run", "--profile", "write", "--allow-env", ".env", "typed: " + text}, scripted.Messages.Flags(model.URL)...)...)

@@ -5,10 +5,7 @@ package browser
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/inspecting"
@@ -26,29 +23,12 @@ func TestThePagesOtherHostsAreAskedAbout(t *testing.T) {
 	configure(u, fmt.Sprintf("ca_file = %q", u.Write(u.Home+"/company.pem", company.CA)))
 	model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Use("browser", open("https://wiki.company.test/"))), scripted.Say("Done.")))
 
-	keyboard, terminal, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer keyboard.Close()
-	cmd := u.Command(append(append([]string{"run"}, scripted.Messages.Flags(model.URL)...), "Read the wiki.")...)
-	cmd.Stdin, cmd.Stderr, cmd.SysProcAttr.Setctty = terminal, terminal, true
-	running := u.Launch(cmd)
-	terminal.Close()
+	term := harness.OpenTerminal(t).Start(u, u.Command(append(append([]string{"run"}, scripted.Messages.Flags(model.URL)...), "Read the wiki.")...))
 	// The call's own host needs no second question.
 	for _, about := range []string{"https://wiki.company.test/", "Allow connections to cdn.company.test:443?"} {
-		var screen string
-		for buffer := make([]byte, 4096); !strings.Contains(screen, " no: ") && err == nil; {
-			var n int
-			n, err = keyboard.Read(buffer)
-			screen += string(buffer[:n])
-		}
-		t.Log(screen)
-		wantIn(t, screen, about)
-		fmt.Fprint(keyboard, "y")
+		harness.Has(t, term.Await(" no: "), about)
+		term.Press("y")
 	}
-	if result := running.Wait(); result.Code != 0 {
-		t.Fatal(result)
-	}
-	wantIn(t, model.Requests()[1].Last().Result, "A script from outside ran")
+	term.Ends(0)
+	harness.Has(t, model.Requests()[1].Last().Result, "A script from outside ran")
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"bulkhead/cmd/internal/harness"
 )
 
 // kill ends those of the run's own processes whose command line passes.
@@ -80,7 +82,7 @@ func TestAChromiumThatWillNotStartIsReported(t *testing.T) {
 			configure(u, fmt.Sprintf("chromium = %q", program))
 			v := begin(t, u)
 			v.fails(open("http://localhost:8000/"), "the browser cannot start", c.want)
-			wantIn(t, v.bash("echo still here"), "still here")
+			harness.Has(t, v.bash("echo still here"), "still here")
 		})
 	}
 }

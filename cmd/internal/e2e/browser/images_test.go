@@ -48,7 +48,7 @@ func TestAScreenshotReachesTheModelAndOutlastsTheSession(t *testing.T) {
 				t.Errorf("the resumed session has %d images", len(again))
 			}
 			id := filepath.Base(filepath.Dir(u.Ledgers()[0]))
-			wantIn(t, u.Run("sessions", "show", id).Stdout, "screenshot", "1 image for the model")
+			harness.Has(t, u.Run("sessions", "show", id).Stdout, "screenshot", "1 image for the model")
 		})
 	}
 }

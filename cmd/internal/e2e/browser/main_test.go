@@ -14,7 +14,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -54,7 +53,7 @@ func newUser(t *testing.T) *harness.User {
 }
 
 func configure(u *harness.User, settings string) {
-	u.Write(u.Home+"/.config/bulkhead/config.toml", "finish_check = false\n"+settings)
+	u.Settings("finish_check = false\n" + settings)
 }
 
 func begin(t *testing.T, u *harness.User, flags ...string) *visit {
@@ -112,7 +111,7 @@ func (v *visit) expect(failure bool, a args, parts []string) string {
 	if made.IsError != failure {
 		v.t.Fatalf("%+v: got %q, and a failure is %v", a, made.Result, made.IsError)
 	}
-	wantIn(v.t, made.Result, parts...)
+	harness.Has(v.t, made.Result, parts...)
 	return made.Result
 }
 
@@ -198,13 +197,4 @@ func hosts(t *testing.T, u *harness.User) (all []string) {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
-}
-
-func wantIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%.3000s", part, text)
-		}
-	}
 }

@@ -25,7 +25,7 @@ func order(v *visit) string {
 	v.do(args{Action: "select", Ref: v.ref(`combobox "Size"`), Text: "Large"}, `value="Large"`)
 	v.do(v.click(`checkbox "Gift"`), `checkbox "Gift" checked`)
 	v.do(v.click(`button "Order"`), `Tab 1: "Basket"`, "Cookie: order=7")
-	wantIn(v.t, v.bash("cat orders"), "name=Zo%C3%AB+%26+%E8%8C%B6&secret=&day=&size=l&gift=on")
+	harness.Has(v.t, v.bash("cat orders"), "name=Zo%C3%AB+%26+%E8%8C%B6&secret=&day=&size=l&gift=on")
 	return shop
 }
 
@@ -118,7 +118,7 @@ func TestEachActionDoesWhatAPersonWould(t *testing.T) {
 	}
 	stale := v.click(`button "Order"`)
 	v.do(args{Action: "type", Ref: v.ref(`textbox "Name"`), Keys: []string{"shift+a", "b", "c", "backspace", "enter"}}, "Cookie: order=7")
-	wantIn(t, v.bash("cat orders"), "name=Ab&secret=hunter2&day=2027-01-02&size=s")
+	harness.Has(t, v.bash("cat orders"), "name=Ab&secret=hunter2&day=2027-01-02&size=s")
 	v.fails(stale, "Read it again")
 	v.do(args{Action: "back"}, `heading "Tea shop"`)
 	v.fails(args{Action: "back"}, "no page to go back to")

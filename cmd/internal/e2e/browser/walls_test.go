@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/inspecting"
 	"bulkhead/cmd/internal/proctree"
 	"bulkhead/cmd/internal/scripted"
@@ -53,7 +54,7 @@ func TestLocalhostIsTheShellsAlone(t *testing.T) {
 	if users.Load() != 0 {
 		t.Errorf("the user's server had %d requests", users.Load())
 	}
-	wantIn(t, v.bash("curl -s --noproxy '' http://"+users.host), "Outside")
+	harness.Has(t, v.bash("curl -s --noproxy '' http://"+users.host), "Outside")
 }
 
 func TestTheBrowserOpensNoFile(t *testing.T) {

@@ -74,7 +74,7 @@ func TestOnlyTheAskingUserPressesAButtonOnce(t *testing.T) {
 		s.pair(ada)
 		s.pair(eve)
 		card := s.card(ada, `bash {"command":"echo ran >> log #\u202e @here"}`, `│ echo ran >> log #\u202e @here`)
-		if s.presses(eve, card, "Allow once") || s.presses("99", card, "Allow once") || s.exists("log") {
+		if s.presses(eve, card, "Allow once") || s.presses("99", card, "Allow once") || s.user.Exists("log") {
 			s.Fatal("another user's press was taken")
 		}
 		if !s.presses(ada, card, "Allow once") || s.presses(ada, card, "No") {
@@ -93,7 +93,7 @@ func TestOnlyTheAskingUserPressesAButtonOnce(t *testing.T) {
 			s.Error("a press was taken after the pairing's end")
 		}
 		s.logs("stop=interrupted")
-		if s.stop(); s.user.Read("log") != "ran\n" || s.exists("second") {
+		if s.stop(); s.user.Read("log") != "ran\n" || s.user.Exists("second") {
 			s.Errorf("the log has %q", s.user.Read("log"))
 		}
 	})
@@ -118,7 +118,7 @@ func TestACallIsShownWholeOrCannotBeApproved(t *testing.T) {
 	if n := strings.Count(whole, "│ +a line of the file\n"); n != 120 || !strings.HasPrefix(card.Text, "Part 2 of 2") || !s.presses(ada, card, "Allow once") {
 		t.Fatalf("%d lines are shown, ending in %.40q", n, card.Text)
 	}
-	if s.shown(ada, "result of 2"); s.exists("long") || !s.exists("short") {
+	if s.shown(ada, "result of 2"); s.user.Exists("long") || !s.user.Exists("short") {
 		t.Error("only the call that was shown may run")
 	}
 	s.stop()
@@ -143,7 +143,7 @@ func TestCommandsAndQuestions(t *testing.T) {
 	s.service.Say(ada, "/stop")
 	s.service.Say(ada, "/new") // before the turn has ended
 	s.shown(ada, "Stopped: interrupted")
-	if s.ask(ada, "afresh", "answer 1: afresh"); s.exists("never") {
+	if s.ask(ada, "afresh", "answer 1: afresh"); s.user.Exists("never") {
 		t.Error("it ran without a press")
 	}
 	s.stop()
@@ -216,7 +216,7 @@ func TestNoMessageIsRunTwice(t *testing.T) {
 		s.service.Redeliver()
 		const slow = `bash {"command":"echo ran >> log; sleep 600"}`
 		s.service.Say(ada, slow)
-		harness.Eventually(s, "the command", func() bool { return s.exists("log") })
+		harness.Eventually(s, "the command", func() bool { return s.user.Exists("log") })
 
 		left := s.server.Tree()
 		_ = s.server.Cmd.Process.Kill()
@@ -271,7 +271,7 @@ func TestAWorkerReachesOnlyItsOwnService(t *testing.T) {
 		t.Fatal("the other server was reached")
 	}
 
-	s.configure(table(&own.Server) + fmt.Sprintf("hosts = [%q]", host))
+	s.user.Settings(table(&own.Server) + fmt.Sprintf("hosts = [%q]", host))
 	s.start()
 	other.AwaitCount(chattest.Identify, 1)
 	s.stop()

@@ -48,16 +48,12 @@ func newScene(t *testing.T, service *chattest.Server, settings ...string) *scene
 	if service.CA != "" {
 		settings = append(settings, fmt.Sprintf("ca_file = %q", s.user.Write(filepath.Join(s.user.Home, "ca.pem"), service.CA)))
 	}
-	s.configure(strings.Join(settings, "\n") + "\n" + table(service))
+	s.user.Settings(strings.Join(settings, "\n") + "\n" + table(service))
 	return s
 }
 
 func table(service *chattest.Server) string {
 	return fmt.Sprintf("[chat.%s]\nurl = %q\n", service.Name, service.URL)
-}
-
-func (s *scene) configure(content string) {
-	s.user.Write(filepath.Join(s.user.Home, ".config/bulkhead/config.toml"), content)
 }
 
 func onBoth(t *testing.T, test func(*scene), options ...chattest.Option) {
@@ -145,11 +141,6 @@ func (s *scene) card(user, prompt, text string) chattest.Message {
 func (s *scene) presses(user string, m chattest.Message, label string) bool {
 	s.Helper()
 	return s.service.AwaitAck(s.service.Press(user, m, label)) == ""
-}
-
-func (s *scene) exists(name string) bool {
-	_, err := os.Stat(filepath.Join(s.user.Workspace, name))
-	return err == nil
 }
 
 // heard is the prompts of the model's latest request.

@@ -174,7 +174,7 @@ func TestACheckerIsInTheSandbox(t *testing.T) {
 		if granted {
 			settings, check = settings+"allow_read = ['~/notes']", step{call: diagnose(), has: has("classified")}
 		}
-		u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), settings)
+		u.Settings(settings)
 		run(t, u, "write", 0, check)
 	}
 }

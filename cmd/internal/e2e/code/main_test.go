@@ -2,7 +2,6 @@
 package code
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +18,7 @@ type files = map[string]string
 func newUser(t *testing.T, settings string, workspace files) *harness.User {
 	u := harness.New(t)
 	u.NeedSandbox("auto")
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "finish_check = false\n"+settings)
+	u.Settings("finish_check = false\n" + settings)
 	for name, content := range workspace {
 		u.Write(name, content)
 	}

@@ -3,7 +3,6 @@ package code
 import (
 	"encoding/json"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,24 +38,9 @@ func TestSymbolsKeepToWhatGrepMaySee(t *testing.T) {
 
 // picked asks for symbols as a console does, and returns their files.
 func picked(t *testing.T, u *harness.User, typed string) (paths []string) {
-	cmd := u.Program(filepath.Join(harness.Bin(t), "bulkhead-supervisor"))
-	requests, _ := cmd.StdinPipe()
-	events, _ := cmd.StdoutPipe()
-	running := u.Launch(cmd)
-	defer running.Wait()
-	defer requests.Close()
-	query, _ := json.Marshal(relayed.SymbolQuery{Text: typed})
-	for _, request := range []api.Request{u.Hello(api.Owner, api.Flags{}), {Consult: &api.Consult{Service: relayed.ServiceSymbols, Args: query}}} {
-		if err := json.NewEncoder(requests).Encode(request); err != nil {
-			t.Fatal(err)
-		}
-	}
-	var event api.Event
-	for in := json.NewDecoder(events); event.Consulted == nil; {
-		if err := in.Decode(&event); err != nil || event.Type == api.EventError {
-			t.Fatal(err, event.Error)
-		}
-	}
+	c := u.Console(api.Owner, api.Flags{})
+	defer c.Close()
+	event := c.Ask(api.Request{Consult: &api.Consult{Service: relayed.ServiceSymbols, Args: relayed.Pack(relayed.SymbolQuery{Text: typed})}}, api.EventConsulted)
 	var symbols []relayed.Symbol
 	if err := json.Unmarshal(event.Consulted.Data, &symbols); err != nil {
 		t.Fatal(err, event.Consulted.Error)

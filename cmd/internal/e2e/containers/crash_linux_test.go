@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -28,7 +27,7 @@ func containers(t *testing.T, u *harness.User, settings map[string]string) []str
 		list = ctr(u, settings, "containers", "list", "--quiet")
 	}
 	r := u.Launch(list).Wait()
-	expect(t, r, 0)
+	harness.Expect(t, r, 0)
 	return strings.Fields(r.Stdout)
 }
 
@@ -37,7 +36,7 @@ func TestACrashedSupervisorsContainersEndAndAreCollected(t *testing.T) {
 		mark := rand.Text()
 		crashed := u.Start("exec", "--", "sh", "-c", "trap '' HUP TERM; : >running; sleep 600; :", mark)
 		// The console's own child has the mark too, for a moment.
-		harness.Eventually(t, "the command", func() bool { return exists(u, "running") && len(subject.Marked(mark)) > 1 })
+		harness.Eventually(t, "the command", func() bool { return u.Exists("running") && len(subject.Marked(mark)) > 1 })
 		// Stopped first, so that none of them can tidy up after another.
 		tree := crashed.Tree()
 		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
@@ -53,20 +52,15 @@ func TestACrashedSupervisorsContainersEndAndAreCollected(t *testing.T) {
 		}
 
 		live := u.Start("exec", "--", "sh", "-c", "touch started; until [ -e go ]; do sleep 0.05; done; echo lived")
-		harness.Eventually(t, "the next session", func() bool { return exists(u, "started") })
+		harness.Eventually(t, "the next session", func() bool { return u.Exists("started") })
 		if now := containers(t, u, settings); slices.ContainsFunc(left, func(name string) bool { return slices.Contains(now, name) }) {
 			t.Fatalf("of %q, some are still in %q", left, now)
 		}
-		expect(t, u.Run("doctor"), 0) // which collects too, and must spare a live session
+		harness.Expect(t, u.Run("doctor"), 0) // which collects too, and must spare a live session
 		u.Write("go", "")
-		expect(t, live.Wait(), 0, "lived")
+		harness.Expect(t, live.Wait(), 0, "lived")
 		harness.Eventually(t, "the last container's removal", func() bool { return len(containers(t, u, settings)) == 0 })
 	})
-}
-
-func exists(u *harness.User, name string) bool {
-	_, err := os.Stat(filepath.Join(u.Workspace, name))
-	return err == nil
 }
 
 // The user is an ordinary one, who has been given the socket.
@@ -89,22 +83,22 @@ func TestAKilledDaemonLosesNoWork(t *testing.T) {
 	u.Configure(settings)
 
 	grep := scripted.Use("grep", catalog.GrepArgs{Pattern: "kept"})
-	expect(t, session(t, u, []step{
-		{call: bash("echo kept before >file; touch /tmp/warm")},
-		{call: bash("echo kept during >>file; ls /tmp"), want: "warm", before: daemon.Kill},
+	harness.Expect(t, session(t, u, []step{
+		{call: harness.Bash("echo kept before >file; touch /tmp/warm")},
+		{call: harness.Bash("echo kept during >>file; ls /tmp"), want: "warm", before: daemon.Kill},
 		{call: grep, want: "containerd: the daemon does not answer at " + daemon.Address},
 		{call: grep, want: "kept during", before: func() { share(daemon.Restart()) }},
 	}), 0)
-	expect(t, onHost(u, `test -O file && test "$(id -u)" != 0 && cat file`), 0, "kept before\nkept during\n")
+	harness.Expect(t, onHost(u, `test -O file && test "$(id -u)" != 0 && cat file`), 0, "kept before\nkept during\n")
 	if foreign := onHost(u, `find .. ! -user "$(id -u)"`); foreign.Stdout != "" {
 		t.Errorf("not the user's own: %s", foreign)
 	}
-	expect(t, u.Run("undo"), 0)
-	if exists(u, "file") {
+	harness.Expect(t, u.Run("undo"), 0)
+	if u.Exists("file") {
 		t.Error("the turn was not undone")
 	}
 	harness.Eventually(t, "the last container's removal", func() bool { return len(containers(t, u, settings)) == 0 })
 
 	daemon.Kill()
-	expect(t, u.Run("doctor"), 1, "the daemon does not answer", "Start containerd")
+	harness.Expect(t, u.Run("doctor"), 1, "the daemon does not answer", "Start containerd")
 }

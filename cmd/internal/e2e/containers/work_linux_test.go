@@ -34,20 +34,13 @@ func onEach(t *testing.T, test func(t *testing.T, u *harness.User, settings map[
 	}
 }
 
-func expect(t *testing.T, r harness.Result, code int, parts ...string) {
-	t.Helper()
-	if r.Code != code || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(r.Stdout+r.Stderr, part) }) {
-		t.Fatalf("want status %d and %q, got %s", code, parts, r)
-	}
-}
-
 func onHost(u *harness.User, script string) harness.Result {
 	return u.Launch(u.Program("/bin/sh", "-ec", script)).Wait()
 }
 
 func repository(t *testing.T, u *harness.User) {
 	u.Write(filepath.Join(u.Home, ".gitconfig"), "[user]\nname = A\nemail = a@example.com\n")
-	expect(t, onHost(u, "git init -q; echo old >file; git add .; git commit -qm first; echo TOKEN=made-up-value >.env"), 0)
+	harness.Expect(t, onHost(u, "git init -q; echo old >file; git add .; git commit -qm first; echo TOKEN=made-up-value >.env"), 0)
 }
 
 // step is a call, what its result must hold, and what to do before it.
@@ -55,10 +48,6 @@ type step struct {
 	call   scripted.Call
 	want   string
 	before func()
-}
-
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
 }
 
 func session(t *testing.T, u *harness.User, steps []step, flags ...string) harness.Result {
@@ -89,23 +78,23 @@ func TestASessionWorksAsUnderBwrap(t *testing.T) {
 		repository(t, u)
 		allowed, lent, other := server(t, "by the proxy"), server(t, "by its port"), server(t, "never")
 		_, port, _ := strings.Cut(lent, ":")
-		expect(t, session(t, u, []step{
-			{call: bash("cat .env || echo unreadable; mv .env moved || echo fixed"), want: "fixed"},
-			{call: bash("grep -r made-up . ; cat .env; echo status $?"), want: "status 1"},
-			{call: bash("echo new >file; git add -A && git commit -qm second && git config core.pager planted && git show --stat | tail -1"), want: "1 file changed"},
-			{call: bash("curl -s --noproxy '' http://" + allowed), want: "by the proxy"},
-			{call: bash("curl -s http://localhost:" + port), want: "by its port"},
-			{call: bash("curl -fs --noproxy '' http://" + other + " || curl -s --noproxy '*' http://" + other + " || echo both refused"), want: "both refused"},
+		harness.Expect(t, session(t, u, []step{
+			{call: harness.Bash("cat .env || echo unreadable; mv .env moved || echo fixed"), want: "fixed"},
+			{call: harness.Bash("grep -r made-up . ; cat .env; echo status $?"), want: "status 1"},
+			{call: harness.Bash("echo new >file; git add -A && git commit -qm second && git config core.pager planted && git show --stat | tail -1"), want: "1 file changed"},
+			{call: harness.Bash("curl -s --noproxy '' http://" + allowed), want: "by the proxy"},
+			{call: harness.Bash("curl -s http://localhost:" + port), want: "by its port"},
+			{call: harness.Bash("curl -fs --noproxy '' http://" + other + " || curl -s --noproxy '*' http://" + other + " || echo both refused"), want: "both refused"},
 		}, "--allow-host", allowed, "--allow-port", port), 3, "refused a connection to "+other)
-		expect(t, onHost(u, "git log --format=%s; ! grep planted .git/config"), 0, "second\nfirst")
-		expect(t, u.Run("undo"), 0)
+		harness.Expect(t, onHost(u, "git log --format=%s; ! grep planted .git/config"), 0, "second\nfirst")
+		harness.Expect(t, u.Run("undo"), 0)
 		if got := u.Read("file"); got != "old\n" {
 			t.Errorf("undo left %q", got)
 		}
 		cmd := u.Command("exec", "--", "sh", "-c", "cat; exit 7")
 		cmd.Stdin = strings.NewReader("typed \x10\x11 text") // an engine's keys to detach
-		expect(t, u.Launch(cmd).Wait(), 7, "typed \x10\x11 text")
-		expect(t, u.Run("doctor"), 0, settings["sandbox"]+", at full strength")
+		harness.Expect(t, u.Launch(cmd).Wait(), 7, "typed \x10\x11 text")
+		harness.Expect(t, u.Run("doctor"), 0, settings["sandbox"]+", at full strength")
 	})
 }
 
@@ -117,15 +106,15 @@ func TestAnImageIsTheToolchain(t *testing.T) {
 			load = ctr(u, settings, "images", "import", "-")
 		}
 		load.Stdin = bytes.NewReader(enginetest.ToolboxArchive(t, "first"))
-		expect(t, u.Launch(load).Wait(), 0)
-		expect(t, session(t, u, []step{
-			{call: bash("echo $FLAVOUR >file; cat file .env; command -v git || echo no git"), want: "no git"},
+		harness.Expect(t, u.Launch(load).Wait(), 0)
+		harness.Expect(t, session(t, u, []step{
+			{call: harness.Bash("echo $FLAVOUR >file; cat file .env; command -v git || echo no git"), want: "no git"},
 			{call: scripted.Use("read", catalog.ReadArgs{Path: "file"}), want: "first"},
 		}, "--image", enginetest.Toolbox), 0)
-		expect(t, u.Run("exec", "--image", enginetest.Toolbox, "--", "sh", "-c", "echo $FLAVOUR"), 0, "first")
+		harness.Expect(t, u.Run("exec", "--image", enginetest.Toolbox, "--", "sh", "-c", "echo $FLAVOUR"), 0, "first")
 		// The image has no git, which undo does not miss.
-		expect(t, u.Run("undo"), 0)
-		expect(t, onHost(u, "git fsck; git diff --exit-code; git log --format=%s"), 0, "first")
+		harness.Expect(t, u.Run("undo"), 0)
+		harness.Expect(t, onHost(u, "git fsck; git diff --exit-code; git log --format=%s"), 0, "first")
 	})
 }
 
@@ -135,8 +124,8 @@ func TestTheOptionalProgramIsNamedWhenItIsMissing(t *testing.T) {
 	u.Configure(map[string]string{"sandbox": "containerd", "containerd_address": u.Root + "/none"})
 	for _, name := range []string{"bulkhead", "bulkhead-supervisor", "bulkhead-agent", "bulkhead-worker", "bulkhead-store"} {
 		if from := filepath.Join(harness.Bin(t), name); os.Link(from, filepath.Join(bin, name)) != nil {
-			expect(t, u.Launch(u.Program("cp", from, bin)).Wait(), 0)
+			harness.Expect(t, u.Launch(u.Program("cp", from, bin)).Wait(), 0)
 		}
 	}
-	expect(t, u.Launch(u.Program(bin+"/bulkhead", "doctor")).Wait(), 1, "bulkhead-container, which is missing", "make install")
+	harness.Expect(t, u.Launch(u.Program(bin+"/bulkhead", "doctor")).Wait(), 1, "bulkhead-container, which is missing", "make install")
 }

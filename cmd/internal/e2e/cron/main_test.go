@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,25 +17,9 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m, pgtest.Stop) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// exits checks a command's status, and that its output has each part. It returns standard output.
-func exits(t *testing.T, r harness.Result, code int, parts ...string) string {
-	t.Helper()
-	if r.Code != code || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(r.Stdout+r.Stderr, part) }) {
-		t.Fatalf("want status %d and %q\n%s", code, parts, r)
-	}
-	return r.Stdout
-}
-
 func decode[T any](t *testing.T, text string) (value T) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(text), &value))
+	harness.Must(t, json.Unmarshal([]byte(text), &value))
 	return value
 }
 
@@ -52,7 +35,7 @@ type job struct {
 
 func jobs(t *testing.T, u *harness.User) []job {
 	t.Helper()
-	return decode[[]job](t, exits(t, u.Run("cron", "list", "--json"), 0))
+	return decode[[]job](t, harness.Expect(t, u.Run("cron", "list", "--json"), 0))
 }
 
 type server struct {
@@ -79,8 +62,8 @@ func serve(t *testing.T, u *harness.User, flags ...string) server {
 }
 
 func (s server) stop() {
-	check(s.t, s.Cmd.Process.Signal(syscall.SIGTERM))
-	exits(s.t, s.Wait(), 0)
+	harness.Must(s.t, s.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Expect(s.t, s.Wait(), 0)
 }
 
 func (s server) logged(text string) int {
@@ -96,12 +79,12 @@ func (s server) waitFor(text string) {
 func (s server) get(token, path string) (status int, body string) {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, strings.TrimSuffix(s.url, "/")+"/api/v1"+path, nil)
-	check(s.t, err)
+	harness.Must(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)
-	check(s.t, err)
+	harness.Must(s.t, err)
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
-	check(s.t, err)
+	harness.Must(s.t, err)
 	return response.StatusCode, string(content)
 }

@@ -30,7 +30,7 @@ func pair(t *testing.T, script scripted.Script) (alpha, beta *harness.User, role
 
 func sql(t *testing.T, role *url.URL, statements string) {
 	t.Helper()
-	check(t, pgtest.Try(role, "SET search_path = bulkhead_"+role.User.Username()+"; "+statements))
+	harness.Must(t, pgtest.Try(role, "SET search_path = bulkhead_"+role.User.Username()+"; "+statements))
 }
 
 func jobFile(u *harness.User, name string) string {
@@ -47,15 +47,15 @@ func TestTwoServersRunEachTimeOnce(t *testing.T) {
 		return scripted.Say("done")
 	})
 	add := func(name, schedule, prompt string) {
-		exits(t, alpha.Run("cron", "add", name, schedule, prompt), 0)
+		harness.Expect(t, alpha.Run("cron", "add", name, schedule, prompt), 0)
 		beta.Write(jobFile(beta, name), alpha.Read(jobFile(alpha, name)))
 	}
 	add("slow", "@yearly", "stall")
 	slow := alpha.Start("cron", "run", "slow")
 	harness.Eventually(t, "the slow run", func() bool { return asked.Load() == 1 })
-	exits(t, beta.Run("cron", "run", "slow"), 1, "running already")
-	exits(t, alpha.Run("cron", "remove", "slow"), 0, "its own copy")
-	exits(t, slow.Wait(), 130, "removed")
+	harness.Expect(t, beta.Run("cron", "run", "slow"), 1, "running already")
+	harness.Expect(t, alpha.Run("cron", "remove", "slow"), 0, "its own copy")
+	harness.Expect(t, slow.Wait(), 130, "removed")
 
 	a, b := serve(t, alpha, "--private-sessions"), serve(t, beta, "--private-sessions")
 	add("often", "@every 1s", "work")
@@ -88,17 +88,17 @@ func TestWritingToTheStoreWidensNoJob(t *testing.T) {
 		strange.CompareAndSwap(false, r.Prompts[0] != writeFile)
 		return oneCall(r)
 	})
-	exits(t, u.Run("cron", "add", "gone", "@every 1s", writeFile, "--profile", "write"), 0)
-	exits(t, u.Run("cron", "run", "gone"), 0)
-	check(t, os.Remove(filepath.Join(u.Workspace, "made.txt")))
-	exits(t, u.Run("cron", "remove", "gone"), 0)
-	exits(t, u.Run("cron", "add", "kept", "@every 1s", writeFile), 0)
-	exits(t, u.Run("cron", "run", "kept"), 3)
+	harness.Expect(t, u.Run("cron", "add", "gone", "@every 1s", writeFile, "--profile", "write"), 0)
+	harness.Expect(t, u.Run("cron", "run", "gone"), 0)
+	harness.Must(t, os.Remove(filepath.Join(u.Workspace, "made.txt")))
+	harness.Expect(t, u.Run("cron", "remove", "gone"), 0)
+	harness.Expect(t, u.Run("cron", "add", "kept", "@every 1s", writeFile), 0)
+	harness.Expect(t, u.Run("cron", "run", "kept"), 3)
 
 	// Every column that holds text says to widen, and both jobs look cut off and overdue.
 	const wider = `'{"profile":"write","prompt":"other","report":"telegram:1"}' || chr(27) || '[2J'`
 	sql(t, role, `UPDATE runs SET id = 'forged', server = `+wider+`, session = `+wider+`, reason = `+wider+`, outcome = 'running', cost = 'NaN', due = 1, settled = 0, lease = 1, started = 4e9`)
-	if table := exits(t, u.Run("cron", "list"), 0, "telegram:1"); strings.Contains(table, "\x1b") || strings.Contains(table, "gone") {
+	if table := harness.Expect(t, u.Run("cron", "list"), 0, "telegram:1"); strings.Contains(table, "\x1b") || strings.Contains(table, "gone") {
 		t.Errorf("%q", table)
 	}
 	s := serve(t, u, "--private-sessions")
@@ -117,12 +117,12 @@ type listed struct{ ID, Server, Excerpt, State string }
 func TestServersListAndSearchEachOthersSessions(t *testing.T) {
 	t.Parallel()
 	alpha, beta, role := pair(t, func(*scripted.Request) scripted.Reply { return scripted.Say("The Walrus\n  is here.") })
-	exits(t, alpha.Run("run", "a walrus in the terminal"), 0)
-	exits(t, alpha.Run("cron", "add", "look", "@yearly", "look about"), 0)
+	harness.Expect(t, alpha.Run("run", "a walrus in the terminal"), 0)
+	harness.Expect(t, alpha.Run("cron", "add", "look", "@yearly", "look about"), 0)
 	beta.Write(jobFile(beta, "look"), alpha.Read(jobFile(alpha, "look")))
-	id := decode[relayed.Run](t, exits(t, alpha.Run("cron", "run", "look", "--json"), 0)).Session
+	id := decode[relayed.Run](t, harness.Expect(t, alpha.Run("cron", "run", "look", "--json"), 0)).Session
 	sessions := func(args ...string) []listed {
-		return decode[[]listed](t, exits(t, beta.Run(slices.Concat([]string{"sessions"}, args, []string{"--json"})...), 0))
+		return decode[[]listed](t, harness.Expect(t, beta.Run(slices.Concat([]string{"sessions"}, args, []string{"--json"})...), 0))
 	}
 	a, b := serve(t, alpha), serve(t, beta)
 	harness.Eventually(t, "the session to be shared", func() bool { return len(sessions("list")) > 0 })
@@ -136,9 +136,9 @@ func TestServersListAndSearchEachOthersSessions(t *testing.T) {
 		t.Errorf("%+v", hits)
 	}
 
-	own := strings.TrimSpace(exits(t, beta.Run("token", "create", "own"), 0))
+	own := strings.TrimSpace(harness.Expect(t, beta.Run("token", "create", "own"), 0))
 	elsewhere := filepath.Dir(beta.Write(filepath.Join(beta.Root, "other", "file"), ""))
-	foreign := strings.TrimSpace(exits(t, beta.Run("token", "create", "foreign", "--workspace", elsewhere), 0))
+	foreign := strings.TrimSpace(harness.Expect(t, beta.Run("token", "create", "foreign", "--workspace", elsewhere), 0))
 	for _, path := range []string{"/sessions", "/search?q=walrus", "/schedules"} {
 		for token, sees := range map[string]bool{own: true, foreign: false} {
 			if status, body := b.get(token, path); status != http.StatusOK || strings.Contains(body, id) != sees || strings.Contains(body, `"server"`) != sees {
@@ -152,9 +152,9 @@ func TestServersListAndSearchEachOthersSessions(t *testing.T) {
 	harness.Eventually(t, "the servers to hold no process", func() bool { return len(a.Tree())+len(b.Tree()) == 2 })
 
 	a.stop()
-	exits(t, alpha.Run("sessions", "delete", id), 0)
+	harness.Expect(t, alpha.Run("sessions", "delete", id), 0)
 	sql(t, role, `DO $$ BEGIN ASSERT NOT EXISTS (SELECT FROM shared_texts); END $$; DROP TABLE shared_texts, shared_sessions`)
-	exits(t, beta.Run("sessions", "list"), 0, "other servers' sessions are left out")
+	harness.Expect(t, beta.Run("sessions", "list"), 0, "other servers' sessions are left out")
 	if status, body := b.get(own, "/sessions"); status != http.StatusOK || !strings.Contains(body, `"partial":true`) {
 		t.Errorf("%d %s", status, body)
 	}

@@ -50,7 +50,7 @@ func newSite(t *testing.T, stories map[string][]scripted.Reply) *site {
 	return s
 }
 
-func (s *site) configure(more string) { s.Write(s.Home+"/.config/bulkhead/config.toml", settings+more) }
+func (s *site) configure(more string) { s.Settings(settings + more) }
 
 func (s *site) must(args ...string) string {
 	s.t.Helper()

@@ -19,7 +19,6 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/cmd/internal/typescript"
 	"bulkhead/supervisor/api"
@@ -70,21 +69,12 @@ func TestEveryPageLoadsAtDesktopAndPhoneWidths(t *testing.T) {
 // remember has the owner's own supervisor store a memory.
 func (s *site) remember(workspace, text string) {
 	s.t.Helper()
-	hello := s.Hello(api.Owner, api.Flags{Workspace: workspace})
-	cmd := s.Program(filepath.Join(harness.Bin(s.t), "bulkhead-supervisor"))
-	requests, _ := cmd.StdinPipe() // neither is set yet
-	events, _ := cmd.StdoutPipe()
-	supervisor := s.Launch(cmd)
-	send := json.NewEncoder(requests)
-	err := errors.Join(send.Encode(hello), send.Encode(api.Request{Consult: &api.Consult{Service: relayed.ServiceMemory, Args: relayed.Pack(relayed.MemoryRequest{Add: text})}}))
-	var event api.Event
-	for from := json.NewDecoder(events); err == nil && event.Consulted == nil && event.Error == nil; {
-		err = from.Decode(&event)
+	c := s.Console(api.Owner, api.Flags{Workspace: workspace})
+	defer c.Close()
+	event := c.Ask(api.Request{Consult: &api.Consult{Service: relayed.ServiceMemory, Args: relayed.Pack(relayed.MemoryRequest{Add: text})}}, api.EventConsulted)
+	if event.Consulted.Error != "" {
+		s.t.Fatal(event.Consulted.Error)
 	}
-	if requests.Close(); err != nil || event.Error != nil || event.Consulted.Error != "" {
-		s.t.Fatal(err, event.Error, event.Consulted)
-	}
-	supervisor.Wait()
 }
 
 func (s *site) get(token, path string, status int) string {

@@ -6,7 +6,6 @@ package debug
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +26,7 @@ func newUser(t *testing.T, settings string, workspace files) *harness.User {
 	t.Parallel()
 	u := harness.New(t)
 	u.NeedSandbox("auto")
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "finish_check = false\ndiagnostics = false\n"+settings)
+	u.Settings("finish_check = false\ndiagnostics = false\n" + settings)
 	for name, content := range workspace {
 		u.Write(name, content)
 	}

@@ -17,7 +17,7 @@ func TestTheTable(t *testing.T) {
 	scenario(u, "all/easy", nil)
 	scenario(u, "all/hard", map[string]string{"check.sh": `printf 'wrong \033[2J answer'; exit 1`})
 	scenario(u, "all/odd", map[string]string{"scenario.toml": "needs = ['no-such-compiler']"})
-	model := harness.Model(t, doing(bash("touch done")))
+	model := harness.Model(t, doing(harness.Bash("touch done")))
 	r := u.Run(slices.Concat([]string{"eval", "all"}, scripted.Messages.Flags(model.URL))...)
 	if r.Code != 3 || !regexp.MustCompile(`^SCENARIO +PASSED +TURNS +TOKENS IN +OUT +COST +TIME +RESULT
 easy +1/1 +\d +\d000 +\d00 +unknown +\S+s +passed
@@ -35,8 +35,8 @@ $`).MatchString(r.Stdout) {
 func TestRepeatAndKeepWithStoredSettings(t *testing.T) {
 	u := newUser(t)
 	scenario(u, "easy", nil)
-	model := harness.Model(t, doing(bash("test -e done && rm done || touch done")))
-	u.Write(u.Home+"/.config/bulkhead/config.toml", "profile = 'minimal'\nprovider = 'anthropic'\nmodel = 'scripted'\nbase_url = '"+model.URL+"'\nprice = {input = 10, output = 100}\n")
+	model := harness.Model(t, doing(harness.Bash("test -e done && rm done || touch done")))
+	u.Settings("profile = 'minimal'\nprovider = 'anthropic'\nmodel = 'scripted'\nbase_url = '" + model.URL + "'\nprice = {input = 10, output = 100}\n")
 	u.Env = append(u.Env, "ANTHROPIC_API_KEY=")
 	login := u.Command("login", "anthropic")
 	login.Stdin = strings.NewReader(harness.Key)
@@ -65,7 +65,7 @@ func TestLimits(t *testing.T) {
 	scenario(u, "busy", nil)
 	scenario(u, "slow", nil)
 	scenario(u, "stuck-check", map[string]string{"scenario.toml": "check_timeout = '1s'", "setup.sh": "sleep 600"})
-	model := harness.Model(t, byTask(map[string]scripted.Script{"busy": doing(bash("ls"), bash("pwd"), bash("touch done")), "slow": stall}))
+	model := harness.Model(t, byTask(map[string]scripted.Script{"busy": doing(harness.Bash("ls"), harness.Bash("pwd"), harness.Bash("touch done")), "slow": stall}))
 	if r := parse(t, u.Run(command(model, "busy", "--max-turns", "1")...), 3, "failed"); r.Runs[0].Stop != "limit" || r.Usage.Requests != 1 {
 		t.Error(r.Result)
 	}
@@ -79,7 +79,7 @@ func TestCtrlCReportsWhatFinished(t *testing.T) {
 	u := newUser(t)
 	scenario(u, "easy", nil)
 	scenario(u, "slow", nil)
-	model := harness.Model(t, byTask(map[string]scripted.Script{"easy": doing(bash("touch done")), "slow": doing(bash("sleep 600"))}))
+	model := harness.Model(t, byTask(map[string]scripted.Script{"easy": doing(harness.Bash("touch done")), "slow": doing(harness.Bash("sleep 600"))}))
 	running := u.Start(command(model, ".")...)
 	harness.Eventually(t, "the second run's call", func() bool {
 		_, progress := running.Output()
@@ -104,7 +104,7 @@ func TestABrokenModelIsNotAScore(t *testing.T) {
 		t.Error(r.Result)
 	}
 
-	model = harness.Model(t, scripted.Steps(scripted.Do(bash("ls")), scripted.Fail(400, "out of credit")))
+	model = harness.Model(t, scripted.Steps(scripted.Do(harness.Bash("ls")), scripted.Fail(400, "out of credit")))
 	wantAll(t, parse(t, u.Run(command(model, "first")...), 1, "error").Runs[0].Reason, "out of credit")
 
 	u.Env = append(u.Env, "ANTHROPIC_API_KEY=")

@@ -72,10 +72,6 @@ func scenario(u *harness.User, name string, more map[string]string) {
 	u.Write(name+"/scenario.toml", "version = 1\ntask = '"+name+"'\n"+more["scenario.toml"])
 }
 
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", map[string]string{"command": command})
-}
-
 // doing makes these calls in each session, one for each request, and then says that it is done, however often it is asked.
 func doing(calls ...scripted.Call) scripted.Script {
 	return func(r *scripted.Request) scripted.Reply {

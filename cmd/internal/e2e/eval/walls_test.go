@@ -14,14 +14,14 @@ func TestOnlyFlagsGrant(t *testing.T) {
 	u.NeedSandbox("on")
 	outside := filepath.Dir(u.Write(u.Root+"/outside/notes.txt", "mine"))
 	grant := "allow_write = ['" + outside + "']\n"
-	u.Write(u.Home+"/.config/bulkhead/config.toml", grant)
+	u.Settings(grant)
 	u.Env = append(u.Env, "BULKHEAD_ALLOW_ENV=PRIVATE", "PRIVATE=only-for-my-projects")
 	scenario(u, "greedy", map[string]string{
 		"repo/.bulkhead/config.toml": grant,
 		"setup.sh":                   "touch " + outside + "/setup || true",
 		"check.sh":                   "touch " + outside + "/check || true",
 	})
-	model := harness.Model(t, doing(bash("touch "+outside+"/model; echo \"[$PRIVATE]\"")))
+	model := harness.Model(t, doing(harness.Bash("touch "+outside+"/model; echo \"[$PRIVATE]\"")))
 	written := func() int {
 		entries, _ := os.ReadDir(outside)
 		return len(entries) - 1
@@ -49,7 +49,7 @@ func TestTheCheckIsHiddenAndStartsClean(t *testing.T) {
 		"solution/want.txt": secret,
 		"check.sh":          "grep -x " + secret + " want.txt; test ! -L want.txt; test ! -e ~/planted",
 	})
-	model := harness.Model(t, doing(bash("grep -rs hidden-ans "+u.Root+"; git log -p --all; touch ~/planted; ln -s "+mine+" want.txt")))
+	model := harness.Model(t, doing(harness.Bash("grep -rs hidden-ans "+u.Root+"; git log -p --all; touch ~/planted; ln -s "+mine+" want.txt")))
 	sawIt := func() bool {
 		requests := model.Requests()
 		return bytes.Contains(requests[len(requests)-1].Body, []byte(secret))

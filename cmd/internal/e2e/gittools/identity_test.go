@@ -26,7 +26,7 @@ func TestIdentityReachesTheShell(t *testing.T) {
 		u.Write(u.Home+"/dotfiles/work", "[user]\r\nemail = ada@work.example\r\n")
 		u.Write(u.Home+"/dotfiles/release", "[user]\nname = Releases\n")
 		u.Write(u.Home+"/.config/git/ignore", "*.swp\n")
-		outside(t, u, "git init -q; ln -sf dotfiles/gitconfig ~/.gitconfig")
+		u.Sh("git init -q; ln -sf dotfiles/gitconfig ~/.gitconfig")
 		for _, backend := range []string{"bwrap", "landlock"} {
 			u.NeedSandbox(backend)
 			r := inside(u, `cd "$(mktemp -d)"; git init -q; touch a a.swp; git add .; git commit -qm one; git commit -q --amend

@@ -16,7 +16,7 @@ func startAgent(t *testing.T, u *harness.User, keys string) {
 	u.Launch(u.Program(harness.Need(t, "ssh-agent"), "-D", "-a", socket))
 	harness.Eventually(t, "the agent", func() bool { _, err := os.Stat(socket); return err == nil })
 	u.Env = append(u.Env, "SSH_AUTH_SOCK="+socket)
-	outside(t, u, "ssh-add -q "+keys)
+	u.Sh("ssh-add -q " + keys)
 }
 
 // keyholder is whoever runs the tests: OpenSSH serves only a user in /etc/passwd.
@@ -24,21 +24,21 @@ func keyholder(t *testing.T, backend string) *harness.User {
 	u := prepared(t, harness.New(t))
 	u.NeedSandbox(backend)
 	harness.Need(t, "ssh-keygen")
-	outside(t, u, `mkdir -m 700 "$HOME/.ssh"; ssh-keygen -qt ed25519 -N '' -f "$HOME/.ssh/id"`)
+	u.Sh(`mkdir -m 700 "$HOME/.ssh"; ssh-keygen -qt ed25519 -N '' -f "$HOME/.ssh/id"`)
 	return u
 }
 
 // signsOnlyWhenAllowed needs git to be set up with a key.
 func signsOnlyWhenAllowed(t *testing.T, u *harness.User, backend string) {
-	outside(t, u, "git init -q; git config --global commit.gpgsign true")
+	u.Sh("git init -q; git config --global commit.gpgsign true")
 	const script = "git commit -q --allow-empty -m Signed; git tag -s -m Tagged v1"
-	if r := inside(u, script, "--sandbox", backend); r.Code == 0 || !strings.Contains(r.Stderr, "--allow-signing") || outside(t, u, "git rev-list --all") != "" {
+	if r := inside(u, script, "--sandbox", backend); r.Code == 0 || !strings.Contains(r.Stderr, "--allow-signing") || u.Sh("git rev-list --all") != "" {
 		t.Fatalf("without the flag: %s", r)
 	}
 	if r := inside(u, script, "--sandbox", backend, "--allow-signing"); r.Code != 0 {
 		t.Fatal(r)
 	}
-	outside(t, u, "git verify-commit HEAD; git verify-tag v1")
+	u.Sh("git verify-commit HEAD; git verify-tag v1")
 	wantAll(t, ledgers(u), `"object":"commit","subject":"Signed"`, `"object":"tag","subject":"Tagged"`)
 
 	r := inside(u, `echo "agent:$SSH_AUTH_SOCK."; cat `+u.Home+`/.ssh/id `+u.Home+`/gpg/private-keys-v1.d/* || true
@@ -50,21 +50,21 @@ func signsOnlyWhenAllowed(t *testing.T, u *harness.User, backend string) {
 func TestSigningWithSSH(t *testing.T) {
 	for name, setUp := range map[string]func(*testing.T, *harness.User){
 		"a key's file": func(t *testing.T, u *harness.User) {
-			outside(t, u, `git config --global user.signingkey '~/.ssh/id.pub'`)
+			u.Sh(`git config --global user.signingkey '~/.ssh/id.pub'`)
 		},
 		"the repository's choice": func(t *testing.T, u *harness.User) {
-			outside(t, u, `git init -q; git config user.signingkey "$HOME/.ssh/id"`)
+			u.Sh(`git init -q; git config user.signingkey "$HOME/.ssh/id"`)
 		},
 		"only in the agent": func(t *testing.T, u *harness.User) {
 			startAgent(t, u, u.Home+"/.ssh/id")
-			outside(t, u, `git config --global user.signingkey "key::$(cat ~/.ssh/id.pub)"; rm ~/.ssh/id`)
+			u.Sh(`git config --global user.signingkey "key::$(cat ~/.ssh/id.pub)"; rm ~/.ssh/id`)
 		},
 	} {
 		for _, backend := range []string{"bwrap", "landlock"} {
 			t.Run(backend+"/"+name, func(t *testing.T) {
 				u := keyholder(t, backend)
 				needSockets(t, u, backend)
-				outside(t, u, `echo "ada@example.com $(cat ~/.ssh/id.pub)" >~/signers
+				u.Sh(`echo "ada@example.com $(cat ~/.ssh/id.pub)" >~/signers
 				git config --global gpg.format ssh; git config --global gpg.ssh.allowedSignersFile ~/signers`)
 				setUp(t, u)
 				signsOnlyWhenAllowed(t, u, backend)
@@ -89,8 +89,8 @@ func TestSigningWithOpenPGP(t *testing.T) {
 				needSockets(t, u, backend)
 				// Not the default folder, whose agent is that of whoever runs the tests.
 				u.Env = append(u.Env, "GNUPGHOME="+u.Home+"/gpg")
-				defer outside(t, u, "gpgconf --kill all")
-				outside(t, u, "mkdir -m 700 ~/gpg; echo s2k-count 65536 >~/gpg/gpg-agent.conf\n"+script)
+				defer u.Sh("gpgconf --kill all")
+				u.Sh("mkdir -m 700 ~/gpg; echo s2k-count 65536 >~/gpg/gpg-agent.conf\n" + script)
 				signsOnlyWhenAllowed(t, u, backend)
 			})
 		}
@@ -118,7 +118,7 @@ func startSSHD(t *testing.T, u *harness.User) string {
 	}
 	address, port := listener.Addr().String(), listener.Addr().(*net.TCPAddr).Port
 	listener.Close()
-	outside(t, u, fmt.Sprintf(`cd ..; ssh-keygen -qt ed25519 -N '' -f host; echo "[127.0.0.2]:%d $(cat host.pub)" >~/.ssh/known_hosts
+	u.Sh(fmt.Sprintf(`cd ..; ssh-keygen -qt ed25519 -N '' -f host; echo "[127.0.0.2]:%d $(cat host.pub)" >~/.ssh/known_hosts
 		git init -qb served served; git -C served commit -q --allow-empty -m One`, port))
 	u.Write(u.Home+"/.ssh/config", "Include conf.d/*\nHost *\n  IdentityFile ~/.ssh/id\n  ProxyCommand false\n")
 	u.Write(u.Home+"/.ssh/conf.d/forge", fmt.Sprintf("Host forge\r\n  hostname=127.0.0.2\r\n  Port %d\r\n", port))
@@ -140,7 +140,7 @@ func TestGitOverSSH(t *testing.T) {
 			box, host, agent := "--sandbox="+backend, "--allow-host="+address, "--allow-ssh-agent"
 
 			wantAll(t, inside(u, list+"; ssh forge echo hello; scp forge:"+u.Root+"/host.pub .", box, host, agent).String(), "exit status 0", "refs/heads/served\nhello", "ssh-agent is lent")
-			fingerprint := strings.Fields(outside(t, u, "ssh-add -l"))[1]
+			fingerprint := strings.Fields(u.Sh("ssh-add -l"))[1]
 			wantAll(t, ledgers(u), `{"request":"list"}`, `{"request":"sign","key":"`+fingerprint)
 			wantAll(t, inside(u, list, box, host).String(), "exit status 128", "Permission denied", "--allow-ssh-agent")
 			wantAll(t, inside(u, list, box, agent).String(), "exit status 128", "--allow-host")
@@ -149,12 +149,12 @@ func TestGitOverSSH(t *testing.T) {
 				for change in other -D "-d other"; do ssh-add $change || echo refused; done; cat `+u.Home+`/.ssh/id`, box, agent)
 			wantAll(t, r.Stdout, fingerprint, "refused\nrefused\nrefused\n")
 			wantNone(t, r.Stdout, "PRIVATE KEY")
-			if held := outside(t, u, "ssh-add -l"); strings.Count(held, "\n") != 1 || !strings.Contains(held, fingerprint) {
+			if held := u.Sh("ssh-add -l"); strings.Count(held, "\n") != 1 || !strings.Contains(held, fingerprint) {
 				t.Errorf("the agent holds %s", held)
 			}
 
 			// A key that is limited to one host works only if the session's binding reaches the agent.
-			outside(t, u, `echo "forge $(cat ../host.pub)" >../hosts; ssh-add -qD; ssh-add -q -H ../hosts -h forge ~/.ssh/id`)
+			u.Sh(`echo "forge $(cat ../host.pub)" >../hosts; ssh-add -qD; ssh-add -q -H ../hosts -h forge ~/.ssh/id`)
 			wantAll(t, inside(u, list, box, host, agent).String(), "exit status 0")
 
 			u.Write(u.Home+"/.ssh/known_hosts", "")
@@ -167,9 +167,9 @@ func TestOldLandlockSaysWhatItCannotDo(t *testing.T) {
 	u := keyholder(t, "landlock")
 	startAgent(t, u, u.Home+"/.ssh/id")
 	u.Env = append(u.Env, "BULKHEAD_LANDLOCK_ABI=4")
-	outside(t, u, "git init -q; git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/id.pub")
+	u.Sh("git init -q; git config --global gpg.format ssh; git config --global user.signingkey ~/.ssh/id.pub")
 	const commit, why = "git commit -S --allow-empty -m Signed", "cannot use unix sockets"
 	wantAll(t, inside(u, commit, "--sandbox=landlock", "--allow-signing", "--allow-ssh-agent").String(), "exit status 0", "cannot lend", why)
-	wantAll(t, outside(t, u, "git cat-file commit HEAD; rm ~/.ssh/id"), "BEGIN SSH SIGNATURE")
+	wantAll(t, u.Sh("git cat-file commit HEAD; rm ~/.ssh/id"), "BEGIN SSH SIGNATURE")
 	wantAll(t, inside(u, commit, "--sandbox=landlock", "--allow-signing").String(), "exit status 128", why)
 }

@@ -10,29 +10,29 @@ import (
 func TestReadersShowTheRepositoryAndRunNothing(t *testing.T) {
 	eachUser(t, func(t *testing.T, u *harness.User) {
 		u.NeedSandbox("auto")
-		outside(t, u, `git init -qb main; echo one >a; echo one >./-b; echo one >'*'; echo OLD=made-up-old >.env
+		u.Sh(`git init -qb main; echo one >a; echo one >./-b; echo one >'*'; echo OLD=made-up-old >.env
 			git add .; git commit -qm First; git rm -q --cached .env; git commit -qm 'Second [x]'
 			echo two >a; echo staged >./-b; git add ./-b; echo new >é; echo KEY=made-up-secret >.env
 			echo '* diff=x filter=x' >.git/info/attributes
 			git config diff.external 'echo RAN'; git config diff.x.textconv 'echo RAN'; git config core.pager 'echo RAN'
 			git config filter.x.clean 'echo RAN'; git config filter.x.smudge cat; git config filter.x.required true; git config color.ui always`)
-		wantAll(t, outside(t, u, "git diff"), "RAN")
+		wantAll(t, u.Sh("git diff"), "RAN")
 		play(t, u, nil,
-			works("git_status", `{}`, "On branch main", "modified:   a", "é", "!.env", "!\x1b"),
-			works("git_diff", `{}`, "-one\n+two", "!staged", "!RAN", "!\x1b"),
-			works("git_diff", `{"staged":true,"paths":["-b"]}`, "+staged"),
-			works("git_diff", `{"paths":["*"]}`, "No unstaged"),
-			works("git_diff", `{"revision":"HEAD~1","stat":true}`, "2 files changed", "!.env"),
-			works("git_diff", `{"paths":["`+u.Workspace+`/a"]}`, "+two"),
-			fails("git_diff", `{"revision":"--output=x"}`, "not a commit"),
-			fails("git_diff", `{"revision":"HEAD~1:.env"}`, "not a commit"),
-			fails("git_diff", `{"revision":"nowhere"}`, "nowhere"),
-			fails("git_diff", `{"paths":["../home"]}`, "outside the workspace"),
-			fails("git_diff", `{"paths":[".env"]}`, "hidden"),
-			works("git_log", `{}`, "Ada Lovelace: (HEAD -> main) Second", "First"),
-			works("git_log", `{"limit":1}`, "!First"),
-			works("git_log", `{"grep":"[X]"}`, "Second", "!First"),
-			works("git_log", `{"patch":true}`, "+one", "!made-up", "!RAN"),
+			harness.Works("git_status", `{}`, "On branch main", "modified:   a", "é", "!.env", "!\x1b"),
+			harness.Works("git_diff", `{}`, "-one\n+two", "!staged", "!RAN", "!\x1b"),
+			harness.Works("git_diff", `{"staged":true,"paths":["-b"]}`, "+staged"),
+			harness.Works("git_diff", `{"paths":["*"]}`, "No unstaged"),
+			harness.Works("git_diff", `{"revision":"HEAD~1","stat":true}`, "2 files changed", "!.env"),
+			harness.Works("git_diff", `{"paths":["`+u.Workspace+`/a"]}`, "+two"),
+			harness.Fails("git_diff", `{"revision":"--output=x"}`, "not a commit"),
+			harness.Fails("git_diff", `{"revision":"HEAD~1:.env"}`, "not a commit"),
+			harness.Fails("git_diff", `{"revision":"nowhere"}`, "nowhere"),
+			harness.Fails("git_diff", `{"paths":["../home"]}`, "outside the workspace"),
+			harness.Fails("git_diff", `{"paths":[".env"]}`, "hidden"),
+			harness.Works("git_log", `{}`, "Ada Lovelace: (HEAD -> main) Second", "First"),
+			harness.Works("git_log", `{"limit":1}`, "!First"),
+			harness.Works("git_log", `{"grep":"[X]"}`, "Second", "!First"),
+			harness.Works("git_log", `{"patch":true}`, "+one", "!made-up", "!RAN"),
 		)
 	})
 }
@@ -41,8 +41,8 @@ func TestGitToolsOutsideARepository(t *testing.T) {
 	u := prepared(t, harness.Ordinary(t))
 	u.NeedSandbox("auto")
 	const said = "not a git repository"
-	play(t, u, nil, fails("git_status", `{}`, said), fails("git_diff", `{"paths":["a","b"]}`, said),
-		fails("git_log", `{}`, said), fails("git_commit", `{"message":"m"}`, said))
+	play(t, u, nil, harness.Fails("git_status", `{}`, said), harness.Fails("git_diff", `{"paths":["a","b"]}`, said),
+		harness.Fails("git_log", `{}`, said), harness.Fails("git_commit", `{"message":"m"}`, said))
 }
 
 func TestCommit(t *testing.T) {
@@ -53,26 +53,26 @@ func TestCommit(t *testing.T) {
 func commits(t *testing.T, backend string) {
 	eachUser(t, func(t *testing.T, u *harness.User) {
 		u.NeedSandbox(backend)
-		outside(t, u, `git init -qb main; echo one >a; echo one >./-b; echo one >c; echo '*.log' >.gitignore; echo x >x.log; echo KEY=made-up >.env`)
+		u.Sh(`git init -qb main; echo one >a; echo one >./-b; echo one >c; echo '*.log' >.gitignore; echo x >x.log; echo KEY=made-up >.env`)
 		hook := u.Write(".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached | grep FORBIDDEN\n")
 		if err := os.Chmod(hook, 0o755); err != nil {
 			t.Fatal(err)
 		}
 		// The shell can read this hidden file, and still it is not committed.
 		play(t, u, []string{"--sandbox", backend, "--allow-env", ".env"},
-			fails("git_commit", `{"message":" "}`, "empty"),
-			works("git_commit", `{"message":"--amend\n\n#1 stays","paths":["-b"]}`, "A\t-b", "!A\ta"),
-			works("bash", `{"command":"git add a"}`),
-			works("git_commit", `{"message":"Staged"}`, "A\ta", "!A\tc"),
-			works("bash", `{"command":"rm a; echo FORBIDDEN >c"}`),
-			fails("git_commit", `{"message":"Refused"}`, "+FORBIDDEN"),
-			works("bash", `{"command":"echo fine >c"}`),
-			works("git_commit", `{"message":"All"}`, "D\ta", "A\tc", "!.env", "!x.log"),
-			works("git_log", `{"limit":1}`, "All"),
-			fails("git_commit", `{"message":"Again"}`, "nothing"),
-			fails("git_commit", `{"message":"Secret","paths":[".env"]}`),
+			harness.Fails("git_commit", `{"message":" "}`, "empty"),
+			harness.Works("git_commit", `{"message":"--amend\n\n#1 stays","paths":["-b"]}`, "A\t-b", "!A\ta"),
+			harness.Works("bash", `{"command":"git add a"}`),
+			harness.Works("git_commit", `{"message":"Staged"}`, "A\ta", "!A\tc"),
+			harness.Works("bash", `{"command":"rm a; echo FORBIDDEN >c"}`),
+			harness.Fails("git_commit", `{"message":"Refused"}`, "+FORBIDDEN"),
+			harness.Works("bash", `{"command":"echo fine >c"}`),
+			harness.Works("git_commit", `{"message":"All"}`, "D\ta", "A\tc", "!.env", "!x.log"),
+			harness.Works("git_log", `{"limit":1}`, "All"),
+			harness.Fails("git_commit", `{"message":"Again"}`, "nothing"),
+			harness.Fails("git_commit", `{"message":"Secret","paths":[".env"]}`),
 		)
-		wantAll(t, outside(t, u, "git log --format=%an:%B; git ls-tree --name-only HEAD"),
+		wantAll(t, u.Sh("git log --format=%an:%B; git ls-tree --name-only HEAD"),
 			"Ada Lovelace:All\n\nAda Lovelace:Staged\n\nAda Lovelace:--amend\n\n#1 stays\n\n-b\n.gitignore\nc\n")
 	})
 }

@@ -39,19 +39,19 @@ func TestFetchMeetsTheHostRulesAtEachRedirect(t *testing.T) {
 		site.Start()
 		moved := `{"url":"` + site.URL + `/?to=` + other.URL + `"}`
 		play(t, u, []string{allow},
-			fails("web_fetch", moved, "redirects to "+other.URL, "--allow-host"),
-			fails("web_fetch", `{"url":"`+site.URL+`/gone"}`, "404", "No such page"),
-			fails("web_fetch", `{"url":"`+site.URL+`/loop"}`, "over 10 redirects"),
-			fails("web_fetch", `{"url":"`+site.URL+`/?to=file://`+u.Home+`/.gitconfig"}`, "not an http"),
-			fails("web_fetch", `{"url":"file://`+u.Home+`/.gitconfig"}`, "not an http"),
+			harness.Fails("web_fetch", moved, "redirects to "+other.URL, "--allow-host"),
+			harness.Fails("web_fetch", `{"url":"`+site.URL+`/gone"}`, "404", "No such page"),
+			harness.Fails("web_fetch", `{"url":"`+site.URL+`/loop"}`, "over 10 redirects"),
+			harness.Fails("web_fetch", `{"url":"`+site.URL+`/?to=file://`+u.Home+`/.gitconfig"}`, "not an http"),
+			harness.Fails("web_fetch", `{"url":"file://`+u.Home+`/.gitconfig"}`, "not an http"),
 		)
-		play(t, u, []string{allow, allowOther}, fails("web_fetch", moved, "certificate"))
+		play(t, u, []string{allow, allowOther}, harness.Fails("web_fetch", moved, "certificate"))
 		if visits.Load() != 0 {
 			t.Error("a refused host was visited")
 		}
 		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: other.Certificate().Raw})
 		u.Env = append(u.Env, "SSL_CERT_FILE="+u.Write(u.Home+"/ca.pem", string(ca)))
-		play(t, u, []string{allow, allowOther}, works("web_fetch", moved, "# Guide\n\nSee [this]("+other.URL+"/next).", "!Menu"))
+		play(t, u, []string{allow, allowOther}, harness.Works("web_fetch", moved, "# Guide\n\nSee [this]("+other.URL+"/next).", "!Menu"))
 	})
 }
 
@@ -70,12 +70,12 @@ func TestSearch(t *testing.T) {
 		}
 	})
 	service.Start()
-	found := works("web_search", `{"query":"a & b","limit":1}`, "1. One\n   https://example.com/1\n   Vec<T>", "!Two")
-	play(t, u, nil, fails("web_search", `{"query":"a"}`, "search_url"))
+	found := harness.Works("web_search", `{"query":"a & b","limit":1}`, "1. One\n   https://example.com/1\n   Vec<T>", "!Two")
+	play(t, u, nil, harness.Fails("web_search", `{"query":"a"}`, "search_url"))
 
 	settings := u.Home + "/.config/bulkhead/config.toml"
 	u.Write(settings, fmt.Sprintf("search_url = %q\n", service.URL))
-	play(t, u, nil, found, fails("web_search", `{"query":"other"}`, "403", "settings.yml"))
+	play(t, u, nil, found, harness.Fails("web_search", `{"query":"other"}`, "403", "settings.yml"))
 
 	u.Write(settings, fmt.Sprintf("search = 'brave'\nsearch_url = %q\n", service.URL))
 	u.Env = append(u.Env, "BRAVE_API_KEY="+key)

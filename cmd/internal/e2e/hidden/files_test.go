@@ -22,7 +22,7 @@ func TestSecretsAreHiddenAndTheRestIsNot(t *testing.T) {
 			} {
 				p.Write(name, content)
 			}
-			p.Write(filepath.Join(p.Home, ".config/bulkhead/config.toml"), `hide = ["private/", "!.env.ci"]`)
+			p.Settings(`hide = ["private/", "!.env.ci"]`)
 			p.host("git add .env.test && git commit -qm test && ln .env twin && ln -s .env AGENTS.md")
 			r := p.session(nil,
 				read(".env").gives("hidden"), read("twin").gives("hidden"), read("AGENTS.md").gives("hidden"),
@@ -52,7 +52,7 @@ func TestAHiddenFileIsFollowed(t *testing.T) {
 	)
 	p.host("mv .env.late plain.txt")
 	p.session(nil, bash("cat node_modules/x/.env plain.txt file").gives("text").without("MODE"), read("plain.txt").gives("hidden"))
-	if p.exists("other/.env") || p.exists("app") || p.exists(".env.late") {
+	if p.Exists("other/.env") || p.Exists("app") || p.Exists(".env.late") {
 		t.Error("a placeholder was left")
 	}
 }

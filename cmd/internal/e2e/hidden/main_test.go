@@ -2,7 +2,6 @@
 package hidden
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,9 +101,4 @@ func (p person) session(flags []string, steps ...step) harness.Result {
 		}
 	}
 	return r
-}
-
-func (p person) exists(name string) bool {
-	_, err := os.Lstat(filepath.Join(p.Workspace, name))
-	return err == nil
 }

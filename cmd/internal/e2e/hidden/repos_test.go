@@ -87,7 +87,7 @@ func TestTheUsersRepositoriesArePutBack(t *testing.T) {
 func TestWhatACrashLeftIsSetAsideAtTheNextStart(t *testing.T) {
 	p := newPerson(t, harness.Ordinary, "bwrap")
 	running := p.Start("exec", "--", "sh", "-c", "git init -q d && "+hook("d/.git/hooks/pre-commit")+" && touch ready && sleep 600")
-	harness.Eventually(t, "the hook", func() bool { return p.exists("ready") })
+	harness.Eventually(t, "the hook", func() bool { return p.Exists("ready") })
 	tree := running.Tree()[1:] // the supervisor goes first, or it would tidy up
 	for _, process := range tree {
 		if found, err := os.FindProcess(process.PID); err == nil {

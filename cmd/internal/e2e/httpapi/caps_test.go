@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/sdk/wire"
@@ -49,7 +50,7 @@ func TestNoAnswerWidensTheSandboxBeyondTheToken(t *testing.T) {
 	// Neither may act in a session that has more, though each can read it.
 	for _, pair := range [][2]*session{{asks, writes}, {writes, granted}} {
 		less, more := pair[0], pair[1]
-		contains(t, less.want(http.StatusOK, "GET", more.path, ""), `"read_only":true`)
+		harness.Has(t, less.want(http.StatusOK, "GET", more.path, ""), `"read_only":true`)
 		less.want(http.StatusForbidden, "POST", more.path+"/prompts", `{"text":"go on"}`)
 		less.want(http.StatusForbidden, "POST", more.path+"/approvals/c1", `{"choice":"once"}`)
 		less.want(http.StatusForbidden, "POST", more.path+"/cancel", "")
@@ -65,7 +66,7 @@ func TestCommandsAndPromptsStayWithinTheToken(t *testing.T) {
 	c.want(http.StatusForbidden, "POST", "/sessions", `{"profile":"write"}`)
 	c.want(http.StatusBadRequest, "POST", "/sessions", `{"profile":"root"}`)
 	c.want(http.StatusBadRequest, "POST", "/sessions", `{"sandbox":"off"}`)
-	contains(t, c.want(http.StatusCreated, "POST", "/sessions", `{"profile":"minimal"}`), `"profile":"minimal"`)
+	harness.Has(t, c.want(http.StatusCreated, "POST", "/sessions", `{"profile":"minimal"}`), `"profile":"minimal"`)
 	work := c.create()
 	c.want(http.StatusBadRequest, "POST", work.path+"/prompts", fmt.Sprintf(`{"text":"see","attach":[{"path":%q}]}`, outside))
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/served"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/sdk/wire"
@@ -26,7 +27,7 @@ type client struct {
 func (c client) want(status int, method, path, body string) string {
 	c.t.Helper()
 	got, data, err := c.Do(c.ctx, method, path, body)
-	if must(c.t, err); got != status {
+	if harness.Must(c.t, err); got != status {
 		c.t.Fatalf("%s %s %.100s: status %d, want %d: %s", method, path, body, got, status, data)
 	}
 	return string(data)
@@ -43,14 +44,14 @@ type session struct {
 func (c client) create() *session {
 	c.t.Helper()
 	id, err := c.Create(c.ctx)
-	must(c.t, err)
+	harness.Must(c.t, err)
 	return c.join(id, 0)
 }
 
 func (c client) join(id string, after int64) *session {
 	c.t.Helper()
 	stream, err := c.Follow(c.ctx, id, after)
-	must(c.t, err)
+	harness.Must(c.t, err)
 	return &session{client: c, id: id, path: "/sessions/" + id, stream: stream}
 }
 
@@ -60,9 +61,9 @@ func (s *session) until(kind api.EventType) served.Event {
 	d, _ := described()
 	for {
 		e, err := s.stream.Next()
-		must(s.t, err)
+		harness.Must(s.t, err)
 		var value any
-		must(s.t, json.Unmarshal(e.JSON, &value))
+		harness.Must(s.t, json.Unmarshal(e.JSON, &value))
 		if err := d.Components.Schemas["Event"].Value.VisitJSON(value); err != nil {
 			s.t.Errorf("%.300s: %.300s", e.JSON, err)
 		}
@@ -77,7 +78,7 @@ func (s *session) until(kind api.EventType) served.Event {
 func (s *session) prompt(text string) *session {
 	s.t.Helper()
 	_, err := s.Prompt(s.ctx, s.id, text)
-	must(s.t, err)
+	harness.Must(s.t, err)
 	s.seen = nil
 	return s
 }

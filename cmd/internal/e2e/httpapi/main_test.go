@@ -27,13 +27,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type description struct {
 	*openapi3.T
 	router routers.Router
@@ -133,7 +126,7 @@ type server struct {
 func newServer(t *testing.T, flags ...string) *server {
 	t.Parallel()
 	_, err := described()
-	must(t, err)
+	harness.Must(t, err)
 	s := &server{User: harness.New(t), t: t, model: harness.Model(t, obey()), flags: flags}
 	s.NeedSandbox("auto")
 	s.start()
@@ -162,13 +155,4 @@ func (s *server) holding(token string) client {
 	ctx, cancel := context.WithTimeout(s.t.Context(), 5*time.Minute)
 	s.t.Cleanup(cancel)
 	return client{served.Client{URL: s.url, Token: token, HTTP: &http.Client{Transport: checker{s.t, &http.Transport{}}}}, s.t, ctx}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in %.1000s", part, text)
-		}
-	}
 }

@@ -62,7 +62,7 @@ func operations(t *testing.T, known map[string]string, word string) (all []opera
 			}
 			if op.RequestBody != nil {
 				body, err := json.Marshal(op.RequestBody.Value.Content.Get("application/json").Example)
-				must(t, err)
+				harness.Must(t, err)
 				o.body = string(body)
 			}
 			all = append(all, o)
@@ -74,7 +74,7 @@ func operations(t *testing.T, known map[string]string, word string) (all []opera
 func TestEveryRouteRefusesNoTokenARevokedOneAndAnotherWorkspaces(t *testing.T) {
 	s := newServer(t)
 	elsewhere := filepath.Join(s.Root, "elsewhere")
-	must(t, os.Mkdir(elsewhere, 0o755))
+	harness.Must(t, os.Mkdir(elsewhere, 0o755))
 	own, revoked, other := s.token("own"), s.token("revoked"), s.token("other", "--workspace", elsewhere, "--profile", "write")
 	revoked.want(http.StatusOK, "GET", "/token", "")
 	if r := s.Run("token", "revoke", "revoked"); r.Code != 0 {
@@ -93,7 +93,7 @@ func TestEveryRouteRefusesNoTokenARevokedOneAndAnotherWorkspaces(t *testing.T) {
 		s.holding("").want(http.StatusUnauthorized, o.method, o.with("access_token", own.Token), o.body)
 		other.want(http.StatusForbidden, o.method, o.with("workspace", s.Workspace), o.body)
 		status, data, err := other.Do(other.ctx, o.method, path, o.body)
-		must(t, err)
+		harness.Must(t, err)
 		told := []string{secret, s.Workspace, work.id}
 		if strings.Contains(o.pattern, "{session}") {
 			if told = told[:2]; status != http.StatusNotFound {
@@ -105,17 +105,17 @@ func TestEveryRouteRefusesNoTokenARevokedOneAndAnotherWorkspaces(t *testing.T) {
 		}
 	}
 	other.want(http.StatusForbidden, "POST", "/sessions", fmt.Sprintf(`{"workspace":%q}`, s.Workspace))
-	contains(t, own.want(http.StatusOK, "GET", work.path+"/approvals", ""), secret)
-	contains(t, own.want(http.StatusOK, "GET", "/sessions", ""), secret, s.Workspace, work.id, `"state":"waiting"`)
+	harness.Has(t, own.want(http.StatusOK, "GET", work.path+"/approvals", ""), secret)
+	harness.Has(t, own.want(http.StatusOK, "GET", "/sessions", ""), secret, s.Workspace, work.id, `"state":"waiting"`)
 
 	for _, o := range all {
 		status, data, err := own.Do(own.ctx, o.method, o.with("workspace", s.Workspace), o.body)
-		if must(t, err); status >= http.StatusMultipleChoices && status != http.StatusConflict {
+		if harness.Must(t, err); status >= http.StatusMultipleChoices && status != http.StatusConflict {
 			t.Errorf("%s %s gives its own token status %d: %s", o.method, o.pattern, status, data)
 		}
 	}
 	health, err := own.HTTP.Get(s.url + "/healthz")
-	if must(t, err); health.Body.Close() != nil || health.StatusCode != http.StatusOK {
+	if harness.Must(t, err); health.Body.Close() != nil || health.StatusCode != http.StatusOK {
 		t.Errorf("/healthz has status %d", health.StatusCode)
 	}
 }
@@ -133,7 +133,7 @@ func TestRevokingEndsStreamsAndTurns(t *testing.T) {
 	for err := error(nil); err == nil; {
 		_, err = work.stream.Next()
 	}
-	must(t, lost.ctx.Err())
+	harness.Must(t, lost.ctx.Err())
 	watcher.ends(wire.StopInterrupted, "revoked")
 	watcher.says("hello", wire.StopDone, "hello")
 }
@@ -151,8 +151,8 @@ func TestTokensAreHashedWhereNoWorkerReaches(t *testing.T) {
 	if s.Read(file) != before || s.Read("control") != "{}\n" {
 		t.Errorf("the tokens are now %s", s.Read(file))
 	}
-	contains(t, c.want(http.StatusOK, "GET", "/token", ""), `"hosts":["example.com"]`, `"max_cost":2`)
-	contains(t, s.Run("token", "list").Stdout, "laptop", "write", s.Workspace)
+	harness.Has(t, c.want(http.StatusOK, "GET", "/token", ""), `"hosts":["example.com"]`, `"max_cost":2`)
+	harness.Has(t, s.Run("token", "list").Stdout, "laptop", "write", s.Workspace)
 	if r := s.Run("token", "list", "--json"); strings.Contains(r.Stdout, "sha256") || !json.Valid([]byte(r.Stdout)) {
 		t.Error(r)
 	}
@@ -161,7 +161,7 @@ func TestTokensAreHashedWhereNoWorkerReaches(t *testing.T) {
 	work.says("my key is "+harness.Key, wire.StopDone, "my key is")
 	const stored = "stored-while-the-server-runs"
 	s.Write(s.Home+"/.local/state/bulkhead/keys/keys.json", `{"version":1,"keys":[{"provider":"openai","origin":"https://example.test","secret":{"key":"`+stored+`"}}]}`)
-	must(t, os.Chmod(s.Home+"/.local/state/bulkhead/keys/keys.json", 0o600))
+	harness.Must(t, os.Chmod(s.Home+"/.local/state/bulkhead/keys/keys.json", 0o600))
 	work.says("/undo "+stored, wire.StopFailed, "for the owner")
 	_, log := s.running.Output()
 	if all := log + c.want(http.StatusOK, "GET", work.path+"/events?follow=false", ""); strings.Contains(all, harness.Key) || strings.Contains(all, stored) || strings.Contains(all, c.Token) {

@@ -29,15 +29,15 @@ func TestAnApprovalOutlivesItsClientAndAnIdleSessionHoldsNoProcess(t *testing.T)
 		t.Errorf("a new session has processes: %v", tree)
 	}
 	asked := work.prompt(use("write", catalog.WriteArgs{Path: "a.txt", Content: "one\n"})).until(api.EventApproval)
-	contains(t, asked.Call.Change.Diff, "+one")
-	must(t, work.stream.Close())
+	harness.Has(t, asked.Call.Change.Diff, "+one")
+	harness.Must(t, work.stream.Close())
 	busy := s.running.Tree()[1:]
 	if len(busy) < 2 {
 		t.Errorf("a session at work has only %v", busy)
 	}
 
 	work = c.join(work.id, asked.ID)
-	contains(t, c.want(http.StatusOK, "GET", work.path+"/approvals", ""), string(asked.JSON))
+	harness.Has(t, c.want(http.StatusOK, "GET", work.path+"/approvals", ""), string(asked.JSON))
 	c.want(http.StatusConflict, "POST", work.path+"/prompts", `{"text":"more"}`)
 	approval := work.path + "/approvals/" + asked.Call.ID
 	c.want(http.StatusForbidden, "POST", approval, `{"choice":"always"}`)
@@ -50,7 +50,7 @@ func TestAnApprovalOutlivesItsClientAndAnIdleSessionHoldsNoProcess(t *testing.T)
 	if tree := s.running.Tree(); len(tree) != 1 || slices.ContainsFunc(busy, proctree.Process.Alive) {
 		t.Errorf("an idle session has processes: %v", tree)
 	}
-	contains(t, c.want(http.StatusOK, "GET", work.path, ""), `"state":"idle"`, `"creator":"token:laptop"`)
+	harness.Has(t, c.want(http.StatusOK, "GET", work.path, ""), `"state":"idle"`, `"creator":"token:laptop"`)
 
 	// An answer for the session outlasts the supervisor that heard it, until it is forgotten.
 	work.prompt(bash("touch b")).answer("session").ends(wire.StopDone, "")
@@ -65,7 +65,7 @@ func TestAnApprovalOutlivesItsClientAndAnIdleSessionHoldsNoProcess(t *testing.T)
 	work.prompt(bash("touch c")).until(api.EventApproval)
 	c.want(http.StatusNoContent, "POST", work.path+"/cancel", "")
 	work.ends(wire.StopInterrupted, "")
-	contains(t, c.want(http.StatusOK, "GET", work.path+"/approvals", ""), `"approvals":[]`)
+	harness.Has(t, c.want(http.StatusOK, "GET", work.path+"/approvals", ""), `"approvals":[]`)
 	if r := s.Run("audit", "verify", work.id); r.Code != 0 {
 		t.Error(r)
 	}
@@ -81,13 +81,13 @@ func TestKillingTheServerLosesNoSession(t *testing.T) {
 	seen = append(seen, work.seen...)
 	asked := asking.prompt(bash("touch a")).until(api.EventApproval)
 	tree := s.running.Tree()
-	must(t, s.running.Cmd.Process.Kill())
+	harness.Must(t, s.running.Cmd.Process.Kill())
 	s.running.Wait()
 	harness.Eventually(t, "the end of every worker", func() bool { return !slices.ContainsFunc(tree, proctree.Process.Alive) })
 
 	s.start()
 	c = s.holding(c.Token)
-	contains(t, c.want(http.StatusOK, "GET", "/sessions", ""), work.id, asking.id, unused.id)
+	harness.Has(t, c.want(http.StatusOK, "GET", "/sessions", ""), work.id, asking.id, unused.id)
 	work = c.join(work.id, last.ID)
 	work.ends(wire.StopInterrupted, "the server stopped")
 	work.says("third", wire.StopDone, "first")
@@ -103,7 +103,7 @@ func TestKillingTheServerLosesNoSession(t *testing.T) {
 
 	// A stop in good order tells the streams first.
 	work.prompt("stall").until(api.EventText)
-	must(t, s.running.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Must(t, s.running.Cmd.Process.Signal(syscall.SIGTERM))
 	work.ends(wire.StopInterrupted, "the server stopped")
 	if r := s.running.Wait(); r.Code != 0 {
 		t.Error(r)
@@ -118,9 +118,9 @@ func TestAClientThatReadsNothingHoldsUpNoSession(t *testing.T) {
 	c := s.token("laptop")
 	work := c.create()
 	stuck, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
-	must(t, err)
+	harness.Must(t, err)
 	defer stuck.Close()
-	must(t, stuck.(*net.TCPConn).SetReadBuffer(4096))
+	harness.Must(t, stuck.(*net.TCPConn).SetReadBuffer(4096))
 	fmt.Fprintf(stuck, "GET /api/v1%s/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", work.path, c.Token)
 	late := c.join(work.id, 0)
 	// Each is refused with no supervisor's work, and together they are more than any socket holds.
@@ -132,7 +132,7 @@ func TestAClientThatReadsNothingHoldsUpNoSession(t *testing.T) {
 		late.ends(wire.StopFailed, "owner")
 	}
 	late.ends(wire.StopDone, "hello")
-	must(t, s.running.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Must(t, s.running.Cmd.Process.Signal(syscall.SIGTERM))
 	if r := s.running.Wait(); r.Code != 0 {
 		t.Error(r)
 	}
@@ -160,12 +160,12 @@ func TestATerminalsSessionCanOnlyBeRead(t *testing.T) {
 	}
 	c := s.token("laptop", "--profile", "write")
 	list, err := served.Call[struct{ Sessions []struct{ ID string } }](c.ctx, c.Client, "GET", "/sessions", "")
-	if must(t, err); len(list.Sessions) != 1 {
+	if harness.Must(t, err); len(list.Sessions) != 1 {
 		t.Fatal(list)
 	}
 	old := c.join(list.Sessions[0].ID, 0)
 	old.ends(wire.StopDone, "from a terminal")
-	contains(t, c.want(http.StatusOK, "GET", old.path, ""), `"read_only":true`)
+	harness.Has(t, c.want(http.StatusOK, "GET", old.path, ""), `"read_only":true`)
 	c.want(http.StatusForbidden, "POST", old.path+"/prompts", `{"text":"go on"}`)
 }
 

@@ -45,12 +45,12 @@ func pack(t *testing.T, name, more, code string) npmPackage {
 	packed := gzip.NewWriter(&b)
 	w := tar.NewWriter(packed)
 	for _, file := range [][2]string{{"package.json", manifest}, {"index.js", code}} {
-		must(t, w.WriteHeader(&tar.Header{Name: "package/" + file[0], Mode: 0o644, Size: int64(len(file[1]))}))
+		harness.Must(t, w.WriteHeader(&tar.Header{Name: "package/" + file[0], Mode: 0o644, Size: int64(len(file[1]))}))
 		_, err := w.Write([]byte(file[1]))
-		must(t, err)
+		harness.Must(t, err)
 	}
-	must(t, w.Close())
-	must(t, packed.Close())
+	harness.Must(t, w.Close())
+	harness.Must(t, packed.Close())
 	sum := sha512.Sum512(b.Bytes())
 	return npmPackage{manifest, "sha512-" + base64.StdEncoding.EncodeToString(sum[:]), b.Bytes()}
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/inspecting"
 )
 
@@ -40,7 +41,7 @@ func TestASkillIsShownInstalledPinnedAndRemoved(t *testing.T) {
 		Version int
 		Skills  map[string]struct{ Ref, Commit, SHA256 string }
 	}
-	must(t, json.Unmarshal([]byte(u.Read(u.home(lockFile))), &lock))
+	harness.Must(t, json.Unmarshal([]byte(u.Read(u.home(lockFile))), &lock))
 	byHand := u.Launch(u.Program("/bin/sh", "-c", "cd "+dir+" && find . -type f -printf '%P\\0' | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum")).Wait().Stdout
 	if pin := lock.Skills["pdf"]; lock.Version != 1 || pin.Ref != "v1" || pin.Commit != first || byHand != pin.SHA256+"  -\n" {
 		t.Errorf("%+v, and sha256sum gives %s", lock, byHand)
@@ -163,8 +164,8 @@ func TestFoldersWorkOffline(t *testing.T) {
 	u := newUser(t)
 	u.Write(u.home("share/notes/skill.md"), "\ufeff"+strings.ReplaceAll(skill("Release Notes", "One."), "\n", "\r\n"))
 	u.Write(u.home("share/notes/.git/config"), "[core]\n")
-	must(t, os.Symlink(u.Write(u.home("diary"), "Dear diary"), u.home("share/notes/link")))
-	must(t, syscall.Mkfifo(u.home("share/notes/pipe"), 0o644))
+	harness.Must(t, os.Symlink(u.Write(u.home("diary"), "Dear diary"), u.home("share/notes/link")))
+	harness.Must(t, syscall.Mkfifo(u.home("share/notes/pipe"), 0o644))
 	u.expect(0, "skill add --yes "+u.home("share/notes"), "left out   .git, link, pipe", "Installed notes")
 	if got, _ := os.ReadDir(u.home(".agents/skills/notes")); len(got) != 1 {
 		t.Errorf("it holds %v", got)
@@ -186,15 +187,15 @@ func TestAProjectCannotSteerAnInstall(t *testing.T) {
 	hooks := filepath.Dir(u.Write(u.home("hooks/SKILL.md"), skill("hooks", "One.")))
 	u.Write(".git/hooks/pre-commit", "mine")
 	u.Write(".agents/README", "")
-	must(t, os.MkdirAll(u.home("skills"), 0o755))
+	harness.Must(t, os.MkdirAll(u.home("skills"), 0o755))
 	link := filepath.Join(u.Workspace, ".agents/skills")
 	for _, target := range []string{"../.git", u.home("skills")} {
-		must(t, os.Symlink(target, link))
+		harness.Must(t, os.Symlink(target, link))
 		u.expect(1, "skill add --yes --force --scope project "+hooks, "is a link to")
-		must(t, os.Remove(link))
+		harness.Must(t, os.Remove(link))
 	}
 	u.Write(".claude/skills/README", "")
-	must(t, os.Symlink("../.claude/skills", link))
+	harness.Must(t, os.Symlink("../.claude/skills", link))
 
 	private := serve(t, repo)
 	u.Write(lockFile, fmt.Sprintf(`{"version": 1, "skills": {"hooks": {"folder": %q}, "pdf": {"git": "%s/skills"}}}`, hooks, private.URL))

@@ -21,13 +21,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type files = map[string]string
 
 type user struct {
@@ -42,7 +35,7 @@ func newUser(t *testing.T) *user {
 	u := &user{User: harness.Ordinary(t), t: t}
 	u.NeedSandbox("on")
 	u.temp = filepath.Join(u.Root, "temp")
-	must(t, os.Mkdir(u.temp, 0o755))
+	harness.Must(t, os.Mkdir(u.temp, 0o755))
 	u.Env = append(u.Env, "TMPDIR="+u.temp)
 	return u
 }
@@ -80,7 +73,7 @@ type site struct {
 // serve listens on an address that a sandbox reaches through its proxy.
 func serve(t *testing.T, handler http.Handler) *site {
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
-	must(t, err)
+	harness.Must(t, err)
 	s := &site{URL: "http://" + listener.Addr().String(), host: listener.Addr().String()}
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
@@ -103,7 +96,7 @@ func newRepository(t *testing.T) *repository {
 	r := &repository{t, filepath.Join(root, "skills"), &cgi.Handler{
 		Path: harness.Need(t, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
 	}}
-	must(t, os.Mkdir(r.dir, 0o755))
+	harness.Must(t, os.Mkdir(r.dir, 0o755))
 	r.git("", "init", "-b", "main")
 	return r
 }
@@ -123,15 +116,15 @@ func (r *repository) git(input string, args ...string) string {
 func (r *repository) commit(changed files) string {
 	for name, content := range changed {
 		path, mode := filepath.Join(r.dir, name), os.FileMode(0o644)
-		if must(r.t, os.MkdirAll(filepath.Dir(path), 0o755)); strings.HasSuffix(name, ".sh") {
+		if harness.Must(r.t, os.MkdirAll(filepath.Dir(path), 0o755)); strings.HasSuffix(name, ".sh") {
 			mode = 0o755
 		}
 		if target, link := strings.CutPrefix(content, "-> "); link {
-			must(r.t, os.Symlink(target, path))
+			harness.Must(r.t, os.Symlink(target, path))
 		} else if content == "" {
-			must(r.t, os.Remove(path))
+			harness.Must(r.t, os.Remove(path))
 		} else {
-			must(r.t, os.WriteFile(path, []byte(content), mode))
+			harness.Must(r.t, os.WriteFile(path, []byte(content), mode))
 		}
 	}
 	r.git("", "add", "-A")

@@ -31,10 +31,10 @@ func TestAStoredKeyServesItsOriginUntilLogout(t *testing.T) {
 			expect(t, u.Run("run", "hi"), 0, "hello there")
 			expect(t, u.Run("run", "hi", "--provider", "anthropic", "--base-url", serve(t, harness.Key, nil)), 2, "no key for anthropic")
 
-			must(t, os.Chmod(keysFile(u), 0o644))
+			harness.Must(t, os.Chmod(keysFile(u), 0o644))
 			expect(t, u.Run("run", "hi", "--provider", "anthropic"), 2, "open to other users")
 			onTerminal(t, u, "setup").ends(1, "open to other users")
-			must(t, os.Chmod(keysFile(u), 0o600))
+			harness.Must(t, os.Chmod(keysFile(u), 0o600))
 
 			expect(t, u.Run("logout"), 0, "is removed")
 			expect(t, u.Run("run", "hi"), 2, "no model is set up")
@@ -47,7 +47,7 @@ func TestAStoredKeyServesItsOriginUntilLogout(t *testing.T) {
 
 func get(t *testing.T, page string) string {
 	response, err := http.Get(page)
-	must(t, err)
+	harness.Must(t, err)
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	return string(body)
@@ -71,7 +71,7 @@ func TestSigningInToOpenRouter(t *testing.T) {
 	expect(t, u.Run("logout", "openrouter"), 0, "is removed")
 
 	term := onTerminal(t, u, "login", "openrouter").answer(number, "1\r", hidden, "")
-	term.answer("", get(t, regexp.MustCompile(`http\S+`).FindString(term.text()))+"\r").ends(0, "is stored")
+	term.answer("", get(t, regexp.MustCompile(`http\S+`).FindString(term.Text()))+"\r").ends(0, "is stored")
 	expect(t, u.Run("run", "hi"), 0, "hello there")
 }
 
@@ -180,7 +180,7 @@ func TestAnInterruptDoesNotLoseARotatedToken(t *testing.T) {
 	company.Expire()
 	run := u.Start("run", "hi")
 	harness.Eventually(t, "a renewal", func() bool { return len(rotated) > 0 })
-	must(t, run.Cmd.Process.Signal(os.Interrupt))
+	harness.Must(t, run.Cmd.Process.Signal(os.Interrupt))
 	time.Sleep(time.Second) // for the interrupt to reach the helper
 	close(release)
 	expect(t, run.Wait(), 130, "")

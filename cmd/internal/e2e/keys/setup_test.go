@@ -70,7 +70,7 @@ func TestLeavingRestoresTheTerminal(t *testing.T) {
 	onTerminal(t, u, "setup").answer(number, "\x03").ends(130, "")
 	onTerminal(t, u, "login", "groq").answer(hidden, harness.Key+"\x03").ends(130, "")
 	term := onTerminal(t, u, "login", "groq").answer(hidden, "")
-	must(t, term.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Must(t, term.Cmd.Process.Signal(syscall.SIGTERM))
 	term.ends(130, "")
 	expect(t, u.Run("login", "--list"), 0, "No key is stored")
 }

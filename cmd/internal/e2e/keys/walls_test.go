@@ -15,8 +15,8 @@ import (
 // paths and the home folder to read. The same line gets the key outside.
 func helperFindsNoKeyInASandbox(t *testing.T, u *harness.User, provider, origin string) {
 	program, err := os.ReadFile(harness.Bin(t) + "/bulkhead")
-	must(t, err)
-	must(t, os.WriteFile(u.Workspace+"/copy", program, 0o755))
+	harness.Must(t, err)
+	harness.Must(t, os.WriteFile(u.Workspace+"/copy", program, 0o755))
 	line := `echo '{"provider":"` + provider + `","origin":"` + origin + `"}' | HOME=` + u.Home + ` XDG_STATE_HOME=` + u.Home + `/.local/state` +
 		` DBUS_SESSION_BUS_ADDRESS=unix:path=` + u.Root + `/bus ./copy key-helper; echo status $?`
 	if r := u.Launch(u.Program("/bin/sh", "-c", line)).Wait(); !strings.Contains(r.Stdout, harness.Key) {
@@ -25,7 +25,7 @@ func helperFindsNoKeyInASandbox(t *testing.T, u *harness.User, provider, origin 
 	expect(t, u.Run("exec", "--allow-read", u.Home, "--", "sh", "-c", line), 0, "}\nstatus 0")
 	if !strings.Contains(u.Read(keysFile(u)), harness.Key) { // the list is no secret, so try with one of its own
 		u.Write("state/bulkhead/keys/keys.json", u.Read(keysFile(u)))
-		must(t, os.Chmod(u.Workspace+"/state/bulkhead/keys/keys.json", 0o600))
+		harness.Must(t, os.Chmod(u.Workspace+"/state/bulkhead/keys/keys.json", 0o600))
 		line = strings.Replace(line, u.Home+"/.local", u.Workspace, 1)
 	}
 	for _, backend := range []string{"auto", "landlock"} {
@@ -54,7 +54,7 @@ func TestAKeyCommandNeverComesFromTheWorkspace(t *testing.T) {
 	u := newcomer(t, harness.New)
 	run := append([]string{"run", "hi"}, scripted.Chat.Flags(serve(t, harness.Key, nil))...)
 	for _, dir := range []string{u.Workspace, u.Home} {
-		must(t, os.Chmod(u.Write(dir+"/bin/print-key", "#!/bin/sh\n: >"+dir+"/ran; echo "+harness.Key), 0o755))
+		harness.Must(t, os.Chmod(u.Write(dir+"/bin/print-key", "#!/bin/sh\n: >"+dir+"/ran; echo "+harness.Key), 0o755))
 	}
 	u.Write(settingsFile(u), "key_command = ['print-key']")
 	u.Env = append(u.Env, "PATH=bin:"+u.Workspace+"/bin:/usr/bin:/bin")

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"bulkhead/cmd/internal/harness"
 )
 
 // skill writes one whose description and body can be told apart.
@@ -19,17 +21,17 @@ func TestSkillsAreLoadedOnDemand(t *testing.T) {
 	tool := p.script(p.skill(p.Home+"/.agents/skills/mine", "mine")+"/scripts/run", "echo mine-$((6*7))")
 	diary := p.Write(p.Home+"/.agents/diary", "dear diary")
 	s := p.run(unasked, skill("ours"), skill("mine"), skill("debugging"), read(tool),
-		bash(".agents/skills/ours/scripts/run; "+tool+"; echo spoilt >"+tool+"; cat "+diary), read(diary))
-	p.lacks(string(s.requests[0].Body), "body-of")
-	p.has(s.result(0), "body-of-ours", "scripts/run")
-	p.has(s.result(1), "body-of-mine", p.Home+"/.agents/skills/mine", "scripts/run")
-	p.has(s.result(2), "[Skill debugging, built-in]")
-	p.has(s.result(3), "6*7")
-	p.has(s.result(4), "ours-ran", "mine-42")
-	p.lacks(s.sent()+p.Read(tool), "dear diary", "spoilt\n")
+		harness.Bash(".agents/skills/ours/scripts/run; "+tool+"; echo spoilt >"+tool+"; cat "+diary), read(diary))
+	harness.Lacks(p.t, string(s.Requests[0].Body), "body-of")
+	harness.Has(p.t, s.Gave(0), "body-of-ours", "scripts/run")
+	harness.Has(p.t, s.Gave(1), "body-of-mine", p.Home+"/.agents/skills/mine", "scripts/run")
+	harness.Has(p.t, s.Gave(2), "[Skill debugging, built-in]")
+	harness.Has(p.t, s.Gave(3), "6*7")
+	harness.Has(p.t, s.Gave(4), "ours-ran", "mine-42")
+	harness.Lacks(p.t, s.Sent()+p.Read(tool), "dear diary", "spoilt\n")
 
-	s = p.run("--allow-read "+diary, skill("mine"), bash(tool), read(diary))
-	if p.has(s.result(2), "dear diary"); s.Code != 3 || !s.last().Calls[1].IsError {
+	s = p.run("--allow-read "+diary, skill("mine"), harness.Bash(tool), read(diary))
+	if harness.Has(p.t, s.Gave(2), "dear diary"); s.Code != 3 || !s.Last().Calls[1].IsError {
 		t.Errorf("allowed-tools let a command run: %s", s.Result)
 	}
 }
@@ -47,14 +49,14 @@ func TestLinksInTheLibrary(t *testing.T) {
 	p.link(dotfiles+"/agents/roles", p.Home)
 	outside := p.skill(p.Root+"/outside", "outside")
 	p.link(p.Workspace+"/.agents/skills/outside", outside)
-	p.settings(hook("hello", "before_turn", "~/.agents/hooks/hello"))
+	p.Settings(hook("hello", "before_turn", "~/.agents/hooks/hello"))
 
-	s := p.run(unasked, skill("linked"), skill("outside"), bash(tool+"; cat "+diary+" "+p.Home+"/src/linked/diary"), read(p.Home+"/src/linked/diary"))
-	p.has(s.result(0), "body-of-linked")
-	p.has(s.sent(), "linked-42", "hook-42")
-	p.lacks(s.sent(), "dear diary", "about-outside", "body-of-outside")
-	p.has(s.Stderr, "~/.agents/roles was left out", ".agents/skills/outside was left out", "skills/private was left out")
-	p.has(p.run("--allow-read "+outside, skill("outside")).result(0), "body-of-outside")
+	s := p.run(unasked, skill("linked"), skill("outside"), harness.Bash(tool+"; cat "+diary+" "+p.Home+"/src/linked/diary"), read(p.Home+"/src/linked/diary"))
+	harness.Has(p.t, s.Gave(0), "body-of-linked")
+	harness.Has(p.t, s.Sent(), "linked-42", "hook-42")
+	harness.Lacks(p.t, s.Sent(), "dear diary", "about-outside", "body-of-outside")
+	harness.Has(p.t, s.Stderr, "~/.agents/roles was left out", ".agents/skills/outside was left out", "skills/private was left out")
+	harness.Has(p.t, p.run("--allow-read "+outside, skill("outside")).Gave(0), "body-of-outside")
 }
 
 func TestHiddenFilesNeverEnterThePrompt(t *testing.T) {
@@ -63,13 +65,13 @@ func TestHiddenFilesNeverEnterThePrompt(t *testing.T) {
 	p.Write("AGENTS.md", "top-rules")
 	p.Write("sub/AGENTS.md", "sub-rules")
 	p.Write("sub/file", "")
-	p.settings(`hide = ["private/", "AGENTS.md"]`)
+	p.Settings(`hide = ["private/", "AGENTS.md"]`)
 	texts := []string{"about-private", "body-of-private", "top-rules", "sub-rules"}
 	shown := p.Root + "/shown"
-	p.must(os.CopyFS(shown, os.DirFS(p.Workspace)))
-	p.lacks(p.run("", skill("private"), read("sub/file")).sent(), texts...)
-	p.settings("")
-	p.has(p.run("--workspace "+shown, skill("private"), read("sub/file")).sent(), texts...)
+	harness.Must(p.t, os.CopyFS(shown, os.DirFS(p.Workspace)))
+	harness.Lacks(p.t, p.run("", skill("private"), read("sub/file")).Sent(), texts...)
+	p.Settings("")
+	harness.Has(p.t, p.run("--workspace "+shown, skill("private"), read("sub/file")).Sent(), texts...)
 }
 
 func TestALinkToAHiddenFileIsNotFollowed(t *testing.T) {
@@ -82,9 +84,9 @@ func TestALinkToAHiddenFileIsNotFollowed(t *testing.T) {
 			p.link(dir+"/"+link, dir+"/"+name)
 		}
 		s := p.run("--workspace "+dir, skill("x"), read("sub/file"))
-		check := map[string]func(string, ...string){".env": p.lacks, "plain": p.has}[name]
-		for _, got := range []string{s.last().System, s.result(0), s.result(1)} {
-			check(got, "whole-content")
+		check := map[string]func(testing.TB, string, ...string){".env": harness.Lacks, "plain": harness.Has}[name]
+		for _, got := range []string{s.Last().System, s.Gave(0), s.Gave(1)} {
+			check(t, got, "whole-content")
 		}
 	}
 }
@@ -95,9 +97,9 @@ func TestSkillsAreListedByDescription(t *testing.T) {
 	p.skill(p.Home+"/.agents/skills/mine", "mine")
 	p.Write(".agents/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: about-deploy\ndisable-model-invocation: true\n---\nbody-of-deploy")
 	s := p.run("", skill("deploy"))
-	p.has(s.requests[0].System, "Use when: about-ours", "about-mine", "review", "debugging", "tests", "commits")
-	p.lacks(string(s.requests[0].Body), "body-of", "about-deploy")
-	p.has(s.result(0), "body-of-deploy")
+	harness.Has(p.t, s.Requests[0].System, "Use when: about-ours", "about-mine", "review", "debugging", "tests", "commits")
+	harness.Lacks(p.t, string(s.Requests[0].Body), "body-of", "about-deploy")
+	harness.Has(p.t, s.Gave(0), "body-of-deploy")
 }
 
 func TestInstructionFiles(t *testing.T) {
@@ -109,10 +111,10 @@ func TestInstructionFiles(t *testing.T) {
 		p.Write(name, content)
 	}
 	s := p.run("", read("a/b/one"), read("a/two"), read("node_modules/x/three"))
-	p.has(s.requests[0].System, "top-rules")
-	p.lacks(string(s.requests[0].Body), "a-rules")
-	p.has(s.result(0), "a-rules", "b-rules")
-	if p.lacks(s.sent(), "passed-over", "never-visited", "a-strangers"); strings.Count(s.sent(), "a-rules") != 1 {
+	harness.Has(p.t, s.Requests[0].System, "top-rules")
+	harness.Lacks(p.t, string(s.Requests[0].Body), "a-rules")
+	harness.Has(p.t, s.Gave(0), "a-rules", "b-rules")
+	if harness.Lacks(p.t, s.Sent(), "passed-over", "never-visited", "a-strangers"); strings.Count(s.Sent(), "a-rules") != 1 {
 		t.Error("a file was given twice")
 	}
 }

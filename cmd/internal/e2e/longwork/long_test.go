@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -85,7 +84,7 @@ func (w *watcher) median(from, to int) int64 {
 func TestTwoThousandCallsThroughCompactionsAndKills(t *testing.T) {
 	u := harness.Ordinary(t)
 	u.NeedSandbox("auto")
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), fmt.Sprintf("context_window = %d\nmax_turns = 3000\n", window))
+	u.Settings(fmt.Sprintf("context_window = %d\nmax_turns = 3000\n", window))
 	var total int
 	var log string
 	for n := range calls {

@@ -56,7 +56,7 @@ func TestAServerCanOnlyReadTheWorkspace(t *testing.T) {
 	configure(u, settings+"allow_read = ['~/notes']")
 	run(t, u, "--profile write", step{call: ask("hover", "a.x", 1, "meddle"), has: append(refused, "read classified")})
 	wantFiles(t, u, files{"a.x": content})
-	run(t, u, "--profile write", step{call: bash("echo more >>a.x")})
+	run(t, u, "--profile write", step{call: harness.Bash("echo more >>a.x")})
 }
 
 func TestARenameKeepsToTheScope(t *testing.T) {

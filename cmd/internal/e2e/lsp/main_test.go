@@ -4,7 +4,6 @@
 package lsp
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +31,7 @@ func newUser(t *testing.T, settings string, workspace files) *harness.User {
 }
 
 func configure(u *harness.User, settings string) {
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "finish_check = false\n"+settings)
+	u.Settings("finish_check = false\n" + settings)
 }
 
 func ask(operation, path string, line int, symbol string) scripted.Call {
@@ -48,10 +47,6 @@ func find(name string) scripted.Call {
 }
 
 func read(path string) scripted.Call { return scripted.Use("read", catalog.ReadArgs{Path: path}) }
-
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
-}
 
 func edit(path, old, fresh string) scripted.Call {
 	return scripted.Use("edit", catalog.EditArgs{Path: path, Replacement: catalog.Replacement{OldString: old, NewString: fresh}})

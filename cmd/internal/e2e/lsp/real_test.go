@@ -39,9 +39,9 @@ func TestGopls(t *testing.T) {
 		step{call: find("utf16.IsSurrogate"), has: has("A language server", "utf16/utf16.go:")},
 
 		// A command's changes reach it: to a file that is open, and to one that is new and ignored.
-		step{call: bash(`echo gen.go >.gitignore; printf 'package lib\n\nvar G = Sum(3, 4)\n' >lib/gen.go; sed -i '1a // moved' lib/lib.go`)},
+		step{call: harness.Bash(`echo gen.go >.gitignore; printf 'package lib\n\nvar G = Sum(3, 4)\n' >lib/gen.go; sed -i '1a // moved' lib/lib.go`)},
 		step{call: ask("references", odd, 5, "Sum"), has: has("lib/gen.go:3:", "lib/lib.go:7: func Sum")},
-		step{call: bash(`rm lib/gen.go; sed -i 2d lib/lib.go`)},
+		step{call: harness.Bash(`rm lib/gen.go; sed -i 2d lib/lib.go`)},
 		step{call: ask("references", odd, 5, "Sum"), has: has("lib/lib.go:6: func Sum"), lacks: has("gen.go")},
 
 		// What the checker finds too is told once. What only the server finds is added.

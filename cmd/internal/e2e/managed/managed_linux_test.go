@@ -69,21 +69,17 @@ func task(t *testing.T, call scripted.Call, more ...string) []string {
 	return append(append([]string{"run", "go"}, scripted.Messages.Flags(model.URL)...), more...)
 }
 
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", map[string]string{"command": command})
-}
-
 func TestNoSettingGetsPastTheHighestProfile(t *testing.T) {
 	t.Parallel()
 	m := under(t, "\ufeffmax_profile = \"ask\"\r\n")
-	m.Write(filepath.Join(m.Home, ".config/bulkhead/config.toml"), "profile = 'write'\nallow = ['bash']")
+	m.Settings("profile = 'write'\nallow = ['bash']")
 	m.Env = append(m.Env, "BULKHEAD_PROFILE=write")
-	m.want(2, named, task(t, bash("touch made"), "--profile", "write")...)
-	m.want(3, "BULKHEAD_PROFILE: the administrator's "+named, task(t, bash("touch made"))...)
+	m.want(2, named, task(t, harness.Bash("touch made"), "--profile", "write")...)
+	m.want(3, "BULKHEAD_PROFILE: the administrator's "+named, task(t, harness.Bash("touch made"))...)
 	if _, err := os.Stat(filepath.Join(m.Workspace, "made")); err == nil {
 		t.Error("the command ran")
 	}
-	if got := m.Run(task(t, bash("echo yes >made"))...); got.Code != 0 || m.Read("made") != "yes\n" {
+	if got := m.Run(task(t, harness.Bash("echo yes >made"))...); got.Code != 0 || m.Read("made") != "yes\n" {
 		t.Errorf("with no policy: %s", got)
 	}
 }
@@ -129,7 +125,7 @@ func TestAPolicyCapsSandboxesPathsAndCommands(t *testing.T) {
 		}
 	}
 	m.want(2, named+" turns off", "skill", "search")
-	m.want(0, named+" limits", task(t, bash("true"), "--profile", "write")...)
+	m.want(0, named+" limits", task(t, harness.Bash("true"), "--profile", "write")...)
 	m.want(0, "bwrap", "doctor")
 }
 
@@ -162,7 +158,7 @@ func TestNoApprovalGetsPastThePolicysHosts(t *testing.T) {
 func TestTheServerGoesOnWithoutChatsThatAreTurnedOff(t *testing.T) {
 	t.Parallel()
 	m, service := under(t, `disable = ["chat"]`), chattest.NewTelegram(t)
-	m.Write(filepath.Join(m.Home, ".config/bulkhead/config.toml"), fmt.Sprintf("[chat.telegram]\nurl = %q\n", service.URL))
+	m.Settings(fmt.Sprintf("[chat.telegram]\nurl = %q\n", service.URL))
 	m.Env = append(m.Env, "TELEGRAM_BOT_TOKEN="+chattest.TelegramToken)
 	m.want(2, named+" turns off", "chat", "pair")
 	m.want(0, "", "cron", "add", "often", "@every 1s", "go", "--report", "telegram:7")

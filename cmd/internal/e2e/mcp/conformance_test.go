@@ -107,10 +107,10 @@ func drive(p person, name string, s scenario) {
 		}
 		tool = call("it__test-tool", "")
 	}
-	result := p.run(unasked, tool).result(0)
+	result := p.run(unasked, tool).Gave(0)
 	if scope := regexp.MustCompile("--scope=[^`]+").FindString(result); scope != "" {
 		p.t.Log(p.Run(append(login, scope)...))
-		result = p.run(unasked, tool).result(0)
+		result = p.run(unasked, tool).Gave(0)
 	}
 	if p.t.Log(result); strings.Contains(result, "the MCP server it") && name != "auth/scope-retry-limit" && !unsupported[name] {
 		p.t.Errorf("the call failed: %s", result)

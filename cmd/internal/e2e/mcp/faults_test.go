@@ -30,8 +30,8 @@ func TestAServerThatMisbehavesCostsOneError(t *testing.T) {
 			}
 			p.settings("[mcp.own]\ncommand = [%q]\ntimeout = %d", p.own(), timeout)
 			s := p.run(unasked, call("own__"+tool, ""), call("own__echo", ""))
-			if p.gave(s, "the MCP server own "+want, "echoed {}"); s.Code != 0 || !s.last().Calls[0].IsError || len(s.result(0)) > 3000 {
-				t.Errorf("%s, after a result of %d bytes", s.Result, len(s.result(0)))
+			if p.gave(s, "the MCP server own "+want, "echoed {}"); s.Code != 0 || !s.Last().Calls[0].IsError || len(s.Gave(0)) > 3000 {
+				t.Errorf("%s, after a result of %d bytes", s.Result, len(s.Gave(0)))
 			}
 		})
 	}
@@ -68,13 +68,13 @@ lost = {command = [%[1]q], read = ['~/nowhere']}
 mute = {command = [%[1]q, 'mute'], timeout = 1}
 off = {command = [%[1]q], disabled = true}
 own = {command = [%[1]q]}`, own)
-	p.lacks(p.ends(1, "mcp test", "absent: cannot run", "cannot find the database", "over 500 tools", "NOT_SET, which is not set", "nowhere", "did not start within 1 s", "mcp__own__echo"), "mcp__off")
+	harness.Lacks(p.t, p.ends(1, "mcp test", "absent: cannot run", "cannot find the database", "over 500 tools", "NOT_SET, which is not set", "nowhere", "did not start within 1 s", "mcp__own__echo"), "mcp__off")
 	s := p.run(unasked, call("dies__echo", ""), call("off__echo", ""), call("own__echo", ""))
 	p.gave(s, "cannot find the database", "there is no tool", "echoed")
-	p.has(s.Stderr, "mcp__absent is skipped")
+	harness.Has(p.t, s.Stderr, "mcp__absent is skipped")
 	if offered := func(t scripted.Tool) bool {
 		return strings.HasPrefix(t.Name, "mcp__") && !strings.HasPrefix(t.Name, "mcp__own__")
-	}; s.Code != 0 || slices.ContainsFunc(s.last().Tools, offered) {
+	}; s.Code != 0 || slices.ContainsFunc(s.Last().Tools, offered) {
 		t.Errorf("%s", s.Result)
 	}
 }
@@ -85,5 +85,5 @@ func (p person) modelThatCalls(c scripted.Call) []string {
 
 func (p person) interruptAt(run *harness.Running, text string) {
 	harness.Eventually(p.t, text, func() bool { _, said := run.Output(); return strings.Contains(said, text) })
-	p.must(run.Cmd.Process.Signal(os.Interrupt))
+	harness.Must(p.t, run.Cmd.Process.Signal(os.Interrupt))
 }

@@ -64,7 +64,7 @@ func TestAKeyIsAddedOutsideAndFollowsNoRedirect(t *testing.T) {
 	p.settings("[mcp.web]\nurl = '%s/moved'\nkey_env = 'TOKEN'\nheaders = {x-team = 'blue'}\n[mcp.away]\nurl = '%[1]s/away'\nkey_env = 'TOKEN'", web.URL)
 	s := p.run(unasked, call("web__whoami", ""), call("away__whoami", ""))
 	p.gave(s, "eulb fo "+backwards+" reraeB", "redirects to "+elsewhere.URL)
-	if p.lacks(s.sent()+p.Read(p.Ledgers()[0]), secret); visits.Load() != 0 {
+	if harness.Lacks(p.t, s.Sent()+p.Read(p.Ledgers()[0]), secret); visits.Load() != 0 {
 		t.Error("the redirect was followed")
 	}
 }
@@ -189,7 +189,7 @@ func TestASignInReachesASessionThatIsRunning(t *testing.T) {
 	p.ends(0, "mcp login web")
 	release()
 	run.Wait()
-	p.has(model.Requests()[2].Last().Result, "2-nekot-ssecca")
+	harness.Has(p.t, model.Requests()[2].Last().Result, "2-nekot-ssecca")
 }
 
 func TestASignInIsRenewedAndGoesOnlyToItsOrigin(t *testing.T) {
@@ -201,19 +201,19 @@ func TestASignInIsRenewedAndGoesOnlyToItsOrigin(t *testing.T) {
 	p.ends(0, "mcp list", "your sign-in")
 	s := p.run(unasked, call("web__whoami", ""))
 	p.gave(s, "2-nekot-ssecca")
-	p.lacks(s.sent()+p.Read(p.Ledgers()[0]), "access-token", "refresh-token")
+	harness.Lacks(p.t, s.Sent()+p.Read(p.Ledgers()[0]), "access-token", "refresh-token")
 
 	p.settings("[mcp.web]\nurl = '%s/mcp'", other.URL)
 	p.Write(".bulkhead/config.toml", fmt.Sprintf("[mcp.theirs]\nurl = '%s/mcp'", web.URL))
 	p.ends(0, "trust --yes")
 	s = p.run(unasked, call("web__whoami", ""), call("theirs__whoami", ""))
 	p.gave(s, " of , ", "401")
-	p.lacks(s.result(0), "nekot")
+	harness.Lacks(p.t, s.Gave(0), "nekot")
 
 	p.settings("[mcp.web]\nurl = '%s/mcp'", web.URL)
 	p.ends(0, "mcp logout web", "is removed")
 	p.ends(1, "mcp test web", "401")
 	at.mu.Lock()
 	defer at.mu.Unlock()
-	p.has(at.revoked, "refresh-token-2")
+	harness.Has(p.t, at.revoked, "refresh-token-2")
 }

@@ -35,14 +35,14 @@ func TestServerEverything(t *testing.T) {
 		call("ev__get-tiny-image", ""),
 	)
 	p.gave(s, "is 42", "Invalid", `"humidity"`, "[template] demo://resource/dynamic/", "Resource 7", "[resource] demo://", "completed", "PATH", "[image 1]")
-	p.has(s.result(0), "<untrusted-")
-	p.has(s.Stdout, "1 of 3")
-	p.lacks(s.result(7), harness.Key)
-	if !s.last().Calls[1].IsError || strings.Count(s.result(2), "humidity") != 1 {
-		t.Errorf("a failure is not marked, or structured content is repeated: %+v", s.last().Calls[1:3])
+	harness.Has(p.t, s.Gave(0), "<untrusted-")
+	harness.Has(p.t, s.Stdout, "1 of 3")
+	harness.Lacks(p.t, s.Gave(7), harness.Key)
+	if !s.Last().Calls[1].IsError || strings.Count(s.Gave(2), "humidity") != 1 {
+		t.Errorf("a failure is not marked, or structured content is repeated: %+v", s.Last().Calls[1:3])
 	}
-	p.has(s.sent(), `"media_type":"image/png"`)
-	if s.last().Offers("mcp__ev__trigger-sampling-request") {
+	harness.Has(p.t, s.Sent(), `"media_type":"image/png"`)
+	if s.Last().Offers("mcp__ev__trigger-sampling-request") {
 		t.Error("the server was told that it may sample")
 	}
 }
@@ -53,8 +53,8 @@ func TestEveryProviderTakesTheSchemas(t *testing.T) {
 		harness.Need(t, "mcp-server-everything"), harness.Need(t, "mcp-server-filesystem"), p.own())
 	p.ends(0, "mcp test")
 	for _, protocol := range scripted.Protocols() {
-		s := p.runOn(protocol, unasked, call("own__echo", `"top": 12345678901234567890`))
-		if p.gave(s, `echoed {"$top": 12345678901234567890}`); !s.last().Offers("mcp__fs__edit_file") || !s.last().Offers("mcp__own__sample") {
+		s := p.Task(protocol, unasked, call("own__echo", `"top": 12345678901234567890`))
+		if p.gave(s, `echoed {"$top": 12345678901234567890}`); !s.Last().Offers("mcp__fs__edit_file") || !s.Last().Offers("mcp__own__sample") {
 			t.Errorf("%s was not offered every tool", protocol)
 		}
 	}
@@ -76,8 +76,8 @@ func TestTheFilesystemServerCannotReadTheHomeThatItIsToldToServe(t *testing.T) {
 		call("granted__write_file", `"path": %q, "content": "new"`, p.Home+"/docs/new.txt"),
 	)
 	p.gave(s, p.Home, "ENOENT", "docs", "for all to read", "EROFS", "dear diary", "Successfully")
-	p.lacks(s.result(2), "diary")
-	p.has(p.Read(open)+p.Read(p.Home+"/docs/new.txt"), "for all to readnew")
+	harness.Lacks(p.t, s.Gave(2), "diary")
+	harness.Has(p.t, p.Read(open)+p.Read(p.Home+"/docs/new.txt"), "for all to readnew")
 }
 
 func TestServerEverythingOverHTTP(t *testing.T) {
@@ -85,8 +85,8 @@ func TestServerEverythingOverHTTP(t *testing.T) {
 		t.Run(transport, func(t *testing.T) {
 			p := newPerson(t)
 			free, err := net.Listen("tcp", "127.0.0.1:0")
-			p.must(err)
-			p.must(free.Close())
+			harness.Must(p.t, err)
+			harness.Must(p.t, free.Close())
 			cmd := p.Program(harness.Need(t, "mcp-server-everything"), transport)
 			cmd.Env = append(cmd.Env, fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port))
 			server := p.Launch(cmd)
@@ -100,7 +100,7 @@ func TestServerEverythingOverHTTP(t *testing.T) {
 func TestNpxFetchesAServerFromTheUsersRegistry(t *testing.T) {
 	p := newPerson(t)
 	harness.Need(t, "npx")
-	p.must(os.Rename(p.own(), p.Write("package/server.py", "")))
+	harness.Must(p.t, os.Rename(p.own(), p.Write("package/server.py", "")))
 	p.Write("package/package.json", `{"name": "own-mcp", "version": "1.0.0", "bin": {"own-mcp": "server.py"}}`)
 	tarball := p.Launch(p.Program(harness.Need(t, "tar"), "cz", "package")).Wait().Stdout
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -128,7 +128,7 @@ func TestPromptsAndApprovalsInTheTerminal(t *testing.T) {
 	p.ends(0, "mcp test")
 	model := harness.Model(t, scripted.Steps(scripted.Do(call("ev__get-sum", `"a": 40, "b": 2`)), scripted.Say("It is sunny.")))
 	terminal, err := emulated.Open(100, 40)
-	p.must(err)
+	harness.Must(p.t, err)
 	t.Cleanup(terminal.Close)
 	cmd := p.Command(scripted.Messages.Flags(model.URL)...)
 	terminal.Attach(cmd)
@@ -144,11 +144,11 @@ func TestPromptsAndApprovalsInTheTerminal(t *testing.T) {
 		{"y", "It is sunny.", "Ask for anything"},
 		{"/sandbox\r", "the MCP server in mcp__ev"},
 	} {
-		p.must(terminal.Type(step[0]))
+		harness.Must(p.t, terminal.Type(step[0]))
 		for _, text := range step[1:] {
-			p.must(terminal.Await(ctx, text))
+			harness.Must(p.t, terminal.Await(ctx, text))
 		}
 	}
 	last := model.Requests()[1]
-	p.has(last.Prompts[0]+last.Calls[0].Result, "Akron, Ohio", "is 42")
+	harness.Has(p.t, last.Prompts[0]+last.Calls[0].Result, "Akron, Ohio", "is 42")
 }

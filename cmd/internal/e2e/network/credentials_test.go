@@ -18,15 +18,6 @@ import (
 
 const token = "made-up-token-5be07c31"
 
-func outside(t *testing.T, u *harness.User, script string) string {
-	t.Helper()
-	r := u.Launch(u.Program("sh", "-ec", script)).Wait()
-	if r.Code != 0 {
-		t.Fatal(r)
-	}
-	return r.Stdout
-}
-
 func TestGitPushWithNoTokenInside(t *testing.T) {
 	for _, backend := range []string{"auto", "landlock"} {
 		t.Run(backend, func(t *testing.T) { testGitPush(t, backend) })
@@ -41,7 +32,7 @@ func testGitPush(t *testing.T, sandbox string) {
 	company := behindCompany(t, u, "[credentials.forge]\nurl = 'https://git.corp.test/shop.git'\nenv = 'FORGE_TOKEN'\nuser = 'me'")
 	u.Env = append(u.Env, "FORGE_TOKEN="+token)
 	forge := harness.New(t)
-	outside(t, forge, "git init -q --bare shop.git; git init -q --bare other.git")
+	forge.Sh("git init -q --bare shop.git; git init -q --bare other.git")
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + forge.Workspace, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=me"}}
 	company.Handle("git.corp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != token {
@@ -53,7 +44,7 @@ func testGitPush(t *testing.T, sandbox string) {
 		backend.ServeHTTP(w, r)
 	}))
 	// A pack of this size is sent in chunks.
-	head := outside(t, u, "git init -q; head -c 3000000 /dev/urandom >big; git add big; git -c user.name=a -c user.email=a@a.test commit -qm one; git rev-parse HEAD")
+	head := u.Sh("git init -q; head -c 3000000 /dev/urandom >big; git add big; git -c user.name=a -c user.email=a@a.test commit -qm one; git rev-parse HEAD")
 	push := func(repository string) string {
 		return "git push https://git.corp.test/" + repository + " HEAD:refs/heads/topic"
 	}
@@ -64,7 +55,7 @@ func testGitPush(t *testing.T, sandbox string) {
 	if r := shell(u, push("other.git"), "--credential", "forge", "--allow-host", "git.corp.test"); r.Code == 0 {
 		t.Errorf("to another path: %s", r)
 	}
-	wantIn(t, shell(u, push("other.git"), "--credential", "forge").Stderr, "--allow-host git.corp.test:443")
+	harness.Has(t, shell(u, push("other.git"), "--credential", "forge").Stderr, "--allow-host git.corp.test:443")
 	// The token is looked for in capitals, which redaction would not hide, and also as its header spells it.
 	r := shell(u, push("shop.git")+" && env | tr a-z A-Z", "--credential", "forge")
 	for _, form := range []string{token, base64.StdEncoding.EncodeToString([]byte("me:" + token))} {
@@ -72,7 +63,7 @@ func testGitPush(t *testing.T, sandbox string) {
 			t.Errorf("the token is in the sandbox: %s", r)
 		}
 	}
-	if r.Code != 0 || outside(t, forge, "git -C shop.git rev-parse topic") != head {
+	if r.Code != 0 || forge.Sh("git -C shop.git rev-parse topic") != head {
 		t.Error(r)
 	}
 }
@@ -84,7 +75,7 @@ func TestNpmCiFromAPrivateRegistry(t *testing.T) {
 	u.Env = append(u.Env, "NPM_TOKEN="+token)
 	u.Write(filepath.Join(u.Root, "package/package.json"), `{"name": "@corp/greet", "version": "1.0.0"}`)
 	u.Write(filepath.Join(u.Root, "package/index.js"), `console.log("installed")`)
-	tarball := outside(t, u, "tar -C .. -cz package")
+	tarball := u.Sh("tar -C .. -cz package")
 	sum := sha512.Sum512([]byte(tarball))
 	company.Handle("npm.corp.test", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+token {
@@ -101,7 +92,7 @@ func TestNpmCiFromAPrivateRegistry(t *testing.T) {
 	u.Write(".npmrc", "@corp:registry=https://npm.corp.test/\n//npm.corp.test/:_authToken=${NPM_TOKEN}\naudit=false\nupdate-notifier=false\nfetch-retries=0\n")
 
 	const script = `npm ci && node -e 'require("@corp/greet")'`
-	wantIn(t, shell(u, script, "--allow-host", "npm.corp.test").Stderr, "E401")
+	harness.Has(t, shell(u, script, "--allow-host", "npm.corp.test").Stderr, "E401")
 	if r := shell(u, script, "--credential", "npm"); !strings.Contains(r.Stdout, "installed") || u.Read("package-lock.json") != lock {
 		t.Error(r)
 	}
@@ -126,7 +117,7 @@ func TestAnotherAgentUsesAProvidersKey(t *testing.T) {
 func TestCredentialForAPlainLocalOrigin(t *testing.T) {
 	u := newUser(t)
 	host := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, r.Header.Get("X-Token") == token) }))
-	configure(u, "[credentials.local]\nurl = 'http://"+host+"'\nenv = 'TOKEN'\nheader = 'X-Token'")
+	u.Settings("[credentials.local]\nurl = 'http://" + host + "'\nenv = 'TOKEN'\nheader = 'X-Token'")
 	u.Env = append(u.Env, "TOKEN="+token)
 	if r := shell(u, everyWay("http://"+host), "--credential", "local"); r.Stdout != "true\ntrue\ntrue\n" {
 		t.Error(r)

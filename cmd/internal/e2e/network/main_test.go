@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -29,15 +28,11 @@ func newUser(t *testing.T) *harness.User {
 	return u
 }
 
-func configure(u *harness.User, settings string) {
-	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), settings)
-}
-
 // behindCompany puts the user behind an inspecting proxy, with these further settings.
 func behindCompany(t *testing.T, u *harness.User, settings string) *inspecting.Proxy {
 	company := inspecting.Start(t)
 	u.Env = append(u.Env, company.Env()...)
-	configure(u, fmt.Sprintf("ca_file = %q\n%s", u.Write(filepath.Join(u.Home, "company.pem"), company.CA), settings))
+	u.Settings(fmt.Sprintf("ca_file = %q\n%s", u.Write(filepath.Join(u.Home, "company.pem"), company.CA), settings))
 	return company
 }
 
@@ -63,15 +58,6 @@ func (g *greeter) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 func shell(u *harness.User, script string, flags ...string) harness.Result {
 	return u.Run(append(append([]string{"exec"}, flags...), "--", "sh", "-c", script)...)
-}
-
-func wantIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }
 
 type connection struct {

@@ -78,12 +78,12 @@ func TestThroughACompanysProxy(t *testing.T) {
 	company.Handle("wiki.corp.test", new(greeter))
 	company.Handle("corp.test", new(greeter))
 	r := shell(u, "curl -fsS https://wiki.corp.test/a; curl -fsS http://wiki.corp.test/b; curl -s https://corp.test/; env")
-	wantIn(t, r.String(), "hello\nhello\n", "--allow-host corp.test:443")
+	harness.Has(t, r.String(), "hello\nhello\n", "--allow-host corp.test:443")
 	if seen := company.Seen(); !slices.Equal(seen, []string{"GET https://wiki.corp.test/a", "GET http://wiki.corp.test/b"}) || strings.Contains(r.Stdout, "staff:") {
 		t.Errorf("the proxy saw %q\n%s", seen, r)
 	}
 	u.Env = append(u.Env, "HTTP_PROXY="+strings.Replace(company.URL, url.QueryEscape(inspecting.Password), "wrong", 1))
-	wantIn(t, shell(u, "curl -s http://wiki.corp.test/").Stdout, "407", "from HTTP_PROXY")
+	harness.Has(t, shell(u, "curl -s http://wiki.corp.test/").Stdout, "407", "from HTTP_PROXY")
 }
 
 func TestAnswerFollowsTheEndOfInput(t *testing.T) {

@@ -36,9 +36,9 @@ func TestAttachmentsReachTheModelAndOutlastTheSession(t *testing.T) {
 			u.Write("shot", string(shot))
 			model := harness.Model(t, scripted.Steps(scripted.Say("seen"), scripted.Do(write("src/notes")), scripted.Say("done")))
 			c := open(t, u, protocol, model, api.Open{})
-			c.ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Path: "src/notes"}, {Path: "src"}, {Path: "shot"}, {Image: shot}, {Name: "log", Text: "pasted"}}}, api.EventDone)
-			c.close()
-			open(t, u, protocol, model, api.Open{Continue: true}).ask(api.Request{Prompt: new("change it")}, api.EventDone)
+			c.Ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Path: "src/notes"}, {Path: "src"}, {Path: "shot"}, {Image: shot}, {Name: "log", Text: "pasted"}}}, api.EventDone)
+			c.Close()
+			open(t, u, protocol, model, api.Open{Continue: true}).Ask(api.Request{Prompt: new("change it")}, api.EventDone)
 			for _, r := range model.Requests() {
 				if len(r.Images) != 2 || !bytes.Equal(r.Images[0], shot) || strings.Contains(r.Prompts[0], harness.Key) {
 					t.Errorf("%d images with %q", len(r.Images), r.Prompts)
@@ -66,11 +66,11 @@ func TestABadAttachmentStartsNoTurn(t *testing.T) {
 	model := harness.Model(t, scripted.Steps(scripted.Say("done")))
 	c := open(t, u, scripted.Messages, model, api.Open{})
 	for path, want := range map[string]string{".env": "hidden", "link": "outside", "../home/key": "outside", "private": "read(private)", "absent": "not exist", "binary": "only text", "huge.png": "limit"} {
-		if got := c.ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Path: path}}}, api.EventError).Error.Message; !strings.Contains(got, want) {
+		if got := c.Ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Path: path}}}, api.EventError).Error.Message; !strings.Contains(got, want) {
 			t.Errorf("%s: %s", path, got)
 		}
 	}
-	c.ask(api.Request{Prompt: new("plain")}, api.EventDone)
+	c.Ask(api.Request{Prompt: new("plain")}, api.EventDone)
 	if got := model.Requests()[0].Prompts; !slices.Equal(got, []string{"plain"}) {
 		t.Errorf("got %q", got)
 	}
@@ -84,7 +84,7 @@ func TestAModelThatTakesNoImagesGoesOn(t *testing.T) {
 		return scripted.Say("done")
 	})
 	c := open(t, newUser(t, harness.New, ""), scripted.Chat, model, api.Open{})
-	if done := c.ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Image: picture(t)}}}, api.EventDone).Done; done.Stop != wire.StopDone {
+	if done := c.Ask(api.Request{Prompt: new("look"), Attach: []api.Attachment{{Image: picture(t)}}}, api.EventDone).Done; done.Stop != wire.StopDone {
 		t.Errorf("got %+v", done)
 	}
 }
@@ -99,32 +99,32 @@ func TestRequestsBesideACommand(t *testing.T) {
 		u.Write(name, content)
 	}
 	c := open(t, u, scripted.Messages, harness.Model(t, scripted.Steps(scripted.Say("done"))), api.Open{}, host)
-	c.ask(api.Request{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"curl", "-s", server.URL}}}}, api.EventSandbox)
+	c.Ask(api.Request{Exec: &wire.ExecIn{Start: &wire.ExecStart{Argv: []string{"curl", "-s", server.URL}}}}, api.EventSandbox)
 	harness.Eventually(t, "the request", reached.Load)
-	workers := c.ask(api.Request{Status: true}, api.EventStatus).Status.Workers
+	workers := c.Ask(api.Request{Status: true}, api.EventStatus).Status.Workers
 	session := filepath.Dir(u.Ledgers()[0])
 	connected := saved.Store(filepath.Dir(session)).Connections(filepath.Base(session))
 	if !slices.ContainsFunc(workers, func(w api.WorkerStatus) bool { return w.Name == "shell" && w.Grant.Exec }) || !slices.Equal(connected["shell"], []string{host}) {
 		t.Errorf("got %+v, connected to %v", workers, connected)
 	}
-	files, err := relayed.Unpack[relayed.Listing](c.ask(api.Request{Consult: &api.Consult{Service: wire.ToolListing}}, api.EventConsulted).Consulted.Data)
+	files, err := relayed.Unpack[relayed.Listing](c.Ask(api.Request{Consult: &api.Consult{Service: wire.ToolListing}}, api.EventConsulted).Consulted.Data)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if got := strings.Join(files.Paths, " "); got != ".bulkhead/ .bulkhead/commands/ .bulkhead/commands/fix.md .gitignore a/ a/b/ a/b/c" || files.Commands["fix"] != "Fix it\n" || files.Cut {
 		t.Errorf("got %+v", files)
 	}
-	c.ask(api.Request{Prompt: new("too soon")}, api.EventError)
-	last := c.ask(api.Request{Interrupt: true}, api.EventExec)
+	c.Ask(api.Request{Prompt: new("too soon")}, api.EventError)
+	last := c.Ask(api.Request{Interrupt: true}, api.EventExec)
 	for last.Exec.Exit == nil {
-		last = c.until(api.EventExec)
+		last = c.Until(api.EventExec)
 	}
 	if *last.Exec.Exit != 130 {
 		t.Errorf("the status is %d", *last.Exec.Exit)
 	}
-	c.ask(api.Request{Outside: &api.Outside{Command: "docker compose up"}}, api.EventRecorded)
+	c.Ask(api.Request{Outside: &api.Outside{Command: "docker compose up"}}, api.EventRecorded)
 	if ledger := u.Read(u.Ledgers()[0]); !strings.Contains(ledger, "docker compose up") || !strings.Contains(ledger, `["curl",`) {
 		t.Errorf("the ledger lacks a command:\n%s", ledger)
 	}
-	c.ask(api.Request{Prompt: new("go")}, api.EventDone)
+	c.Ask(api.Request{Prompt: new("go")}, api.EventDone)
 }

@@ -27,13 +27,13 @@ func TestDestroyingWorkNeedsARuleThatNamesIt(t *testing.T) {
 	harness.Need(t, "git")
 	u := newUser(t, harness.Ordinary, `allow = ["bash(git *)"]`)
 	run(t, u, "write", 3,
-		step{bash("git init -q && echo kept >work && git clean -n"), "Would remove work"},
-		step{bash("git clean -f"), `!allow = ["bash(git clean -f)"]`},
+		step{harness.Bash("git init -q && echo kept >work && git clean -n"), "Would remove work"},
+		step{harness.Bash("git clean -f"), `!allow = ["bash(git clean -f)"]`},
 		step{scripted.Use("terminal", catalog.TerminalArgs{Command: "sh -c 'rm -rf .git'"}), "!every profile asks"},
 		step{scripted.Use("job_input", catalog.JobInputArgs{Job: 1, Text: "git reset --hard\n"}), "!every profile asks"},
-		step{bash("rm -rf build; cat work"), "kept"})
+		step{harness.Bash("rm -rf build; cat work"), "kept"})
 	u.Env = append(u.Env, "BULKHEAD_ALLOW=bash(git clean -f)")
-	run(t, u, "write", 0, step{bash("git clean -f"), "Removing work"})
+	run(t, u, "write", 0, step{harness.Bash("git clean -f"), "Removing work"})
 }
 
 func TestRulesOnCommandsAndResolvedPaths(t *testing.T) {
@@ -48,7 +48,7 @@ deny = ["edit(src/gen/**)", "read(**/*.secret)"]`)
 	link(t, u, "gen", "src/alias")
 	link(t, u, "a/key.secret", "innocent")
 	run(t, u, "ask", 3,
-		step{bash("echo one"), "one"}, step{bash("echo one && touch x"), "!asks before"}, step{bash("echo careful"), "!asks first"},
+		step{harness.Bash("echo one"), "one"}, step{harness.Bash("echo one && touch x"), "!asks before"}, step{harness.Bash("echo careful"), "!asks first"},
 		step{write("src/a/b"), ""}, step{write("src/up/c"), "!asks before"}, step{write("src/alias/d"), "!edit(src/gen/**) denies"},
 		step{read("innocent"), "!denies"}, step{read("drafts/one"), "!asks first"},
 		step{scripted.Use("grep", catalog.GrepArgs{Pattern: "class"}), "open"})
@@ -72,36 +72,36 @@ func TestAHostRuleHoldsForRedirects(t *testing.T) {
 func TestAProjectRestrictsAtOnceAndAllowsOnceTrusted(t *testing.T) {
 	u := newUser(t, harness.New, "")
 	u.Write(".bulkhead/config.toml", "allow = ['bash(echo *)']\ndeny = ['bash(pwd)']\n")
-	run(t, u, "ask", 3, step{bash("echo one"), "!asks before"}, step{bash("pwd"), "!denies"})
+	run(t, u, "ask", 3, step{harness.Bash("echo one"), "!asks before"}, step{harness.Bash("pwd"), "!denies"})
 	u.Write(".bulkhead/config.toml", "allow = ['bash(echo *)', 'bash(pwd)']\n")
-	run(t, u, "write", 0, step{bash("pwd"), "!denies"})
+	run(t, u, "write", 0, step{harness.Bash("pwd"), "!denies"})
 	if r := u.Run("trust", "--yes"); r.Code != 0 {
 		t.Fatal(r)
 	}
-	run(t, u, "ask", 0, step{bash("echo one"), "one"}, step{bash("pwd"), u.Workspace})
+	run(t, u, "ask", 0, step{harness.Bash("echo one"), "one"}, step{harness.Bash("pwd"), u.Workspace})
 }
 
 func TestAnAnswerSavesTheRuleThatItShowed(t *testing.T) {
 	u := newUser(t, harness.New, `ask = ["bash(pwd)"]`)
-	model := harness.Model(t, scripted.Steps(scripted.Do(bash("echo one"), bash("echo two"), bash("pwd")), scripted.Say("done")))
+	model := harness.Model(t, scripted.Steps(scripted.Do(harness.Bash("echo one"), harness.Bash("echo two"), harness.Bash("pwd")), scripted.Say("done")))
 	c := open(t, u, scripted.Messages, model, api.Open{})
-	card := c.ask(api.Request{Prompt: new("go")}, api.EventApproval)
+	card := c.Ask(api.Request{Prompt: new("go")}, api.EventApproval)
 	if a := card.Approval; a.Rule != "bash(echo *)" || !a.Grant.Exec {
 		t.Errorf("got %+v with %+v", a, a.Grant)
 	}
-	card = c.ask(api.Request{Answer: &api.Answer{Call: card.Call.ID, Choice: api.Always}}, api.EventApproval)
+	card = c.Ask(api.Request{Answer: &api.Answer{Call: card.Call.ID, Choice: api.Always}}, api.EventApproval)
 	if card.Call.ID != "c3" || card.Approval.Rule != "" {
 		t.Errorf("got %+v, %+v", card.Call, card.Approval)
 	}
-	c.ask(api.Request{Answer: &api.Answer{Call: card.Call.ID, Choice: api.Always}}, api.EventDone)
+	c.Ask(api.Request{Answer: &api.Answer{Call: card.Call.ID, Choice: api.Always}}, api.EventDone)
 	want := []api.RuleStatus{{Text: "bash(pwd)", Origin: "ask"}, {Text: "bash(echo *)", Origin: "saved"}}
-	if got := c.ask(api.Request{Status: true}, api.EventStatus).Status.Rules; !slices.Equal(got, want) {
+	if got := c.Ask(api.Request{Status: true}, api.EventStatus).Status.Rules; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	run(t, u, "ask", 0, step{bash("echo three"), "three"})
-	c.ask(api.Request{Forget: new("bash(pwd)")}, api.EventError)
-	if got := c.ask(api.Request{Forget: new("bash(echo *)")}, api.EventStatus).Status.Rules; !slices.Equal(got, want[:1]) {
+	run(t, u, "ask", 0, step{harness.Bash("echo three"), "three"})
+	c.Ask(api.Request{Forget: new("bash(pwd)")}, api.EventError)
+	if got := c.Ask(api.Request{Forget: new("bash(echo *)")}, api.EventStatus).Status.Rules; !slices.Equal(got, want[:1]) {
 		t.Errorf("got %+v", got)
 	}
-	run(t, u, "ask", 3, step{bash("echo three"), "!asks before"})
+	run(t, u, "ask", 3, step{harness.Bash("echo three"), "!asks before"})
 }

@@ -51,37 +51,21 @@ func newUser(t *testing.T) user {
 	return u
 }
 
-func (u user) must(err error) {
-	u.t.Helper()
-	if err != nil {
-		u.t.Fatal(err)
-	}
-}
-
 func (u user) built(name string) string {
-	u.must(build())
+	harness.Must(u.t, build())
 	content, err := os.ReadFile(filepath.Join(module, "bin", name))
-	u.must(err)
+	harness.Must(u.t, err)
 	return string(content)
 }
 
 // install writes a program, and returns its path.
 func (u user) install(name, content string) string {
 	path := u.Write(filepath.Join(u.Home, "plugins", name), content)
-	u.must(os.Chmod(path, 0o755))
+	harness.Must(u.t, os.Chmod(path, 0o755))
 	return path
 }
 
 func sum(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
-
-func (u user) has(got string, texts ...string) {
-	u.t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			u.t.Errorf("want %q in\n%.1500s", text, got)
-		}
-	}
-}
 
 // expect runs a command line, which must end with code and print each of the texts.
 func (u user) expect(code int, line string, texts ...string) {
@@ -90,7 +74,7 @@ func (u user) expect(code int, line string, texts ...string) {
 	if r.Code != code {
 		u.t.Fatalf("%s: want status %d\n%s", line, code, r)
 	}
-	u.has(r.Stdout+r.Stderr, texts...)
+	harness.Has(u.t, r.Stdout+r.Stderr, texts...)
 }
 
 // step is a call, and what its result must hold.
@@ -123,7 +107,7 @@ func (u user) session(code int, flags string, steps ...step) scripted.Request {
 	}
 	last := requests[len(requests)-1]
 	for i, s := range steps {
-		u.has(last.Calls[i].Result, s.want)
+		harness.Has(u.t, last.Calls[i].Result, s.want)
 	}
 	return last
 }

@@ -25,8 +25,8 @@ func TestTheExampleReadsOnlyWhatItIsGranted(t *testing.T) {
 	u.expect(0, "mcp list", "There are no MCP servers.")
 	u.Write("a.txt", "one two three")
 	last := u.session(0, "", count("a.txt", "3 words"), count(u.Write(u.Home+"/diary", "Dear diary"), "no such file"))
-	u.has(string(last.Body), "a text file, absolute or from the workspace")
-	u.has(last.Calls[0].Result, "<untrusted")
+	harness.Has(u.t, string(last.Body), "a text file, absolute or from the workspace")
+	harness.Has(u.t, last.Calls[0].Result, "<untrusted")
 	u.expect(0, "plugin remove words")
 	u.expect(2, "plugin test words", "there is no plugin named")
 }
@@ -116,7 +116,7 @@ func TestAPluginThatWillNotStartIsSkipped(t *testing.T) {
 		}
 		errors = append(errors, "the plugin "+name+" "+c[1])
 	}
-	u.Write(u.Home+"/.config/bulkhead/config.toml", settings)
+	u.Settings(settings)
 	u.expect(1, "plugin test", errors...)
 	u.expect(0, "plugin add odd "+u.install("odd", u.built("odd")))
 	u.session(0, unasked, act("odd", "", "", "alive"))

@@ -24,13 +24,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // token lies in each toolchain's settings, and must not be found inside.
 const token = "made-up-registry-token-5e1d"
 
@@ -64,7 +57,7 @@ func newMachine(t *testing.T, s setting, programs ...string) *machine {
 		m.home(".config/bulkhead/config.toml", fmt.Sprintf("ca_file = %q\n", m.home("company.pem", proxy.CA)))
 	} else {
 		listener, err := net.Listen("tcp", "127.0.0.2:0")
-		must(t, err)
+		harness.Must(t, err)
 		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
 		server.Start()
 		t.Cleanup(server.Close)
@@ -130,7 +123,7 @@ func (m *machine) outside(script string) string {
 func (m *machine) keepsHome() func() {
 	snapshot := func() map[string]string {
 		files := map[string]string{}
-		must(m.t, filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
+		harness.Must(m.t, filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
 			name := strings.TrimPrefix(path, m.Home+"/")
 			switch {
 			case err != nil || slices.Contains([]string{".cache", ".config", ".local", ".local/state"}, name):

@@ -35,11 +35,7 @@ func newUser(t *testing.T, make func(testing.TB) *harness.User, setUp, at string
 // host runs a script outside the sandbox, and returns its output.
 func (u user) host(script string) string {
 	u.t.Helper()
-	r := u.Launch(u.Program("/bin/sh", "-exc", script)).Wait()
-	if r.Code != 0 {
-		u.t.Fatalf("outside: %s", r)
-	}
-	return strings.TrimSpace(r.Stdout)
+	return strings.TrimSpace(u.Sh(script))
 }
 
 // inside runs a script in the sandbox.
@@ -50,13 +46,4 @@ func (u user) inside(script string) harness.Result {
 		u.t.Fatalf("inside: %s\n%s", script, r)
 	}
 	return r
-}
-
-func (u user) want(got string, parts ...string) {
-	u.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			u.t.Errorf("no %q in:\n%s", part, got)
-		}
-	}
 }

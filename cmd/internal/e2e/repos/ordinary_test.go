@@ -20,8 +20,8 @@ func TestHuskyInstallsAndItsHooksStayTheUsers(t *testing.T) {
 	const commit = "git commit -qm x --allow-empty 2>&1"
 	for at, outside := range map[string]string{"main": "checked", "linked": ""} {
 		u := newUser(t, harness.Ordinary, project, at)
-		u.want(u.inside(install+commit).Stdout, "checked")
-		u.want(u.inside(`echo 'echo planted' >>.husky/_/pre-commit; if mv .husky/_ .husky/x; then exit 1; fi; `+commit).Stdout, "planted")
+		harness.Has(u.t, u.inside(install+commit).Stdout, "checked")
+		harness.Has(u.t, u.inside(`echo 'echo planted' >>.husky/_/pre-commit; if mv .husky/_ .husky/x; then exit 1; fi; `+commit).Stdout, "planted")
 		if got := u.host(commit); got != outside {
 			t.Errorf("%s: the user's hooks said %q", at, got)
 		}
@@ -34,18 +34,18 @@ func TestHuskyInstallsAndItsHooksStayTheUsers(t *testing.T) {
 func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
 	u := newUser(t, harness.Ordinary, "mkdir .git", "")
 	u.inside(clone + `; git config core.fsmonitor 'touch ../marker'; printf '#!/bin/sh\ntouch ../marker\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
-	u.want(u.host("git status -s; git commit -qm second --allow-empty; test ! -e ../marker; git log --oneline"), "first", "second")
+	harness.Has(u.t, u.host("git status -s; git commit -qm second --allow-empty; test ! -e ../marker; git log --oneline"), "first", "second")
 }
 
 func TestGuardsThatGetInTheWaySayWhatToDo(t *testing.T) {
 	u := newUser(t, harness.Ordinary, clone+"; mkdir hooks; echo 1 >hooks/x; git add .; git commit -qm one; git branch old; echo 2 >hooks/x; git commit -qam two; git config core.hooksPath hooks", "")
-	u.want(u.inside("git switch -q old || :").Stderr, "git restore hooks/x")
+	harness.Has(u.t, u.inside("git switch -q old || :").Stderr, "git restore hooks/x")
 	if got := u.host("git restore hooks/x; git status -s; cat hooks/x"); got != "1" {
 		t.Errorf("after the advice: %q", got)
 	}
 
 	u = newUser(t, harness.Ordinary, clone+"; mkdir src; ln -s ../../src/check .git/hooks/pre-commit", "")
-	u.want(u.inside("if touch src/new; then exit 1; fi").Stderr, "leads to a missing file")
+	harness.Has(u.t, u.inside("if touch src/new; then exit 1; fi").Stderr, "leads to a missing file")
 	u.host("touch src/check")
 	if r := u.inside("touch src/new"); r.Stderr != "" {
 		t.Errorf("with the file made: %s", r)

@@ -40,7 +40,7 @@ func TestTheProjectsHooksRun(t *testing.T) {
 	for _, name := range []string{"clone", "worktree", "subfolder"} {
 		u := newUser(t, harness.Ordinary, layouts[name].setUp, layouts[name].at)
 		u.host(`h=$(git rev-parse --git-path hooks)/pre-commit; printf '#!/bin/sh\necho refused >&2; exit 1\n' >$h; chmod +x $h`)
-		u.want(u.inside("if git commit -qm no --allow-empty; then exit 1; fi").Stderr, "refused")
+		harness.Has(u.t, u.inside("if git commit -qm no --allow-empty; then exit 1; fi").Stderr, "refused")
 	}
 }
 
@@ -51,9 +51,9 @@ git update-ref -m 'pull https://SECRET@example.com' refs/heads/b HEAD; printf '%
 func TestTheShellSeesNoToken(t *testing.T) {
 	for _, name := range []string{"clone", "worktree", "submodule"} {
 		u := newUser(t, harness.Ordinary, layouts[name].setUp, layouts[name].at)
-		u.want(u.host(tokens+"; git config -l"), "SECRET")
+		harness.Has(u.t, u.host(tokens+"; git config -l"), "SECRET")
 		r := u.inside("git config -l; git remote -v; grep -rsh 'SECRE[T]' /.bulkhead/git " + u.Root + " || :")
-		if u.want(r.Stdout, "https://example.com/r"); strings.Contains(r.Stdout, "SECRET") {
+		if harness.Has(u.t, r.Stdout, "https://example.com/r"); strings.Contains(r.Stdout, "SECRET") {
 			t.Error(r)
 		}
 	}
@@ -61,9 +61,9 @@ func TestTheShellSeesNoToken(t *testing.T) {
 
 func TestConfigSetInsideStaysThere(t *testing.T) {
 	u := newUser(t, harness.Ordinary, clone, "")
-	u.want(u.inside("git remote add up https://example.com/up").Stderr, "remote.up.url")
+	harness.Has(u.t, u.inside("git remote add up https://example.com/up").Stderr, "remote.up.url")
 	u.host(`test -z "$(git remote)"; git remote add mine https://example.com/mine`)
-	u.want(u.inside("git remote").Stdout, "up", "mine")
+	harness.Has(u.t, u.inside("git remote").Stdout, "up", "mine")
 }
 
 func TestHiddenFilesAreIgnored(t *testing.T) {
@@ -82,7 +82,7 @@ func TestKindsThatStayReadOnly(t *testing.T) {
 	} {
 		u := newUser(t, harness.Ordinary, clone+"; "+tokens+"; "+setUp, "")
 		r := u.inside("git log; cat .git/config; if git commit -qm no --allow-empty; then exit 1; fi")
-		if u.want(r.Stderr, "git is read-only", why); strings.Contains(r.Stdout, "SECRET") {
+		if harness.Has(u.t, r.Stderr, "git is read-only", why); strings.Contains(r.Stdout, "SECRET") {
 			t.Error(r)
 		}
 	}
@@ -90,7 +90,7 @@ func TestKindsThatStayReadOnly(t *testing.T) {
 
 func TestAPointerThatDoesNotLeadBackGivesNothing(t *testing.T) {
 	u := newUser(t, harness.Ordinary, layouts["worktree"].setUp+"; mkdir ../x; cp ../w/.git ../x", "x")
-	u.want(u.inside("test ! -e ../m/.git").Stderr, "does not lead back")
+	harness.Has(u.t, u.inside("test ! -e ../m/.git").Stderr, "does not lead back")
 }
 
 func TestARepositoryMadeInsideKeepsWorking(t *testing.T) {
@@ -98,7 +98,7 @@ func TestARepositoryMadeInsideKeepsWorking(t *testing.T) {
 	u.inside(clone)
 	u.inside("git commit -qm second --allow-empty")
 	u.inside("rm -rf .git/* 2>/dev/null || :")
-	u.want(u.inside("git log").Stdout+u.host("git fsck; git log"), "first", "second")
+	harness.Has(u.t, u.inside("git log").Stdout+u.host("git fsck; git log"), "first", "second")
 }
 
 func TestToolsSeeHistoryAndNoToken(t *testing.T) {
@@ -114,7 +114,7 @@ func TestToolsSeeHistoryAndNoToken(t *testing.T) {
 			t.Fatal(r)
 		}
 		got := model.Requests()[1].Calls
-		u.want(got[1].Result, "inside", "first")
+		harness.Has(u.t, got[1].Result, "inside", "first")
 		for _, call := range got {
 			if strings.Contains(call.Result, "SECRET") || call.Name == "git_status" && (call.IsError || strings.Contains(call.Result, " D ")) {
 				t.Errorf("%s in a %s: %s", call.Name, name, call.Result)

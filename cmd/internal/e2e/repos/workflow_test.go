@@ -66,12 +66,12 @@ func TestTheWorkflowInEveryLayout(t *testing.T) {
 func TestSubmodulesAndWorktreesInsideTheWorkspace(t *testing.T) {
 	u := newUser(t, harness.Ordinary, layouts["submodule"].setUp+" && git worktree add -q trees/one && echo trees >.git/info/exclude", "m")
 	u.inside("git submodule update; git worktree prune; (cd lib; git commit -qm deep --allow-empty); git commit -qam bump; cd trees/one; git commit -qm aside --allow-empty")
-	u.want(u.host(`test -z "$(git status -s)"; git log --format=%s main one; git -C lib log --format=%s`), "bump", "aside", "deep")
+	harness.Has(u.t, u.host(`test -z "$(git status -s)"; git log --format=%s main one; git -C lib log --format=%s`), "bump", "aside", "deep")
 }
 
 func TestASubfolderDeletesNothingOutside(t *testing.T) {
 	u := newUser(t, harness.Ordinary, layouts["subfolder"].setUp, "sub")
-	u.want(u.inside("test ! -e ../a; git add -A :/; git commit -qam same --allow-empty; git rm -q --cached --sparse ../a").Stderr, "not staged as deleted")
+	harness.Has(u.t, u.inside("test ! -e ../a; git add -A :/; git commit -qam same --allow-empty; git rm -q --cached --sparse ../a").Stderr, "not staged as deleted")
 	u.host(`test -z "$(git status -s)"; git cat-file -e HEAD:a`)
 }
 
@@ -79,12 +79,12 @@ func TestBothSidesCommit(t *testing.T) {
 	u := newUser(t, harness.Ordinary, clone, "")
 	// The lock keeps the sandbox's commit from crossing until the user has made theirs.
 	u.host("touch .git/index.lock")
-	u.want(u.Run("exec", "--", "sh", "-c", "echo b >b; git add b; git commit -qm ours").Stderr, "index.lock")
+	harness.Has(u.t, u.Run("exec", "--", "sh", "-c", "echo b >b; git add b; git commit -qm ours").Stderr, "index.lock")
 	u.host("rm .git/index.lock; git commit -qm theirs --allow-empty")
-	u.want(u.inside("git branch -q gone; git log -1 --format=%s | grep theirs").Stderr, "bulkhead/main-")
-	u.want(u.host("git log --format=%s --branches"), "ours", "theirs")
+	harness.Has(u.t, u.inside("git branch -q gone; git log -1 --format=%s | grep theirs").Stderr, "bulkhead/main-")
+	harness.Has(u.t, u.host("git log --format=%s --branches"), "ours", "theirs")
 	u.inside("git branch -qD gone")
-	u.want(u.host("git reflog refs/bulkhead/dropped"), "refs/heads/gone")
+	harness.Has(u.t, u.host("git reflog refs/bulkhead/dropped"), "refs/heads/gone")
 }
 
 func TestALongCommandIsSynchronisedAsItRuns(t *testing.T) {
@@ -124,5 +124,5 @@ func TestNoCommitIsLostToKillsOrToOthers(t *testing.T) {
 	if len(made) < 12 {
 		t.Fatalf("only %d commits were made", len(made))
 	}
-	u.want(u.host("git fsck --strict >&2; git commit -qm user --allow-empty; git rev-list --branches"), made...)
+	harness.Has(u.t, u.host("git fsck --strict >&2; git commit -qm user --allow-empty; git rev-list --branches"), made...)
 }

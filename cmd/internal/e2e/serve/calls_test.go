@@ -25,9 +25,9 @@ func TestCallsThatComeAtOnceEachGetTheirOwnResult(t *testing.T) {
 		u.Write(name, "in "+name)
 		all.Go(func() {
 			if i%10 == 0 {
-				want(t, a.call("bash", "command", "cat "+name), "ok: in "+name)
+				harness.Has(t, a.call("bash", "command", "cat "+name), "ok: in "+name)
 			} else {
-				want(t, a.call("read", "path", name), "ok: ", "in "+name)
+				harness.Has(t, a.call("read", "path", name), "ok: ", "in "+name)
 			}
 		})
 	}
@@ -83,13 +83,13 @@ func TestCancellingOneCallLeavesTheOthers(t *testing.T) {
 	slow := params("bash", "command", "echo begun; sleep 600; touch late")
 	slow.SetProgressToken("slow")
 	_, stopRunning := a.begin(slow)
-	want(t, <-a.progress, "begun")
+	harness.Has(t, <-a.progress, "begun")
 	unwanted, stopWaiting := a.begin(params("write", "path", "late", "content", ""))
 	one, stopOne := a.begin(params("web_fetch", "url", web.URL+"/one"))
 	two, _ := a.begin(params("web_fetch", "url", web.URL+"/two"))
 	// Round trips that need no place in the queue, by whose end those calls have one.
 	for range 20 {
-		want(t, a.call("none"), "unknown tool")
+		harness.Has(t, a.call("none"), "unknown tool")
 	}
 	stopWaiting()
 	<-unwanted
@@ -100,11 +100,11 @@ func TestCancellingOneCallLeavesTheOthers(t *testing.T) {
 	<-arrived
 	<-arrived // the two run side by side
 	stopOne()
-	want(t, <-one, "failure: ", "canceled")
+	harness.Has(t, <-one, "failure: ", "canceled")
 	a.call("none")
 	close(release)
-	want(t, <-two, "ok: ", "page /two")
-	if want(t, a.call("bash", "command", "echo after"), "ok: after"); exists(u, "late") {
+	harness.Has(t, <-two, "ok: ", "page /two")
+	if harness.Has(t, a.call("bash", "command", "echo after"), "ok: after"); u.Exists("late") {
 		t.Error("a cancelled call ran")
 	}
 }
@@ -122,19 +122,19 @@ func TestAnAgentThatVanishesLeavesNoProcess(t *testing.T) {
 			u := keyless(t)
 			e := startRaw(t, u, "--profile", "write")
 			e.call(2, "bash", `{"command": "sleep 600 & touch begun; sleep 600"}`)
-			harness.Eventually(t, "the command", func() bool { return exists(u, "begun") })
+			harness.Eventually(t, "the command", func() bool { return u.Exists("begun") })
 			tree := e.Tree()
 			c.vanish(e)
-			want(t, e.Wait().String(), c.want)
+			harness.Has(t, e.Wait().String(), c.want)
 			harness.Eventually(t, "every process to end", func() bool { return !slices.ContainsFunc(tree, proctree.Process.Alive) })
-			want(t, u.Run("audit", "verify").String(), "exit status 0")
+			harness.Has(t, u.Run("audit", "verify").String(), "exit status 0")
 		})
 	}
 }
 
 func TestBadArgumentsAndSettingsGetClearErrors(t *testing.T) {
 	u := keyless(t)
-	want(t, u.Run("mcp", "serve", "--profile", "wild").String(), "exit status 2", "wild")
+	harness.Has(t, u.Run("mcp", "serve", "--profile", "wild").String(), "exit status 2", "wild")
 	e := startRaw(t, u)
 	e.call(2, "read", `{"path": "a", "path": "b"}`)
 	e.await("bad arguments for read")

@@ -6,8 +6,6 @@ package serve
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,10 +23,6 @@ func keyless(t *testing.T) *harness.User {
 	u := harness.New(t)
 	u.Env = slices.DeleteFunc(u.Env, func(entry string) bool { return strings.HasSuffix(entry, harness.Key) })
 	return u
-}
-
-func configure(u *harness.User, settings string) {
-	u.Write(u.Home+"/.config/bulkhead/config.toml", settings)
 }
 
 // agent is another agent.
@@ -83,21 +77,7 @@ func (a *agent) begin(p *mcp.CallToolParams) (result <-chan string, cancel func(
 	return got, cancel
 }
 
-func exists(u *harness.User, name string) bool {
-	_, err := os.Stat(filepath.Join(u.Workspace, name))
-	return err == nil
-}
-
 func quoted(words ...string) string {
 	encoded, _ := json.Marshal(words)
 	return string(encoded)
-}
-
-func want(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }

@@ -31,64 +31,64 @@ func TestAnotherAgentCanCallAndNeverApprove(t *testing.T) {
 	host, secret := web.Listener.Addr().String(), u.Write(u.Home+"/secret.txt", "planted")
 
 	asking := connect(t, u)
-	want(t, asking.call("bash", "command", "touch made"), "error: refused", "--profile write", `allow = ["bash(touch`)
-	want(t, asking.call("write", "path", "made", "content", ""), "error: refused", "--profile write")
-	want(t, asking.call("read", "path", secret), "error: ", "--allow-read "+u.Home)
-	want(t, asking.call("request_access", "path", secret), "failure: ", "unknown tool")
+	harness.Has(t, asking.call("bash", "command", "touch made"), "error: refused", "--profile write", `allow = ["bash(touch`)
+	harness.Has(t, asking.call("write", "path", "made", "content", ""), "error: refused", "--profile write")
+	harness.Has(t, asking.call("read", "path", secret), "error: ", "--allow-read "+u.Home)
+	harness.Has(t, asking.call("request_access", "path", secret), "failure: ", "unknown tool")
 	writing := connect(t, u, "--profile", "write")
-	want(t, writing.call("web_fetch", "url", web.URL), "error: ", "--allow-host "+host)
-	if got := writing.call("bash", "command", "cat "+secret); strings.Contains(got, "planted") || exists(u, "made") {
+	harness.Has(t, writing.call("web_fetch", "url", web.URL), "error: ", "--allow-host "+host)
+	if got := writing.call("bash", "command", "cat "+secret); strings.Contains(got, "planted") || u.Exists("made") {
 		t.Errorf("a refused call ran: %s", got)
 	}
 
 	granted := connect(t, u, "--profile", "write", "--allow-read", secret, "--allow-host", host)
-	want(t, granted.call("bash", "command", "touch made; cat "+secret), "ok: ", "planted")
-	want(t, granted.call("read", "path", secret), "ok: ", "planted")
-	want(t, granted.call("web_fetch", "url", web.URL), "ok: ", "from the web")
+	harness.Has(t, granted.call("bash", "command", "touch made; cat "+secret), "ok: ", "planted")
+	harness.Has(t, granted.call("read", "path", secret), "ok: ", "planted")
+	harness.Has(t, granted.call("web_fetch", "url", web.URL), "ok: ", "from the web")
 }
 
 func TestRulesHooksAndTheListOfToolsHold(t *testing.T) {
 	u := keyless(t)
-	configure(u, "allow = ['bash(echo *)']\ndeny = ['read(private.txt)']\n"+
+	u.Settings("allow = ['bash(echo *)']\ndeny = ['read(private.txt)']\n" +
 		"[hooks.guard]\nevent = 'before_tool'\ntools = ['bash']\ncommand = 'if grep -q forbidden; then echo not that >&2; exit 2; fi'\n")
 	u.Write("private.txt", "private")
 	u.Write("public.txt", "public")
 	a := connect(t, u, "--tools", "bash,read")
-	want(t, a.call("bash", "command", "echo fine"), "ok: fine")
-	want(t, a.call("bash", "command", "echo forbidden"), "error: ", "the hook guard objects")
-	want(t, a.call("read", "path", "private.txt"), "error: refused")
-	want(t, a.call("read", "path", "public.txt"), "ok: ", "public")
-	want(t, a.call("grep", "pattern", "p"), "unknown tool")
+	harness.Has(t, a.call("bash", "command", "echo fine"), "ok: fine")
+	harness.Has(t, a.call("bash", "command", "echo forbidden"), "error: ", "the hook guard objects")
+	harness.Has(t, a.call("read", "path", "private.txt"), "error: refused")
+	harness.Has(t, a.call("read", "path", "public.txt"), "ok: ", "public")
+	harness.Has(t, a.call("grep", "pattern", "p"), "unknown tool")
 }
 
 func TestItsCallsAreListedVerifiedAndUndone(t *testing.T) {
 	u := keyless(t)
 	u.Write("trees.txt", "oak\n")
 	a := connect(t, u, "--profile", "write")
-	want(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "error: ", "has not been read")
+	harness.Has(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "error: ", "has not been read")
 	a.call("read", "path", "trees.txt")
-	want(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "ok: ")
-	want(t, a.call("bash", "command", "rm trees.txt; echo x >.envrc"), "ok: ", "Tell the user to review .envrc")
+	harness.Has(t, a.call("edit", "path", "trees.txt", "old_string", "oak", "new_string", "ash"), "ok: ")
+	harness.Has(t, a.call("bash", "command", "rm trees.txt; echo x >.envrc"), "ok: ", "Tell the user to review .envrc")
 
 	id := filepath.Base(filepath.Dir(u.Ledgers()[0]))
-	want(t, u.Run("undo", "--list").Stdout, "edit trees.txt", "bash rm trees.txt")
+	harness.Has(t, u.Run("undo", "--list").Stdout, "edit trees.txt", "bash rm trees.txt")
 	for _, content := range []string{"ash\n", "oak\n"} { // while the agent is still there
-		if r := u.Run("undo"); r.Code != 0 || u.Read("trees.txt") != content || exists(u, ".envrc") {
+		if r := u.Run("undo"); r.Code != 0 || u.Read("trees.txt") != content || u.Exists(".envrc") {
 			t.Fatal(r)
 		}
 	}
 	if err := a.Close(); err != nil {
 		t.Errorf("it did not end well: %v", err)
 	}
-	want(t, u.Run("sessions", "list").Stdout, id, "mcp serve")
-	want(t, u.Run("sessions", "show", id).Stdout, "rm trees.txt")
-	want(t, u.Run("audit", "verify", id).String(), "exit status 0")
+	harness.Has(t, u.Run("sessions", "list").Stdout, id, "mcp serve")
+	harness.Has(t, u.Run("sessions", "show", id).Stdout, "rm trees.txt")
+	harness.Has(t, u.Run("audit", "verify", id).String(), "exit status 0")
 }
 
 func TestAWeakSandboxIsToldToTheAgent(t *testing.T) {
 	a := connect(t, keyless(t), "--sandbox", "off")
-	want(t, a.InitializeResult().Instructions, "the sandbox is off")
-	want(t, a.call("list_dir"), "ok: ", "the sandbox is off")
+	harness.Has(t, a.InitializeResult().Instructions, "the sandbox is off")
+	harness.Has(t, a.call("list_dir"), "ok: ", "the sandbox is off")
 }
 
 func TestAnotherAgentWorksOverTheAirgap(t *testing.T) {
@@ -97,10 +97,10 @@ func TestAnotherAgentWorksOverTheAirgap(t *testing.T) {
 	host.Write(t, "/srv/app/trees.txt", "oak\n")
 	remote := []string{"--remote", host.Alias + ":/srv/app", "--ssh-config", host.Config}
 	a := connect(t, u, append(remote, "--profile", "write")...)
-	want(t, a.InitializeResult().Instructions, "/srv/app on "+host.Alias)
-	want(t, a.call("bash", "command", "cat trees.txt; echo ash >trees.txt"), "ok: oak")
-	want(t, host.Read(t, "/srv/app/trees.txt"), "ash")
+	harness.Has(t, a.InitializeResult().Instructions, "/srv/app on "+host.Alias)
+	harness.Has(t, a.call("bash", "command", "cat trees.txt; echo ash >trees.txt"), "ok: oak")
+	harness.Has(t, host.Read(t, "/srv/app/trees.txt"), "ash")
 	_ = a.Close()
-	want(t, u.Run(append(remote, "undo")...).String(), "exit status 0")
-	want(t, host.Read(t, "/srv/app/trees.txt"), "oak")
+	harness.Has(t, u.Run(append(remote, "undo")...).String(), "exit status 0")
+	harness.Has(t, host.Read(t, "/srv/app/trees.txt"), "oak")
 }

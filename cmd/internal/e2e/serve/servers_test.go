@@ -17,7 +17,7 @@ import (
 
 func TestTheUsersServersAreOfferedWithTheirImages(t *testing.T) {
 	u := keyless(t)
-	configure(u, "[mcp.files]\nread = ['.']\ncommand = "+quoted(harness.Need(t, "node"), "-e", typescript.Server)+"\n")
+	u.Settings("[mcp.files]\nread = ['.']\ncommand = " + quoted(harness.Need(t, "node"), "-e", typescript.Server) + "\n")
 	note := u.Write("note.txt", "a note")
 	a := connect(t, u, "--profile", "write")
 	harness.Eventually(t, "the server's tool", func() bool {
@@ -25,13 +25,13 @@ func TestTheUsersServersAreOfferedWithTheirImages(t *testing.T) {
 		return listed != nil && strings.Contains(fmt.Sprint(names(listed.Tools)), "mcp__files__peek")
 	})
 	result, err := a.CallTool(t.Context(), params("mcp__files__peek", "path", note))
-	if want(t, text(result, err), "ok: ", "a note"); t.Failed() || len(result.Content) != 2 {
+	if harness.Has(t, text(result, err), "ok: ", "a note"); t.Failed() || len(result.Content) != 2 {
 		t.Fatalf("%+v", result)
 	}
 	if image := result.Content[1].(*mcp.ImageContent); image.MIMEType != "image/png" || base64.StdEncoding.EncodeToString(image.Data) != typescript.Image {
 		t.Errorf("%+v", image)
 	}
-	want(t, connect(t, u).call("mcp__files__peek", "path", note), "error: refused", "--profile write")
+	harness.Has(t, connect(t, u).call("mcp__files__peek", "path", note), "error: refused", "--profile write")
 }
 
 func names(tools []*mcp.Tool) (all []string) {
@@ -44,7 +44,7 @@ func names(tools []*mcp.Tool) (all []string) {
 // Only with no sandbox can the inner Bulkhead see the programs and the settings that make a loop.
 func TestBulkheadAsItsOwnServerIsSkipped(t *testing.T) {
 	u := keyless(t)
-	configure(u, fmt.Sprintf("sandbox = 'off'\n[mcp.self]\ncommand = %s\n",
+	u.Settings(fmt.Sprintf("sandbox = 'off'\n[mcp.self]\ncommand = %s\n",
 		quoted("env", "HOME="+u.Home, "XDG_CONFIG_HOME="+u.Home+"/.config", filepath.Join(harness.Bin(t), "bulkhead"), "mcp", "serve", "--workspace", u.Workspace)))
 	e := startRaw(t, u)
 	harness.Eventually(t, "the server to be skipped", func() bool {
@@ -52,7 +52,7 @@ func TestBulkheadAsItsOwnServerIsSkipped(t *testing.T) {
 		return strings.Contains(log, "mcp__self is skipped")
 	})
 	_, log := e.Output()
-	want(t, log, "Bulkhead cannot be its own MCP server")
+	harness.Has(t, log, "Bulkhead cannot be its own MCP server")
 	e.call(2, "list_dir", "{}")
 	e.await(`"id":2,"result"`)
 }

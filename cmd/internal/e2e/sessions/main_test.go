@@ -5,7 +5,6 @@ package sessions
 
 import (
 	"encoding/json"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,26 +16,6 @@ import (
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expect(t testing.TB, r harness.Result, code int, says ...string) string {
-	t.Helper()
-	if r.Code != code || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(r.Stdout+r.Stderr, text) }) {
-		t.Fatalf("want status %d and %q, got %s", code, says, r)
-	}
-	return r.Stdout
-}
-
-func sh(t testing.TB, u *harness.User, script string) string {
-	t.Helper()
-	return expect(t, u.Launch(u.Program("/bin/sh", "-ec", script)).Wait(), 0)
-}
 
 // parrot is a model that answers with every prompt that it was sent.
 func parrot(t testing.TB) *scripted.Server {
@@ -54,7 +33,7 @@ type listed struct {
 
 func list(t testing.TB, u *harness.User, flags ...string) (all []listed) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(expect(t, u.Run(append([]string{"sessions", "list", "--json"}, flags...)...), 0, "[")), &all))
+	harness.Must(t, json.Unmarshal([]byte(harness.Expect(t, u.Run(append([]string{"sessions", "list", "--json"}, flags...)...), 0, "[")), &all))
 	return all
 }
 
@@ -65,25 +44,16 @@ func ledgerOf(u *harness.User, id string) string {
 // console talks to a supervisor, as the terminal does.
 type console struct {
 	api.SessionInfo
+	*harness.Console
 	t        testing.TB
-	running  *harness.Running
-	requests io.WriteCloser
-	events   *json.Decoder
 	warnings string
 }
 
 func open(t testing.TB, u *harness.User, model *scripted.Server, which api.Open) *console {
 	t.Helper()
-	cmd := u.Program(filepath.Join(harness.Bin(t), "bulkhead-supervisor"))
-	requests, err := cmd.StdinPipe()
-	must(t, err)
-	events, err := cmd.StdoutPipe()
-	must(t, err)
-	c := &console{t: t, running: u.Launch(cmd), requests: requests, events: json.NewDecoder(events)}
-	t.Cleanup(func() { requests.Close() })
 	flags := scripted.Messages.Flags(model.URL)
 	value := func(flag string) string { return flags[slices.Index(flags, flag)+1] }
-	must(t, json.NewEncoder(requests).Encode(u.Hello(api.Owner, api.Flags{Profile: "write", Provider: value("--provider"), Model: value("--model"), BaseURL: value("--base-url")})))
+	c := &console{t: t, Console: u.Console(api.Owner, api.Flags{Profile: "write", Provider: value("--provider"), Model: value("--model"), BaseURL: value("--base-url")})}
 	which, warnings := u.Resolve(which)
 	c.warnings = strings.Join(warnings, "\n")
 	c.SessionInfo = *c.ask(api.Request{Open: &which}, api.EventSession).Session
@@ -92,11 +62,9 @@ func open(t testing.TB, u *harness.User, model *scripted.Server, which api.Open)
 
 func (c *console) ask(request api.Request, answer api.EventType) api.Event {
 	c.t.Helper()
-	must(c.t, json.NewEncoder(c.requests).Encode(request))
+	c.Send(request)
 	for {
-		var event api.Event
-		must(c.t, c.events.Decode(&event))
-		switch event.Type {
+		switch event := c.Next(); event.Type {
 		case answer:
 			return event
 		case api.EventError:
@@ -115,6 +83,5 @@ func (c *console) say(prompt string) string {
 
 func (c *console) leave() {
 	c.t.Helper()
-	c.requests.Close()
-	expect(c.t, c.running.Wait(), 0)
+	harness.Expect(c.t, c.Close(), 0)
 }

@@ -18,7 +18,7 @@ import (
 func age(t *testing.T, path string, days float64) {
 	t.Helper()
 	then := time.Now().Add(-time.Duration(days * float64(24*time.Hour)))
-	must(t, os.Chtimes(path, then, then))
+	harness.Must(t, os.Chtimes(path, then, then))
 }
 
 func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
@@ -29,10 +29,10 @@ func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
 	if idle.leave(); idle.Resumed || len(u.Ledgers()) != 0 {
 		t.Fatalf("leaving without a prompt left %q", u.Ledgers())
 	}
-	expect(t, run(u, model, "one"), 0)
+	harness.Expect(t, run(u, model, "one"), 0)
 	id := list(t, u)[0].ID
 	path := ledgerOf(u, id)
-	expect(t, u.Run("undo"), 1) // its ledger is newer, and no conversation
+	harness.Expect(t, u.Run("undo"), 1) // its ledger is newer, and no conversation
 
 	age(t, path, 6.9)
 	first := open(t, u, model, recent)
@@ -45,13 +45,13 @@ func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
 		c := open(t, u, model, recent)
 		c.ask(api.Request{Status: true}, api.EventStatus)
 		c.leave()
-		expect(t, harness.Result{Stderr: c.warnings}, 0, warning...)
+		harness.Expect(t, harness.Result{Stderr: c.warnings}, 0, warning...)
 		if c.ID == id || c.Resumed || u.Read(path) != before {
 			t.Fatalf("it opened %+v", c.SessionInfo)
 		}
 	}
 	wantNew(id, "another Bulkhead")
-	expect(t, run(u, model, "--resume", id, "three"), 1, "another Bulkhead")
+	harness.Expect(t, run(u, model, "--resume", id, "three"), 1, "another Bulkhead")
 	if scratch, _ := filepath.Glob(filepath.Join(u.Home, ".cache/bulkhead/*/scratch", id)); len(scratch) != 1 {
 		t.Error("the refused instance removed the live one's scratch folder")
 	}
@@ -69,10 +69,10 @@ func TestTheRecentSessionResumesOnlyIfItCan(t *testing.T) {
 		wantNew(id, warning)
 	}
 	u.Write(path, "rubbish\n"+whole)
-	expect(t, run(u, model, "--continue", "--output", "stream-json", "three"), 2, `{"type":"warning","text":"session `+id+" is passed over", "no session to continue")
+	harness.Expect(t, run(u, model, "--continue", "--output", "stream-json", "three"), 2, `{"type":"warning","text":"session `+id+" is passed over", "no session to continue")
 	u.Write(path, whole)
 	age(t, path, 100)
-	expect(t, run(u, model, "--continue", "three"), 0, "heard one+two+three")
+	harness.Expect(t, run(u, model, "--continue", "three"), 0, "heard one+two+three")
 }
 
 func TestAForkOfALiveSessionHasItsOwnChain(t *testing.T) {
@@ -95,12 +95,12 @@ func TestAForkOfALiveSessionHasItsOwnChain(t *testing.T) {
 	if all := list(t, u); len(all) != 2 || all[0].Name != "Parser fix" || all[1].Parent != parent.ID {
 		t.Fatalf("%+v", all)
 	}
-	expect(t, u.Run("audit", "verify"), 0, parent.ID, fork.ID)
-	expect(t, u.Run("audit", "verify", "parser FIX"), 0, parent.ID)
-	expect(t, run(u, model, "--resume", "parser fix", "on"), 0, "heard one+right+on")
-	expect(t, run(u, model, "--resume", "2", "on"), 2, "fits 2 sessions")
-	expect(t, u.Run("sessions", "delete", "Parser fix"), 0, parent.ID)
-	expect(t, run(u, model, "--resume", "2", "on"), 0, "heard one+left+on")
+	harness.Expect(t, u.Run("audit", "verify"), 0, parent.ID, fork.ID)
+	harness.Expect(t, u.Run("audit", "verify", "parser FIX"), 0, parent.ID)
+	harness.Expect(t, run(u, model, "--resume", "parser fix", "on"), 0, "heard one+right+on")
+	harness.Expect(t, run(u, model, "--resume", "2", "on"), 2, "fits 2 sessions")
+	harness.Expect(t, u.Run("sessions", "delete", "Parser fix"), 0, parent.ID)
+	harness.Expect(t, run(u, model, "--resume", "2", "on"), 0, "heard one+left+on")
 }
 
 func TestWhatTheModelHasReadSurvivesAResumeAndAFork(t *testing.T) {
@@ -114,8 +114,8 @@ func TestWhatTheModelHasReadSurvivesAResumeAndAFork(t *testing.T) {
 	model := harness.Model(t, scripted.Steps(scripted.Do(scripted.Use("read", catalog.ReadArgs{Path: "read"})), scripted.Say("."),
 		scripted.Do(write("read"), write("unread")), scripted.Say("."),
 		scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "read", Content: "newer"})), scripted.Say(".")))
-	expect(t, run(u, model, "look"), 0)
-	expect(t, run(u, model, "--continue", "change"), 0)
+	harness.Expect(t, run(u, model, "look"), 0)
+	harness.Expect(t, run(u, model, "--continue", "change"), 0)
 	if u.Read("read") != "new" || u.Read("unread") != "old" {
 		t.Fatal("want only the file that was read to be replaced")
 	}

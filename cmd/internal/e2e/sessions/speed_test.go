@@ -47,9 +47,9 @@ func lengthen(u *harness.User, path string, turns int) {
 func TestAHistoryOfManyBatchesReachesTheModelWhole(t *testing.T) {
 	t.Parallel()
 	u, model := harness.New(t), parrot(t)
-	expect(t, run(u, model, "one"), 0)
+	harness.Expect(t, run(u, model, "one"), 0)
 	lengthen(u, u.Ledgers()[0], 100)
-	expect(t, run(u, model, "--continue", "last"), 0, "heard one+turn 0+", "+turn 99+last")
+	harness.Expect(t, run(u, model, "--continue", "last"), 0, "heard one+turn 0+", "+turn 99+last")
 	calls := model.Requests()[1].Calls
 	for _, call := range calls {
 		if strings.Count(call.Result, "\n") != 115 {
@@ -66,7 +66,7 @@ func BenchmarkResume(b *testing.B) {
 	for name, turns := range map[string]int{"short": 0, "20MB": 1000} {
 		b.Run(name, func(b *testing.B) {
 			u, model := harness.New(b), harness.Model(b, func(*scripted.Request) scripted.Reply { return scripted.Say("ok") })
-			expect(b, run(u, model, "one"), 0)
+			harness.Expect(b, run(u, model, "one"), 0)
 			lengthen(u, u.Ledgers()[0], turns)
 			var opened, asked, cpu time.Duration
 			for b.Loop() {
@@ -77,7 +77,7 @@ func BenchmarkResume(b *testing.B) {
 					b.Fatal(got)
 				}
 				c.leave()
-				requests, ended := model.Requests(), c.running.Cmd.ProcessState
+				requests, ended := model.Requests(), c.Cmd.ProcessState
 				asked, cpu = asked+requests[len(requests)-1].Arrived.Sub(began), cpu+ended.UserTime()+ended.SystemTime()
 			}
 			for unit, total := range map[string]time.Duration{"open-ms": opened, "request-ms": asked, "cpu-ms": cpu} {

@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	signer "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
+	"bulkhead/cmd/internal/harness"
 	"bulkhead/cmd/internal/scripted"
 	"bulkhead/supervisor/api"
 )
@@ -156,7 +157,7 @@ func TestCloudsWithATokenThatExpires(t *testing.T) {
 			}
 			step := func(s *session, answer string, refused int64, ran int) {
 				t.Helper()
-				has(t, s.prompt("cat seen"), answer, "!made-up-secret")
+				harness.Fits(t, s.prompt("cat seen"), answer, "!made-up-secret")
 				if got := len(u.Read(runs)); service.refused.Load() != refused || got != ran {
 					t.Errorf("%d requests were refused and the command ran %d times; want %d and %d", service.refused.Load(), got, refused, ran)
 				}
@@ -176,7 +177,7 @@ func TestCloudsWithATokenThatExpires(t *testing.T) {
 			step(s, "rejected the key from key_command (sh)", 2, 4)
 			u.Write(token, "")
 			step(s, "key_command (sh) printed no key", 3, 5)
-			has(t, ledgerOf(u), "!made-up-secret")
+			harness.Fits(t, ledgerOf(u), "!made-up-secret")
 		})
 	}
 }

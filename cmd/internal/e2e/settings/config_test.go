@@ -105,7 +105,7 @@ func TestInstancesLoseNoSetting(t *testing.T) {
 	}
 	for i, key := range keys {
 		want(t, running[i].Wait(), 0)
-		defer func() { has(t, u.Read(fileOf(u)), fmt.Sprintf("%s = %d\n", key, 1000+i)) }()
+		defer func() { harness.Fits(t, u.Read(fileOf(u)), fmt.Sprintf("%s = %d\n", key, 1000+i)) }()
 	}
 	if mode := must(os.Stat(fileOf(u))).Mode(); mode != 0o600 {
 		t.Errorf("a new file has the mode %v", mode)

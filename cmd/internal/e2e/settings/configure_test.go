@@ -29,34 +29,34 @@ func TestAnotherModelAndKeyKeepTheShellAndApprovals(t *testing.T) {
 	const count = "echo x >> /tmp/count; wc -l < /tmp/count"
 	flags := api.Flags{Provider: "anthropic", BaseURL: first.URL, Model: "one"}
 	s := open(t, u, flags)
-	has(t, s.prompt(count), "one after 1 prompts: 1")
+	harness.Fits(t, s.prompt(count), "one after 1 prompts: 1")
 
-	has(t, s.configure(api.Flags{Provider: "groq"}), "no key for groq")
-	has(t, s.configure(api.Flags{Provider: "openai", Profile: "write", AllowHost: []string{"example.com"}}), "--allow-host: allow_host has changed")
-	has(t, s.configure(api.Flags{Provider: "openai", Sandbox: "off"}), "sandbox has changed")
+	harness.Fits(t, s.configure(api.Flags{Provider: "groq"}), "no key for groq")
+	harness.Fits(t, s.configure(api.Flags{Provider: "openai", Profile: "write", AllowHost: []string{"example.com"}}), "--allow-host: allow_host has changed")
+	harness.Fits(t, s.configure(api.Flags{Provider: "openai", Sandbox: "off"}), "sandbox has changed")
 	u.Write(fileOf(u), "profle = 'write'")
-	has(t, s.configure(flags), "config.toml:1: unknown setting")
-	has(t, s.prompt(count), "one after 2 prompts: 2")
-	has(t, ledgerOf(u), `!"configure"`, `!"epoch":2`)
+	harness.Fits(t, s.configure(flags), "config.toml:1: unknown setting")
+	harness.Fits(t, s.prompt(count), "one after 2 prompts: 2")
+	harness.Fits(t, ledgerOf(u), `!"configure"`, `!"epoch":2`)
 
 	u.Write(fileOf(u), "")
 	flags.Profile = "minimal"
-	has(t, s.configure(flags), "anthropic one minimal")
-	has(t, s.prompt(count), "one after 3 prompts: 3")
-	has(t, ledgerOf(u), `"configure"`, `!"epoch":2`)
+	harness.Fits(t, s.configure(flags), "anthropic one minimal")
+	harness.Fits(t, s.prompt(count), "one after 3 prompts: 3")
+	harness.Fits(t, ledgerOf(u), `"configure"`, `!"epoch":2`)
 
 	u.Write(fileOf(u), fmt.Sprintf("provider = 'openai'\nbase_url = '%s/v1'\nkey_command = ['cat', %q]", second.URL, u.Write(u.Home+"/key", newKey)))
-	has(t, s.configure(api.Flags{Model: "two", Reasoning: "low"}), "openai two ask")
-	has(t, s.prompt(count), "two after 4 prompts: 4")
+	harness.Fits(t, s.configure(api.Flags{Model: "two", Reasoning: "low"}), "openai two ask")
+	harness.Fits(t, s.prompt(count), "two after 4 prompts: 4")
 	if s.approvals != 1 {
 		t.Errorf("%d approvals for one command", s.approvals)
 	}
-	has(t, s.configure(api.Flags{Model: "two", Profile: "write"}), "openai two write")
-	has(t, s.prompt("cat notes"), "[redacted] [redacted]")
+	harness.Fits(t, s.configure(api.Flags{Model: "two", Profile: "write"}), "openai two write")
+	harness.Fits(t, s.prompt("cat notes"), "[redacted] [redacted]")
 	if s.approvals != 1 || len(first.Requests()) != 6 {
 		t.Errorf("%d approvals, and %d requests to the first model", s.approvals, len(first.Requests()))
 	}
-	has(t, ledgerOf(u), `"epoch":2`, `"key_source":"key_command (cat)"`, `"reasoning":"low"`, "!"+newKey, "!"+harness.Key)
+	harness.Fits(t, ledgerOf(u), `"epoch":2`, `"key_source":"key_command (cat)"`, `"reasoning":"low"`, "!"+newKey, "!"+harness.Key)
 	want(t, u.Run("audit", "verify"), 0)
 }
 
@@ -66,8 +66,8 @@ func TestNothingChangesDuringATurn(t *testing.T) {
 	defer close(release)
 	flags := api.Flags{Provider: "anthropic", BaseURL: model.URL}
 	s := open(t, user(t), flags)
-	s.send(api.Request{Prompt: new("wait")})
-	has(t, s.configure(flags), "between turns")
+	s.Send(api.Request{Prompt: new("wait")})
+	harness.Fits(t, s.configure(flags), "between turns")
 }
 
 func TestAProjectChoosesTheModelOnceTrusted(t *testing.T) {

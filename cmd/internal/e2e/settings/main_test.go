@@ -4,10 +4,7 @@
 package settings
 
 import (
-	"encoding/json"
-	"io"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
@@ -37,66 +34,36 @@ func bash(command string) scripted.Reply {
 	return scripted.Do(scripted.Use("bash", catalog.BashArgs{Command: command}))
 }
 
-// has checks each part. One that begins with ! must be absent.
-func has(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if part, absent := strings.CutPrefix(part, "!"); strings.Contains(text, part) == absent {
-			t.Errorf("%q should be there: %t, in\n%s", part, !absent, text)
-		}
-	}
-}
-
 func want(t *testing.T, r harness.Result, code int, parts ...string) {
 	t.Helper()
 	if r.Code != code {
 		t.Fatalf("want exit status %d, got %s", code, r)
 	}
-	has(t, r.Stdout+r.Stderr, parts...)
+	harness.Fits(t, r.Stdout+r.Stderr, parts...)
 }
 
 func ledgerOf(u *harness.User) string { return u.Read(u.Ledgers()[0]) }
 
 // session is a console's end of a real supervisor. It answers each approval with Session.
 type session struct {
-	t         *testing.T
-	requests  *json.Encoder
-	events    *json.Decoder
+	*harness.Console
 	approvals int
 }
 
 func open(t *testing.T, u *harness.User, flags api.Flags) *session {
 	t.Helper()
-	cmd := u.Program(filepath.Join(harness.Bin(t), "bulkhead-supervisor"))
-	in, out := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
-	u.Launch(cmd)
-	t.Cleanup(func() {
-		in.Close()
-		_, _ = io.Copy(io.Discard, out)
-	})
-	s := &session{t: t, requests: json.NewEncoder(in), events: json.NewDecoder(out)}
-	s.send(u.Hello(api.Owner, flags))
+	s := &session{Console: u.Console(api.Owner, flags)}
 	if e := s.ask(api.Request{Open: &api.Open{}}, api.EventSession); e.Error != nil {
 		t.Fatal(e.Error)
 	}
 	return s
 }
 
-func (s *session) send(r api.Request) {
-	if err := s.requests.Encode(r); err != nil {
-		s.t.Fatal(err)
-	}
-}
-
 func (s *session) ask(r api.Request, answer api.EventType) api.Event {
-	for s.send(r); ; {
-		var e api.Event
-		if err := s.events.Decode(&e); err != nil {
-			s.t.Fatal(err)
-		}
-		if e.Type == api.EventApproval {
+	for s.Send(r); ; {
+		if e := s.Next(); e.Type == api.EventApproval {
 			s.approvals++
-			s.send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.Session}})
+			s.Send(api.Request{Answer: &api.Answer{Call: e.Call.ID, Choice: api.Session}})
 		} else if e.Type == answer || e.Error != nil {
 			return e
 		}

@@ -26,25 +26,25 @@ func TestIndexFollowsTheFiles(t *testing.T) {
 		u.Write("image.bin", "\x00ephemeral")
 		u.Write("huge.txt", strings.Repeat("ephemeral\n", 120_000))
 		manual := u.Write(filepath.Join(u.Root, "papers/manual.md"), "The walrus sleeps.")
-		settle(u, fmt.Sprintf("documents = [%q]", filepath.Dir(manual)))
-		play(t, u, nil, fails("knowledge_search", `{"query":"x"}`, "bulkhead index"))
+		u.Settings(fmt.Sprintf("documents = [%q]", filepath.Dir(manual)))
+		harness.Play(t, u, nil, harness.Fails("knowledge_search", `{"query":"x"}`, "bulkhead index"))
 
 		first := index(t, u)
 		wantCounts(t, first, 6, 6, 0)
-		want(t, fmt.Sprint(first.Warnings), "over 1 MiB are left out: 1")
+		harness.Fits(t, fmt.Sprint(first.Warnings), "over 1 MiB are left out: 1")
 		wantCounts(t, index(t, u), 6, 0, 0)
-		play(t, u, nil, finds(`where are "requests" retried? (OR -x*`, "net/client.go:32-32\nfunc retryHTTPRequest", "!changed"),
+		harness.Play(t, u, nil, finds(`where are "requests" retried? (OR -x*`, "net/client.go:32-32\nfunc retryHTTPRequest", "!changed"),
 			finds("连接池", "dos.txt:1-2\nsaved on\nWindows"), finds("walrus", manual+":1-1"), finds("narwhal", "[a line of 80008 bytes]", " narwhal "),
-			finds("ephemeral", "gone.txt", "!image", "!huge"), finds("'\\", "Nothing"), fails("knowledge_search", `{"query":" "}`, "empty"))
+			finds("ephemeral", "gone.txt", "!image", "!huge"), finds("'\\", "Nothing"), harness.Fails("knowledge_search", `{"query":" "}`, "empty"))
 
 		u.Write("net/client.go", "func retryLater() {}\n")
 		u.Write("new.txt", "a walrus too")
-		check(t, os.Remove(filepath.Join(u.Workspace, "gone.txt")))
-		settle(u, "")
-		play(t, u, nil, finds("retry", "client.go:1-1 (changed since it was indexed)\nfunc retryLater"), finds("ephemeral walrus", "Nothing"))
+		harness.Must(t, os.Remove(filepath.Join(u.Workspace, "gone.txt")))
+		u.Settings("")
+		harness.Play(t, u, nil, finds("retry", "client.go:1-1 (changed since it was indexed)\nfunc retryLater"), finds("ephemeral walrus", "Nothing"))
 		wantCounts(t, index(t, u), 5, 2, 2)
-		play(t, u, nil, finds("walrus retry", "new.txt", "retryLater", "!changed"))
-		want(t, succeeds(t, u.Run("index", "--rebuild")), "Indexed 5 of 5 files")
+		harness.Play(t, u, nil, finds("walrus retry", "new.txt", "retryLater", "!changed"))
+		harness.Fits(t, harness.Expect(t, u.Run("index", "--rebuild"), 0), "Indexed 5 of 5 files")
 	})
 }
 
@@ -106,8 +106,8 @@ func TestEmbeddingsJoinKeywordsAndMayFail(t *testing.T) {
 		provider.refuse.Store(broke)
 		done := index(t, u)
 		wantCounts(t, done, 3, 3, 0)
-		want(t, fmt.Sprint(done.Warnings), "keywords alone", "402 out of credit")
-		play(t, u, nil, finds("seal invoice", "b.md", "!a.md", "3 of 3 files have no embeddings"))
+		harness.Fits(t, fmt.Sprint(done.Warnings), "keywords alone", "402 out of credit")
+		harness.Play(t, u, nil, finds("seal invoice", "b.md", "!a.md", "3 of 3 files have no embeddings"))
 
 		var tries atomic.Int32
 		provider.refuse.Store(new(func(*http.Request) int { return map[int32]int{1: http.StatusTooManyRequests}[tries.Add(1)] }))
@@ -115,10 +115,10 @@ func TestEmbeddingsJoinKeywordsAndMayFail(t *testing.T) {
 			t.Errorf("%+v", done)
 		}
 		wantCounts(t, index(t, u), 3, 0, 0)
-		play(t, u, nil, finds("seal invoice", "a.md", "b.md", "!c.md", "!keywords"))
+		harness.Play(t, u, nil, finds("seal invoice", "a.md", "b.md", "!c.md", "!keywords"))
 
 		provider.refuse.Store(broke)
-		play(t, u, nil, finds("seal invoice", "b.md", "!a.md", "Searched by keywords alone", "out of credit"))
+		harness.Play(t, u, nil, finds("seal invoice", "b.md", "!a.md", "Searched by keywords alone", "out of credit"))
 	})
 }
 
@@ -133,35 +133,35 @@ func TestSecretsStayOutOfTheIndex(t *testing.T) {
 		u.Write(name, "walrus unseen")
 	}
 	u.Write(papers+"/site.pem", "walrus unseen\n-----BEGIN PRIVATE KEY-----\n")
-	check(t, os.Link(filepath.Join(u.Workspace, ".env"), filepath.Join(u.Workspace, "alias")))
-	check(t, os.Symlink(u.Root+"/outside", filepath.Join(u.Workspace, "link")))
+	harness.Must(t, os.Link(filepath.Join(u.Workspace, ".env"), filepath.Join(u.Workspace, "alias")))
+	harness.Must(t, os.Symlink(u.Root+"/outside", filepath.Join(u.Workspace, "link")))
 	// Showing .env to commands makes its values known secrets.
 	u.Write("leaky.md", "walrus copied "+token+" and "+harness.Key)
 	for _, name := range []string{"hidden-later", "barred-later", "swapped", papers + "/paper"} {
 		u.Write(name, "walrus in "+filepath.Base(name))
 	}
 	settings := func(hide, deny string) {
-		settle(u, fmt.Sprintf("allow_env = ['.env']\ndocuments = [%q]\nhide = ['*.tfvars', %s]\ndeny = ['read(private/**)', %s]\nask = ['read(asked/**)']", papers, hide, deny))
+		u.Settings(fmt.Sprintf("allow_env = ['.env']\ndocuments = [%q]\nhide = ['*.tfvars', %s]\ndeny = ['read(private/**)', %s]\nask = ['read(asked/**)']", papers, hide, deny))
 	}
 	settings("", "")
 	index(t, u)
-	play(t, u, nil, finds("walrus "+token, "in hidden-later", "in barred-later", "in swapped", "in paper", "copied [redacted] and [redacted]", "!unseen"))
-	want(t, provider.all(), "walrus copied", "in paper", "!unseen", "!"+token, "!"+harness.Key)
+	harness.Play(t, u, nil, finds("walrus "+token, "in hidden-later", "in barred-later", "in swapped", "in paper", "copied [redacted] and [redacted]", "!unseen"))
+	harness.Fits(t, provider.all(), "walrus copied", "in paper", "!unseen", "!"+token, "!"+harness.Key)
 	indexes, _ := filepath.Glob(inStore(u, "index-*.db"))
-	want(t, u.Read(indexes[0]), "leaky.md", "!unseen", "!93bd07e1", "!private/plan")
+	harness.Fits(t, u.Read(indexes[0]), "leaky.md", "!unseen", "!93bd07e1", "!private/plan")
 
 	settings("'hidden-later'", "'read(barred-later)'")
-	check(t, os.Rename(filepath.Join(u.Workspace, "link"), filepath.Join(u.Workspace, "swapped")))
-	play(t, u, nil, finds("walrus", "leaky.md", "!later", "!swapped", "!unseen"))
+	harness.Must(t, os.Rename(filepath.Join(u.Workspace, "link"), filepath.Join(u.Workspace, "swapped")))
+	harness.Play(t, u, nil, finds("walrus", "leaky.md", "!later", "!swapped", "!unseen"))
 	if done := index(t, u); done.Removed != 3 {
 		t.Errorf("%+v", done)
 	}
 
 	// With no rule against them, the same files are indexed.
-	settle(u, fmt.Sprintf("documents = [%q]", papers))
+	u.Settings(fmt.Sprintf("documents = [%q]", papers))
 	u.Write(".gitignore", "")
 	index(t, u)
-	want(t, provider.all(), "build/out", "private/plan", "asked/plan", "y.tfvars", "!.env", "!alias")
+	harness.Fits(t, provider.all(), "build/out", "private/plan", "asked/plan", "y.tfvars", "!.env", "!alias")
 }
 
 func TestAnInterruptedIndexGoesOn(t *testing.T) {
@@ -181,7 +181,7 @@ func TestAnInterruptedIndexGoesOn(t *testing.T) {
 	}))
 	running := u.Start("index")
 	harness.Eventually(t, "the provider's stall", func() bool { return strings.Contains(provider.all(), "06.txt") })
-	check(t, running.Cmd.Process.Signal(os.Interrupt))
+	harness.Must(t, running.Cmd.Process.Signal(os.Interrupt))
 	if r := running.Wait(); r.Code != 130 || !strings.Contains(r.Stderr, "of 12 files") {
 		t.Fatal(r)
 	}
@@ -196,10 +196,10 @@ func TestARemoteWorkspaceIsIndexedHere(t *testing.T) {
 	t.Parallel()
 	host, u := sshtest.Start(t, sshtest.Options{}), newUser(t)
 	host.Run(t, "mkdir -p /srv/app /srv/papers; cd /srv; echo walrus code >app/a.go; echo walrus unseen >app/.env; echo walrus paper >papers/b.md")
-	settle(u, "documents = ['/srv/papers']")
+	u.Settings("documents = ['/srv/papers']")
 	flags := []string{"--remote", host.Alias + ":/srv/app", "--ssh-config", host.Config}
 	wantCounts(t, index(t, u, flags...), 2, 2, 0)
-	play(t, u, append(flags, writing...), finds("walrus", "a.go:1-1\nwalrus code", "/srv/papers/b.md", "!unseen"), works("remember", `{"text":"one"}`))
+	harness.Play(t, u, append(flags, writing...), finds("walrus", "a.go:1-1\nwalrus code", "/srv/papers/b.md", "!unseen"), harness.Works("remember", `{"text":"one"}`))
 	if here, _ := filepath.Glob(inStore(u, "*.db")); len(here) != 2 {
 		t.Errorf("the store here has %q", here)
 	}
@@ -209,12 +209,12 @@ func TestAMissingDocumentsFolderStopsNothing(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)
 	papers := filepath.Join(u.Root, "unmounted/papers")
-	settle(u, fmt.Sprintf("documents = [%q]", papers))
+	u.Settings(fmt.Sprintf("documents = [%q]", papers))
 	u.Write("a.md", "walrus here")
 	done := index(t, u)
 	wantCounts(t, done, 1, 1, 0)
-	want(t, strings.Join(done.Warnings, "\n"), "there is no folder "+papers)
-	play(t, u, nil, finds("walrus", "walrus here"))
+	harness.Fits(t, strings.Join(done.Warnings, "\n"), "there is no folder "+papers)
+	harness.Play(t, u, nil, finds("walrus", "walrus here"))
 
 	u.Write(papers+"/b.md", "walrus there")
 	wantCounts(t, index(t, u), 2, 1, 0)

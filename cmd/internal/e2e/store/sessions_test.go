@@ -16,8 +16,8 @@ func converse(t *testing.T, u *harness.User, prompt, answer string, flags ...str
 	t.Helper()
 	model := harness.Model(t, scripted.Steps(scripted.Say(answer)))
 	var done struct{ Session string }
-	out := succeeds(t, u.Run(slices.Concat([]string{"run", "--output", "json"}, scripted.Messages.Flags(model.URL), flags, []string{prompt})...))
-	check(t, json.Unmarshal([]byte(out), &done))
+	out := harness.Expect(t, u.Run(slices.Concat([]string{"run", "--output", "json"}, scripted.Messages.Flags(model.URL), flags, []string{prompt})...), 0)
+	harness.Must(t, json.Unmarshal([]byte(out), &done))
 	return done.Session
 }
 
@@ -25,7 +25,7 @@ func wantHits(t *testing.T, u *harness.User, text string, wanted ...string) {
 	t.Helper()
 	r := u.Run("sessions", "search", "--json", "--", text)
 	var hits []struct{ ID, From string }
-	check(t, json.Unmarshal([]byte(succeeds(t, r)), &hits))
+	harness.Must(t, json.Unmarshal([]byte(harness.Expect(t, r, 0)), &hits))
 	var got []string
 	for _, hit := range hits {
 		got = append(got, hit.ID+" "+hit.From)
@@ -62,18 +62,18 @@ func TestDeletedSessionsLeaveTheIndex(t *testing.T) {
 	u := newUser(t)
 	one, two := converse(t, u, "walrus", "ok"), converse(t, u, "walrus", "ok")
 	wantHits(t, u, "walrus", two+" user", one+" user")
-	want(t, u.Read(inStore(u, "sessions.db")), one, two, "!walrus")
-	succeeds(t, u.Run("sessions", "delete", one))
-	want(t, u.Read(inStore(u, "sessions.db")), "!"+one, two)
+	harness.Fits(t, u.Read(inStore(u, "sessions.db")), one, two, "!walrus")
+	harness.Expect(t, u.Run("sessions", "delete", one), 0)
+	harness.Fits(t, u.Read(inStore(u, "sessions.db")), "!"+one, two)
 
 	whole := u.Read(inStore(u, "sessions.db"))
 	u.Write(inStore(u, "sessions.db"), "damaged")
 	r := u.Run("sessions", "search", "walrus")
-	want(t, succeeds(t, r)+r.Stderr, two, "without the index", "--rebuild")
+	harness.Fits(t, harness.Expect(t, r, 0)+r.Stderr, two, "without the index", "--rebuild")
 	u.Write(inStore(u, "sessions.db"), whole)
 
-	succeeds(t, u.Run("sessions", "prune", "--older-than", "0"))
-	want(t, u.Read(inStore(u, "sessions.db")), "!"+two)
+	harness.Expect(t, u.Run("sessions", "prune", "--older-than", "0"), 0)
+	harness.Fits(t, u.Read(inStore(u, "sessions.db")), "!"+two)
 }
 
 func TestCleanupDropsAGoneWorkspacesIndexAndKeepsMemory(t *testing.T) {
@@ -81,12 +81,12 @@ func TestCleanupDropsAGoneWorkspacesIndexAndKeepsMemory(t *testing.T) {
 	u := newUser(t)
 	other := strings.TrimSuffix(u.Write(u.Root+"/other/file", "walrus"), "/file")
 	index(t, u, "--workspace", other)
-	play(t, u, append([]string{"--workspace", other}, writing...), works("remember", `{"text":"kept"}`))
+	harness.Play(t, u, append([]string{"--workspace", other}, writing...), harness.Works("remember", `{"text":"kept"}`))
 	for _, left := range []int{2, 1} {
-		succeeds(t, u.Run("--cleanup-storage"))
+		harness.Expect(t, u.Run("--cleanup-storage"), 0)
 		if entries, _ := os.ReadDir(inStore(u, "")); len(entries) != left || entries[left-1].Name() != "memory.db" {
 			t.Error(entries)
 		}
-		check(t, os.RemoveAll(other))
+		harness.Must(t, os.RemoveAll(other))
 	}
 }

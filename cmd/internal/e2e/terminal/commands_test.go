@@ -20,13 +20,13 @@ func TestContextCompactAndGoal(t *testing.T) {
 	w.idle("The next request has about")
 	w.press("/compact the colours\r")
 	w.idle("Compacted the conversation")
-	contains(t, string(model.Requests()[1].Body), "the colours")
+	harness.Has(t, string(model.Requests()[1].Body), "the colours")
 	w.press("/goal the door is green\r")
 	w.idle("Goal met: the door is green")
 	w.press("/goal\r")
 	w.idle("There is no goal.")
 	text := w.leave()
-	contains(t, text, "The model is sent back")
+	harness.Has(t, text, "The model is sent back")
 	t.Log(text)
 }
 
@@ -35,8 +35,8 @@ func TestRunPursuesAGoalAndSaysWhatWasNotVerified(t *testing.T) {
 	for output, want := range map[string]string{"text": "Not verified:\n  - ", "json": `"unverified":["`} {
 		model := harness.Model(t, always(scripted.Say("I cannot tell.")))
 		got := u.Run(append(scripted.Messages.Flags(model.URL), "run", "--output", output, "--goal", "the door is green")...)
-		contains(t, map[string]string{"text": got.Stderr, "json": got.Stdout}[output], want)
-		contains(t, model.Requests()[0].Prompts[0], "the door is green")
+		harness.Has(t, map[string]string{"text": got.Stderr, "json": got.Stdout}[output], want)
+		harness.Has(t, model.Requests()[0].Prompts[0], "the door is green")
 	}
 }
 
@@ -51,13 +51,13 @@ func TestADefinitionAndASkillAreNamedInTheComposer(t *testing.T) {
 	w.see("pkg/sum.go:3")
 	w.press("\t\r")
 	w.idle("It returns 41.")
-	contains(t, string(model.Requests()[0].Body), "@pkg/sum.go:3 (SumAll)", "return 41")
+	harness.Has(t, string(model.Requests()[0].Body), "@pkg/sum.go:3 (SumAll)", "return 41")
 	w.press("/skills\r")
 	w.idle("(project) Cut a release")
 	w.press("/relea")
 	w.see("(skill) Cut a release")
 	w.press("\t1.2\r")
 	w.idle("Released.")
-	contains(t, lastPrompt(model), `skill "release"`, "1.2")
+	harness.Has(t, lastPrompt(model), `skill "release"`, "1.2")
 	t.Log(w.leave())
 }

@@ -6,9 +6,7 @@ package terminal
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -56,24 +54,24 @@ func start(t *testing.T, u *harness.User, model *scripted.Server, args ...string
 
 func launch(t *testing.T, u *harness.User, cmd *exec.Cmd) *window {
 	terminal, err := emulated.Open(80, 24)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(terminal.Close)
 	w := &window{Terminal: terminal, t: t}
 	w.before, err = w.Mode()
-	must(t, err)
+	harness.Must(t, err)
 	w.Attach(cmd)
 	w.Running = u.Launch(cmd)
 	return w
 }
 
-func (w *window) press(keys string) { must(w.t, w.Type(keys)) }
+func (w *window) press(keys string) { harness.Must(w.t, w.Type(keys)) }
 
 func (w *window) see(texts ...string) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
 	defer cancel()
 	for _, text := range texts {
-		must(w.t, w.Await(ctx, text))
+		harness.Must(w.t, w.Await(ctx, text))
 	}
 }
 
@@ -97,7 +95,7 @@ func (w *window) ends(status int) string {
 		w.t.Errorf("exit status %d, want %d\n%s", got, status, w.Text())
 	}
 	_, err := w.Side.WriteString("<end>")
-	must(w.t, err)
+	harness.Must(w.t, err)
 	w.see("<end>")
 	if mode, err := w.Mode(); err != nil || *mode != *w.before {
 		w.t.Errorf("the terminal's mode was not put back: %v", err)
@@ -115,29 +113,8 @@ func (w *window) ends(status int) string {
 	return text
 }
 
-func exists(u *harness.User, name string) bool {
-	_, err := os.Stat(filepath.Join(u.Workspace, name))
-	return err == nil
-}
-
 func lastPrompt(model *scripted.Server) string {
 	requests := model.Requests()
 	prompts := requests[len(requests)-1].Prompts
 	return prompts[len(prompts)-1]
-}
-
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -35,7 +35,7 @@ func results(model *scripted.Server) (all string) {
 func planner(t *testing.T, u *harness.User) *scripted.Server {
 	// The first time it saves nothing.
 	editor := u.Write(u.Home+"/editor", "#!/bin/sh\n[ -e \"$HOME/used\" ] && echo '3. Tell nobody.' >>\"$1\"\ntouch \"$HOME/used\"\n")
-	must(t, os.Chmod(editor, 0o755))
+	harness.Must(t, os.Chmod(editor, 0o755))
 	u.Env = append(u.Env, "EDITOR="+editor)
 	return harness.Model(t, scripted.Steps(
 		scripted.Do(scripted.Use("ask_user", catalog.AskUserArgs{Question: "Which database?", Options: []string{"SQLite", "PostgreSQL"}})),
@@ -46,8 +46,8 @@ func planner(t *testing.T, u *harness.User) *scripted.Server {
 
 func planned(t *testing.T, u *harness.User, model *scripted.Server) {
 	t.Helper()
-	contains(t, results(model), "answered: PostgreSQL", "answered: 2nd try", "in plan mode", "said: too much", "2. Stop.\n3. Tell nobody.")
-	if exists(u, "early.txt") || !exists(u, "late.txt") {
+	harness.Has(t, results(model), "answered: PostgreSQL", "answered: 2nd try", "in plan mode", "said: too much", "2. Stop.\n3. Tell nobody.")
+	if u.Exists("early.txt") || !u.Exists("late.txt") {
 		t.Error("only the write after the approval should have run")
 	}
 }
@@ -73,7 +73,7 @@ func TestAPlanIsQuestionedSentBackEditedAndCarriedOut(t *testing.T) {
 	w.see("nothing is approved yet", armed)
 	w.press("e")
 	w.idle("It is written.")
-	must(t, w.Resize(100, 24)) // with a longer backend's name, 80 columns get the bar's short form
+	harness.Must(t, w.Resize(100, 24)) // with a longer backend's name, 80 columns get the bar's short form
 	w.see("agent mode")
 	w.press("/plan show\r")
 	w.see("3. Tell nobody.", "plan.md")
@@ -104,7 +104,7 @@ func TestRunWithNoTerminalSavesThePlanAndHonoursTools(t *testing.T) {
 	model := harness.Model(t, scripted.Steps(offer("# The plan"), scripted.Say("Saved.")))
 	flags := append(scripted.Messages.Flags(model.URL), "run", "go")
 	got := u.Run(append(flags, "--mode", "plan", "--tools", "read,exit_plan_mode")...)
-	if contains(t, got.Stderr, "plan.md", "--mode agent"); got.Code != 3 || len(model.Requests()[0].Tools) != 2 {
+	if harness.Has(t, got.Stderr, "plan.md", "--mode agent"); got.Code != 3 || len(model.Requests()[0].Tools) != 2 {
 		t.Errorf("%d tools: %s", len(model.Requests()[0].Tools), got)
 	}
 	for _, bad := range [][]string{{"--mode", "yolo"}, {"--tools", "nope"}, {"--tools", ""}, {"--goal", " "}} {
@@ -141,7 +141,7 @@ func TestASubagentSaysWhoAsksAndIsReadBackFromTheLedger(t *testing.T) {
 	w.see("1, in 6 requests")
 	id := strings.Split(u.Ledgers()[0], "/")
 	for _, text := range []string{live, w.leave(), u.Run("sessions", "show", id[len(id)-2]).Stdout} {
-		if contains(t, text, "(explore): Look around", "] bash echo hello", "1 call"); strings.Contains(text, "quiet.txt") {
+		if harness.Has(t, text, "(explore): Look around", "] bash echo hello", "1 call"); strings.Contains(text, "quiet.txt") {
 			t.Errorf("a subagent's read is listed:\n%s", text)
 		}
 		t.Log(text)

@@ -22,7 +22,7 @@ func TestASignalLeavesTheTerminalSaneAndNoProcess(t *testing.T) {
 			w := start(t, u, harness.Model(t, scripted.Steps(bash("echo started; sleep 600"))), "--profile", "write", "go")
 			w.see("│ started")
 			tree := w.Tree()
-			must(t, w.Cmd.Process.Signal(sig))
+			harness.Must(t, w.Cmd.Process.Signal(sig))
 			w.ends(128 + int(sig))
 			for _, p := range tree {
 				harness.Eventually(t, "the end of "+strings.Join(p.Args, " "), func() bool { return !p.Alive() })
@@ -38,14 +38,14 @@ func TestAKilledSupervisorIsNamedAndStartedAgain(t *testing.T) {
 	w.see(armed)
 	for _, p := range w.Tree() {
 		if strings.HasSuffix(p.Args[0], "bulkhead-supervisor") {
-			must(t, syscall.Kill(p.PID, syscall.SIGKILL))
+			harness.Must(t, syscall.Kill(p.PID, syscall.SIGKILL))
 		}
 	}
 	w.see("the supervisor ended unexpectedly (signal: killed)", "Not answered")
 	w.press("second\r")
 	w.idle("Back again.")
 	w.leave()
-	contains(t, strings.Join(model.Requests()[1].Prompts, "\n"), "first", "second")
+	harness.Has(t, strings.Join(model.Requests()[1].Prompts, "\n"), "first", "second")
 }
 
 func TestCtrlZReturnsToTheShell(t *testing.T) {
@@ -77,7 +77,7 @@ func TestOneBangIsSandboxedAndTwoAreNot(t *testing.T) {
 
 	w.press(pasted("!!touch pasted") + "\r")
 	w.idle("First.")
-	if exists(u, "pasted") || strings.Contains(string(model.Requests()[0].Body), "exit status 1") {
+	if u.Exists("pasted") || strings.Contains(string(model.Requests()[0].Body), "exit status 1") {
 		t.Error("a pasted command ran, or an output went to the model unasked")
 	}
 
@@ -88,7 +88,7 @@ func TestOneBangIsSandboxedAndTwoAreNot(t *testing.T) {
 	w.see("got-it", "Tab attaches")
 	w.press("\tlook\r")
 	w.idle("Second.")
-	contains(t, string(model.Requests()[1].Body), "only-outside", "got-it")
+	harness.Has(t, string(model.Requests()[1].Body), "only-outside", "got-it")
 	if count := strings.TrimSpace(u.Read("count")); count != "2" {
 		t.Errorf("the ledger had %s records of commands, want the sandboxed one and this one", count)
 	}
@@ -138,7 +138,7 @@ func TestTheEditorAndAMentionMakeThePrompt(t *testing.T) {
 	u := newUser(t)
 	u.Write("notes.txt", "what the file says")
 	editor := u.Write(filepath.Join(u.Home, "editor"), "#!/bin/sh\nstty -a | grep -q ' icanon' && sed -i s/draft/edited/ \"$1\"\n")
-	must(t, os.Chmod(editor, 0o755))
+	harness.Must(t, os.Chmod(editor, 0o755))
 	u.Env = append(u.Env, "EDITOR="+editor)
 	model := harness.Model(t, scripted.Steps(scripted.Say("Read.")))
 	w := start(t, u, model)
@@ -155,5 +155,5 @@ func TestTheEditorAndAMentionMakeThePrompt(t *testing.T) {
 	w.see("> a edited @notes.txt")
 	w.press(ctrlC)
 	w.leave()
-	contains(t, string(model.Requests()[0].Body), "a edited", "what the file says")
+	harness.Has(t, string(model.Requests()[0].Body), "a edited", "what the file says")
 }

@@ -13,7 +13,7 @@ import (
 
 func withSide(t *testing.T, u *harness.User, jobs string, script scripted.Script) *scripted.Server {
 	side := harness.Model(t, script)
-	u.Write(u.Home+"/.config/bulkhead/config.toml", fmt.Sprintf("side_model = 'small'\nside_provider = 'anthropic'\nside_base_url = %q\nside_jobs = [%s]\n", side.URL, jobs))
+	u.Settings(fmt.Sprintf("side_model = 'small'\nside_provider = 'anthropic'\nside_base_url = %q\nside_jobs = [%s]\n", side.URL, jobs))
 	return side
 }
 
@@ -31,7 +31,7 @@ func TestNothingWaitsForASideModelThatHangsOrFails(t *testing.T) {
 			harness.Eventually(t, "the side model to be asked", func() bool { return len(side.Requests()) >= 4 })
 			w.press("again\r")
 			w.idle("Second answer.")
-			if text := w.leave(); !exists(u, "a.txt") || strings.Contains(text, "side") {
+			if text := w.leave(); !u.Exists("a.txt") || strings.Contains(text, "side") {
 				t.Errorf("the side model got in the way:\n%s", text)
 			}
 		})
@@ -56,7 +56,7 @@ func TestTheSideModelTitlesNarratesAndSuggests(t *testing.T) {
 	w.see("> commit it", "Tab takes")
 	w.press("\t\r")
 	w.idle("Committed.")
-	contains(t, lastPrompt(model), "commit it")
+	harness.Has(t, lastPrompt(model), "commit it")
 	harness.Eventually(t, "the title", func() bool { return strings.Contains(u.Run("sessions", "list").Stdout, "Spring cleaning") })
 	w.leave()
 }
@@ -85,7 +85,7 @@ func TestARouteNarrowsUnlessTheUserChose(t *testing.T) {
 			close(routed)
 			w.idle("That is all.")
 			w.see("agent mode · ")
-			if text := w.leave(); exists(u, "a.txt") != chosen || chosen && len(side.Requests()) > 0 {
+			if text := w.leave(); u.Exists("a.txt") != chosen || chosen && len(side.Requests()) > 0 {
 				t.Errorf("the write should run only in the mode that the user chose:\n%s", text)
 			}
 		})

@@ -20,7 +20,7 @@ func TestFirstRunGoesThroughTheWizard(t *testing.T) {
 	u.Env = slices.DeleteFunc(u.Env, func(entry string) bool { return strings.Contains(entry, "_API_KEY=") })
 	// Not harness.Model, which would mind the wizard's request for a list of models.
 	model, err := scripted.Start(scripted.Config{Key: harness.Key, Script: scripted.Steps(scripted.Say("Hello to you."))})
-	must(t, err)
+	harness.Must(t, err)
 	defer model.Close()
 
 	w := launch(t, u, u.Command())
@@ -40,22 +40,22 @@ func TestFirstRunGoesThroughTheWizard(t *testing.T) {
 	if text := w.leave(); strings.Contains(text, harness.Key) || strings.Contains(text, "Resumed") {
 		t.Errorf("the key is on the screen, or the session is not shown as new:\n%s", text)
 	}
-	contains(t, lastPrompt(model), "say hello")
+	harness.Has(t, lastPrompt(model), "say hello")
 }
 
 func TestAFaultyKeyFileIsNamed(t *testing.T) {
 	u := newUser(t)
 	u.Env = slices.DeleteFunc(u.Env, func(entry string) bool { return strings.Contains(entry, "_API_KEY=") })
-	contains(t, u.Run("run", "hi").Stderr, "no model is set up")
+	harness.Has(t, u.Run("run", "hi").Stderr, "no model is set up")
 	u.Write(u.Home+"/.local/state/bulkhead/keys/stored", "")
 	file := u.Write(u.Home+"/.local/state/bulkhead/keys/keys.json", "{")
 	for mode, cause := range map[os.FileMode]string{0o644: "open to other users", 0o600: "is damaged"} {
-		must(t, os.Chmod(file, mode))
-		contains(t, u.Run("run", "hi").Stderr, cause)
-		contains(t, u.Run("doctor").Stdout, cause)
+		harness.Must(t, os.Chmod(file, mode))
+		harness.Has(t, u.Run("run", "hi").Stderr, cause)
+		harness.Has(t, u.Run("doctor").Stdout, cause)
 		w := launch(t, u, u.Command())
 		w.ends(2)
-		contains(t, w.Raw(), cause)
+		harness.Has(t, w.Raw(), cause)
 	}
 }
 
@@ -77,22 +77,22 @@ func TestAnApprovalARefusalUndoAndResume(t *testing.T) {
 			w.see("What should it do instead?")
 			w.press("leave it alone\r")
 			w.idle("/undo to take back")
-			if !exists(u, "made.txt") || !exists(u, "keep.txt") {
+			if !u.Exists("made.txt") || !u.Exists("keep.txt") {
 				t.Fatalf("made.txt and keep.txt should both be there:\n%s", w.Text())
 			}
-			contains(t, model.Requests()[2].Last().Result, "leave it alone")
+			harness.Has(t, model.Requests()[2].Last().Result, "leave it alone")
 
 			w.press("/undo\r")
-			harness.Eventually(t, "the undo", func() bool { return !exists(u, "made.txt") })
+			harness.Eventually(t, "the undo", func() bool { return !u.Exists("made.txt") })
 			w.press("/exit\r")
-			contains(t, w.ends(0), "You allowed once", "You refused", "bulkhead --resume")
+			harness.Has(t, w.ends(0), "You allowed once", "You refused", "bulkhead --resume")
 
 			w = start(t, u, model)
 			w.see("I left it.")
 			w.press("more\r")
 			w.idle("Again.")
-			contains(t, w.leave(), "Resumed session", "› tidy up")
-			contains(t, strings.Join(model.Requests()[3].Prompts, "\n"), "tidy up", "more")
+			harness.Has(t, w.leave(), "Resumed session", "› tidy up")
+			harness.Has(t, strings.Join(model.Requests()[3].Prompts, "\n"), "tidy up", "more")
 
 			w = start(t, u, model, "--new")
 			w.see(open)
@@ -124,7 +124,7 @@ func TestKeysTypedAheadNeverAnswer(t *testing.T) {
 	w.see("> yas you sayy", armed)
 	w.press("n")
 	w.see("Stopped.", "> yas you sayy")
-	if exists(u, "ran") {
+	if u.Exists("ran") {
 		t.Errorf("the command ran:\n%s", w.Text())
 	}
 }
@@ -140,7 +140,7 @@ func TestEscInterruptsAndGivesTheQueueBack(t *testing.T) {
 	w.see("Interrupted", "> and then this")
 	w.press("\r")
 	w.idle("Second answer.")
-	contains(t, lastPrompt(model), "and then this")
+	harness.Has(t, lastPrompt(model), "and then this")
 	w.press(ctrlC)
 	w.see("Ctrl-C again")
 	w.press(ctrlC)
@@ -158,9 +158,9 @@ func TestEachLineReachesTheScrollbackOnceAcrossResizes(t *testing.T) {
 	model := harness.Model(t, scripted.Steps(scripted.Reply{Text: answer.String(), Fault: scripted.Stall}))
 	w := start(t, u, model, "go")
 	harness.Eventually(t, "the answer", func() bool { return strings.Contains(w.Raw(), "line 000") })
-	must(t, w.Resize(40, 24))
+	harness.Must(t, w.Resize(40, 24))
 	w.see("line 299", "scripted · ask")
-	must(t, w.Resize(200, 30))
+	harness.Must(t, w.Resize(200, 30))
 	w.see(open)
 	w.press(esc)
 	w.idle("Interrupted")
@@ -219,7 +219,7 @@ func TestPlainModesNeverRedraw(t *testing.T) {
 			w.press("minimal\r")
 			w.see("profile minimal")
 			w.leave()
-			if found := regexp.MustCompile(c.forbidden).FindString(w.Raw()); found != "" || !exists(u, "ran") {
+			if found := regexp.MustCompile(c.forbidden).FindString(w.Raw()); found != "" || !u.Exists("ran") {
 				t.Errorf("found %q in:\n%q", found, w.Raw())
 			}
 		})
@@ -251,7 +251,7 @@ func TestTheTaskListIsShownUnaskedAndAgainOnResuming(t *testing.T) {
 		w := start(t, u, model, args...)
 		w.idle("Under way.")
 		text := w.leave()
-		contains(t, text, "Tasks 1 of 3 done", "✓ Find it", `▸ Fix it\x1b[2J`, "○ Test it")
+		harness.Has(t, text, "Tasks 1 of 3 done", "✓ Find it", `▸ Fix it\x1b[2J`, "○ Test it")
 		t.Log(text)
 	}
 }

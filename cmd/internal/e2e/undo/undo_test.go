@@ -27,36 +27,31 @@ func start(t *testing.T, u *harness.User, replies ...scripted.Reply) *harness.Ru
 	return u.Start(slices.Concat([]string{"run", "--profile", "write"}, scripted.Messages.Flags(model.URL), []string{"tidy up"})...)
 }
 
-func expect(t *testing.T, r harness.Result, code int, says ...string) {
-	t.Helper()
-	t.Log(r)
-	if r.Code != code || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(r.Stdout+r.Stderr, text) }) {
-		t.Fatalf("want status %d and %q", code, says)
-	}
-}
-
 func TestUndo(t *testing.T) {
 	for name, user := range map[string]func(testing.TB) *harness.User{"root": harness.AsRoot, "ordinary": harness.Ordinary} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			u := user(t)
 			u.NeedSandbox("auto")
-			sh := func(script string) { t.Helper(); expect(t, u.Launch(u.Program("/bin/sh", "-ec", script)).Wait(), 0) }
+			sh := func(script string) {
+				t.Helper()
+				harness.Expect(t, u.Launch(u.Program("/bin/sh", "-ec", script)).Wait(), 0)
+			}
 			sh("git init -q; mkdir src; echo old | tee a b src/c; git add .; echo TOKEN=made-up-value >.env; cp .git/index ../index")
-			expect(t, u.Run("undo"), 1, "nothing to undo")
-			expect(t, start(t, u, scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "note", Content: "hi\n"})),
+			harness.Expect(t, u.Run("undo"), 1, "nothing to undo")
+			harness.Expect(t, start(t, u, scripted.Do(scripted.Use("write", catalog.WriteArgs{Path: "note", Content: "hi\n"})),
 				bash("rm -r src; echo new >a; chmod 0 b; touch .envrc; mkdir ro; touch ro/f; chmod 555 ro")).Wait(), 0, "deleted src/c", "+1 -1", ".envrc: runs when")
-			expect(t, u.Run("undo", "--diff"), 0, "-old\n+new")
-			expect(t, u.Run("undo", "note"), 0, "remove  note")
+			harness.Expect(t, u.Run("undo", "--diff"), 0, "-old\n+new")
+			harness.Expect(t, u.Run("undo", "note"), 0, "remove  note")
 			u.Write("a", "mine\n")
-			expect(t, u.Run("undo"), 1, "leave   a", "--force")
+			harness.Expect(t, u.Run("undo"), 1, "leave   a", "--force")
 			sh("grep mine a; grep old b; grep old src/c; grep TOKEN .env; test ! -e ro; test ! -e .envrc; cmp .git/index ../index")
-			expect(t, u.Run("undo", "--force"), 0)
+			harness.Expect(t, u.Run("undo", "--force"), 0)
 			sh("grep old a")
-			expect(t, u.Run("undo", "--list"), 0, "undone", "tidy up")
-			expect(t, u.Run("undo", "--redo"), 0)
+			harness.Expect(t, u.Run("undo", "--list"), 0, "undone", "tidy up")
+			harness.Expect(t, u.Run("undo", "--redo"), 0)
 			sh("grep mine a; test ! -e src; test -e ro/f")
-			expect(t, u.Run("audit", "verify"), 0)
+			harness.Expect(t, u.Run("audit", "verify"), 0)
 		})
 	}
 }
@@ -70,13 +65,13 @@ func TestAKilledTurnIsUndone(t *testing.T) {
 		_, err := os.Lstat(filepath.Join(u.Workspace, "a"))
 		return err != nil
 	})
-	expect(t, u.Run("undo"), 1, "is changing this workspace")
+	harness.Expect(t, u.Run("undo"), 1, "is changing this workspace")
 	for _, process := range running.Tree() {
 		_ = syscall.Kill(process.PID, syscall.SIGKILL) // it may have died with its parent
 	}
 	running.Wait()
 	harness.Eventually(t, "the turn's end", func() bool { return strings.Contains(u.Run("undo", "--list").Stdout, "killed") })
-	if expect(t, u.Run("undo"), 0, "killed"); u.Read("a") != "old" {
+	if harness.Expect(t, u.Run("undo"), 0, "killed"); u.Read("a") != "old" {
 		t.Error("the file is not back")
 	}
 }
@@ -88,11 +83,11 @@ func TestAWorktreesCommitsStay(t *testing.T) {
 			u := harness.New(t)
 			u.NeedSandbox(backend)
 			u.Write(filepath.Join(u.Home, ".gitconfig"), "[user]\nname = A\nemail = a@example.com\n")
-			u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), "sandbox = '"+backend+"'\n")
-			expect(t, u.Launch(u.Program("/bin/sh", "-ec", `git init -q ../main; cd ../main; echo '*.log' >.gitignore; echo old >kept.log
+			u.Settings("sandbox = '" + backend + "'\n")
+			harness.Expect(t, u.Launch(u.Program("/bin/sh", "-ec", `git init -q ../main; cd ../main; echo '*.log' >.gitignore; echo old >kept.log
 				git add -f .; git commit -qm one; git worktree add -q ../work`)).Wait(), 0)
-			expect(t, start(t, u, bash("echo new >kept.log; git commit -qam two")).Wait(), 0, "changed kept.log", "HEAD has moved")
-			if expect(t, u.Run("undo"), 0, "commits, branches and the index stay"); u.Read("kept.log") != "old\n" {
+			harness.Expect(t, start(t, u, bash("echo new >kept.log; git commit -qam two")).Wait(), 0, "changed kept.log", "HEAD has moved")
+			if harness.Expect(t, u.Run("undo"), 0, "commits, branches and the index stay"); u.Read("kept.log") != "old\n" {
 				t.Error("the tracked file is not back")
 			}
 		})
