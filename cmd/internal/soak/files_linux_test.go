@@ -13,13 +13,16 @@ import (
 	"strings"
 )
 
-// version is what the call of this number writes. Edits add their numbers to its first line. One in eight takes several pages.
+// large is more bytes than a page has, so that a full disk can stop a write halfway.
+const large = 5000
+
+// version is what the call of this number writes. Edits add their numbers to its first line. One in eight is large.
 func version(number int) string {
-	lines := 4 + number%16
+	line, lines := fmt.Sprintf("of %020d\n", number), 2+number%8
 	if number%8 == 0 {
-		lines += 1200
+		lines = large / len(line)
 	}
-	return fmt.Sprintf("edits:\nversion %d\n%send\n", number, strings.Repeat(fmt.Sprintf("of %d\n", number), lines))
+	return fmt.Sprintf("edits:\nversion %d\n%send\n", number, strings.Repeat(line, lines))
 }
 
 var heading = regexp.MustCompile(`^edits:((?: \d+)*)\nversion (\d+)\n`)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -88,11 +89,12 @@ func (m *model) script(r *scripted.Request) scripted.Reply {
 		if len(m.plan) == 0 && m.waiting {
 			m.plan = mixed(m.random, 1)
 		}
-		count := min(1+m.random.IntN(4), len(m.plan))
-		for _, take := range m.plan[:count] {
-			take(m)
+		// With more than one large call, a compaction might summarise results that the model has not seen.
+		isLarge := func(c *call) bool { return len(c.Args) >= large }
+		for count := 1 + m.random.IntN(4); len(m.plan) > 0 && count > 0 && !slices.ContainsFunc(m.calls[first:], isLarge); count-- {
+			m.plan[0](m)
+			m.plan = m.plan[1:]
 		}
-		m.plan = m.plan[count:]
 	} else if len(r.Calls) == 0 {
 		m.editFile(file)
 		m.command("true")

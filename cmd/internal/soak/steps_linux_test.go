@@ -120,9 +120,11 @@ func (m *model) command(then string) {
 }
 
 func (m *model) stray() {
+	then := "true"
 	if m.strays {
-		m.command("{ setsid sleep 3600 >/dev/null 2>&1 & }")
+		then = "{ setsid sleep 3600 >/dev/null 2>&1 & }"
 	}
+	m.command(then)
 }
 
 func (m *model) startJob() {
@@ -150,7 +152,7 @@ func (m *model) remember() {
 	if len(m.memories) >= 50 {
 		m.memories, m.wiped = nil, m.ask("wipe_memory", args{}, "").number
 	}
-	m.ask("remember", args{Text: fmt.Sprintf("fact%d holds", m.next())}, "")
+	m.ask("remember", args{Text: fmt.Sprintf("fact %d holds", m.next())}, "")
 }
 
 // recall expects any memory that was acknowledged, whatever has happened since.
@@ -159,7 +161,7 @@ func (m *model) recall() {
 		m.ask("read_memory", args{}, "")
 		return
 	}
-	fact := fmt.Sprint("fact", m.memories[m.random.IntN(len(m.memories))])
+	fact := strconv.Itoa(m.memories[m.random.IntN(len(m.memories))])
 	m.ask("read_memory", args{Query: fact}, fact+" holds")
 }
 

@@ -108,7 +108,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 	// The window is small, so that requests stay small and compactions are many.
 	u.Write(filepath.Join(u.Home, ".config/bulkhead/config.toml"), fmt.Sprintf(`profile = "write"
-context_window = 32000
+context_window = 40000
 max_turns = 1000
 allow = ["remember(project)", "wipe_memory(project)"]
 allow_host = [%q]
