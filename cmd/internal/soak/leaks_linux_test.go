@@ -137,8 +137,8 @@ func trend(samples []sample, gauge int) (early, late int) {
 func noGrowth(samples []sample) (err error) {
 	for gauge, name := range gaugeNames {
 		early, late := trend(samples, gauge)
-		// Go keeps the threads of its busiest moment, and gives memory back slowly.
-		if slack := map[int]int{threads: 3, memoryKiB: early / 8}[gauge]; late > early+slack {
+		// Go keeps the threads of its busiest moment, and gives memory back slowly, which few samples cannot even out.
+		if slack := map[int]int{threads: 3, memoryKiB: early / min(len(samples)/2, 8)}[gauge]; late > early+slack {
 			err = errors.Join(err, fmt.Errorf("a leak: %s grew from %d to %d", name, early, late))
 		}
 	}

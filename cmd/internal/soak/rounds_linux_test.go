@@ -29,6 +29,11 @@ func (w *world) round(f fault) {
 		c.follow(api.EventDone, s.see)
 		status := c.close().Code
 		c.count(s, status)
+		// A session that ends before its first prompt is not kept.
+		if !slices.Contains(w.Ledgers(), w.ledger(w.session)) && len(w.promises(w.session).records) <= 1 {
+			delete(w.promised, w.session)
+			w.session = ""
+		}
 		w.mend()
 	}
 	w.inspect()

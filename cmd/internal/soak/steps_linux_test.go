@@ -12,6 +12,8 @@ import (
 const (
 	// tally gets a line from each command. Git ignores it, so undo does too.
 	tally = "tally"
+	// jobList has the ids of jobs. It is in the sandbox's own /tmp, and so ends with the processes that they name.
+	jobList = "/tmp/jobs"
 	// made is the folder of the files that calls create.
 	made = "made"
 	// subtask begins a subagent's prompt, and the file that it has to itself follows.
@@ -60,8 +62,11 @@ func mixed(random *rand.Rand, count int) (plan []step) {
 	return plan
 }
 
-// rollCall has every step once, and so needs every worker.
+// rollCall has every step once, and so needs every worker. First it ends the jobs that a fault kept the model from stopping.
 func rollCall(random *rand.Rand) (plan []step) {
+	plan = append(plan, func(m *model) {
+		m.command("touch " + jobList + " && { kill $(cat " + jobList + ") 2>/dev/null; rm " + jobList + "; }")
+	})
 	for _, i := range random.Perm(len(steps)) {
 		plan = append(plan, steps[i].take)
 	}
@@ -128,7 +133,7 @@ func (m *model) stray() {
 }
 
 func (m *model) startJob() {
-	m.ask("bash", args{Command: m.mark() + "; echo started; sleep 3600", Background: true}, "").job = true
+	m.ask("bash", args{Command: m.mark() + "; echo $$ >> " + jobList + "; echo started; exec sleep 3600", Background: true}, "").job = true
 }
 
 func (m *model) stopJobs() {
