@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -66,8 +67,10 @@ func (m *model) begin(plan []step, waiting bool) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.turn, m.plan, m.waiting, m.jobs, m.cut = m.turn+1, plan, waiting, nil, 0
-	return fmt.Sprint("turn ", m.turn)
+	return m.prompt()
 }
+
+func (m *model) prompt() string { return fmt.Sprintf("This is turn %d.", m.turn) }
 
 // release lets the turn end, after a few more steps in which to meet the fault.
 func (m *model) release() {
@@ -82,9 +85,13 @@ func (m *model) script(r *scripted.Request) scripted.Reply {
 	if len(r.Tools) == 0 {
 		return scripted.Say("The files are being changed in turn.")
 	}
-	m.listen(r)
+	// A killed supervisor's last request can be served after the next turn has begun, and must take none of its steps.
+	if m.listen(r); !bytes.Contains(r.Body, []byte(m.prompt())) {
+		return scripted.Say("That turn is over.")
+	}
 	first, reply := len(m.calls), scripted.Reply{Text: "Going on."}
 	if file, delegated := strings.CutPrefix(r.Prompts[0], subtask); !delegated {
+		m.prompts[m.prompt()] = true
 		m.stopJobs()
 		if len(m.plan) == 0 && m.waiting {
 			m.plan = mixed(m.random, 1)
@@ -96,7 +103,7 @@ func (m *model) script(r *scripted.Request) scripted.Reply {
 			m.plan = m.plan[1:]
 		}
 	} else if len(r.Calls) == 0 {
-		m.editFile(file)
+		m.editFile(strings.Fields(file)[0])
 		m.command("true")
 	}
 	for _, c := range m.calls[first:] {
@@ -112,9 +119,6 @@ var digits = regexp.MustCompile(`\d+`)
 
 // listen takes in what a request has that is new.
 func (m *model) listen(r *scripted.Request) {
-	if !strings.HasPrefix(r.Prompts[0], subtask) {
-		m.prompts[fmt.Sprint("turn ", m.turn)] = true
-	}
 	for _, sent := range r.Calls {
 		number, _ := strconv.Atoi(digits.FindString(sent.ID))
 		c := m.calls[number]

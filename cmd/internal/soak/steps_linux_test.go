@@ -173,7 +173,7 @@ func (m *model) recall() {
 // delegate has two subagents work side by side. A command follows, so that no two have one file at once.
 func (m *model) delegate() {
 	for _, file := range subFiles {
-		m.ask("task", args{Prompt: subtask + file}, "Going on.")
+		m.ask("task", args{Prompt: subtask + file + " " + m.prompt()}, "Going on.")
 	}
 	m.command("true")
 }
