@@ -16,7 +16,12 @@ type Rule struct {
 	From string `json:",omitempty"`
 }
 
-func (r Rule) String() string { return strings.TrimSuffix(r.Tool+"("+r.Pattern+")", "()") }
+func (r Rule) String() string {
+	if r.Pattern == "" {
+		return r.Tool
+	}
+	return r.Tool + "(" + r.Pattern + ")"
+}
 
 // families names, for a tool, the one whose rules it shares.
 var families = map[string]string{

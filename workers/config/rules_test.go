@@ -20,6 +20,14 @@ func TestRulesAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestAPatternThatEndsInABracketIsKept(t *testing.T) {
+	for _, written := range []string{"edit(a()", "bash(=f ()"} {
+		if got, err := rule(written, place{}); got != written {
+			t.Errorf("%s became %q: %v", written, got, err)
+		}
+	}
+}
+
 func FuzzRule(f *testing.F) {
 	for _, seed := range []string{"bash(go test *)", "edit(src/**)", "web_fetch(*.example.com:443)"} {
 		f.Add(seed)

@@ -73,7 +73,7 @@ func (u telegramUpdate) event() (e bots.Event, _ bool) {
 	}
 	e.Chat, e.Direct = strconv.FormatInt(message.Chat.ID, 10), message.Chat.Type == "private"
 	e.User, e.Name = strconv.FormatInt(from.ID, 10), cmp.Or(from.Username, from.FirstName)
-	return e, true
+	return e, bots.IsID(e.Chat) && bots.IsID(e.User)
 }
 
 // callTelegram calls a method. A 429 holds the first of the paces.
