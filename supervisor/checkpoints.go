@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +45,7 @@ func (w *site) beforeChange(ctx context.Context, v *visit) error {
 	c.begun, c.whole = true, c.whole || v.Change == nil
 	save := c.turn
 	save.Edit = v.Change
-	if _, err := askCheckpoints[struct{}](ctx, w, wire.ToolSave, save); ctx.Err() != nil {
+	if _, err := w.askCheckpoints(ctx, wire.ToolSave, save); ctx.Err() != nil {
 		return errInterrupted
 	} else if err != nil {
 		v.note("no checkpoint was saved: " + err.Error() + "\nThe call ran without one, so undo cannot put back all that this turn changes.")
@@ -52,32 +53,29 @@ func (w *site) beforeChange(ctx context.Context, v *visit) error {
 	return nil
 }
 
-func (w *site) endChanges(ctx context.Context) *json.RawMessage {
+func (w *site) endChanges(ctx context.Context) (changes *json.RawMessage) {
 	if !w.checkpoints.begun {
 		return nil
 	}
 	w.checkpoints.begun = false
 	defer w.pool.Stop(policy.Checkpoints().Worker) // until the next change, it would only take memory
-	changes, err := askCheckpoints[*json.RawMessage](ctx, w, wire.ToolChanges, w.checkpoints.turn)
-	if err != nil {
+	answer, err := w.askCheckpoints(ctx, wire.ToolChanges, w.checkpoints.turn)
+	if err = cmp.Or(err, json.Unmarshal(answer, &changes)); err != nil {
 		w.console.warn("cannot tell what this turn changed: " + err.Error())
 	}
 	return changes
 }
 
-func askCheckpoints[R any](ctx context.Context, w *site, tool string, args wire.Save) (answer R, err error) {
+func (w *site) askCheckpoints(ctx context.Context, tool string, args wire.Save) (json.RawMessage, error) {
 	if tool != wire.ToolSave { // which is part of a visit
 		if err := w.watchBefore(ctx, &visit{row: policy.Checkpoints()}); err != nil {
-			return answer, err
+			return nil, err
 		}
 	}
 	args.Hidden = w.facts().Hidden.Paths
-	raw, err := service[json.RawMessage](ctx, w, policy.Checkpoints(), tool, args)
-	if err == nil && len(raw) > maxReport {
-		err = errors.New("the checkpoint worker's answer is too long")
-	}
-	if err == nil {
-		err = json.Unmarshal(raw, &answer)
+	answer, err := service[json.RawMessage](ctx, w, policy.Checkpoints(), tool, args)
+	if len(answer) > maxReport {
+		return nil, errors.New("the checkpoint worker's answer is too long")
 	}
 	return answer, err
 }
@@ -105,7 +103,7 @@ func (s *server) undo(ctx context.Context, request json.RawMessage) error {
 			return err
 		}
 	}
-	report, err := askCheckpoints[json.RawMessage](ctx, w, wire.ToolUndo, wire.Save{Undo: request})
+	report, err := w.askCheckpoints(ctx, wire.ToolUndo, wire.Save{Undo: request})
 	if err == nil && writes {
 		err = record(w, ledger.Worker, kindUndone, "", report)
 	}

@@ -32,8 +32,8 @@ type way struct {
 }
 
 // reach makes the way to the model that the settings name. It connects to nothing.
-func reach(ctx context.Context, set settings.Settings, log *slog.Logger) (to way, err error) {
-	if to.model, to.endpoint, err = set.Model(ctx); err == nil {
+func reach(ctx context.Context, set settings.Settings, use string, log *slog.Logger) (to way, err error) {
+	if to.model, to.endpoint, err = set.Model(ctx, use); err == nil {
 		to.gateway, err = egress.NewGateway(to.endpoint, to.model, set.Vault, log)
 	}
 	return to, err
@@ -41,11 +41,10 @@ func reach(ctx context.Context, set settings.Settings, log *slog.Logger) (to way
 
 // reachFor is reach for the fallback, side or embedding model.
 func reachFor(ctx context.Context, set settings.Settings, use string, user *console, log *slog.Logger) (way, error) {
-	set, named := set.For(use)
-	if !named {
+	if _, named := set.Accounts.Models[use]; !named {
 		return way{}, errors.New("no model is set for that")
 	}
-	to, err := reach(ctx, set, log)
+	to, err := reach(ctx, set, use, log)
 	if err != nil {
 		user.warn(use + "_model is not used: " + err.Error())
 	} else {
@@ -56,7 +55,7 @@ func reachFor(ctx context.Context, set settings.Settings, use string, user *cons
 
 // reachBoth leads to the main model, and to the fallback if that can be had.
 func (s *server) reachBoth(ctx context.Context, set settings.Settings) (way, error) {
-	to, err := reach(ctx, set, s.log)
+	to, err := reach(ctx, set, "main", s.log)
 	if err != nil {
 		return to, err
 	}

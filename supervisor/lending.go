@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,17 +32,13 @@ func (w *site) lend(ctx context.Context, shell *pool.Worker) error {
 	if !w.settings.AllowSSHAgent {
 		return nil
 	}
-	var problem string
-	_, err := service[bool](ctx, w, policy.Signer(), wire.ToolOfferAgent, struct{}{})
-	if err != nil { // the shell is of use without it
-		problem, err = "cannot lend your ssh-agent: "+err.Error(), nil
-	} else {
-		problem, err = serviceOn[string](ctx, w, shell, wire.Scope{}, wire.ToolOfferAgent, struct{}{})
+	if _, err := service[bool](ctx, w, policy.Signer(), wire.ToolOfferAgent, struct{}{}); err != nil {
+		w.console.warn(fmt.Sprintf("cannot lend your ssh-agent: %.500v", err))
+		return nil // the shell is of use without it
 	}
-	if problem != "" {
-		w.console.warn(fmt.Sprintf("%.500s", problem))
-	} else if err == nil {
-		w.console.warn("your ssh-agent is lent: commands can log in as you to any allowed host, and sign anything with its keys (--allow-ssh-agent)")
+	problem, err := serviceOn[string](ctx, w, shell, wire.Scope{}, wire.ToolOfferAgent, struct{}{})
+	if err == nil {
+		w.console.warn(fmt.Sprintf("%.500s", cmp.Or(problem, "your ssh-agent is lent: commands can log in as you to any allowed host, and sign anything with its keys (--allow-ssh-agent)")))
 	}
 	return err
 }

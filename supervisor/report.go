@@ -38,7 +38,7 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	set, id := s.stack.Settings(), ledger.NewID()
 	d.Profile, d.Workspace = set.Profile.String(), set.Workspace
-	to, err := reach(ctx, set, s.log)
+	to, err := reach(ctx, set, "main", s.log)
 	if d.ModelProblem = problem(err); err == nil {
 		d.Provider, d.Model, d.Endpoint, d.KeySource = to.model.Provider, to.model.ID, to.endpoint.String(), to.endpoint.Key.Source()
 		s.console.warn(to.endpoint.Warnings()...)

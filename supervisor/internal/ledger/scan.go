@@ -67,11 +67,8 @@ func scan(r io.Reader, visit func(Record) error) (head, error) {
 }
 
 func keepEnding(data []byte, atEOF bool) (int, []byte, error) {
-	if end := bytes.IndexByte(data, '\n'); end >= 0 {
-		return end + 1, data[:end+1], nil
-	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
+	if n, _, _ := bufio.ScanLines(data, atEOF); n > 0 {
+		return n, data[:n], nil
 	}
 	return 0, nil, nil
 }

@@ -31,7 +31,7 @@ func TestCloudAddresses(t *testing.T) {
 		{"azure", "resource='acme'", "", "the provider azure has no default model"},
 	} {
 		stack := must(load(t, c.user, api.Flags{Provider: c.provider}, c.env, "AWS_BEARER_TOKEN_BEDROCK=k", "CLOUDSDK_AUTH_ACCESS_TOKEN=k", "AZURE_OPENAI_API_KEY=k"))
-		_, e, err := stack.Settings().Model(t.Context())
+		_, e, err := stack.Settings().Model(t.Context(), "main")
 		got := e.URL.String() + " " + e.AWSScope
 		if err != nil {
 			got = err.Error()
@@ -44,7 +44,7 @@ func TestCloudAddresses(t *testing.T) {
 
 func TestACloudIsNeverGuessedOrLent(t *testing.T) {
 	s := must(load(t, "credential=['bedrock']", api.Flags{}, "AWS_REGION=r", "AWS_BEARER_TOKEN_BEDROCK=k")).Settings()
-	_, _, err := s.Model(t.Context())
+	_, _, err := s.Model(t.Context(), "main")
 	wantUsage(t, err, "no model is set up")
 	_, err = s.Credentials()
 	wantUsage(t, err, "not a cloud")

@@ -16,15 +16,8 @@ import (
 
 const awsSecret = "AWS_SECRET_ACCESS_KEY"
 
-// For returns the settings with the fallback, side or embedding model in the main one's place, if there is one.
-func (s Settings) For(use string) (_ Settings, set bool) {
-	s.use = use
-	_, set = s.Accounts.Models[use]
-	return s, set
-}
-
-// Model says which model to ask, and where. It may run the key helper. Show the endpoint's Warnings.
-func (s Settings) Model(ctx context.Context) (wire.Model, egress.Endpoint, error) {
+// Model says which model to ask for a use, such as "main", and where. It may run the key helper. Show the endpoint's Warnings.
+func (s Settings) Model(ctx context.Context, use string) (wire.Model, egress.Endpoint, error) {
 	accounts, request := s.Accounts, *s.request
 	if accounts.Unnamed {
 		stored, _ := s.askHelper(ctx, keyQuestion{}) // failing, it has none to offer
@@ -37,7 +30,7 @@ func (s Settings) Model(ctx context.Context) (wire.Model, egress.Endpoint, error
 		}
 		accounts = again.Values.Accounts
 	}
-	a := accounts.Models[cmp.Or(s.use, "main")]
+	a := accounts.Models[use]
 	e, err := s.keyed(ctx, a)
 	if err == nil {
 		e.Route, err = s.route(e.URL.Scheme)

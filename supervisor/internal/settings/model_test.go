@@ -26,7 +26,7 @@ func TestPresetsAreFoundByTheirKey(t *testing.T) {
 		"together":   "https://api.together.ai/v1/chat/completions",
 	} {
 		variable := strings.ToUpper(name) + "_API_KEY"
-		model, e, err := must(load(t, "", api.Flags{}, variable+"= made-up-key\r\n")).Settings().Model(t.Context())
+		model, e, err := must(load(t, "", api.Flags{}, variable+"= made-up-key\r\n")).Settings().Model(t.Context(), "main")
 		if err != nil || model.Provider != name || model.ID == "" || model.EchoReasoning != (name == "deepseek") ||
 			e.String() != want || e.Key.Reveal() != "made-up-key" || e.Key.Source() != variable {
 			t.Errorf("%s: got %+v at %v, %v", name, model, e, err)
@@ -50,7 +50,7 @@ func TestAnAddressStaysWithItsProvider(t *testing.T) {
 		{api.Flags{Provider: "anthropic", Model: "c", BaseURL: "http://b.test:1"}, "", "http://b.test:1/v1/messages ANTHROPIC_API_KEY c 0 false"},
 		{api.Flags{Provider: "anthropic", Model: "c", BaseURL: "http://b.test/a%2Fb/v1/"}, "", "http://b.test/a%2Fb/v1/messages ANTHROPIC_API_KEY c 0 false"},
 	} {
-		model, e, err := must(load(t, user, c.flags, c.env, "CORP=a", "OPENAI_API_KEY=b", "ANTHROPIC_API_KEY=c")).Settings().Model(t.Context())
+		model, e, err := must(load(t, user, c.flags, c.env, "CORP=a", "OPENAI_API_KEY=b", "ANTHROPIC_API_KEY=c")).Settings().Model(t.Context(), "main")
 		if got := fmt.Sprintf("%v %s %s %d %t", e, e.Key.Source(), model.ID, len(e.Headers), model.Price != nil); err != nil || got != c.want {
 			t.Errorf("%+v: got %s, %v", c.flags, got, err)
 		}
@@ -71,7 +71,7 @@ func TestModelFaults(t *testing.T) {
 		{"ca_file='~/.config/bulkhead/config.toml'", "OPENAI_API_KEY=k", "no PEM certificate"},
 		{"provider='ollama'\nmodel='m'\npins={localhost=[]}", "", "plain http"},
 	} {
-		_, _, err := must(load(t, c.user, api.Flags{}, c.env)).Settings().Model(t.Context())
+		_, _, err := must(load(t, c.user, api.Flags{}, c.env)).Settings().Model(t.Context(), "main")
 		wantUsage(t, err, c.want)
 	}
 }
@@ -83,7 +83,7 @@ func TestCompanyGateway(t *testing.T) {
 	write(t, file, string(ca))
 	s := must(load(t, strings.Replace(string(must(os.ReadFile("../../../workers/config/testdata/config-v1.toml"))), "key_command", "#", 1), api.Flags{}, "CORP_KEY=k", "BULKHEAD_CA_FILE="+file, "HTTPS_PROXY=other.test")).Settings()
 	write(t, file, "changed after the start")
-	model, e, err := s.Model(t.Context())
+	model, e, err := s.Model(t.Context(), "main")
 	if err != nil || e.URL.String() != "https://llm.example.com:8443/team/deployments/big/chat?api-version=2" || e.AuthHeader != "Api-Key" ||
 		e.Headers["X-Team"].Reveal() != "blue" || e.Route.Proxy.Reveal() != "socks5://proxy.example.com:1080" || len(e.Route.Pins["llm.example.com"]) != 1 {
 		t.Fatalf("got %#v, %v", e, err)
@@ -100,7 +100,7 @@ func TestProxyVariables(t *testing.T) {
 	for environ, want := range map[string]string{
 		"HTTP_PROXY=a": "", "HTTP_PROXY=a ALL_PROXY=b": "b", "HTTPS_PROXY=c ALL_PROXY=b": "c", "HTTPS_PROXY=c https_proxy=d": "d",
 	} {
-		_, e, err := must(load(t, "", api.Flags{}, strings.Fields(environ+" OPENAI_API_KEY=k NO_PROXY=corp.test")...)).Settings().Model(t.Context())
+		_, e, err := must(load(t, "", api.Flags{}, strings.Fields(environ+" OPENAI_API_KEY=k NO_PROXY=corp.test")...)).Settings().Model(t.Context(), "main")
 		if err != nil || e.Route.Proxy.Reveal() != want || !strings.Contains(e.Route.NoProxy, "corp.test") {
 			t.Errorf("%s: got %q, %v", environ, e.Route.Proxy.Reveal(), err)
 		}
@@ -118,14 +118,15 @@ func TestOtherModelsGetOnlyTheirOwnProvidersKeyAndAddress(t *testing.T) {
 		{"embedding", "embedding_model = 'e'\nembedding_provider = 'compatible'\nembedding_base_url = 'http://e.test/v1'", "", "e http://e.test/v1/embeddings BULKHEAD_API_KEY"},
 		{"embedding", "embedding_model = 'e'", "", "has no embeddings"},
 	} {
-		s, set := must(load(t, c.file, api.Flags{Provider: c.flag}, "CORP=made-up-one", "ANTHROPIC_API_KEY=made-up-two")).Settings().For(c.use)
-		model, to, err := s.Model(t.Context())
+		s := must(load(t, c.file, api.Flags{Provider: c.flag}, "CORP=made-up-one", "ANTHROPIC_API_KEY=made-up-two")).Settings()
+		_, set := s.Accounts.Models[c.use]
+		model, to, err := s.Model(t.Context(), c.use)
 		got := model.ID + " " + to.String() + " " + to.Key.Source()
 		if !set || model.Reasoning != "" || err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %s, %v", c.file, got, err)
 		}
 	}
-	if _, set := must(load(t, "", api.Flags{})).Settings().For("side"); set {
+	if _, set := must(load(t, "", api.Flags{})).Settings().Accounts.Models["side"]; set {
 		t.Error("there is a side model by default")
 	}
 }

@@ -90,7 +90,7 @@ func TestProjectNeverChoosesWhereAKeyGoes(t *testing.T) {
 	content := append(must(os.ReadFile("../../../workers/config/testdata/config-v1.toml")), "[api_key]"...)
 	accept(t, stack, content)
 	s, warnings := with(t, stack, content)
-	model, e, err := s.Model(t.Context())
+	model, e, err := s.Model(t.Context(), "main")
 	if err != nil || e.String() != "https://api.anthropic.com/v1/messages" || e.AuthHeader != "X-Api-Key" || len(e.Headers) > 0 ||
 		!e.Route.Proxy.Empty() || e.Route.Pins != nil || model.Price != nil || s.Sandbox != "auto" || model.ID != "big-1" {
 		t.Fatalf("got %v %+v %v", e, model, err)

@@ -30,9 +30,8 @@ type Settings struct {
 	// the user's file, ca_file and ssh_config. No worker may write them.
 	AuthorityFiles []string
 
-	// request is what the reader was asked, and use says which model Model is for.
+	// request is what the reader was asked.
 	request *resolved.Request
-	use     string
 	stack   *Stack
 }
 

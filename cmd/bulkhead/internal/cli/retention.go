@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"sync"
 	"time"
 
+	"bulkhead/cmd/bulkhead/internal/composer"
 	"bulkhead/cmd/bulkhead/internal/storage"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/workers/catalog/trail"
@@ -47,6 +49,7 @@ func (c *console) retain(settings trail.Settings) {
 		if deleted, s.err = storage.Expire(days(settings.RetentionDays), settings.URL != ""); deleted > 0 {
 			c.tidySessionIndex()
 		}
+		s.err = errors.Join(s.err, composer.ExpireHistory(days(settings.RetentionDays)))
 	})
 }
 

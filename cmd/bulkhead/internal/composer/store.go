@@ -38,6 +38,12 @@ type entry struct {
 	Command bool `json:"command,omitempty"`
 }
 
+// dated is an entry as it is stored. One with no time counts as old as its file's last change.
+type dated struct {
+	entry
+	Time time.Time `json:"time"`
+}
+
 // marker is how many of its first bytes count as typed.
 func (e entry) marker() int {
 	switch {
@@ -80,7 +86,7 @@ func parseHistory(data []byte) (entries []entry) {
 }
 
 func saveHistory(workspace string, e entry) error {
-	line, err := json.Marshal(e)
+	line, err := json.Marshal(dated{e, time.Now().UTC().Truncate(time.Second)})
 	if err != nil || len(line) > maxEntry {
 		return err
 	}
@@ -98,11 +104,9 @@ func appendLine(path string, line []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", path, err)
+	lock, err := lockHistory(path)
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
@@ -124,15 +128,65 @@ func appendLine(path string, line []byte) error {
 	return errors.Join(file.Close(), shorten(path))
 }
 
-// shorten is called with the lock held, so the spare file's name needs no care.
+func lockHistory(path string) (*flock.Flock, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	return lock, nil
+}
+
 func shorten(path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	_, data, _ = bytes.Cut(data[max(0, len(data)-maxHistoryFile/2):], []byte{'\n'})
+	return replace(path, data)
+}
+
+// replace is called with the lock held, so the spare file's name needs no care.
+func replace(path string, data []byte) error {
 	if err := os.WriteFile(path+".spare", data, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".spare", path)
+}
+
+// ExpireHistory takes what was typed longer ago than age out of every workspace's history.
+func ExpireHistory(age time.Duration) error {
+	path, err := historyPath("")
+	if err != nil {
+		return err
+	}
+	files, _ := os.ReadDir(filepath.Dir(path)) // there may be none yet
+	for _, file := range files {
+		if info, _ := file.Info(); info != nil && filepath.Ext(file.Name()) == filepath.Ext(path) {
+			err = errors.Join(err, expire(filepath.Join(filepath.Dir(path), file.Name()), info.ModTime(), age))
+		}
+	}
+	return err
+}
+
+func expire(path string, changed time.Time, age time.Duration) error {
+	lock, err := lockHistory(path)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	data, err := plain.ReadFile(path, 16*maxHistoryFile)
+	text, _ := plain.Text(data) // a torn line is as old as its file
+	var kept []byte
+	for line := range strings.Lines(text) {
+		e := dated{Time: changed}
+		if _ = json.Unmarshal([]byte(line), &e); time.Since(e.Time) < age {
+			kept = append(kept, line...)
+		}
+	}
+	if err != nil || len(kept) == len(text) {
+		return err
+	}
+	return replace(path, kept)
 }

@@ -134,6 +134,9 @@ func TestRetentionDeletesOldSessionsButNoneThatIsUnsent(t *testing.T) {
 	collector := harness.Collect(t, "")
 	collector.Down.Store(true)
 	u.Write(state(u, "audit", "export.json"), `{"v":1,"since":"2001-01-01T00:00:00Z"}`)
+	const undated = `{"v":1,"text":"undated"}` + "\n"
+	lately := `{"v":1,"text":"lately","time":"` + time.Now().AddDate(0, 0, -89).Format(time.RFC3339) + `"}` + "\n"
+	typed := u.Write(state(u, "prompts", "one.jsonl"), undated+`{"v":1,"text":"long ago","time":"2001-01-01T00:00:00Z"}`+"\n"+lately)
 	u.Env = append(u.Env, "BULKHEAD_RETENTION_DAYS=90", "BULKHEAD_AUDIT_URL="+collector.URL)
 	if turn(t, u); !kept(old) {
 		t.Fatal("a session was deleted before the collector had it")
@@ -142,6 +145,9 @@ func TestRetentionDeletesOldSessionsButNoneThatIsUnsent(t *testing.T) {
 	want(t, u, 0, "Sent", "audit", "export", "--otlp")
 	turn(t, u)
 	want(t, u, 0, "Deleted 0 of", "sessions", "prune")
+	if got := u.Read(typed); got != undated+lately {
+		t.Errorf("the composer's history has %q", got)
+	}
 	if kept(old) || !kept(recent) {
 		t.Errorf("kept after 91 days: %t; after 89: %t", kept(old), kept(recent))
 	}
