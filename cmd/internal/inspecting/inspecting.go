@@ -16,7 +16,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"slices"
 	"sync"
@@ -69,11 +68,6 @@ func (p *Proxy) Handle(name string, handler http.Handler) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hosts[name] = handler
-}
-
-// Forward puts a host behind the proxy, and has the test's own server at origin answer for it.
-func (p *Proxy) Forward(name string, origin *url.URL) {
-	p.Handle(name, httputil.NewSingleHostReverseProxy(origin))
 }
 
 // Seen lists the requests that passed, each as "METHOD URL".

@@ -21,12 +21,11 @@ const (
 	Italic
 	Struck
 	Underlined
-	Selected // the chosen row of a list
-	Quiet    // of little weight
-	Accent   // the user's own, and what is going on
-	Good     // done, or allowed
-	Caution  // needs a look or an answer
-	Bad      // failed, or refused
+	Quiet   // of little weight
+	Accent  // the user's own, and what is going on
+	Good    // done, or allowed
+	Caution // needs a look or an answer
+	Bad     // failed, or refused
 	Code
 	Keyword
 	Name
@@ -51,7 +50,7 @@ type Theme struct {
 }
 
 // palette has the SGR parameters of each role, in their order.
-type palette [20]string
+type palette [19]string
 
 // Auto is the name that picks dark or light to suit the terminal.
 const Auto = "auto"
@@ -65,20 +64,20 @@ func Named(name string) (Theme, error) {
 	t := Theme{Name: strings.ToLower(strings.TrimSpace(name))}
 	switch t.Name {
 	case "dark":
-		t.palette = palette{"1", "3", "9", "4", "7", "38;5;245", "38;5;75", "38;5;114", "38;5;221", "38;5;203",
+		t.palette = palette{"1", "3", "9", "4", "38;5;245", "38;5;75", "38;5;114", "38;5;221", "38;5;203",
 			"38;5;116", "38;5;176", "38;5;111", "38;5;150", "38;5;215", "38;5;245",
 			"38;5;114", "38;5;210", "4;38;5;194;48;5;22", "4;38;5;224;48;5;88"}
 	case "light":
-		t.palette = palette{"1", "3", "9", "4", "7", "38;5;242", "38;5;25", "38;5;28", "38;5;130", "38;5;160",
+		t.palette = palette{"1", "3", "9", "4", "38;5;242", "38;5;25", "38;5;28", "38;5;130", "38;5;160",
 			"38;5;23", "38;5;90", "38;5;25", "38;5;28", "38;5;130", "38;5;242",
 			"38;5;28", "38;5;124", "4;38;5;22;48;5;157", "4;38;5;88;48;5;224"}
 	case "ansi", Auto, "":
 		t.Name = "ansi"
-		t.palette = palette{"1", "3", "9", "4", "7", "2", "36", "32", "33", "31",
+		t.palette = palette{"1", "3", "9", "4", "2", "36", "32", "33", "31",
 			"36", "35", "36", "32", "33", "2", "32", "31", "7;32", "7;31"}
 	case "minimal":
 		t.Minimal = true
-		t.palette = palette{"1", "3", "9", "4", "7", "2", "", "", "33", "31",
+		t.palette = palette{"1", "3", "9", "4", "2", "", "", "33", "31",
 			"", "", "", "", "", "2", "32", "31", "4;32", "4;31"}
 	case "no-color", "no-colour", "none":
 		t.Name = "no-color"
