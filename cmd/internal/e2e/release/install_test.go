@@ -66,6 +66,7 @@ func TestMakeInstallOutlivesItsClone(t *testing.T) {
 	output(t, m.enter(inClone("umask 077", clone, "make install")))
 	must(t, os.RemoveAll(clone))
 	u, run := m.user()
+	u.Env = append(u.Env, "XDG_DATA_DIRS=/usr/local/share:/usr/share") // for Debian's fish
 	mainJob(t, u, run, "bulkhead")
 	otherWorkerIsFound(t, run, "bulkhead")
 	manualWorks(t, run)
