@@ -30,7 +30,7 @@ func named(t *testing.T, tree []proctree.Process, program, role string) proctree
 func paused(t *testing.T, u *harness.User, flags ...string) *harness.Running {
 	t.Helper()
 	u.Write("file", "text")
-	model := harness.Model(t, scripted.Steps(scripted.Do(read("file"), harness.Bash("setsid sleep 600 & : >waiting; sleep 600"))))
+	model := harness.Model(t, scripted.Steps(scripted.Do(read("file"), harness.Bash("setsid sh -c ': >waiting; exec sleep 600' & sleep 600"))))
 	running := u.Start(runArgs(model, append(flags, "--profile", "write", "go")...)...)
 	harness.Eventually(t, "the shell", func() bool { return u.Exists("waiting") })
 	return running

@@ -103,7 +103,7 @@ func TestPlanModeEndsJobsAndOutranksAnOpenApproval(t *testing.T) {
 	u := newUser(t, `allow = ["bash"]`)
 	p := stage(t, cast{"main": {
 		do(call("bash", `{"command":"sleep 876","background":true}`), ""), do(write("file"), "!in plan mode"),
-	}})
+	}, "control": {do(write("control"), "")}})
 	c := p.open(u, api.Owner, api.Flags{}, api.Open{})
 	c.prompt("main")
 	question := c.asked("write")
@@ -113,8 +113,16 @@ func TestPlanModeEndsJobsAndOutranksAnOpenApproval(t *testing.T) {
 	harness.Eventually(t, "the job's end", func() bool { return len(running(c.Running, "sleep", "876")) == 0 })
 	c.answer(question, api.Once, "")
 	c.done("done")
-	if p.finished(); u.Exists("file") {
+	if u.Exists("file") {
 		t.Error("the file was written")
+	}
+
+	c.Ask(api.Request{Mode: "agent"}, api.EventMode)
+	c.prompt("control")
+	c.answer(c.asked("write"), api.Once, "")
+	c.done("done")
+	if p.finished(); !u.Exists("control") {
+		t.Error("the same answer wrote nothing in agent mode")
 	}
 }
 

@@ -66,6 +66,10 @@ func TestAGuardThatFailsBlocks(t *testing.T) {
 	if harness.Has(p.t, s.Stderr, "the hook late failed"); p.Exists("a") || s.Last().Calls[2].IsError {
 		t.Errorf("%+v", s.Last().Calls)
 	}
+	p.Settings(hook("sound", "before_tool", "true"))
+	if s := p.run(unasked, write("a", ""), harness.Bash("touch b")); !p.Exists("a") || !p.Exists("b") {
+		t.Errorf("with a guard that works: %s", s.Result)
+	}
 }
 
 func TestAHookCanNeitherWriteNorConnectUnlessItSaysSo(t *testing.T) {
