@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"sync"
@@ -42,6 +43,9 @@ func recordFor[T any](w *site, agent string, author ledger.Author, kind ledger.K
 			return err
 		}
 		if err := add(j, ledger.Entry{Author: ledger.Supervisor, Kind: kindOpen}, w.opening()); err != nil {
+			// No ledger may be left empty, or begin with another record.
+			err = errors.Join(err, j.ledger.Close(), os.RemoveAll(storeIn(w.settings.Dirs).File(w.id, "")))
+			j.ledger = nil
 			return err
 		}
 	}

@@ -77,6 +77,27 @@ func TestACommitOnAFullDiskLeavesNoDraftsAndArrivesLater(t *testing.T) {
 	w.inspect()
 }
 
+func TestALedgerThatNeverBeganFailsNoAudit(t *testing.T) {
+	if !inside(t) {
+		return
+	}
+	w := newWorld(t, 1)
+	w.run(w.model.begin([]step{(*model).create}, false)).close()
+	must(t, w.homeDisk.fill(0, false))
+	refused := w.Run("undo")
+	must(t, w.homeDisk.free())
+	if !strings.Contains(refused.Stderr, unrecorded) || len(w.Ledgers()) != 1 {
+		t.Errorf("an undo on a full disk left the ledgers %q: %s", w.Ledgers(), refused)
+	}
+
+	const killed = "20260101-000000-killed"
+	w.Write(w.ledger(killed), "")
+	if all := w.Run("audit", "verify"); all.Code != 0 || !strings.Contains(all.Stderr, killed+" is empty") {
+		t.Errorf("among all it should only be named: %s", all)
+	}
+	finds(t, w.verified(killed), "the ledger is empty")
+}
+
 func TestARecoveryRemovesTheDraftsThatAKillLeft(t *testing.T) {
 	if !inside(t) {
 		return

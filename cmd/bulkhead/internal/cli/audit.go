@@ -39,7 +39,7 @@ func (c *console) auditCommand() *cobra.Command {
 type ledger struct{ id, file string }
 
 // findLedgers returns those that were typed, or with none every session's, the oldest first.
-func findLedgers(typed []string) (_ saved.Store, found []ledger, _ error) {
+func (c *console) findLedgers(typed []string) (_ saved.Store, found []ledger, _ error) {
 	store, err := history.Store()
 	if err != nil {
 		return store, nil, usageError(err.Error())
@@ -47,6 +47,11 @@ func findLedgers(typed []string) (_ saved.Store, found []ledger, _ error) {
 	if len(typed) == 0 {
 		ids, err := store.List(time.Time{})
 		for _, id := range slices.Backward(ids) {
+			// Whoever could empty one could as well delete it, which only a name or a head shows.
+			if info, err := os.Stat(store.Path(id)); err == nil && info.Size() == 0 {
+				_, _ = c.stderr.WriteString(tty.Style(c.stderr).Warning(fmt.Sprintf("the ledger of %s is empty, and is passed over\nA kill before its first record leaves it so.", id)))
+				continue
+			}
 			found = append(found, ledger{id, store.Path(id)})
 		}
 		return store, found, err
@@ -111,7 +116,7 @@ func (c *console) verifyCommand() *cobra.Command {
 			if against.Head.Hash != "" && len(args) == 0 {
 				return usageError("a head belongs to one ledger", "Name its session or its file.")
 			}
-			store, ledgers, err := findLedgers(args)
+			store, ledgers, err := c.findLedgers(args)
 			if err != nil || len(ledgers) == 0 {
 				return c.print("There are no sessions to check.\n", err)
 			}
@@ -149,7 +154,7 @@ func (c *console) auditReportCommand() *cobra.Command {
 				}
 				args = []string{own[at].ID}
 			}
-			store, ledgers, err := findLedgers(args)
+			store, ledgers, err := c.findLedgers(args)
 			if err != nil {
 				return err
 			}
@@ -180,7 +185,7 @@ func (c *console) auditExportCommand() *cobra.Command {
 		Example: "  bulkhead audit export parser-fix | tail -1 | jq -r .head\n  bulkhead audit export --otlp",
 		Args:    takes(0, math.MaxInt),
 		RunE: func(_ *cobra.Command, args []string) error {
-			store, ledgers, err := findLedgers(args)
+			store, ledgers, err := c.findLedgers(args)
 			switch {
 			case err != nil:
 				return err
