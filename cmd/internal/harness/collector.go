@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -21,6 +22,8 @@ type Collector struct {
 	URL string
 	// Down has it answer 503.
 	Down atomic.Bool
+	// Rejects has it answer 400 to a post that holds this text.
+	Rejects atomic.Pointer[string]
 
 	mu     sync.Mutex
 	events []trail.Event
@@ -36,6 +39,8 @@ func Collect(t testing.TB, authorization string) *Collector {
 		switch {
 		case c.Down.Load():
 			http.Error(w, "down for repairs", http.StatusServiceUnavailable)
+		case c.Rejects.Load() != nil && bytes.Contains(body, []byte(*c.Rejects.Load())):
+			http.Error(w, "too old", http.StatusBadRequest)
 		case r.Header.Get("Authorization") != authorization:
 			http.Error(w, "bad key", http.StatusUnauthorized)
 		case r.Method != http.MethodPost || r.URL.Path != "/v1/logs" || r.Header.Get("Content-Type") != "application/x-protobuf" || proto.Unmarshal(body, &request) != nil:

@@ -53,6 +53,8 @@ func (c *Client) dispatch(request api.Request) {
 		ctx, cancel := context.WithCancel(c.open)
 		c.admitting = &admission{cancel: cancel}
 		go c.admit(ctx, request)
+	case startsTurn:
+		c.begin(request)
 	default:
 		c.write(request)
 	}
@@ -77,22 +79,24 @@ func (c *Client) admit(ctx context.Context, turn api.Request) {
 	var err error
 	x := c.required()
 	if x != nil {
-		err = c.export(ctx, x)
+		err = c.export(ctx, x, true)
 	}
 	interrupted := ctx.Err() != nil
 	c.ordering.Lock()
 	waited := c.admitting
 	if c.admitting = nil; err == nil {
-		c.write(turn)
+		c.begin(turn)
 	}
 	for _, request := range waited.held {
 		c.dispatch(request)
 	}
 	c.ordering.Unlock()
 	if waited.cancel(); err != nil && interrupted {
+		c.inject(api.Event{Type: api.EventWarning, Text: "the turn was still waiting for the audit export, so the model has not seen its prompt"})
 		c.inject(api.Event{Type: api.EventDone, Done: &api.Done{Done: wire.Done{Stop: wire.StopInterrupted, Reason: "interrupted"}}})
 	} else if err != nil {
 		c.inject(api.Event{Type: api.EventError, Error: &api.Error{
-			Message: fmt.Sprintf("the turn did not start: %s requires the audit export, and events have not reached %s\n%v", x.RequiredBy, x.URL, err)}})
+			Message: fmt.Sprintf("the turn did not start: %s requires the audit export, and events have not reached %s\n%v\n%s", x.RequiredBy, x.URL, err,
+				hint(err, "Try again once the collector takes them."))}})
 	}
 }

@@ -16,13 +16,13 @@ import (
 
 // Events gives visit an event for each record of a ledger, as far as its chain is whole. An event's Body is its own.
 func Events(file string, content bool, visit func(trail.Event) error) error {
-	return eventsAfter(file, 0, content, func(e trail.Event, _ bool) error { return visit(e) })
+	return saved.ReadCopy(file, eventsAfter(0, content, func(e trail.Event, _ bool) error { return visit(e) }))
 }
 
-// eventsAfter leaves out the bodies up to that record, and says which those are.
-func eventsAfter(file string, record int, content bool, visit func(e trail.Event, later bool) error) error {
+// eventsAfter makes an event of each record. It leaves out the bodies up to that one, and says which those are.
+func eventsAfter(record int, content bool, visit func(e trail.Event, later bool) error) func(ledger.Record) error {
 	var opened struct{ ID string }
-	_, err := ledger.Read(file, func(r ledger.Record) error {
+	return func(r ledger.Record) error {
 		if r.Seq == 1 {
 			_ = json.Unmarshal(r.Body, &opened) // without an id, the ledger does not verify
 		}
@@ -36,8 +36,7 @@ func eventsAfter(file string, record int, content bool, visit func(e trail.Event
 			e.Body = withoutContent(e.Kind, r.Body)
 		}
 		return visit(e, r.Seq > record)
-	})
-	return err
+	}
 }
 
 // facts lists, for each kind of record, the members that say what was done, and hold nothing that was said, read or written.
@@ -68,6 +67,10 @@ var facts = map[string]string{
 // maxReason is how many characters of a decision's reason are kept.
 const maxReason = 300
 
+// quotations are where a reason goes on to quote: a file that an edit did not match, a user's note, a bad argument, or what a hook printed.
+// Each has the words that the reason then ends in.
+var quotations = [][2]string{{"\n", ""}, {", and said:", ""}, {", which did not run:", ""}, {" objects:", " objects"}}
+
 func withoutContent(kind string, body json.RawMessage) json.RawMessage {
 	kept := strings.Fields(facts[kind])
 	var call struct{ Tool, Reason string }
@@ -75,14 +78,22 @@ func withoutContent(kind string, body json.RawMessage) json.RawMessage {
 		kept = append(kept, "args")
 	}
 	picked := pick(body, kept)
-	// Later lines may quote the file that an edit did not match, and a user's note is theirs.
-	reason, _, _ := strings.Cut(call.Reason, "\n")
-	reason, _, _ = strings.Cut(reason, ", and said:")
+	reason := call.Reason
+	for _, q := range quotations {
+		if before, _, quotes := strings.Cut(reason, q[0]); quotes {
+			reason = before + q[1]
+		}
+	}
+	named := kind == "open" || kind == "configure" // a session's name may be made of its first prompt
 	var members map[string]json.RawMessage
-	if reason == "" || json.Unmarshal(picked, &members) != nil {
+	if reason == "" && !named || json.Unmarshal(picked, &members) != nil {
 		return picked
 	}
-	members["reason"], _ = ledger.Marshal(fmt.Sprintf("%.*s", maxReason, reason)) // text and valid JSON always encode
+	if named {
+		delete(members, "name")
+	} else {
+		members["reason"], _ = ledger.Marshal(fmt.Sprintf("%.*s", maxReason, reason)) // text and valid JSON always encode
+	}
 	picked, _ = ledger.Marshal(members)
 	return picked
 }

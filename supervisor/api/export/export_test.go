@@ -23,6 +23,10 @@ func TestAnEventSaysWhatWasDoneAndNothingThatWasSaid(t *testing.T) {
 			`{"args":{"path":"a"},"change":{"path":"/a"},"reason":"no match:","tool":"write"}`},
 		{"call", `{"tool":"bash","args":{"command":"a <b"},"reason":"the user refused this call, and said: SAID"}`, `{"args":{"command":"a <b"},"reason":"the user refused this call","tool":"bash"}`},
 		{"call", `{"tool":"job_input","args":{"text":"rm x"}}`, `{"args":{"text":"rm x"},"tool":"job_input"}`},
+		{"call", `{"tool":"write","reason":"bad arguments for write, which did not run: [SAID] is no string"}`, `{"reason":"bad arguments for write","tool":"write"}`},
+		{"call", `{"tool":"read","reason":"refused: the hook lint objects: SAID"}`, `{"reason":"refused: the hook lint objects","tool":"read"}`},
+		{"open", `{"id":"a","name":"SAID"}`, `{"id":"a"}`},
+		{"configure", `{"id":"a","name":"SAID"}`, `{"id":"a"}`},
 		{"answer", `{"choice":"once","note":"SAID","by":"editor"}`, `{"by":"editor","choice":"once"}`},
 		{"result", `{"text":"SAID","images":["SAID"],"ms":3}`, `{"ms":3}`},
 		{"done", `{"stop":"done","text":"SAID","changes":{"files":[{"path":"a","hunks":["SAID"]},"SAID",["SAID"]]}}`, `{"changes":{"files":[{"path":"a"},{},{}]},"stop":"done"}`},
@@ -83,6 +87,25 @@ func TestNoEventIsPassedOver(t *testing.T) {
 		if _, err := sender.Send(t.Context(), id, false); err != nil || has != written {
 			t.Errorf("seed %d: the collector has %d of %d: %v", seed, has, written, err)
 		}
+	}
+}
+
+func TestWaitingForAnotherSenderCanBeInterrupted(t *testing.T) {
+	state := t.TempDir()
+	if err := os.CopyFS(state, os.DirFS("../saved/testdata/state-v1")); err != nil {
+		t.Fatal(err)
+	}
+	store := saved.Store(filepath.Join(state, "sessions"))
+	ids, _ := Backlog(store)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	var second error
+	_, err := Sender{Store: store, Post: func(context.Context, []trail.Event) error {
+		_, second = Sender{Store: store}.Send(ended, ids[0], false)
+		return nil
+	}}.Send(t.Context(), ids[0], false)
+	if err != nil || !errors.Is(second, context.Canceled) {
+		t.Errorf("the first ended with %v, and the second with %v", err, second)
 	}
 }
 

@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"bulkhead/supervisor/api/saved"
+	"bulkhead/supervisor/internal/ledger"
+	"bulkhead/workers/catalog/trail"
 	"bulkhead/workers/sdk/whole"
 )
 
@@ -56,13 +59,19 @@ func beginningFile(store saved.Store) string {
 	return filepath.Join(string(store), "..", "audit", "export.json")
 }
 
-// Began returns when the export was first on. If that is not on record it is now, and is saved.
+// Began returns when the export was first on. If that is not on record it is worked out, and saved.
 func Began(store saved.Store) (time.Time, error) {
 	var b beginning
 	if content, err := os.ReadFile(beginningFile(store)); err == nil && json.Unmarshal(content, &b) == nil && b.Version == version {
 		return b.Since, nil
 	}
 	b = beginning{version, time.Now().UTC()}
+	ids, _ := store.List(time.Time{}) // Backlog reports a failure
+	for _, id := range ids {          // exec and undo write ledgers, and send none
+		if info, err := os.Stat(store.Path(id)); err == nil && !info.ModTime().After(b.Since) && Owed(store, id) {
+			b.Since = info.ModTime().Add(-time.Nanosecond).UTC()
+		}
+	}
 	content, _ := json.Marshal(b) // it is only text and numbers
 	return b.Since, errors.Join(os.MkdirAll(filepath.Dir(beginningFile(store)), 0o700), whole.WriteFile(beginningFile(store), content, 0o600))
 }
@@ -79,6 +88,18 @@ func Backlog(store saved.Store) ([]string, error) {
 		info, err := os.Stat(store.Path(id))
 		return err != nil || info.Size() == progressOf(store, id).Bytes
 	}), err
+}
+
+// Owed reports whether a session began with the export on, and has records that the collector lacks.
+func Owed(store saved.Store, id string) bool {
+	if info, err := os.Stat(store.Path(id)); err != nil || info.Size() == progressOf(store, id).Bytes {
+		return false
+	}
+	var opened struct{ Audit trail.Settings }
+	_, _ = ledger.Read(store.Path(id), func(r ledger.Record) error { // one that cannot be read names no collector
+		return errors.Join(json.Unmarshal(r.Body, &opened), io.EOF)
+	})
+	return opened.Audit.URL != ""
 }
 
 // Forget has a session sent again from its first record.

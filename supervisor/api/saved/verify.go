@@ -37,7 +37,7 @@ func ParseHead(text string) (Head, error) {
 
 // Evidence is what a ledger is held to, from outside it.
 type Evidence struct {
-	// Keys are those that may have signed it. With none, the store's own is used.
+	// Keys are those of which one must have signed each record. With none, the store's own is used.
 	Keys []ed25519.PublicKey
 	// Head must be among its records, unless it is zero.
 	Head Head
@@ -77,7 +77,11 @@ func (s Store) check(file, id string, against Evidence) Verification {
 			c.Keys, c.since = []ed25519.PublicKey{publicHalf(own)}, own.Since
 		}
 	}
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	case id == "":
+		err = ReadCopy(file, c.visit)
+	default: // as strictly as resuming it would
 		_, err = ledger.Read(file, c.visit)
 	}
 	if err == nil {
@@ -116,7 +120,9 @@ func (c *checker) visit(r ledger.Record) error {
 		c.SignedFrom = r.Seq
 	case !signed && c.SignedFrom > 0:
 		return bad("it was changed after it was signed, or is not Bulkhead's")
-	case !signed && !c.given && c.youngerThanKey():
+	case !signed && c.given: // a resumed session signs on from whatever it finds
+		return bad("it is not signed with a key that was given")
+	case !signed && c.youngerThanKey():
 		return bad("it is not signed with this machine's key, as each session since " + c.since.Format(time.DateOnly) + " is\nFor one from another machine, give that machine's public key with --key.")
 	}
 	if r.Seq == wanted.Seq && here != wanted {
@@ -137,9 +143,6 @@ func (c *checker) finish() error {
 	switch wanted := c.Evidence.Head; {
 	case c.Records == 0:
 		return &ledger.Damage{Record: 1, Reason: "the ledger is empty"}
-	case c.given && c.SignedFrom == 0:
-		c.Records = 0
-		return &ledger.Damage{Record: 1, Reason: "neither it nor any other is signed with the key that was given"}
 	case wanted.Seq > c.Records:
 		return &ledger.Damage{Record: c.Records + 1, Reason: fmt.Sprintf("it is missing: the ledger was cut, since the head that was given is record %d", wanted.Seq)}
 	case wanted.Hash != "" && !c.reached:

@@ -1,10 +1,13 @@
 package saved
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/ed25519"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -49,6 +52,19 @@ func TestOfKeysMadeAtOnceOneIsKept(t *testing.T) {
 	}
 }
 
+// bare leaves out what a copy may gain on its way.
+func bare(ledger []byte) []byte {
+	return bytes.Join(bytes.Fields(bytes.TrimPrefix(ledger, []byte(byteOrderMark))), nil)
+}
+
+func TestOnlyEmptyLinesAreLeftOutOfACopy(t *testing.T) {
+	long := strings.Repeat("x", 16) + strings.Repeat(" ", 16) + "\n"
+	got, err := io.ReadAll(&filledLines{from: bufio.NewReaderSize(strings.NewReader("\n \r\n"+long+"\n"+long+"end"), 16)})
+	if err != nil || string(got) != long+long+"end" {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
 // FuzzEvidence holds that nothing but the sample's own records verifies under its key.
 func FuzzEvidence(f *testing.F) {
 	whole, _ := os.ReadFile(sample.Path(sampleID(f)))
@@ -64,7 +80,7 @@ func FuzzEvidence(f *testing.F) {
 		if err := os.WriteFile(file, ledger, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := sample.CheckFile(file, against); got.Problem == "" && !bytes.HasPrefix(whole, bytes.ReplaceAll(ledger, []byte("\r"), nil)) {
+		if got := sample.CheckFile(file, against); got.Problem == "" && !bytes.HasPrefix(bare(whole), bare(ledger)) {
 			t.Errorf("it verifies: %+v", got)
 		}
 	})

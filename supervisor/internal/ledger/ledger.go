@@ -18,7 +18,7 @@ type Ledger struct {
 	key    ed25519.PrivateKey
 
 	mu   sync.Mutex
-	head head
+	head Head
 	// broken is set once the file may no longer hold what was appended.
 	broken error
 	// listed says that the file's name is on disk as well as its content.
@@ -60,7 +60,7 @@ func (l *Ledger) load(patience time.Duration, visit func(Record) error) (setAsid
 	if _, err := os.Stat(l.file.Name()); err != nil { // it was deleted under the lock
 		return "", err
 	}
-	l.head, err = scan(l.file, visit)
+	l.head, err = Scan(l.file, visit)
 	if damage, ok := errors.AsType[*Damage](err); ok {
 		if damage.Torn == nil {
 			return "", fmt.Errorf("%w\nThe ledger, %s, is left as it is. Start a new session, or restore that file.", damage, l.file.Name())
@@ -135,7 +135,7 @@ func (l *Ledger) Replay(visit func(Record) error) error {
 	l.mu.Lock()
 	size := l.head.size
 	l.mu.Unlock()
-	_, err := scan(io.NewSectionReader(l.file, 0, size), visit)
+	_, err := Scan(io.NewSectionReader(l.file, 0, size), visit)
 	return err
 }
 

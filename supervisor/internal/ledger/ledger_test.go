@@ -59,7 +59,7 @@ func written(t *testing.T, n int) (Store, []byte) {
 }
 
 func firstBad(data []byte) int {
-	_, err := scan(bytes.NewReader(data), ignore)
+	_, err := Scan(bytes.NewReader(data), ignore)
 	if damage, ok := errors.AsType[*Damage](err); ok {
 		return damage.Record
 	}
@@ -182,11 +182,11 @@ func FuzzScan(f *testing.F) {
 	f.Add(line)
 	f.Add([]byte("{\"v\":1}\n\r\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		at, err := scan(bytes.NewReader(data), ignore)
+		at, err := Scan(bytes.NewReader(data), ignore)
 		if err == nil && at.size != int64(len(data)) {
 			t.Fatalf("%d of %d bytes were read, with no error", at.size, len(data))
 		}
-		if again, err := scan(bytes.NewReader(data[:at.size]), ignore); err != nil || again != at {
+		if again, err := Scan(bytes.NewReader(data[:at.size]), ignore); err != nil || again != at {
 			t.Fatalf("the good part does not verify: %v", err)
 		}
 	})

@@ -20,8 +20,8 @@ type Damage struct {
 
 func (d *Damage) Error() string { return fmt.Sprintf("record %d is bad: %s", d.Record, d.Reason) }
 
-// head is the end of the good part of a ledger.
-type head struct {
+// Head is the end of the good part of a ledger.
+type Head struct {
 	seq  int
 	hash string
 	size int64
@@ -29,10 +29,10 @@ type head struct {
 	unended bool
 }
 
-// scan checks each record in turn and gives it to visit, which must copy a Body or Line that it keeps. It stops with a
+// Scan checks each record in turn and gives it to visit, which must copy a Body or Line that it keeps. It stops with a
 // *Damage at the first bad one.
-func scan(r io.Reader, visit func(Record) error) (head, error) {
-	var at head
+func Scan(r io.Reader, visit func(Record) error) (Head, error) {
+	var at Head
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	lines.Split(keepEnding)
@@ -55,7 +55,7 @@ func scan(r io.Reader, visit func(Record) error) (head, error) {
 		if damage.Reason != "" {
 			return at, damage
 		}
-		at = head{record.Seq, hash, at.size + int64(len(line)), !ended}
+		at = Head{record.Seq, hash, at.size + int64(len(line)), !ended}
 		if err := visit(record); err != nil {
 			return at, err
 		}

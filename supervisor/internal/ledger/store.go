@@ -62,6 +62,6 @@ func Read(path string, visit func(Record) error) (int, error) {
 		return 0, err
 	}
 	defer file.Close()
-	at, err := scan(file, visit)
+	at, err := Scan(file, visit)
 	return at.seq, err
 }

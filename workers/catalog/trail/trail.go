@@ -9,6 +9,9 @@ import (
 // Version is the format of an Event.
 const Version = 1
 
+// Rejected is in the worker's error if the collector works, but will not have these events.
+const Rejected = "the collector rejected"
+
 // Event stands for one record of a ledger. docs/audit.md describes it.
 type Event struct {
 	Version int    `json:"v"`

@@ -80,7 +80,11 @@ func outcome(code int, contentType string, content []byte) error {
 		if why := new(status.Status); kind == protobuf && proto.Unmarshal(content, why) == nil {
 			content = []byte(why.GetMessage())
 		}
-		return fmt.Errorf("the collector answered %d %s: %.200q", code, http.StatusText(code), bytes.TrimSpace(content))
+		verb := "the collector answered"
+		if code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge {
+			verb = trail.Rejected + " the events with"
+		}
+		return fmt.Errorf("%s %d %s: %.200q", verb, code, http.StatusText(code), bytes.TrimSpace(content))
 	}
 	var taken collector.ExportLogsServiceResponse
 	if kind == "application/json" && string(bytes.TrimSpace(content)) == "{}" {
@@ -90,7 +94,7 @@ func outcome(code int, contentType string, content []byte) error {
 		return fmt.Errorf("what answered is no OTLP collector: it sent %.60q", kind)
 	}
 	if part := taken.GetPartialSuccess(); part.GetRejectedLogRecords() > 0 {
-		return fmt.Errorf("the collector rejected %d of the events: %.200q", part.GetRejectedLogRecords(), part.GetErrorMessage())
+		return fmt.Errorf("%s %d of the events: %.200q", trail.Rejected, part.GetRejectedLogRecords(), part.GetErrorMessage())
 	}
 	return nil
 }

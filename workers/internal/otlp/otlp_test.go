@@ -31,6 +31,8 @@ func TestOnlyACollectorsWordCountsAsDelivered(t *testing.T) {
 		{http.StatusOK, protobuf, partly(0), ""},
 		{http.StatusOK, protobuf, partly(2), `rejected 2 of the events: "too old"`},
 		{http.StatusOK, "text/html", "<h1>Sign in</h1>", "no OTLP collector"},
+		{http.StatusBadRequest, "", "too old", trail.Rejected},
+		{http.StatusRequestEntityTooLarge, "", "", trail.Rejected},
 		{http.StatusFound, "", "", "302 Found"},
 		{http.StatusUnauthorized, protobuf, encoded(&status.Status{Message: "bad \x1b token"}), `401 Unauthorized: "bad \x1b token"`},
 	} {

@@ -71,6 +71,8 @@ func (c *console) findLedgers(typed []string) (_ saved.Store, found []ledger, _ 
 		}
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			found = append(found, ledger{file: name})
+		} else if err == nil {
+			return store, nil, usageError(name+" is not a regular file", "Save the ledger in one first.")
 		} else if strings.HasSuffix(name, ".jsonl") {
 			return store, nil, usageError("there is no ledger at " + name)
 		} else {
@@ -89,6 +91,14 @@ func (l ledger) check(store saved.Store, against saved.Evidence) saved.Verificat
 
 // addEvidence gives a command --key and --head.
 func addEvidence(cmd *cobra.Command, to *saved.Evidence) {
+	addKeys(cmd, to)
+	cmd.Flags().Func("head", "require the record that an export names as `HEAD`, to find a cut tail", func(text string) (err error) {
+		to.Head, err = saved.ParseHead(text)
+		return err
+	})
+}
+
+func addKeys(cmd *cobra.Command, to *saved.Evidence) {
 	cmd.Flags().Func("key", "require signatures by a public key in this `FILE`, which the command audit key prints (repeatable)", func(name string) error {
 		text, err := plain.ReadText(name, maxKeyFile)
 		if err != nil {
@@ -96,10 +106,6 @@ func addEvidence(cmd *cobra.Command, to *saved.Evidence) {
 		}
 		keys, err := saved.ParseKeys([]byte(text))
 		to.Keys = append(to.Keys, keys...)
-		return err
-	})
-	cmd.Flags().Func("head", "require the record that an export names as `HEAD`, to find a cut tail", func(text string) (err error) {
-		to.Head, err = saved.ParseHead(text)
 		return err
 	})
 }
@@ -176,6 +182,7 @@ func (c *console) auditReportCommand() *cobra.Command {
 }
 
 func (c *console) auditExportCommand() *cobra.Command {
+	var against saved.Evidence
 	var content, otlp bool
 	cmd := &cobra.Command{
 		Use:   "export [SESSION|FILE]...",
@@ -191,25 +198,28 @@ func (c *console) auditExportCommand() *cobra.Command {
 				return err
 			case otlp && content:
 				return usageError("--content is for JSON Lines", "The setting audit_content says what a collector gets.")
+			case otlp && against.Keys != nil:
+				return usageError("--key is for JSON Lines", "A collector gets only this machine's own sessions.")
 			case otlp && len(args) == 0:
 				return c.sendEvents(store, nil)
 			case otlp:
 				return c.sendEvents(store, ledgers)
 			}
-			return c.printEvents(store, ledgers, content)
+			return c.printEvents(store, ledgers, against, content)
 		},
 		ValidArgsFunction: completeSessions,
 	}
+	addKeys(cmd, &against)
 	cmd.Flags().BoolVar(&content, "content", false, "add prompts, answers, and what tools wrote and returned")
 	cmd.Flags().BoolVar(&otlp, "otlp", false, "send them to the collector")
 	return cmd
 }
 
 // printEvents prints those of the records that verify, and says where that stops.
-func (c *console) printEvents(store saved.Store, ledgers []ledger, content bool) error {
+func (c *console) printEvents(store saved.Store, ledgers []ledger, against saved.Evidence, content bool) error {
 	out := bufio.NewWriter(c.stdout)
 	for _, l := range ledgers {
-		verified := l.check(store, saved.Evidence{})
+		verified := l.check(store, against)
 		var unwritten error
 		_ = export.Events(l.file, content, func(e trail.Event) error { // verified has any fault of the ledger's
 			if e.Record > verified.Records {
@@ -243,7 +253,10 @@ func (c *console) sendEvents(store saved.Store, again []ledger) error {
 	}
 	var ids []string
 	if again == nil {
-		ids, err = export.Backlog(store)
+		// The record of the last such post waits for company, or each would call for another.
+		if ids, err = export.Backlog(store); !slices.ContainsFunc(ids, func(id string) bool { return !export.OnlySending(store, id) }) {
+			ids = nil
+		}
 	}
 	for _, l := range again {
 		if l.id == "" {

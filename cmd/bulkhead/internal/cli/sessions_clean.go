@@ -58,7 +58,7 @@ func (c *console) pruneCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			pruned, err := storage.Prune(sessions, age, dryRun)
+			pruned, err := storage.Prune(storage.Sent(sessions), age, dryRun)
 			text, size, verb := "", int64(0), "Deleted"
 			for _, s := range pruned {
 				size += s.Bytes

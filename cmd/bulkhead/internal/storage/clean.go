@@ -44,8 +44,8 @@ func Clean(age time.Duration) (Report, error) {
 	}
 	sessions, err := history.Ledgers("")
 	empty, unlisted := history.Empty()
-	old, unpruned := Prune(sessions, age, false)
-	abandoned, unremoved := Prune(empty, time.Hour, false)
+	old, unpruned := Prune(Sent(sessions), age, false)
+	abandoned, unremoved := Prune(Sent(empty), time.Hour, false)
 	for _, s := range slices.Concat(old, abandoned) {
 		r.Sessions = Tally{r.Sessions.Count + 1, r.Sessions.Bytes + s.Bytes}
 	}

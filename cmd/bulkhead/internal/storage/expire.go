@@ -9,6 +9,12 @@ import (
 	"bulkhead/supervisor/api/export"
 )
 
+// Sent leaves out the sessions that began with the audit export on, and that the collector does not have yet.
+func Sent(sessions []history.Summary) []history.Summary {
+	store, _ := history.Store() // they were found in it
+	return slices.DeleteFunc(slices.Clone(sessions), func(s history.Summary) bool { return export.Owed(store, s.ID) })
+}
+
 // Expire deletes every workspace's sessions that were last written longer ago than age, and returns how many.
 // It spares those in use, and with exported those that the collector does not have yet.
 func Expire(age time.Duration, exported bool) (int, error) {

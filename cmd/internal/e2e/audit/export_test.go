@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/catalog/trail"
 )
 
@@ -83,6 +86,59 @@ func TestEventsWaitForACollectorThatIsDown(t *testing.T) {
 	want(t, u, 0, "Sent", "audit", "export", "--otlp")
 	if events := collector.Events(first); events[len(events)-1].Kind != "damage" || events[len(events)-1].Record != 3 {
 		t.Errorf("the last event is %+v", events[len(events)-1])
+	}
+}
+
+func TestWhatCameBeforeTheFirstSessionIsSentAndSendingEnds(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	u.Run("exec", "--", "sh", "-c", "curl -sm 20 -x $HTTP_PROXY --noproxy '' "+collector.URL)
+	want(t, u, 0, "Deleted 0 of 1", "sessions", "prune", "--older-than", "0h")
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	if !strings.Contains(collector.Bytes(), `"state":"refused"`) {
+		t.Errorf("the collector got %q", collector.Bytes())
+	}
+	want(t, u, 0, "has every event", "audit", "export", "--otlp")
+	want(t, u, 0, "Deleted 1 of", "sessions", "prune", "--older-than", "0h")
+}
+
+func TestASessionThatIsRejectedHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	collector.Rejects.Store(new("echo unwanted"))
+	first, _ := turn(t, u, bash("echo unwanted"))
+	second, stderr := turn(t, u)
+	if arrived(t, collector, second); !strings.Contains(stderr, "session "+first) || strings.Count(stderr, "have not reached") != 1 {
+		t.Errorf("the user was told: %s", stderr)
+	}
+	collector.Rejects.Store(nil)
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	arrived(t, collector, first)
+}
+
+func TestTheCollectorHearsOnceOfALedgerThatIsLostWhileOpen(t *testing.T) {
+	t.Parallel()
+	for name, spoil := range map[string]func(file string, content []byte) error{
+		"control": func(string, []byte) error { return nil },
+		"deleted": func(file string, _ []byte) error { return os.Remove(file) },
+		"replaced": func(file string, content []byte) error {
+			return errors.Join(os.Remove(file), os.WriteFile(file, content, 0o600))
+		},
+		"damaged": func(file string, content []byte) error { return os.WriteFile(file, bytes.ToUpper(content), 0o600) },
+	} {
+		u, collector := exporting(t, "")
+		model := harness.Model(t, func(*scripted.Request) scripted.Reply {
+			file := u.Ledgers()[0]
+			if err := spoil(file, []byte(u.Read(file))); err != nil {
+				t.Error(err)
+			}
+			return scripted.Say("done")
+		})
+		got := u.Run(append([]string{"run", "go"}, scripted.Messages.Flags(model.URL)...)...)
+		told := len(slices.DeleteFunc(collector.Events(""), func(e trail.Event) bool { return e.Kind != "damage" }))
+		if lost := name != "control"; (told == 1) != lost || told > 1 || strings.Contains(got.Stderr, "Start a new session") != lost {
+			t.Errorf("%s: the collector was told %d times, and the user %s", name, told, got)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
+	"bulkhead/cmd/internal/scripted"
 	"bulkhead/workers/catalog/trail"
 )
 
@@ -73,8 +74,31 @@ func TestAForgeryIsFoundThoughItsChainIsWhole(t *testing.T) {
 		want(t, u, exit, says, "audit", "verify", id)
 		want(t, reviewer, exit, says, "audit", "verify", reviewer.Write("copy.jsonl", c.ledger), "--key", key)
 	}
+	// A session that is resumed signs on from whatever it finds.
+	u.Write(ledgerOf(u, id), rechain(edited, stripped))
+	harness.Expect(t, u.Task(scripted.Messages, "--resume "+id).Result, 0)
+	want(t, reviewer, 1, "record 1 is bad", "audit", "verify", ledgerOf(u, id), "--key", key)
+
 	want(t, reviewer, 0, "none is signed with this machine's key", "audit", "verify", reviewer.Write("copy.jsonl", whole))
 	want(t, reviewer, 2, "no public key", "audit", "verify", "copy.jsonl", "--key", "copy.jsonl")
+}
+
+func TestACopyIsReadAsPeopleSaveIt(t *testing.T) {
+	t.Parallel()
+	u, reviewer := harness.New(t), harness.New(t)
+	want(t, reviewer, 0, "PUBLIC KEY", "audit", "key") // which is then older than the session
+	id, _ := turn(t, u, bash("echo one"))
+	key, whole := reviewer.Write("key.pem", want(t, u, 0, "", "audit", "key")), u.Read(ledgerOf(u, id))
+	reviewer.Write("copy.jsonl", "\ufeff"+strings.ReplaceAll(whole, "\n", "\r\n\r\n")+"\n")
+	for _, command := range []string{"verify", "report", "export"} {
+		if got, own := want(t, reviewer, 0, id, "audit", command, "copy.jsonl", "--key", key), want(t, u, 0, id, "audit", command, id); got != own {
+			t.Errorf("%s gives %s\nand for the original %s", command, got, own)
+		}
+	}
+	want(t, reviewer, 1, "--key", "audit", "export", "copy.jsonl")
+	want(t, reviewer, 1, "UTF-16", "audit", "verify", reviewer.Write("wide.jsonl", "\xff\xfe{\x00"))
+	reviewer.Sh("mkfifo pipe")
+	want(t, reviewer, 2, "not a regular file", "audit", "verify", "pipe")
 }
 
 func TestACutTailIsFoundWithTheHeadFromTheExport(t *testing.T) {
