@@ -96,7 +96,7 @@ func (c *Client) admit(ctx context.Context, turn api.Request) {
 		c.inject(api.Event{Type: api.EventDone, Done: &api.Done{Done: wire.Done{Stop: wire.StopInterrupted, Reason: "interrupted"}}})
 	} else if err != nil {
 		c.inject(api.Event{Type: api.EventError, Error: &api.Error{
-			Message: fmt.Sprintf("the turn did not start: %s requires the audit export, and events have not reached %s\n%v\n%s", x.RequiredBy, x.URL, err,
+			Message: fmt.Sprintf("%s: %s requires the audit export, and events have not reached %s\n%v\n%s", trail.NotStarted, x.RequiredBy, x.URL, err,
 				hint(err, "Try again once the collector takes them."))}})
 	}
 }

@@ -62,6 +62,8 @@ type Client struct {
 	requests io.WriteCloser
 	// warnings are the client's own, and go before the supervisor's next event.
 	warnings atomic.Pointer[[]string]
+	// late has the warnings that came after Close, which another reader of events would drop.
+	late chan string
 }
 
 // Start starts the supervisor that lies beside this program, and says hello.
@@ -91,7 +93,7 @@ func start(cmd *exec.Cmd, hello api.Hello, stderr io.Writer) (*Client, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	c := &Client{place: hello.Place, process: cmd.Process, events: make(chan api.Event, 16), requests: requests}
+	c := &Client{place: hello.Place, process: cmd.Process, events: make(chan api.Event, 16), requests: requests, late: make(chan string)}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.open, c.close = context.WithCancel(c.life)
 	go c.receive(cmd, events)
@@ -125,7 +127,7 @@ func (c *Client) receive(cmd *exec.Cmd, from io.Reader) {
 			for _, event := range sent.open(c.place.Remote) {
 				c.exporter.Load().hear(event)
 				c.settleOpening(event)
-				c.events <- event
+				c.deliver(event)
 			}
 			continue
 		}
@@ -148,10 +150,21 @@ func (c *Client) inject(event api.Event) {
 	c.delivering.RLock()
 	defer c.delivering.RUnlock()
 	if c.life.Err() == nil {
+		c.deliver(event)
+	}
+}
+
+func (c *Client) deliver(event api.Event) {
+	if event.Type == api.EventWarning && c.open.Err() != nil {
 		select {
-		case c.events <- event:
+		case c.late <- event.Text:
 		case <-c.life.Done():
 		}
+		return
+	}
+	select {
+	case c.events <- event:
+	case <-c.life.Done():
 	}
 }
 
@@ -221,7 +234,12 @@ func (c *Client) Close() {
 	}()
 	kill := time.AfterFunc(lastExport+closePatience, func() { _ = c.process.Kill() })
 	defer kill.Stop()
-	for event := range c.events {
+	for open := true; open; {
+		event := api.Event{Type: api.EventWarning}
+		select {
+		case event.Text = <-c.late:
+		case event, open = <-c.events:
+		}
 		if event.Type == api.EventWarning && c.Unheard != nil {
 			c.Unheard(event.Text)
 		}

@@ -39,6 +39,19 @@ func TestClientSaysHelloFromAnotherGroupAndCloseWaits(t *testing.T) {
 	}
 }
 
+func TestWarningsWhileClosingAreHeardThoughAnotherReadsTheEvents(t *testing.T) {
+	c := fake(t, `cat >/dev/null; for i in $(seq 50); do echo '{"type":"warning","text":"late"}'; done`)
+	heard := 0
+	c.Unheard = func(string) { heard++ }
+	go func() {
+		for range c.Events() {
+		}
+	}()
+	if c.Close(); heard != 50 {
+		t.Errorf("%d of 50 were heard", heard)
+	}
+}
+
 func TestClientSaysHowTheSupervisorEnded(t *testing.T) {
 	for script, want := range map[string]string{
 		`printf '{"type":'; kill -KILL $$`: "ended unexpectedly (signal: killed)",

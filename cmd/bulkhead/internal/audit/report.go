@@ -269,9 +269,14 @@ func (r *reader) result(e trail.Event) {
 	}
 	delete(r.open, "call "+e.Call)
 	// Of calls that count as one, any that worked is what matters.
-	if entry := p.entry(); !decode[api.Result](e).IsError {
+	const unknown = "may or may not have taken effect"
+	switch entry, result := p.entry(), decode[api.Result](e); {
+	case !result.IsError:
 		entry.Outcome = ""
-	} else if entry.Outcome != "" {
+	case entry.Outcome == "":
+	case e.Author == "supervisor" && strings.Contains(result.Text, unknown): // a crash, or a worker's end
+		entry.Outcome = "cut off: it " + unknown
+	default:
 		entry.Outcome = "failed"
 	}
 }

@@ -70,7 +70,7 @@ func (c *console) doctorCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, slices.Concat(show.StoreRows(report.Store), c.serverRows(found), c.chatRows())...)+checks, nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, slices.Concat(show.StoreRows(report.Store), c.serverRows(found), c.chatRows(), c.auditRows())...)+checks, nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/composer"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/cmd/bulkhead/internal/storage"
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/workers/catalog/trail"
@@ -30,6 +31,20 @@ func (c *console) retention() time.Duration {
 		return days(n)
 	}
 	return storage.Old
+}
+
+// auditRows has doctor's line for the collector, if there is one. No request is made to it.
+func (c *console) auditRows() []show.DoctorRow {
+	own, _ := userfile.Read(c.flags.Flags) // a fault has its own line
+	settings := config.Audit(own.Stack())
+	if settings.URL == "" {
+		return nil
+	}
+	text := "events go to " + settings.URL + ", not contacted"
+	if settings.Content {
+		text += "\nwith prompts, answers and tools' output"
+	}
+	return []show.DoctorRow{show.Row("audit", text, false)}
 }
 
 // retain sweeps once an hour at most, for a server opens many sessions.

@@ -12,6 +12,7 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/catalog/trail"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -197,6 +198,11 @@ func (q *queue) running(e api.Event) *call {
 
 func (q *queue) hear(e api.Event) error {
 	switch c := q.running(e); {
+	case e.Error != nil && strings.HasPrefix(e.Error.Message, trail.NotStarted):
+		q.Log.Lines(q.Style.Warning(e.Error.Message))
+		q.refuse(e.Error.Message)
+	case e.Done != nil && e.Done.Stop == wire.StopInterrupted && e.Done.Outcomes == nil: // it was still held back
+		q.refuse("the call was cancelled before it ran")
 	case e.Error != nil:
 		return e.Error
 	case e.Remote != nil:
@@ -214,6 +220,14 @@ func (q *queue) hear(e api.Event) error {
 		return q.finish(*e.Done)
 	}
 	return nil
+}
+
+// refuse answers a batch that never reached the supervisor, which so has given its calls no numbers.
+func (q *queue) refuse(why string) {
+	for _, c := range q.batch {
+		c.answer(wire.Outcome{Text: why, IsError: true})
+	}
+	q.batch = nil
 }
 
 func (q *queue) finish(done api.Done) error {

@@ -45,6 +45,9 @@ func TestTheCollectorGetsWhatWasDoneAndNoContent(t *testing.T) {
 		u.Write("notes", "the file's text")
 		id, stderr := turn(t, u, read("notes"), bash("env; curl -sm 20 -x $HTTP_PROXY --noproxy '' -d x "+collector.URL+"/v1/logs"))
 		events := arrived(t, collector, id)
+		if said := want(t, u, 0, "events go to "+collector.URL, "doctor"); strings.Contains(said, "with prompts") != content {
+			t.Errorf("with %q, doctor says %s", setting, said)
+		}
 		want(t, u, 0, "all signed", "audit", "verify", id, "--head", events[len(events)-1].Head)
 		for _, text := range []string{"the user's prompt", "the model's answer", "the file's text"} {
 			if strings.Contains(collector.Bytes(), text) != content {

@@ -129,3 +129,14 @@ func TestKnownSecretsNeverReachTheModel(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatACrashCutOffIsNotReportedAsFailed(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	id, _ := turn(t, u, bash("echo It may or may not have taken effect.; false"))
+	want(t, u, 0, "failed;", "audit", "report", id)
+	whole := u.Read(ledgerOf(u, id))
+	u.Write(ledgerOf(u, id), whole[:strings.Index(whole, `"kind":"result"`)])
+	harness.Expect(t, u.Task(scripted.Messages, "--resume "+id).Result, 0)
+	want(t, u, 0, "cut off: it may or may not", "audit", "report", id)
+}

@@ -1,9 +1,12 @@
 package managed
 
 import (
+	"bufio"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
@@ -33,4 +36,46 @@ func TestNoTurnStartsUntilTheRequiredCollectorHasAllBeforeIt(t *testing.T) {
 	capped := under(t, "hosts = []")
 	capped.Env = m.Env
 	capped.want(2, "which audit_url names", task(t, harness.Bash("true"))...)
+}
+
+func TestAnOpenSessionOutlastsItsCollectorButNotItsLedger(t *testing.T) {
+	t.Parallel()
+	collector := harness.Collect(t, "")
+	m := under(t, "require_audit_export = true\n[fixed]\naudit_url = '"+collector.URL+"'")
+	m.Write("notes", "the file's text")
+	m.want(0, "", "exec", "--", "true")
+	cmd := m.command("mcp", "serve")
+	requests, err := cmd.StdinPipe()
+	harness.Must(t, err)
+	defer requests.Close()
+	out, err := cmd.StdoutPipe()
+	harness.Must(t, err)
+	m.Launch(cmd)
+	answers, id := bufio.NewReader(out), 0
+	ask := func(method, params, says string) {
+		t.Helper()
+		id++
+		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
+		if got, err := answers.ReadString('\n'); !strings.Contains(got, says) {
+			t.Fatalf("want %q, got %s: %v", says, got, err)
+		}
+	}
+	read := func(says string) { t.Helper(); ask("tools/call", `{"name":"read","arguments":{"path":"notes"}}`, says) }
+	ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`, "result")
+	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+
+	collector.Down.Store(true)
+	read("requires the audit export")
+	collector.Down.Store(false)
+	read("the file's text")
+	own := m.Ledgers()
+
+	m.run("exec", "--", "sh", "-c", "curl -sm 20 -x $HTTP_PROXY --noproxy '' "+collector.URL)
+	if read("the file's text"); !strings.Contains(collector.Bytes(), `"state":"refused"`) {
+		t.Error("a turn started before the collector had another command's ledger")
+	}
+	for _, file := range own {
+		harness.Must(t, os.Remove(file))
+	}
+	read("Start a new session")
 }

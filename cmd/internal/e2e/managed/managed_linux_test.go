@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -38,6 +39,10 @@ func under(t *testing.T, policy string) *machine {
 }
 
 func (m *machine) start(args ...string) *harness.Running {
+	return m.Launch(m.command(args...))
+}
+
+func (m *machine) command(args ...string) *exec.Cmd {
 	cmd := m.Command(args...)
 	if m.input != "" {
 		cmd.Stdin = strings.NewReader(m.input)
@@ -45,7 +50,7 @@ func (m *machine) start(args ...string) *harness.Running {
 	const script = `mount -t overlay overlay -o "lowerdir=$1:/etc" /etc || exit 99; id=$2; shift 2; exec setpriv --reuid=$id --regid=$id --clear-groups "$@"`
 	cmd.Args = append([]string{"sh", "-c", script, "sh", filepath.Dir(filepath.Dir(m.file)), fmt.Sprint(cmd.SysProcAttr.Credential.Uid), cmd.Path}, args...)
 	cmd.Path, cmd.SysProcAttr.Credential, cmd.SysProcAttr.Unshareflags = "/bin/sh", nil, syscall.CLONE_NEWNS
-	return m.Launch(cmd)
+	return cmd
 }
 
 func (m *machine) run(args ...string) harness.Result {
