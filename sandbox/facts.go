@@ -17,6 +17,8 @@ type Facts struct {
 	Gone []string
 	// Scratch is where the session's long output is saved.
 	Scratch string
+	// NoSettings says that the workspace surely has no .bulkhead, and so no settings of its own.
+	NoSettings bool `json:",omitempty"`
 	// Toolchains lists what the shell can build with.
 	Toolchains []Toolchain
 

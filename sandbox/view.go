@@ -67,6 +67,7 @@ func trade(f *Facts, v *terms.View) {
 	swap(&f.Build.Registries, &v.Registries)
 	swap(&f.Can.OwnLoopback, &v.OwnLoopback)
 	swap(&f.Can.Mounts, &v.Mounts)
+	swap(&f.NoSettings, &v.NoSettings)
 	swap(&f.Repos.Notes, &v.Repos.Notes)
 	swap(&f.Repos.Stamps, &v.Repos.Stamps)
 }

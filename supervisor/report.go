@@ -63,8 +63,10 @@ func (s *server) diagnose(ctx context.Context) {
 	}
 	if err = s.setUp(ctx, id, false); err == nil {
 		d.Profile, d.Toolchains, d.Sandbox = s.site.settings.Profile.String(), s.site.facts().Toolchains, new(s.site.facts().Isolation)
-		s.console.warn(slices.Concat(s.site.warnings, s.site.project.Warnings)...)
+		project, unread := s.site.readProject(ctx)
+		s.console.warn(slices.Concat(s.site.warnings, project.Warnings)...)
 		_, err = s.site.pool.Get(ctx, s.site.plan(policy.Agent()))
+		err = cmp.Or(unread, err)
 	}
 	if fault, ok := errors.AsType[*api.Error](err); ok && fault.Usage {
 		d.SettingsProblem = problem(err)

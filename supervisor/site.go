@@ -158,6 +158,8 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 			s.reachRemote(ctx)
 		}
 	}()
+	// encoding/json learns the types while the launcher looks at the machine.
+	go ledger.Marshal([]any{launcher.Reply{}, wire.CallIn{}, wire.CallOut{}, wire.AgentIn{}, wire.AgentOut{}, api.Event{}}) //nolint:errcheck // Nothing is wanted of it.
 	if err := w.choose(ctx); err != nil {
 		return err
 	}
@@ -168,8 +170,11 @@ func (s *server) setUp(ctx context.Context, id ledger.ID, withAgent bool) (err e
 		early = w.plan(policy.Warden())
 	}
 	starting.Go(func() { _, _ = w.pool.Get(ctx, early) }) // its first use tries again, and reports a failure
-	if w.project, err = w.readProject(ctx); err != nil {
-		return err
+	// Without an agent, only the project's settings matter.
+	if withAgent || !w.facts().NoSettings {
+		if w.project, err = w.readProject(ctx); err != nil {
+			return err
+		}
 	}
 	if w.settings, w.trust, w.warnings, err = s.stack.WithProject(w.project.Settings); err != nil {
 		return err

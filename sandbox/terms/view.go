@@ -13,7 +13,7 @@ type View struct {
 	Workspace, OS, UserHome, Scratch, Trees            string
 	Root, Author                                       string
 	AllowRead, AllowWrite, Gone, Documents, Registries []string
-	OwnLoopback, Mounts                                bool
+	OwnLoopback, Mounts, NoSettings                    bool
 	Toolchains, Backends, Rest                         json.RawMessage
 	Repos                                              RepoView
 	// Hidden is what the warden has found. Edition changes with it, and when a hidden file is replaced.

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -35,6 +37,8 @@ const trimAfter = time.Second
 // arguments say so. The worker program calls it before confine.Enter.
 func IfAsked() {
 	if len(os.Args) == 2 && os.Args[1] == launcher.Role {
+		// encoding/json learns the types while the settings are read.
+		go func() { _, _ = json.Marshal([]any{launcher.Request{}, launcher.Reply{}, sandbox.Facts{}}) }()
 		optional := &Optional{}
 		s := Server{HandsOver: true, Choose: func(ctx context.Context, c launcher.Choice) (sandbox.Backend, sandbox.Facts, error) {
 			return chooseHere(ctx, c, optional)
@@ -58,7 +62,12 @@ func chooseHere(ctx context.Context, c launcher.Choice, optional *Optional) (san
 	} else if !slices.Contains(modesHere(), c.Mode) {
 		return nil, sandbox.Facts{}, fmt.Errorf("there is no sandbox mode %q on this system\nUse one of: %s.", c.Mode, strings.Join(modesHere(), ", "))
 	}
-	return local.Choose(ctx, c.Mode, q)
+	backend, facts, err := local.Choose(ctx, c.Mode, q)
+	if err == nil {
+		_, absent := os.Lstat(filepath.Join(facts.Workspace, ".bulkhead"))
+		facts.NoSettings = errors.Is(absent, fs.ErrNotExist)
+	}
+	return backend, facts, err
 }
 
 // modesHere adds the modes of bulkhead-container to those that this program has.
