@@ -77,6 +77,7 @@ func (r Route) transport(proxy *url.URL) *http.Transport {
 		IdleConnTimeout:        90 * time.Second,
 		MaxIdleConnsPerHost:    maxRequests,
 		MaxResponseHeaderBytes: 256 << 10,
+		WriteBufferSize:        64 << 10,
 		DisableCompression:     true,
 	}
 }
