@@ -86,7 +86,7 @@ func circumstances(programs []string) []byte {
 		return nil
 	}
 	hash := sha256.New()
-	fmt.Fprintln(hash, boot, plan.LandlockABI())
+	fmt.Fprintln(hash, string(boot), plan.LandlockABI())
 	for line := range strings.Lines(string(status)) {
 		name, _, _ := strings.Cut(line, ":")
 		if slices.Contains([]string{"Uid", "Gid", "CapEff", "CapBnd", "NoNewPrivs", "Seccomp", "Seccomp_filters"}, name) {

@@ -57,7 +57,7 @@ func TestTheManualHasEveryCommandWithItsFlags(t *testing.T) {
 	}
 	left := commandsOf(root, map[string]*cobra.Command{})
 	for _, row := range manualtest.Table(t, "cli.md", "## Commands") {
-		name := regexp.MustCompile("bulkhead( [a-z]+\\b)*").FindString(row["Command"])
+		name := regexp.MustCompile(`bulkhead( [a-z]+\b)*`).FindString(row["Command"])
 		cmd := left[name]
 		if delete(left, name); strings.HasPrefix(row["Does"], "On Windows,") && runtime.GOOS != "windows" {
 			continue
