@@ -15,6 +15,13 @@ const recentFor = 7 * 24 * time.Hour
 // Resolve names in Resume the workspace's session that Continue or Recent asks for, if there is one.
 // It sets Fault if what is asked for is no conversation of this workspace.
 func (s Store) Resolve(which api.Open, workspace string) (_ api.Open, warnings []string) {
+	if which, warnings = s.find(which, workspace); which.Fault == "" && which.Fork {
+		which.Fault = s.forged(which.Resume)
+	}
+	return which, warnings
+}
+
+func (s Store) find(which api.Open, workspace string) (_ api.Open, warnings []string) {
 	if which.Resume != "" {
 		which.Fault = s.unfit(which.Resume, workspace)
 		return which, nil
@@ -40,6 +47,16 @@ func (s Store) Resolve(which api.Open, workspace string) (_ api.Open, warnings [
 		}
 	}
 	return which, warnings
+}
+
+// forged keeps a fork, which signs its copies afresh, from vouching for records that do not verify. The last may be half written.
+func (s Store) forged(id string) string {
+	if !ledger.Store(s).Has(ledger.ID(id)) {
+		return ""
+	} else if v := s.Verify(id); v.Problem != "" && !v.torn {
+		return fmt.Sprintf("cannot fork session %s: %s", id, v.Problem)
+	}
+	return ""
 }
 
 // unfit passes a session that is missing or damaged, which the supervisor reports.

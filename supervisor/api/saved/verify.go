@@ -53,6 +53,8 @@ type Verification struct {
 	SignedFrom int
 	// Problem names the first bad record. It is empty if the ledger is whole.
 	Problem string
+	// torn says that the bad record is only a last line that is cut short.
+	torn bool
 }
 
 // Verify checks the ledger of a session that List names.
@@ -88,7 +90,8 @@ func (s Store) check(file, id string, against Evidence) Verification {
 		err = c.finish()
 	}
 	if err != nil {
-		c.Problem = err.Error()
+		damage, _ := errors.AsType[*ledger.Damage](err)
+		c.Problem, c.torn = err.Error(), damage != nil && damage.Torn != nil
 	}
 	if c.Session == "" {
 		c.Session = file

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/ed25519"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"bulkhead/supervisor/api"
 )
 
 const sample Store = "testdata/state-v1/sessions"
@@ -26,6 +30,28 @@ func sampleID(t testing.TB) string {
 func TestAStoredKeyVerifiesItsStoredLedger(t *testing.T) {
 	if got := sample.Verify(sampleID(t)); got.Problem != "" || got.SignedFrom != 1 || got.Records < 5 {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestOnlyASessionThatVerifiesIsForked(t *testing.T) {
+	id, state := sampleID(t), t.TempDir()
+	if err := os.CopyFS(state, os.DirFS(filepath.Dir(string(sample)))); err != nil {
+		t.Fatal(err)
+	}
+	store := Store(filepath.Join(state, "sessions"))
+	whole, _ := os.ReadFile(store.Path(id))
+	last := bytes.LastIndexByte(whole[:len(whole)-1], '\n') + 1
+	edited := bytes.Replace(whole[last:bytes.LastIndex(whole, []byte(`,"hash":`))], []byte("ended"), []byte("other"), 1)
+	for ledger, refused := range map[string]bool{
+		string(whole): false, string(whole[:len(whole)-9]): false,
+		fmt.Sprintf("%s%s,\"hash\":\"%x\"}\n", whole[:last], edited, sha256.Sum256(edited)): true,
+	} {
+		if err := os.WriteFile(store.Path(id), []byte(ledger), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if which, _ := store.Resolve(api.Open{Resume: id, Fork: true}, "/project"); strings.Contains(which.Fault, "changed after it was signed") != refused || !refused && which.Fault != "" {
+			t.Errorf("refused is not %t: %q", refused, which.Fault)
+		}
 	}
 }
 
