@@ -34,7 +34,7 @@ func TestExecGivesAnInteractiveShell(t *testing.T) {
 	term.Await("xterm 30 100")
 	term.Press("\x1a")
 	term.Await("Stopped")
-	term.Press("kill -KILL %1; until [ \"$(stty size)\" = '40 120' ]; do sleep 0.05; done; exit 5\r")
+	term.Press("kill -KILL %1; disown -a; until [ \"$(stty size)\" = '40 120' ]; do sleep 0.05; done; exit 5\r")
 	term.Resize(40, 120)
 	term.Ends(5)
 }

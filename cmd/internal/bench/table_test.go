@@ -10,13 +10,13 @@ import (
 func TestTablePrintsAMissAsAMiss(t *testing.T) {
 	var got strings.Builder
 	printTable(&got, rows(), samples{
-		{"shell", ours}:  {30, 10, 2},
+		{"shell", ours}:  {30, 7, 2},
 		{"shell", codex}: {140, 160},
 		{"read", ours}:   {5.1},
 	})
 	const want = `| Median (quartiles) | Bulkhead | Peer | Ratio | Target | Result |
 |---|---|---|---|---|---|
-| Shell call | 10.0 ms (6.0–20.0) | Codex 150 ms (145–155) | 1/15.0 | at most 1/15 | met |
+| Shell call | 7.0 ms (4.5–18.5) | Codex 150 ms (145–155) | 1/21.4 | at most 1/20 | met |
 | File read, against that shell call | 5.1 ms (5.1–5.1) | Codex 150 ms (145–155) | 1/29.4 | at most 1/30 | **MISSED** |
 
 Targets: 1 met, 1 missed.

@@ -31,7 +31,7 @@ func TestAResultOutlastsADropWithinTheGracePeriod(t *testing.T) {
 	l.await("finished")
 	l.host.Restore()
 
-	r := wantExit(t, running.Wait(), 0, "Reconnecting", "The link to "+l.host.Alias+" is back", "Done.")
+	r := wantExit(t, running.Wait(), 0, "Reconnecting", "The link to "+l.host.Alias+" is back", answered)
 	wantNone(t, r.Stderr, "lost", "may or may not")
 	wantResults(t, model, "result-42")
 	results, runs := strings.Count(lastRequest(t, model).Last().Result, "result-42"), l.there("cat count")
@@ -50,7 +50,7 @@ func TestPastTheGracePeriodTheOutcomeIsUnknown(t *testing.T) {
 	l.awaitIdleHost()
 	l.host.Restore()
 
-	wantExit(t, running.Wait(), 0, "grace period of 5s", "may or may not have finished", "Done.")
+	wantExit(t, running.Wait(), 0, "grace period of 5s", "may or may not have finished", answered)
 	wantResults(t, model, "It may or may not have taken effect", "ran")
 	if runs := l.there("cat count"); runs != "ran\n" {
 		t.Errorf("the command left %q", runs)
@@ -66,7 +66,7 @@ func TestAMissingFolderIsNamed(t *testing.T) {
 	wantExit(t, l.shell("true"), 2, message)
 	wantExit(t, l.remote("doctor").Wait(), 1, message)
 	l.host.Run(t, "mkdir "+folder)
-	wantExit(t, l.task(model, "go").Wait(), 0, "Done.")
+	wantExit(t, l.task(model, "go").Wait(), 0, answered)
 }
 
 func TestAHostWithoutBwrap(t *testing.T) {

@@ -132,6 +132,9 @@ func wantResults(t *testing.T, model *scripted.Server, wanted ...string) {
 }
 
 // wantExit checks the status, and that each part is on one of the streams.
+// answered is in the result of a run that harness.OneByOne saw through.
+const answered = "--- stdout\ndone\n"
+
 func wantExit(t *testing.T, r harness.Result, status int, parts ...string) harness.Result {
 	t.Helper()
 	if r.Code != status {

@@ -51,7 +51,7 @@ func TestAModelFixesABugOnAnAirgappedHostThatNeverSeesTheKey(t *testing.T) {
 	harness.Has(t, strings.Join(l.search(inMemory), "\n"), "memory of bash", "memory of bulkhead-worker")
 
 	l.put("go", "")
-	wantExit(t, running.Wait(), 0, "Done.")
+	wantExit(t, running.Wait(), 0, answered)
 	wantResults(t, model, "Successfully installed seven-1.0.0", "9 != 14", "2 + seven.N", "app.py", "\nOK", "Multiply in twice", "went")
 	if got := l.there("git log -1 --format='%an: %s' --name-only; git status --porcelain"); got != "Ada Example: Multiply in twice\n\napp.py\n" {
 		t.Errorf("the host's repository has %q", got)

@@ -52,7 +52,7 @@ func TestTheInterfaceFromAFirstLoginThroughADropToUndo(t *testing.T) {
 	step("", "link to airgapped down", "Reconnecting to airgapped")
 	step("y", "You allowed once")
 	l.host.Restore()
-	step("", "The link to airgapped is back", "Done.", "/undo to take back", "Ask for anything")
+	step("", "The link to airgapped is back", "done", "/undo to take back", "Ask for anything")
 	harness.Has(t, l.there("cat total_on_host.py"), "2 * 7")
 	step("/undo\r", "Went back to before turn 1")
 	harness.Has(t, l.there("cat total_on_host.py"), "2 + 7")
