@@ -34,7 +34,7 @@ func (report info) profile() string {
 	}
 	for _, option := range report.SecurityOptions {
 		if rest, ok := strings.CutPrefix(option, "name=seccomp,profile="); ok {
-			name = rest
+			name = cmp.Or(rest, "unnamed")
 		}
 	}
 	// Podman's is in either place, by distribution. Docker's has had two names.

@@ -1,11 +1,14 @@
 package bounds
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
 	"testing"
+
+	"bulkhead/sandbox"
 )
 
 func folder(t *testing.T, name string, files map[string]string) string {
@@ -60,4 +63,21 @@ func TestDelegateRearrangesOnlyBulkheadsOwnScope(t *testing.T) {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
+}
+
+// No text of /proc/self/cgroup leads outside the mounted hierarchies.
+func FuzzOwnCgroup(f *testing.F) {
+	f.Add("0::/user.slice/app.scope\n")
+	f.Add("3:pids:/a\n2:cpu,memory:/../b\n")
+	self := f.TempDir()
+	const table = "1 1 0:1 / /cg/two rw - cgroup2 none rw\n2 1 0:2 / /cg/one rw - cgroup none rw,pids,memory\n"
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := errors.Join(os.WriteFile(self+"/mountinfo", []byte(table), 0o600), os.WriteFile(self+"/cgroup", []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		p := locate(self)
+		if p != nil && (!sandbox.Within(p.pids, "/cg/one", "/cg/two") || !sandbox.Within(p.memory, "/cg/one", "/cg/two")) || p == nil && text == "0::/user.slice/app.scope\n" {
+			t.Errorf("got %+v", p)
+		}
+	})
 }
