@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/sdk/plain"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding"
@@ -83,7 +85,7 @@ func quote(text string) string {
 func Edit(file string, content []byte, name, literal string) ([]byte, error) {
 	mark, codec := encodingOf(content)
 	text, err := codec.NewDecoder().Bytes(content[len(mark):])
-	if err == nil {
+	if text = []byte(plain.OneCR(string(text))); err == nil {
 		_, err = parseDocument(file, text)
 	}
 	if err != nil {

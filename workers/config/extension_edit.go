@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/sdk/plain"
 )
 
 // ServerTable checks an MCP server's settings, and returns them in their one spelling and as a table of TOML.
@@ -62,7 +63,7 @@ func inline(value any) string {
 func EditTable(file string, content []byte, key, name, table string) (_ []byte, found bool, _ error) {
 	mark, codec := encodingOf(content)
 	text, err := codec.NewDecoder().Bytes(content[len(mark):])
-	if err == nil {
+	if text = []byte(plain.OneCR(string(text))); err == nil {
 		_, err = parseDocument(file, text)
 	}
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 func TestTextIsTheSameHoweverItWasSaved(t *testing.T) {
 	for raw, want := range map[string]string{
-		"": "", "a": "a", "é\nb\n": "é\nb\n", "é\r\nb\n": "é\nb\n", "\ufeffé\r\nb": "é\nb", "\ufeff": "", "50%\r99%": "50%\r99%",
+		"": "", "a": "a", "é\nb\n": "é\nb\n", "é\r\nb\n": "é\nb\n", "\ufeffé\r\nb": "é\nb", "\ufeff": "", "50%\r99%": "50%\r99%", "a\r\r\nb\r\r\r\n": "a\nb\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00": "é\n", "\xfe\xff\x00\xe9\x00\n": "é\n", "\xff\xfe": "", "e\u0301": "e\u0301",
 	} {
 		if got, err := Text([]byte(raw)); got != want || err != nil {

@@ -27,7 +27,7 @@ func (line NotUTF8) Error() string {
 // With an error it still returns the text, odd bytes and all, for a caller to which they do no harm.
 func Text(raw []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	text := strings.ReplaceAll(OneCR(string(decoded)), "\r\n", "\n")
 	if err != nil || strings.Contains(text, "\x00") {
 		return text, ErrNotText
 	}
@@ -52,4 +52,19 @@ func Prose(raw []byte) (text, warning string, _ error) {
 		return "", "", err
 	}
 	return text, "", nil
+}
+
+// OneCR makes CRLF of the CR CR LF that a file has once it has been converted twice.
+func OneCR(text string) string {
+	if !strings.Contains(text, "\r\r\n") {
+		return text
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if start, ends := strings.CutSuffix(line, "\r\n"); ends {
+			line = strings.TrimRight(start, "\r") + "\r\n"
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
