@@ -130,11 +130,6 @@ func credential(name string, layers []Layer, in resolved.Request) resolved.Accou
 func search(layers []Layer) resolved.Account {
 	const none = "no search service is set up\nThe user can set search_url to a SearXNG server, or set search = \"brave\" and export " + braveKey + "."
 	kind, given := Text(layers, "search"), Text(layers, "search_url")
-	endingIn := func(address, path string) string {
-		to, _ := url.Parse(address) // it was checked
-		to.Path, to.RawPath = strings.TrimSuffix(strings.TrimRight(to.Path, "/"), path)+path, ""
-		return to.String()
-	}
 	switch {
 	case kind == "brave":
 		return resolved.Account{Name: kind, URL: endingIn(cmp.Or(given, "https://api.search.brave.com"), "/res/v1/web/search"),
@@ -143,4 +138,11 @@ func search(layers []Layer) resolved.Account {
 		return resolved.Account{Name: "searxng", URL: endingIn(given, "/search"), Header: "Accept", Prefix: "application/json"}
 	}
 	return resolved.Account{Fault: none}
+}
+
+// endingIn adds a path to an address that does not end in it already.
+func endingIn(address, path string) string {
+	to, _ := url.Parse(address) // it was checked
+	to.Path, to.RawPath = strings.TrimSuffix(strings.TrimRight(to.Path, "/"), path)+path, ""
+	return to.String()
 }

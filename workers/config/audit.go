@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
-	"strings"
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/relayed"
@@ -19,10 +17,8 @@ import (
 // Audit says what these layers want done with ledgers.
 func Audit(layers []Layer) trail.Settings {
 	s := trail.Settings{RetentionDays: value[int](layers, "retention_days")}
-	if to, err := BaseURL(Text(layers, "audit_url")); err == nil {
-		const logs = "/v1/logs"
-		to.Path, to.RawPath = strings.TrimSuffix(strings.TrimRight(to.Path, "/"), logs)+logs, ""
-		s.URL, s.Content = to.String(), value[bool](layers, "audit_content")
+	if address := Text(layers, "audit_url"); address != "" {
+		s.URL, s.Content = endingIn(address, "/v1/logs"), value[bool](layers, "audit_content")
 	}
 	return s
 }
@@ -46,7 +42,7 @@ func addAudit(p *Policy, layers []Layer, v *resolved.Values) error {
 		v.Audit = relayed.Pack(s)
 	}
 	if variable != "" {
-		if slices.ContainsFunc(modelKeyVariables(layers, v.Accounts), func(key string) bool { return strings.EqualFold(key, variable) }) {
+		if holdsModelKey(variable, layers, v.Accounts) {
 			return fmt.Errorf("%s: bad audit_key_env: %s holds a model's key\nGive the collector a key of its own, in another variable.", top(layers, "audit_key_env").Origin, variable)
 		}
 		v.Accounts.KeyVariables = append(v.Accounts.KeyVariables, variable)

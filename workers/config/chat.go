@@ -115,7 +115,7 @@ func addChats(own Layers, layers []Layer, in resolved.Request, v *resolved.Value
 		if !set {
 			continue
 		}
-		if slices.ContainsFunc(modelKeyVariables(layers, v.Accounts), func(key string) bool { return strings.EqualFold(key, s.TokenEnv) }) {
+		if holdsModelKey(s.TokenEnv, layers, v.Accounts) {
 			return fmt.Errorf("%s: bad chat: %s: %s holds a model's key, which stays in the supervisor\nPut the bot's token in another variable.", own.File["chat"].Origin, service, s.TokenEnv)
 		}
 		if v.Accounts.KeyVariables = append(v.Accounts.KeyVariables, s.TokenEnv); flags.Chats {

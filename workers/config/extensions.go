@@ -170,12 +170,12 @@ func (e Extension) SignsIn() bool {
 
 // addExtensions follows the accounts, to whose secrets it adds.
 func addExtensions(p *Policy, own Layers, layers []Layer, in resolved.Request, out *resolved.Answer) error {
-	v, modelKeys := &out.Values, modelKeyVariables(layers, out.Values.Accounts)
+	v := &out.Values
 	// One that another has replaced, or that is disabled, still says what is secret.
 	for _, k := range extensionKinds {
 		for _, e := range slices.Concat(k.in(own.File, FromUser), k.in(own.Flags, FromFlags)) {
 			for _, name := range e.Variables() {
-				if slices.ContainsFunc(modelKeys, func(key string) bool { return strings.EqualFold(key, name) }) {
+				if holdsModelKey(name, layers, v.Accounts) {
 					return fmt.Errorf("%s: bad %s: %q: %s holds a model's key, which stays in the supervisor\nGive it a key of its own, in another variable.", e.Origin, k.key, e.Name, name)
 				}
 			}
@@ -211,6 +211,10 @@ func addExtensions(p *Policy, own Layers, layers []Layer, in resolved.Request, o
 		v.Named, _ = json.Marshal(named) // it is only text
 	}
 	return nil
+}
+
+func holdsModelKey(variable string, layers []Layer, known *resolved.Accounts) bool {
+	return slices.ContainsFunc(modelKeyVariables(layers, known), func(key string) bool { return strings.EqualFold(key, variable) })
 }
 
 // modelKeyVariables leaves out those that are keys to other services too, unless a model uses them.

@@ -43,7 +43,7 @@ func TestTheCollectorGetsWhatWasDoneAndNoContent(t *testing.T) {
 	for setting, content := range map[string]bool{"": false, "audit_content = true": true} {
 		u, collector := exporting(t, setting)
 		u.Write("notes", "the file's text")
-		id, stderr := turn(t, u, read("notes"), bash("env; curl -sm 20 -x $HTTP_PROXY --noproxy '' -d x "+collector.URL+"/v1/logs"))
+		id, stderr := turn(t, u, read("notes"), harness.Bash("env; curl -sm 20 -x $HTTP_PROXY --noproxy '' -d x "+collector.URL+"/v1/logs"))
 		events := arrived(t, collector, id)
 		if said := want(t, u, 0, "events go to "+collector.URL, "doctor"); strings.Contains(said, "with prompts") != content {
 			t.Errorf("with %q, doctor says %s", setting, said)
@@ -109,7 +109,7 @@ func TestASessionThatIsRejectedHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	u, collector := exporting(t, "")
 	collector.Rejects.Store(new("echo unwanted"))
-	first, _ := turn(t, u, bash("echo unwanted"))
+	first, _ := turn(t, u, harness.Bash("echo unwanted"))
 	second, stderr := turn(t, u)
 	if arrived(t, collector, second); !strings.Contains(stderr, "session "+first) || strings.Count(stderr, "have not reached") != 1 {
 		t.Errorf("the user was told: %s", stderr)

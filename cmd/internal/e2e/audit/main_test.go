@@ -14,10 +14,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", map[string]string{"command": command})
-}
-
 func read(path string) scripted.Call { return scripted.Use("read", map[string]string{"path": path}) }
 
 func state(u *harness.User, names ...string) string {

@@ -59,7 +59,7 @@ func TestTheReportSaysWhatWasDoneAndWhoApprovedIt(t *testing.T) {
 	fetch := "curl -s --noproxy '' -x $HTTP_PROXY " + site.URL + " >fetched"
 	answered(t, u, harness.Model(t, scripted.Steps(
 		scripted.Do(read("notes"), read("notes"), scripted.Use("edit", map[string]string{"path": "notes", "old_string": "one", "new_string": "two"})),
-		scripted.Do(bash("rm notes"), bash(fetch), bash("false\nRefused\n  \x1b[2J")), scripted.Say("done"))),
+		scripted.Do(harness.Bash("rm notes"), harness.Bash(fetch), harness.Bash("false\nRefused\n  \x1b[2J")), scripted.Say("done"))),
 		api.Answer{Choice: api.Once}, api.Answer{Choice: api.No, By: "token:ci"}, api.Answer{Choice: api.Once, By: "telegram:42"},
 		api.Answer{Choice: api.Once, By: "editor"}, api.Answer{Choice: api.Once})
 
@@ -109,7 +109,7 @@ func TestKnownSecretsNeverReachTheModel(t *testing.T) {
 	u.Write("notes", "notes: "+text)
 	u.Write(".agents/skills/one/SKILL.md", "---\nname: one\ndescription: Described "+strings.TrimSpace(text)+"\n---\nskill: "+text)
 	u.Settings("[hooks.one]\nevent = 'before_turn'\ncommand = 'sed s/notes/hooked/ notes'")
-	model := harness.Model(t, scripted.Steps(scripted.Do(read("notes"), bash("sed s/notes/printed/ notes"),
+	model := harness.Model(t, scripted.Steps(scripted.Do(read("notes"), harness.Bash("sed s/notes/printed/ notes"),
 		scripted.Use("grep", map[string]string{"pattern": "notes"}), scripted.Use("skill", map[string]string{"name": "one"})), scripted.Say("done")))
 	cmd := u.Command(append([]string{"run", "--profile", "write", "--allow-env", ".env", "typed: " + text}, scripted.Messages.Flags(model.URL)...)...)
 	cmd.Stdin = strings.NewReader("piped: " + text)
@@ -133,7 +133,7 @@ func TestKnownSecretsNeverReachTheModel(t *testing.T) {
 func TestACallThatACrashCutOffIsNotReportedAsFailed(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)
-	id, _ := turn(t, u, bash("echo It may or may not have taken effect.; false"))
+	id, _ := turn(t, u, harness.Bash("echo It may or may not have taken effect.; false"))
 	want(t, u, 0, "failed;", "audit", "report", id)
 	whole := u.Read(ledgerOf(u, id))
 	u.Write(ledgerOf(u, id), whole[:strings.Index(whole, `"kind":"result"`)])

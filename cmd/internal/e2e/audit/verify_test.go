@@ -39,7 +39,7 @@ func rechain(lines []string, sign func(start, old string) string) string {
 func TestAForgeryIsFoundThoughItsChainIsWhole(t *testing.T) {
 	t.Parallel()
 	u, reviewer := harness.New(t), harness.New(t)
-	id, _ := turn(t, u, bash("echo one"))
+	id, _ := turn(t, u, harness.Bash("echo one"))
 	whole := u.Read(ledgerOf(u, id))
 	lines := slices.Collect(strings.Lines(whole))
 	call := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, `"kind":"call"`) })
@@ -87,7 +87,7 @@ func TestACopyIsReadAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
 	u, reviewer := harness.New(t), harness.New(t)
 	want(t, reviewer, 0, "PUBLIC KEY", "audit", "key") // which is then older than the session
-	id, _ := turn(t, u, bash("echo one"))
+	id, _ := turn(t, u, harness.Bash("echo one"))
 	key, whole := reviewer.Write("key.pem", want(t, u, 0, "", "audit", "key")), u.Read(ledgerOf(u, id))
 	reviewer.Write("copy.jsonl", "\ufeff"+strings.ReplaceAll(whole, "\n", "\r\n\r\n")+"\n")
 	for _, command := range []string{"verify", "report", "export"} {
@@ -104,7 +104,7 @@ func TestACopyIsReadAsPeopleSaveIt(t *testing.T) {
 func TestACutTailIsFoundWithTheHeadFromTheExport(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)
-	id, _ := turn(t, u, bash("echo one"))
+	id, _ := turn(t, u, harness.Bash("echo one"))
 	lines := slices.Collect(strings.Lines(u.Read(ledgerOf(u, id))))
 	var heads []string
 	for line := range strings.Lines(want(t, u, 0, `"command":"echo one"`, "audit", "export", id)) {

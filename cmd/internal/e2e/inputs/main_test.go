@@ -92,7 +92,3 @@ func edit(path, old, fresh string) scripted.Call {
 }
 
 func skill(name string) scripted.Call { return scripted.Use("skill", catalog.SkillArgs{Name: name}) }
-
-func bash(command string) scripted.Call {
-	return scripted.Use("bash", catalog.BashArgs{Command: command})
-}

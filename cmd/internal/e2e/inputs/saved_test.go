@@ -70,7 +70,7 @@ func TestFilesGiveTheSameResultHoweverTheyWereSaved(t *testing.T) {
 
 			s := p.run(save("Mend\nthe café.\n"), []string{"--env-file", p.Home + "/keys"},
 				read("sub/notes.txt"), scripted.Use("grep", catalog.GrepArgs{Pattern: "café two$"}), scripted.Use("glob", catalog.GlobArgs{Pattern: "**/{a.log,b,notes.txt}"}),
-				skill("résumé"), read(denied), read(hidden), bash("echo forbidden"), bash("echo allowed"), edit("sub/notes.txt", "café two", "café 2"))
+				skill("résumé"), read(denied), read(hidden), harness.Bash("echo forbidden"), harness.Bash("echo allowed"), edit("sub/notes.txt", "café two", "café 2"))
 			seen := norm.NFC.String
 			p.has(seen(s.System), "Use tabs.\nSay café.", "résumé: Sums up.\n", "critic: Finds faults.")
 			p.has(seen(s.Prompts[0]), "Mend\nthe café.")
@@ -101,7 +101,7 @@ func TestWhatCannotBeReadForCertainIsNamed(t *testing.T) {
 	p.script("guard.sh", crlf("#!/bin/sh\nexit 0\n"))
 	p.Write(p.settingsFile(), "[hooks.guard]\nevent = 'before_tool'\ntools = ['bash']\ncommand = './guard.sh'\n")
 	s := p.run(latin1("One,\ntwo,\ncafé"), []string{"--env-file", p.Write(p.Home+"/keys", latin1("# clé\nANTHROPIC_API_KEY="+harness.Key))},
-		read("notes.txt"), edit("notes.txt", "caf\uFFFD two", "caf\uFFFD 2"), read("café.txt"), bash("true"))
+		read("notes.txt"), edit("notes.txt", "caf\uFFFD two", "caf\uFFFD 2"), read("café.txt"), harness.Bash("true"))
 	p.has(s.Stderr, "AGENTS.md: line 2 is not UTF-8", "standard input: line 3 is not UTF-8", "SKILL.md: line 4 is not UTF-8", "UTF-16 with no byte order mark")
 	p.has(s.Calls[2].Result, `another Unicode form: "cafe\u0301.txt"`)
 	p.has(s.Calls[3].Result, "./guard.sh has CRLF line ends")
