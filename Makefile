@@ -23,7 +23,7 @@ SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --no-show-signature --fo
 # What builds a release is a module of its own.
 DIST := cmd/internal/dist
 
-.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube test-dist install uninstall dist vulncheck lint fuzz soak guarantees bench clean
+.PHONY: build remote-workers demo test test-slow test-wine test-podman test-kube test-dist install uninstall dist vulncheck lint fuzz fuzz-due soak guarantees bench clean
 
 # No -trimpath, so that builds and tests share one cache. Go's own stamp is off
 # because it fails in a checkout that belongs to another user.
@@ -123,16 +123,13 @@ lint:
 	cd $(DIST) && $(GOLANGCI_LINT) run ./...
 	$(ACTIONLINT) .github/workflows/*.yml
 
-# Go fuzzes one target at a time.
+# FUZZTIME is each target's processor time. FUZZFLAGS='-jobs 1' leaves the other cores free.
 fuzz:
-	@set -e; for package in $$(go list $(or $(PACKAGES),./...)); do \
-		targets=$$(go test -list '^Fuzz' $$package) || { echo "$$targets"; exit 1; }; \
-		for target in $$(echo "$$targets" | grep '^Fuzz'); do \
-			echo "$$package $$target"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
-		done; \
-	done
-	$(if $(PACKAGES),,go test -C $(DIST) -run '^$$' -fuzz . -fuzztime $(FUZZTIME) ./internal/version)
+	go run ./cmd/internal/fuzz -time $(FUZZTIME) $(FUZZFLAGS) $(PACKAGES)
+
+# Gives each target what it lacks of ten minutes, and writes that down. It can be stopped, and goes on from there.
+fuzz-due:
+	go run ./cmd/internal/fuzz -due -time 10m $(FUZZFLAGS) $(PACKAGES)
 
 # CALLS and SEED set the size and the draw. RACE=1 gives the console and the supervisor the race detector.
 # It needs cgo, with which a worker cannot confine all its threads, and so refuses to start.
