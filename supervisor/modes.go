@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"bulkhead/supervisor/internal/api"
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/rules"
+	"bulkhead/workers/sdk/whole"
 )
 
 // planFile holds the latest plan, beside the ledger.
@@ -69,7 +69,7 @@ func (t *turn) approvePlan(ctx context.Context, c *call) error {
 		return errors.New("exit_plan_mode is for plan mode, and needs the plan")
 	}
 	file := storeIn(t.settings.Dirs).File(t.id, planFile)
-	save := func(plan string) error { return os.WriteFile(file, []byte(t.settings.Vault.Redact(plan)), 0o600) }
+	save := func(plan string) error { return whole.WriteFile(file, []byte(t.settings.Vault.Redact(plan)), 0o600) }
 	if err := save(c.shell.Plan); err != nil {
 		return err
 	}

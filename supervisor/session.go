@@ -17,6 +17,7 @@ import (
 	"bulkhead/supervisor/internal/ledger"
 	"bulkhead/supervisor/internal/pool"
 	"bulkhead/supervisor/internal/settings"
+	"bulkhead/workers/sdk/whole"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -184,7 +185,7 @@ func (s *session) rename(name string) error {
 	}
 	name = s.latest.Vault.Redact(name)
 	err := errors.Join(record(s.home, ledger.User, kindRename, "", promptRecord{Text: name}),
-		os.WriteFile(storeIn(s.latest.Dirs).File(s.home.id, nameFile), []byte(name), 0o600))
+		whole.WriteFile(storeIn(s.latest.Dirs).File(s.home.id, nameFile), []byte(name), 0o600))
 	if err == nil {
 		s.home.console.emit(api.Event{Type: api.EventSession, Session: new(s.describe().SessionInfo)})
 	}

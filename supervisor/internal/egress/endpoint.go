@@ -45,4 +45,4 @@ func (e Endpoint) Warnings() []string {
 type Host = hosts.Host
 
 // These read one.
-var ParseRule, ParseHost, HostOf = hosts.ParseRule, hosts.ParseHost, hosts.HostOf
+var ParseHost, HostOf = hosts.ParseHost, hosts.HostOf

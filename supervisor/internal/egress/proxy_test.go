@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"bulkhead/supervisor/internal/vault"
+	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/trouble"
 	"bulkhead/workers/sdk/wire"
 )
@@ -32,7 +33,7 @@ type listJudge struct {
 
 func judgeOf(rules string) (j listJudge) {
 	for rule := range strings.FieldsSeq(rules) {
-		j.rules = append(j.rules, must(ParseRule(rule)))
+		j.rules = append(j.rules, must(hosts.ParseRule(rule)))
 	}
 	return j
 }

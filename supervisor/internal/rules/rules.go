@@ -5,6 +5,7 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,12 +139,6 @@ func (s *Set) rewrite(without Rule, with ...Rule) error {
 		return err
 	}
 	saved = append(slices.DeleteFunc(saved, func(r Rule) bool { return r == without }), with...)
-	data, err := json.MarshalIndent(file{version, saved}, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return err
-	}
-	return whole.WriteFile(s.path, append(data, '\n'), 0o600)
+	data, _ := json.MarshalIndent(file{version, saved}, "", "  ") // it is only text and a number
+	return cmp.Or(os.MkdirAll(filepath.Dir(s.path), 0o700), whole.WriteFile(s.path, append(data, '\n'), 0o600))
 }

@@ -49,13 +49,30 @@ func TestTheUsersOwnProgramIsUsedWhereSSHWouldUseIt(t *testing.T) {
 	}
 }
 
+func TestTheHelperLiesWhereNoSandboxWrites(t *testing.T) {
+	top, err := os.MkdirTemp("", "") // the test's own folder may be too long for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(top)
+	t.Setenv("XDG_RUNTIME_DIR", "")
+	state := filepath.Join(top, "state")
+	s, err := Listen(state)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s.Close(); filepath.Dir(s.dir) != state {
+		t.Errorf("it is in %s", s.dir)
+	}
+}
+
 func TestAServerIsPrivateAndLeavesNothing(t *testing.T) {
 	tooLong := filepath.Join(t.TempDir(), strings.Repeat("x", 120))
 	if err := os.Mkdir(tooLong, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("XDG_RUNTIME_DIR", tooLong)
-	s, err := Listen()
+	s, err := Listen(tooLong)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,15 +35,17 @@ func UsersOwn(getenv func(string) string, hasTerminal bool) bool {
 // Force has ssh use SSH_ASKPASS, whatever else holds.
 const Force = "SSH_ASKPASS_REQUIRE=force"
 
-// Listen makes a private folder, in the first place that can hold a socket.
-func Listen() (*Server, error) {
+// Listen makes a private folder, in the first place that can hold a socket. The temp folder comes after
+// Bulkhead's state, since ssh runs the link that is put there, and a sandbox may have been granted it.
+func Listen(state string) (*Server, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("cannot take ssh's questions, since this program's own path is unknown: %w", err)
 	}
 	s := &Server{questions: make(chan *Question)}
 	s.life, s.end = context.WithCancel(context.Background())
-	for _, parent := range []string{os.Getenv("XDG_RUNTIME_DIR"), os.TempDir(), "/tmp"} {
+	_ = os.MkdirAll(state, 0o700) // another place may do
+	for _, parent := range []string{os.Getenv("XDG_RUNTIME_DIR"), state, os.TempDir(), "/tmp"} {
 		if !filepath.IsAbs(parent) {
 			continue
 		}

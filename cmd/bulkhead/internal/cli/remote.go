@@ -7,6 +7,7 @@ import (
 
 	"bulkhead/airgap"
 	"bulkhead/cmd/bulkhead/internal/askpass"
+	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/cmd/bulkhead/internal/remote"
 	"bulkhead/cmd/bulkhead/internal/show"
@@ -38,7 +39,8 @@ func (c *console) takeLogins(hasTerminal bool) error {
 		c.logins.env = []string{askpass.Force}
 		return nil
 	}
-	server, err := askpass.Listen()
+	state, _ := desktop.StateDir() // another place may do
+	server, err := askpass.Listen(state)
 	if err == nil {
 		c.logins = logins{env: server.Env(), questions: server.Questions(), stop: server.Close}
 	}
