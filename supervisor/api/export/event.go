@@ -5,7 +5,6 @@ package export
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -64,26 +63,14 @@ var facts = map[string]string{
 	"undone": "changes.total changes.files.path changes.files.action",
 }
 
-// maxReason is how many characters of a decision's reason are kept.
-const maxReason = 300
-
-// quotations are where a reason goes on to quote: a file that an edit did not match, a user's note, a bad argument, or what a hook printed.
-// Each has the words that the reason then ends in.
-var quotations = [][2]string{{"\n", ""}, {", and said:", ""}, {", which did not run:", ""}, {" objects:", " objects"}}
-
 func withoutContent(kind string, body json.RawMessage) json.RawMessage {
 	kept := strings.Fields(facts[kind])
-	var call struct{ Tool, Reason string }
+	var call struct{ Tool, Verdict, Reason string }
 	if kind == "call" && json.Unmarshal(body, &call) == nil && call.Tool == "job_input" { // what is typed into a shell is a command too
 		kept = append(kept, "args")
 	}
 	picked := pick(body, kept)
-	reason := call.Reason
-	for _, q := range quotations {
-		if before, _, quotes := strings.Cut(reason, q[0]); quotes {
-			reason = before + q[1]
-		}
-	}
+	reason := unquoted(call.Verdict, call.Reason)
 	named := kind == "open" || kind == "configure" // a session's name may be made of its first prompt
 	var members map[string]json.RawMessage
 	if reason == "" && !named || json.Unmarshal(picked, &members) != nil {
@@ -92,7 +79,7 @@ func withoutContent(kind string, body json.RawMessage) json.RawMessage {
 	if named {
 		delete(members, "name")
 	} else {
-		members["reason"], _ = ledger.Marshal(fmt.Sprintf("%.*s", maxReason, reason)) // text and valid JSON always encode
+		members["reason"], _ = ledger.Marshal(reason) // text and valid JSON always encode
 	}
 	picked, _ = ledger.Marshal(members)
 	return picked

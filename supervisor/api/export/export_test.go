@@ -20,7 +20,7 @@ func TestAnEventSaysWhatWasDoneAndNothingThatWasSaid(t *testing.T) {
 	for _, c := range [][3]string{
 		{"prompt", `{"text":"SAID","attached":[{"name":"a","text":"SAID","image":"SAID"}]}`, `{"attached":[{"name":"a"}]}`},
 		{"call", `{"tool":"write","args":{"path":"a","content":"SAID"},"change":{"path":"/a","diff":"SAID"},"reason":"no match:\nSAID"}`,
-			`{"args":{"path":"a"},"change":{"path":"/a"},"reason":"no match:","tool":"write"}`},
+			`{"args":{"path":"a"},"change":{"path":"/a"},"reason":"the call could not be prepared","tool":"write"}`},
 		{"call", `{"tool":"bash","args":{"command":"a <b"},"reason":"the user refused this call, and said: SAID"}`, `{"args":{"command":"a <b"},"reason":"the user refused this call","tool":"bash"}`},
 		{"call", `{"tool":"job_input","args":{"text":"rm x"}}`, `{"args":{"text":"rm x"},"tool":"job_input"}`},
 		{"call", `{"tool":"write","reason":"bad arguments for write, which did not run: [SAID] is no string"}`, `{"reason":"bad arguments for write","tool":"write"}`},
@@ -34,6 +34,25 @@ func TestAnEventSaysWhatWasDoneAndNothingThatWasSaid(t *testing.T) {
 	} {
 		if got := withoutContent(c[0], []byte(c[1])); string(got) != c[2] {
 			t.Errorf("%s\ngot  %s\nwant %s", c[1], got, c[2])
+		}
+	}
+}
+
+func TestAReasonKeepsOnlyWhatIsKnownToQuoteNothing(t *testing.T) {
+	for _, c := range [][3]string{
+		{"allow", "the rule bash(go test *) allows it", "the rule bash(go test *) allows it"},
+		{"deny", "refused: the rule edit(*.pem) denies it", "refused: the rule edit(*.pem) denies it"},
+		{"deny", "refused: bash is not among your tools, which a policy limits", "refused: bash is not among your tools, which a policy limits"},
+		{"deny", "refused: it deletes files, which every profile asks about, and nobody is there to approve it. More.", "refused: it deletes files, which every profile asks about, and nobody is there to approve it"},
+		{"deny", "refused: the hook my lint objects: SAID objects, and nobody is there to approve it", "refused: the hook my lint objects"},
+		{"deny", "cannot write .env: the path is hidden\nMore.", "cannot write .env: the path is hidden"},
+		{"deny", `cannot edit a.ipynb: it has "SAID" twice`, unprepared},
+		{"deny", "refused: a later message, which quotes SAID", unprepared},
+		{"deny", "SAID\nthe user refused this call", unprepared},
+		{"", "SAID", unprepared},
+	} {
+		if got := unquoted(c[0], c[1]); got != c[2] {
+			t.Errorf("%q became %q, want %q", c[1], got, c[2])
 		}
 	}
 }

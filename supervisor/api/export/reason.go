@@ -1,0 +1,37 @@
+package export
+
+import (
+	"fmt"
+	"regexp"
+	"sync"
+
+	"bulkhead/policy"
+)
+
+// maxReason is how many characters of a decision's reason are kept.
+const maxReason = 300
+
+// ownWords matches the start of a refusal as far as it is known to hold only the gate's own words, names, paths and rules.
+// The rest may quote a file, a user's note, an argument or a hook. The first form that fits is taken.
+var ownWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:refused: the hook .*? objects` +
+		`|refused: (?:the rule|the role|profile|in plan mode|in chat mode|only the user|a worktree|\S+ is not among your tools).*` +
+		`|refused: .*?, and nobody is there to approve it` +
+		`|refused a connection to .*` +
+		`|cannot (?:read|write) .*?: (?:\.git is protected|the path is protected|the path is hidden|it is outside the paths.*|the rule .* covers it)` +
+		`|the user refused this call|the user interrupted the turn|nobody is there to answer` +
+		`|bad arguments for [^\s,]+|there is no tool named|the call could not be judged)`)
+})
+
+// unprepared stands for any other refusal, so that a new message leaks nothing.
+const unprepared = "the call could not be prepared"
+
+// unquoted is a decision's reason without content. That of an allowed call is a profile, a rule or the user's choice.
+func unquoted(verdict, reason string) string {
+	if verdict != policy.Allow.String() && reason != "" {
+		if reason = ownWords().FindString(reason); reason == "" {
+			return unprepared
+		}
+	}
+	return fmt.Sprintf("%.*s", maxReason, reason)
+}
