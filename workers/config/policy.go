@@ -142,6 +142,14 @@ func launch(s string) (string, error) {
 	return strings.Join(strings.Fields(s), " "), nil
 }
 
+// File is where the policy was read, and empty for a nil one.
+func (p *Policy) File() string {
+	if p == nil {
+		return ""
+	}
+	return p.file
+}
+
 // name is how refusals speak of the policy.
 func (p *Policy) name() string { return "the administrator's policy in " + p.file }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
 	"bulkhead/workers/config/managed"
@@ -38,6 +39,19 @@ func turnedOff(feature config.Feature) error {
 		return usageError(err.Error())
 	}
 	return nil
+}
+
+// policyFile names the policy in force, if there is one.
+func policyFile() string {
+	p, _ := managed.Load() // doctor has a fault from the supervisor
+	return p.File()
+}
+
+func policyRows(file string) []show.DoctorRow {
+	if file == "" {
+		return nil
+	}
+	return []show.DoctorRow{show.Row("policy", file+" is in force, and caps every setting", false)}
 }
 
 func (c *console) policyCheckCommand() *cobra.Command {

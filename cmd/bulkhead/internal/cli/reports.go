@@ -24,8 +24,10 @@ type doctorReport struct {
 	OK      bool   `json:"ok"`
 	Version string `json:"version"`
 	api.Diagnosis
-	Store *relayed.StoreStatus `json:"store,omitempty"`
-	MCP   []servers.Report     `json:"mcp,omitempty"`
+	// PolicyFile is the administrator's, if one is in force.
+	PolicyFile string               `json:"policy_file,omitempty"`
+	Store      *relayed.StoreStatus `json:"store,omitempty"`
+	MCP        []servers.Report     `json:"mcp,omitempty"`
 	// Verified is there with --verify.
 	Verified *sandbox.Verification `json:"verified,omitempty"`
 }
@@ -38,7 +40,7 @@ func (c *console) doctorCommand() *cobra.Command {
 		Long:  "Show what works here, and the fix for what does not. Sandboxes are really started; the model is not contacted.\nExits 1 if a session could not run. A model that is not set up is only a warning.\nWith --verify, live workers try each wall of the chosen sandbox, on files and ports made for that. It exits 1 if one is missing.",
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			report := doctorReport{Version: wire.Build()}
+			report := doctorReport{Version: wire.Build(), PolicyFile: policyFile()}
 			var found []servers.Server
 			switch event, err := c.diagnose(&report.Store, &found); {
 			case errors.Is(err, context.Canceled):
@@ -70,7 +72,7 @@ func (c *console) doctorCommand() *cobra.Command {
 			if asJSON {
 				return c.print(show.JSON(report, "  "))
 			}
-			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, slices.Concat(show.StoreRows(report.Store), c.serverRows(found), c.chatRows(), c.auditRows())...)+checks, nil)
+			return c.print(tty.Style(c.stdout).Diagnosis(report.Diagnosis, report.Version, slices.Concat(policyRows(report.PolicyFile), show.StoreRows(report.Store), c.serverRows(found), c.chatRows(), c.auditRows())...)+checks, nil)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}

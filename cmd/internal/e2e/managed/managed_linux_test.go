@@ -131,7 +131,11 @@ func TestAPolicyCapsSandboxesPathsAndCommands(t *testing.T) {
 	}
 	m.want(2, named+" turns off", "skill", "search")
 	m.want(0, named+" limits", task(t, harness.Bash("true"), "--profile", "write")...)
-	m.want(0, "bwrap", "doctor")
+	m.want(0, "/etc/bulkhead/policy.toml is in force", "doctor")
+	m.want(0, `"policy_file": "/etc/bulkhead/policy.toml"`, "doctor", "--json")
+	if got := m.Run("doctor"); strings.Contains(got.Stdout, "in force") {
+		t.Errorf("with no policy, doctor says:\n%s", got.Stdout)
+	}
 }
 
 func TestNoApprovalGetsPastThePolicysHosts(t *testing.T) {
