@@ -16,7 +16,11 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-const maxEdits = 500
+const (
+	maxEdits = 500
+	// maxReplaced is more than one edit can find in a file, so it stops only those that go over the same text again and again.
+	maxReplaced = 10_000_000
+)
 
 // request is a call to write, edit, multi_edit or notebook_edit.
 type request struct {
@@ -136,7 +140,9 @@ func (c *change) edit(ctx context.Context, edits []catalog.Replacement, encoding
 			return err
 		}
 		c.after, loose, respelled = done.Body, loose || done.Loose, respelled || done.Respelled
-		c.replacements += done.Count
+		if c.replacements += done.Count; c.replacements > maxReplaced {
+			return fmt.Errorf("the first %d edits come to over %d million replacements, which is the limit, so none was made", i+1, maxReplaced/1_000_000)
+		}
 	}
 	if respelled {
 		c.notes = append(c.notes, "The file has its accents in another Unicode form than old_string. The new text was given that form.")

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +106,15 @@ func TestMultiEditIsInOrderAndAllOrNothing(t *testing.T) {
 	b.ok(b.change(MultiEdit(), args), "3 replacements")
 	b.holds("f", "c d\r\nb\n")
 	b.refused(b.change(MultiEdit(), catalog.MultiEditArgs{Path: "f"}), "there are 0 edits")
+}
+
+func TestEditsThatGoOverAFileAgainAndAgainAreStopped(t *testing.T) {
+	b, body := newBench(t), strings.Repeat("a", maxReplaced/10)
+	b.put("f", body)
+	edits := slices.Repeat([]catalog.Replacement{{OldString: "a", NewString: "b", ReplaceAll: true}, {OldString: "b", NewString: "a", ReplaceAll: true}}, maxEdits/2)
+	b.refused(b.change(MultiEdit(), catalog.MultiEditArgs{Path: "f", Edits: edits}), "the first 11 edits come to over 10 million replacements")
+	b.holds("f", body)
+	b.ok(b.change(MultiEdit(), catalog.MultiEditArgs{Path: "f", Edits: edits[:9]}), "9000000 replacements")
 }
 
 func TestWriteMakesFoldersAndPreviewMakesNothing(t *testing.T) {

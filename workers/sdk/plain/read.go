@@ -33,22 +33,27 @@ func Read(from io.Reader, limit int) ([]byte, error) {
 	return content, err
 }
 
-// ReadFile reads a regular file of at most limit bytes. It looks before it opens, because opening a FIFO would wait for ever.
-// Its own errors do not name the file.
-func ReadFile(path string, limit int) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
+// Open opens a regular file. It looks before it opens, because opening a FIFO would wait for ever.
+// Its own error does not name the file.
+func Open(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err != nil {
 		return nil, err
-	case !info.Mode().IsRegular():
+	} else if !info.Mode().IsRegular() {
 		return nil, ErrNotRegular
-	case info.Size() > int64(limit):
-		return nil, TooLarge(limit)
 	}
-	file, err := os.Open(path)
+	return os.Open(path)
+}
+
+// ReadFile reads a regular file of at most limit bytes. Its own errors do not name the file.
+func ReadFile(path string, limit int) ([]byte, error) {
+	file, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > int64(limit) {
+		return nil, TooLarge(limit)
+	}
 	return Read(file, limit)
 }
 

@@ -142,7 +142,7 @@ func nameOf(store, id string) string {
 // summarise reads a ledger as far as its first prompt.
 func summarise(store, id string) Summary {
 	s := Summary{ID: id, Name: nameOf(store, id), empty: true}
-	file, err := os.Open(filepath.Join(store, id, ledgerFile))
+	file, err := plain.Open(filepath.Join(store, id, ledgerFile))
 	if err == nil {
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
