@@ -22,6 +22,8 @@ const (
 	maxItems, maxPages                       = 500, 100
 	maxName, maxDescription, maxInstructions = 64, 4000, 2000
 	instructionsMark                         = "\n\nThe server says of all its tools:\n"
+	// maxOffer is the supervisor's limit. Stopping at it here keeps schemas from growing past what a worker may send.
+	maxOffer = 512 << 10
 )
 
 // catalog is what a server offers, under the names that a model and the user know.
@@ -81,7 +83,7 @@ func (s *server) describe(ctx context.Context, c *connection) (*catalog, error) 
 	if err != nil {
 		return nil, err
 	}
-	return newCatalog(extension.MCP+s.Name+"__", greeting.Instructions, tools, prompts, can.Resources != nil), nil
+	return newCatalog(extension.MCP+s.Name+"__", greeting.Instructions, tools, prompts, can.Resources != nil)
 }
 
 // pages takes a list that the server does not have for an empty one.
@@ -102,16 +104,20 @@ func pages[T any](page func(cursor string) ([]*T, string, error)) (all []*T, _ e
 }
 
 // newCatalog gives the same bytes for the same lists, in whatever order they came.
-func newCatalog(prefix, instructions string, tools []*official.Tool, prompts []*official.Prompt, resources bool) *catalog {
+func newCatalog(prefix, instructions string, tools []*official.Tool, prompts []*official.Prompt, resources bool) (*catalog, error) {
 	c := &catalog{offer: extension.Offer{Version: extension.OfferVersion, Tools: []wire.ToolSpec{}}, tools: map[string]tool{}, prompts: map[string]string{}}
+	size := 0
 	add := func(name, description string, schema json.RawMessage, t tool) {
-		c.tools[prefix+name] = t
+		c.tools[prefix+name], size = t, size+len(description)+len(schema)
 		c.offer.Tools = append(c.offer.Tools, wire.ToolSpec{Name: prefix + name, Description: description, Schema: schema})
 	}
 	taken := names{}
 	for _, t := range inOrder(tools, func(t *official.Tool) string { return t.Name }) {
 		schema, keys := portable(t.InputSchema)
 		add(taken.give(t.Name, maxName-len(prefix)), cmp.Or(visible(cmp.Or(t.Description, t.Title), maxDescription), "(It has no description.)"), schema, tool{name: t.Name, keys: keys})
+		if size > maxOffer {
+			return nil, plain{fmt.Errorf("describes its tools in over %d KiB", maxOffer>>10)}
+		}
 	}
 	if resources {
 		add(taken.give("list_resources", maxName-len(prefix)), "Lists this server's resources, and the templates from which more URIs can be made.",
@@ -133,7 +139,7 @@ func newCatalog(prefix, instructions string, tools []*official.Tool, prompts []*
 		}
 		c.prompts[prompt.Name], c.offer.Prompts = p.Name, append(c.offer.Prompts, prompt)
 	}
-	return c
+	return c, nil
 }
 
 // Spec is another extension's tool as a model would get it from a server. ok is false if an argument would need another name.

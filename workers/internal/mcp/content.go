@@ -36,7 +36,7 @@ func (r *rendering) answer(a *official.CallToolResult) {
 		r.content(content)
 	}
 	// Most servers repeat it as text, in a form of their own.
-	if a.StructuredContent != nil && !slices.ContainsFunc(r.lines, func(text string) bool { return repeats(text, a.StructuredContent) }) {
+	if a.StructuredContent != nil && !repeated(a.StructuredContent, r.lines) {
 		var encoded strings.Builder
 		encoder := json.NewEncoder(&encoded)
 		encoder.SetEscapeHTML(false)
@@ -47,17 +47,18 @@ func (r *rendering) answer(a *official.CallToolResult) {
 	}
 }
 
-// repeats reports whether text is the value, or its only field.
-func repeats(text string, value any) bool {
-	forms := []any{value}
+// repeated reports whether one of the texts is the value, or its only field.
+func repeated(value any, texts []string) bool {
+	forms := []string{canonical(value)}
 	if fields := as[object](value); len(fields) == 1 {
 		for _, only := range fields {
-			forms = append(forms, only)
+			forms = append(forms, canonical(only))
 		}
 	}
-	var decoded any
-	isJSON := json.Unmarshal([]byte(text), &decoded) == nil
-	return slices.ContainsFunc(forms, func(form any) bool { return sameJSON[any](text, form) || isJSON && sameJSON(decoded, form) })
+	return slices.ContainsFunc(texts, func(text string) bool {
+		var decoded any
+		return slices.Contains(forms, canonical(text)) || json.Unmarshal([]byte(text), &decoded) == nil && slices.Contains(forms, canonical(decoded))
+	})
 }
 
 func (r *rendering) content(content official.Content) {

@@ -57,7 +57,7 @@ func (h *channel) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	answer, err := h.next.RoundTrip(r.WithContext(ctx))
 	if err == nil && answer.StatusCode < http.StatusBadRequest {
-		answer.Body = &counted{answer.Body, h.conn, done, strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream")}
+		answer.Body = &counted{ReadCloser: answer.Body, conn: h.conn, done: done, events: strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream")}
 		return answer, nil
 	}
 	defer done()
@@ -110,18 +110,41 @@ type counted struct {
 	conn   *connection
 	done   func()
 	events bool
+	// message counts the bytes of the body, or of its latest event, and begun says that the latest line is not blank.
+	message int
+	begun   bool
 }
 
 func (b *counted) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
-	var lines int
-	if b.events {
-		lines = bytes.Count(into[:n], []byte("\n"))
-	}
-	if flood := b.conn.count(n, lines); flood != nil {
-		return 0, flood
+	if over := b.count(into[:n]); over != nil {
+		b.conn.end(over)
+		return 0, over
 	}
 	return n, err
+}
+
+// count bounds a message too. The SDK bounds only an event, and may not say that it has.
+func (b *counted) count(data []byte) error {
+	if !b.events {
+		if b.message += len(data); b.message > maxMessage {
+			return errTooLarge
+		}
+		return b.conn.count(len(data), 0)
+	}
+	lines := 0
+	for part := range bytes.Lines(data) {
+		if b.message += len(part); b.message > maxMessage {
+			return errTooLarge
+		}
+		if b.begun = b.begun || len(bytes.TrimRight(part, "\r\n")) > 0; part[len(part)-1] == '\n' {
+			if !b.begun {
+				b.message = 0
+			}
+			lines, b.begun = lines+1, false
+		}
+	}
+	return b.conn.count(len(data), lines)
 }
 
 func (b *counted) Close() error {

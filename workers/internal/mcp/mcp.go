@@ -3,7 +3,6 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -215,8 +214,9 @@ func (s *server) ask(ctx context.Context, _ sdk.Call, ask extension.Ask) (extens
 }
 
 // sameJSON compares values by what would be pinned.
-func sameJSON[T any](a, b T) bool {
-	first, _ := json.Marshal(a) // both were decoded from JSON
-	second, _ := json.Marshal(b)
-	return bytes.Equal(first, second)
+func sameJSON[T any](a, b T) bool { return canonical(a) == canonical(b) }
+
+func canonical[T any](value T) string {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	return string(encoded)
 }

@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
 	"image"
 	"image/png"
@@ -31,7 +30,11 @@ func TestNamesAreSafeDistinctAndTheSameInAnyOrder(t *testing.T) {
 			for _, name := range names {
 				tools = append(tools, &official.Tool{Name: name})
 			}
-			return newCatalog(prefix, "", tools, nil, true)
+			c, err := newCatalog(prefix, "", tools, nil, true)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return c
 		}
 		c := build(wanted)
 		if len(c.tools) != len(wanted)+2 || !sameJSON(c.offer, build(rapid.Permutation(wanted).Draw(t, "order")).offer) {
@@ -101,9 +104,7 @@ func FuzzPortable(f *testing.F) {
 func FuzzMessages(f *testing.F) {
 	f.Add("\ufeffhello\r\n{\"jsonrpc\":\"2.0\"}\r\n\n[log]\n{\"jsonrpc\"")
 	f.Fuzz(func(t *testing.T, output string) {
-		c := &connection{}
-		c.life, c.end = context.WithCancelCause(t.Context())
-		c.program = &program{output: tail{conn: c}}
+		c := unconnected(t)
 		passed, _ := io.ReadAll(&messages{conn: c, lines: bufio.NewScanner(strings.NewReader(output))})
 		for line := range bytes.Lines(passed) {
 			if !json.Valid(line) {

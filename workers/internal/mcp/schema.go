@@ -10,7 +10,7 @@ import (
 )
 
 // Past these, a part of a schema allows anything. The server checks its arguments itself.
-const maxSchemaDepth, maxSchemaNodes = 12, 2000
+const maxSchemaDepth, maxSchemaNodes, maxReferred = 12, 2000, 1 << 20
 
 // object is JSON that a server wrote, so any value may be of any type.
 type object = map[string]any
@@ -81,8 +81,9 @@ func either(a, b object) object {
 type rewriter struct {
 	root any
 	// open has the references that are being followed.
-	open  map[string]bool
-	nodes int
+	open map[string]bool
+	// referred counts the bytes that references have led to.
+	nodes, referred int
 }
 
 func (r *rewriter) rewrite(schema any, depth int) object {
@@ -91,9 +92,10 @@ func (r *rewriter) rewrite(schema any, depth int) object {
 	if r.nodes++; depth > maxSchemaDepth || r.nodes > maxSchemaNodes {
 		return out
 	}
-	if ref, ok := in["$ref"].(string); ok && !r.open[ref] {
-		r.open[ref] = true
-		out = r.rewrite(r.follow(ref), depth)
+	if ref, ok := in["$ref"].(string); ok && !r.open[ref] && r.referred <= maxReferred {
+		target := r.follow(ref)
+		r.open[ref], r.referred = true, r.referred+len(canonical(target))
+		out = r.rewrite(target, depth)
 		delete(r.open, ref)
 	}
 	for _, word := range slices.Sorted(maps.Keys(in)) {
