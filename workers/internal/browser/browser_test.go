@@ -128,10 +128,11 @@ func TestOutsideAChangeTheLinesAreAsBefore(t *testing.T) {
 }
 
 func TestAMessageHasALimit(t *testing.T) {
-	p := newPipe()
-	p.read(strings.NewReader(strings.Repeat(" ", maxMessage)+"{}\x00"), func(message) { t.Error("it was taken") })
-	if why := context.Cause(p.life).Error(); !strings.Contains(why, "over 64 MiB") {
-		t.Errorf("got %s", why)
+	p, taken, padding := newPipe(), 0, strings.Repeat(" ", maxMessage-len("{}\x00"))
+	largest, larger := padding+"{}\x00", padding+" {}\x00"
+	p.read(io.MultiReader(strings.NewReader(largest), strings.NewReader(larger)), func(message) { taken++ })
+	if why := context.Cause(p.life).Error(); taken != 1 || !strings.Contains(why, "over 64 MiB") {
+		t.Errorf("%d were taken, and then: %s", taken, why)
 	}
 }
 

@@ -265,6 +265,9 @@ func (p place) after(in payload[json.RawMessage]) step {
 func closed(err error, at *place) error {
 	switch code := websocket.CloseStatus(err); code {
 	case -1:
+		if errors.Is(err, websocket.ErrMessageTooBig) {
+			return fmt.Errorf("the gateway sent an event of over %d MiB", maxBody>>20)
+		}
 		return err
 	case 4004:
 		*at = place{}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -17,8 +18,8 @@ import (
 	"bulkhead/workers/internal/text"
 )
 
-// maxMessage bounds a message with its header. The library bounds only the content, at 4 MiB.
-const maxMessage = 5 << 20
+// maxMessage bounds a message with its header. The library bounds only the content, at maxContent.
+const maxMessage, maxContent = 5 << 20, 4 << 20
 
 // message is any of the protocol's. Its body is decoded only where it is wanted,
 // so that an adapter's own events and fields do no harm.
@@ -73,9 +74,12 @@ func (c *client) read(stream io.Reader, heed func(string, json.RawMessage)) erro
 	for in := bufio.NewReader(bounded); ; {
 		bounded.N = maxMessage
 		content, err := dap.ReadBaseMessage(in)
-		if _, malformed := errors.AsType[*dap.BaseProtocolError](err); malformed || bounded.N == 0 {
-			return errors.New("it sent something that is not a message of at most 4 MiB")
-		} else if err != nil {
+		switch _, malformed := errors.AsType[*dap.BaseProtocolError](err); {
+		case errors.Is(err, dap.ErrHeaderContentTooLong), errors.Is(err, strconv.ErrRange):
+			return fmt.Errorf("it sent a message of over %d MiB", maxContent>>20)
+		case malformed, bounded.N == 0:
+			return errors.New("it sent something that is not a message of the protocol")
+		case err != nil:
 			return errHungUp
 		}
 		var m message

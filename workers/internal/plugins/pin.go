@@ -12,6 +12,8 @@ import (
 	"bulkhead/workers/catalog/extension"
 )
 
+var errTooLarge = fmt.Errorf("its program is over the limit of %d MiB", extension.MaxProgram>>20)
+
 // pin has cmd run a private copy of its program, and checks the copy's hash. Checking the file and then
 // running it by name, as go-plugin's SecureConfig does, would let it be swapped in between.
 func pin(cmd *exec.Cmd, want, name string) (release func(), err error) {
@@ -43,10 +45,12 @@ func fill(own *os.File, path string) error {
 	defer program.Close()
 	if info, err := program.Stat(); err != nil || !info.Mode().IsRegular() {
 		return errors.Join(errors.New("its program is not a regular file"), err)
+	} else if info.Size() > extension.MaxProgram {
+		return errTooLarge
 	}
 	size, err := io.Copy(own, io.LimitReader(program, extension.MaxProgram+1))
-	if size > extension.MaxProgram {
-		return fmt.Errorf("its program is over the limit of %d MiB", extension.MaxProgram>>20)
+	if size > extension.MaxProgram { // it has grown
+		return errTooLarge
 	}
 	return err
 }

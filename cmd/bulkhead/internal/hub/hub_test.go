@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"bulkhead/workers/catalog/hub"
+	"bulkhead/workers/sdk/manualtest"
 )
 
 func must[T any](value T, err error) T {
@@ -82,6 +83,28 @@ func TestATreeKeepsToItsLimits(t *testing.T) {
 			t.Errorf("want %s, got %v", want, err)
 		}
 		must(0, root.Close())
+	}
+}
+
+func TestALockFileKeepsToItsLimit(t *testing.T) {
+	const empty = `{"version": 1}`
+	for size, want := range map[int]string{hub.MaxDocument: "<nil>", hub.MaxDocument + 1: `".bulkhead-lock.json": it is over the limit of 8 MiB`} {
+		root := folderOf(t.TempDir(), map[string]string{lockFile: empty + strings.Repeat(" ", size-len(empty))})
+		if _, err := readLock(root); fmt.Sprint(err) != want {
+			t.Errorf("%d bytes: %v", size, err)
+		}
+		must(0, root.Close())
+	}
+}
+
+// The manual states these, and they are no constants that it could link to.
+func TestTheLimitsOnWhatIsInstalled(t *testing.T) {
+	page := manualtest.Page(t, "limits.md")
+	for _, l := range []hub.Limits{hub.SkillLimits(), hub.PackageLimits()} {
+		volume := strings.Replace(fmt.Sprint(l.Volume>>20, " MiB"), "1024 MiB", "1 GiB", 1)
+		if row := fmt.Sprintf("| %d,%03d entries, %d deep; %d MiB a file, and %s in all |", l.Entries/1000, l.Entries%1000, l.Depth, l.FileBytes>>20, volume); !strings.Contains(page, row) {
+			t.Errorf("docs/limits.md lacks %s", row)
+		}
 	}
 }
 

@@ -95,7 +95,7 @@ func (s *stream) next() ([]byte, error) {
 	case size > maxMessage:
 		return nil, faultError(fmt.Sprintf("it sent a message of over %d MiB", maxMessage>>20))
 	case s.messages.Add(1) > maxMessages || s.traffic.Add(size) > maxTraffic:
-		return nil, faultError("it sent a flood of messages")
+		return nil, faultError(fmt.Sprintf("it sent a flood of messages: over %d, or over %d MiB, in one call", maxMessages, maxTraffic>>20))
 	}
 	s.limited.N = size
 	return io.ReadAll(io.LimitReader(s.in.R, size))
