@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,13 +18,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
-)
-
-const (
-	// maxEntries bounds the files in an archive, and maxManifests the manifests that are looked at.
-	maxEntries, maxManifests = 10_000, 256
-	// maxDocument bounds an index, a manifest or a configuration, each of which is read whole.
-	maxDocument = 8 << 20
 )
 
 // opened is one image whose every blob matches its digest.
@@ -50,7 +44,7 @@ func open(ctx context.Context, file, arch string) (o opened, err error) {
 	case !info.Mode().IsRegular():
 		return o, errors.New("it is not a file")
 	case info.Size() > MaxArchive:
-		return o, fmt.Errorf("it is over %d GiB", MaxArchive>>30)
+		return o, errLarge
 	default:
 		if o.temp, err = os.MkdirTemp("", "bulkhead-image-"); err == nil {
 			o.image, err = fromArchive(ctx, file, o.temp, arch)
@@ -62,8 +56,12 @@ func open(ctx context.Context, file, arch string) (o opened, err error) {
 	config, err := o.image.ConfigFile()
 	if err != nil {
 		return o, damaged(err)
+	} else if len(config.RootFS.DiffIDs) > maxLayers {
+		return o, errLayers
 	} else if config.OS != "linux" || arch != "" && config.Architecture != arch {
 		return o, fmt.Errorf("it is for %.40q, and not for linux/%s", config.OS+"/"+config.Architecture, arch)
+	} else if err := measure(ctx, o.image, MaxArchive); err != nil {
+		return o, damaged(err)
 	} else if err := validate.Image(o.image); err != nil {
 		return o, damaged(err)
 	}
@@ -71,6 +69,9 @@ func open(ctx context.Context, file, arch string) (o opened, err error) {
 }
 
 func damaged(err error) error {
+	if errors.As(err, new(refusal)) {
+		return err
+	}
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	return fmt.Errorf("it is damaged or incomplete: %.300s\nCopy it again.", first)
 }
@@ -87,7 +88,7 @@ func fromArchive(ctx context.Context, file, temp, arch string) (v1.Image, error)
 	if err := os.MkdirAll(filepath.Join(temp, "blobs", "sha256"), 0o700); err != nil {
 		return nil, err
 	}
-	archive, seen, room := tar.NewReader(in), map[string]bool{}, int64(MaxArchive)
+	archive, seen, room := tar.NewReader(in), map[string]fs.FileInfo{}, int64(MaxArchive)
 	for count := 0; ; count++ {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -99,8 +100,10 @@ func fromArchive(ctx context.Context, file, temp, arch string) (v1.Image, error)
 		}
 		name := path.Clean(entry.Name)
 		// A sparse entry can be larger than its archive.
-		if room -= entry.Size; room < 0 || count == maxEntries || strings.HasSuffix(name, ".json") && entry.Size > maxDocument {
-			return nil, fmt.Errorf("it holds over %d files, %d GiB, or a listing over %d MiB", maxEntries, MaxArchive>>30, maxDocument>>20)
+		if room -= entry.Size; room < 0 {
+			return nil, errLarge
+		} else if count == maxEntries {
+			return nil, refuse("it holds over %d files", maxEntries)
 		}
 		if entry.Typeflag == tar.TypeReg && layoutFile.MatchString(name) {
 			if err := errors.Join(ctx.Err(), save(filepath.Join(temp, filepath.FromSlash(name)), archive)); errors.Is(err, io.ErrUnexpectedEOF) {
@@ -109,15 +112,41 @@ func fromArchive(ctx context.Context, file, temp, arch string) (v1.Image, error)
 				return nil, err
 			}
 		}
-		seen[name] = true
+		if seen[name] == nil { // the library takes the first
+			if entry.Typeflag == tar.TypeLink {
+				entry.Typeflag = tar.TypeSymlink // it follows both, and FileInfo shows only this one as a link
+			}
+			seen[name] = entry.FileInfo()
+		}
 	}
 	switch {
-	case seen["index.json"]:
+	case seen["index.json"] != nil:
 		return fromLayout(temp, arch)
-	case seen["manifest.json"]:
-		return tarball.ImageFromPath(file, nil)
+	case seen["manifest.json"] != nil:
+		return fromDocker(file, seen)
 	}
 	return nil, errors.New("it holds no image\nMake one with `docker save`, `podman save` or `ctr images export`.")
+}
+
+// fromDocker reads Docker's older form, whose entries have been seen.
+func fromDocker(file string, seen map[string]fs.FileInfo) (v1.Image, error) {
+	if err := checkDocument("manifest.json", seen["manifest.json"]); err != nil {
+		return nil, err
+	}
+	listing, err := tarball.LoadManifest(func() (io.ReadCloser, error) { return os.Open(file) })
+	if err != nil {
+		return nil, damaged(err)
+	}
+	for _, image := range listing {
+		if config := seen[path.Clean(image.Config)]; config == nil {
+			return nil, damaged(fmt.Errorf("%q is missing", image.Config))
+		} else if err := checkDocument(image.Config, config); err != nil {
+			return nil, err
+		} else if len(image.Layers) > maxLayers {
+			return nil, errLayers
+		}
+	}
+	return tarball.ImageFromPath(file, nil)
 }
 
 func save(file string, from io.Reader) error {
@@ -130,6 +159,11 @@ func save(file string, from io.Reader) error {
 }
 
 func fromLayout(dir, arch string) (v1.Image, error) {
+	if info, err := os.Stat(filepath.Join(dir, "index.json")); err == nil {
+		if err := checkDocument("index.json", info); err != nil {
+			return nil, err
+		}
+	}
 	index, err := layout.ImageIndexFromPath(dir)
 	if err != nil {
 		return nil, errors.New("it has no index.json, so it is not an OCI layout")
@@ -164,7 +198,7 @@ func (s *search) in(index v1.ImageIndex) error {
 			continue
 		}
 		if s.seen = append(s.seen, entry.Digest); len(s.seen) > maxManifests {
-			return fmt.Errorf("it lists over %d manifests", maxManifests)
+			return refuse("it lists over %d manifests", maxManifests)
 		}
 		if err := s.check(entry.Digest); err != nil {
 			return err
@@ -194,6 +228,8 @@ func (s *search) take(index v1.ImageIndex, digest v1.Hash) error {
 	manifest, err := image.Manifest()
 	if err != nil {
 		return err
+	} else if len(manifest.Layers) > maxLayers {
+		return errLayers
 	}
 	s.found = append(s.found, image)
 	return s.check(manifest.Config.Digest)
@@ -201,6 +237,11 @@ func (s *search) take(index v1.ImageIndex, digest v1.Hash) error {
 
 // check holds a document to its size and its digest, before the library reads it whole.
 func (s *search) check(digest v1.Hash) error {
+	if info, err := os.Stat(filepath.Join(s.dir, blobPath(digest))); err == nil {
+		if err := checkDocument(digest.String(), info); err != nil {
+			return err
+		}
+	}
 	file, err := layout.Path(s.dir).Blob(digest)
 	if err != nil {
 		return fmt.Errorf("%s is missing", digest)
@@ -208,7 +249,7 @@ func (s *search) check(digest v1.Hash) error {
 	defer file.Close()
 	sum, _, err := v1.SHA256(io.LimitReader(file, maxDocument))
 	if err == nil && sum != digest {
-		err = fmt.Errorf("%s does not match its digest, or is over %d MiB", digest, maxDocument>>20)
+		err = fmt.Errorf("%s does not match its digest", digest)
 	}
 	return err
 }
