@@ -60,6 +60,7 @@ type agent struct {
 	Options
 	life   context.Context
 	stream *stream
+	pacer  pacer
 	editor *proto.AgentSideConnection
 	// offers is what the editor said that it can do.
 	offers atomic.Pointer[proto.ClientCapabilities]
@@ -81,9 +82,10 @@ func Serve(ctx context.Context, o Options) error {
 	a := &agent{Options: o, life: life, stream: newStream(o.Out, end), sessions: map[proto.SessionId]*session{}}
 	a.offers.Store(&proto.ClientCapabilities{})
 	messages, pass := io.Pipe()
+	a.pacer = pacer{pass, make(chan struct{}, maxQueued)}
 	a.editor = proto.NewAgentSideConnection(a, a.stream, messages)
 	a.editor.SetLogger(slog.New(slog.DiscardHandler)) // it would log whole messages
-	go func() { pass.CloseWithError(a.stream.screen(o.In, pass)) }()
+	go func() { pass.CloseWithError(a.stream.screen(o.In, a.pacer)) }()
 	go a.refuseLogins()
 	select {
 	case <-a.editor.Done():
@@ -161,8 +163,11 @@ func (a *agent) Logout(context.Context, proto.LogoutRequest) (proto.LogoutRespon
 	return proto.LogoutResponse{}, proto.NewMethodNotFound(proto.AgentMethodLogout)
 }
 
-// Cancel has nothing left to do: the SDK has ended the context of the session's prompt.
-func (a *agent) Cancel(context.Context, proto.CancelNotification) error { return nil }
+// Cancel has only to be counted: the SDK has ended the context of the session's prompt.
+func (a *agent) Cancel(context.Context, proto.CancelNotification) error {
+	a.pacer.taken()
+	return nil
+}
 
 func fault(code int, format string, args ...any) error {
 	return proto.NewRequestError(code, fmt.Sprintf(format, args...), nil)

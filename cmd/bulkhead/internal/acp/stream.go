@@ -18,6 +18,8 @@ import (
 const (
 	// maxMessage is just within what the SDK reads. At a longer line it would drop the connection, and every session with it.
 	maxMessage = 10<<20 - 2
+	// maxOwed is how many requests may have no answer yet. The SDK would keep any number.
+	maxOwed = 1024
 	// lastWords is how long answers that are on their way may take once the editor's messages have ended.
 	lastWords = time.Second
 )
@@ -84,16 +86,23 @@ func (s *stream) screen(from io.Reader, to io.Writer) error {
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
 		line, long, err := readLine(lines)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		read, unreadable := envelopeOf(line)
+		asks := read.ID != nil && read.Method != ""
 		switch head := headOf(line); {
 		case long:
 			s.refuse(head.id, codeRequest, fmt.Sprintf("the message is over the limit of %d MiB", maxMessage>>20+1))
+			for errors.Is(err, bufio.ErrBufferFull) {
+				_, err = lines.ReadSlice('\n')
+			}
 		case len(line) == 0:
-		case !json.Valid(line):
+		case errors.As(unreadable, new(*json.SyntaxError)):
 			s.refuse(nil, codeParse, "the message is not JSON")
-		case head.method == "" && (head.id == nil || !head.answers):
+		case unreadable != nil, head.method == "" && (head.id == nil || !head.answers):
 			s.refuse(head.id, codeRequest, "the message is no request, notification or response")
+		case asks && s.owed.Load() >= maxOwed:
+			s.refuse(head.id, codeRequest, fmt.Sprintf("%d requests have no answer yet, which is the limit", maxOwed))
 		default:
-			if head.id != nil && head.method != "" {
+			if asks {
 				s.owed.Add(1)
 			}
 			if _, err := to.Write(append(line, '\n')); err != nil {
@@ -106,14 +115,14 @@ func (s *stream) screen(from io.Reader, to io.Writer) error {
 	}
 }
 
-// readLine keeps only the start of a line that is too long.
+// readLine stops within a line that is too long, which may have no end.
 func readLine(from *bufio.Reader) (line []byte, long bool, err error) {
 	for {
 		part, err := from.ReadSlice('\n')
-		if long = long || len(line)+len(part) > maxMessage; !long {
+		if long = len(line)+len(part) > maxMessage; !long {
 			line = append(line, part...)
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
+		if long || !errors.Is(err, bufio.ErrBufferFull) {
 			return line, long, err
 		}
 	}
@@ -127,6 +136,20 @@ func (s *stream) refuse(id json.RawMessage, code int, why string) {
 	}{"2.0", id, proto.RequestError{Code: code, Message: why}})
 	s.owed.Add(1)
 	_, _ = s.Write(append(message, '\n')) // Write reports it
+}
+
+// envelope is a message as the SDK reads it.
+type envelope struct {
+	Version string              `json:"jsonrpc"`
+	ID      *json.RawMessage    `json:"id"`
+	Method  string              `json:"method"`
+	Params  json.RawMessage     `json:"params"`
+	Error   *proto.RequestError `json:"error"`
+}
+
+func envelopeOf(message []byte) (e envelope, err error) {
+	err = json.Unmarshal(message, &e)
+	return e, err
 }
 
 // head is what says which kind a message is.
