@@ -30,6 +30,8 @@ const (
 	maxMessage   = 16 << 20
 	// Progress is told this often at most, and at least once in each heartbeat.
 	progressEvery, heartbeat = 200 * time.Millisecond, 10 * time.Second
+	// lastWords is how long answers that are on their way may take once the server is to end.
+	lastWords = time.Second
 )
 
 // Supervisor is the part of a client.Client that is needed here. Its bare session is open.
@@ -88,7 +90,7 @@ func Serve(ctx context.Context, supervisor Supervisor, session api.SessionInfo, 
 			return next(ctx, method, request)
 		}
 	})
-	err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(o.In), Writer: discreet{o.Out}, MaxLineLength: maxMessage})
+	err := s.run(ctx, counting{&mcp.IOTransport{Reader: io.NopCloser(o.In), Writer: discreet{o.Out}, MaxLineLength: maxMessage}, end})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -96,6 +98,22 @@ func Serve(ctx context.Context, supervisor Supervisor, session api.SessionInfo, 
 		return nil
 	}
 	return fmt.Errorf("cannot go on with the other agent: %w\nEach message must be JSON, of at most %d MiB.", err, maxMessage>>20)
+}
+
+// run is Run, which would wait for ever on an agent that does not read.
+func (s *server) run(ctx context.Context, transport mcp.Transport) error {
+	ended := make(chan error, 1)
+	go func() { ended <- s.Run(ctx, transport) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case <-ended:
+	case <-time.After(lastWords):
+	}
+	return ctx.Err()
 }
 
 func instructions(session api.SessionInfo) string {
