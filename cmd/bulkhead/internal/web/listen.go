@@ -2,7 +2,9 @@ package web
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
@@ -12,7 +14,11 @@ import (
 	"golang.org/x/net/netutil"
 
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/sdk/plain"
 )
+
+// maxPEM bounds the file of a certificate, and that of its key.
+const maxPEM = 1 << 20
 
 // Address says where to listen, and how.
 type Address struct {
@@ -59,7 +65,7 @@ func (a Address) listen(bind func(network, address string) (net.Listener, error)
 	if (a.Cert == "") != (a.Key == "") {
 		return nil, usage("--tls-cert and --tls-key go together")
 	} else if a.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(a.Cert, a.Key)
+		pair, err := a.keyPair()
 		if err != nil {
 			return nil, usage("cannot use --tls-cert and --tls-key: %v", err)
 		}
@@ -76,6 +82,18 @@ func (a Address) listen(bind func(network, address string) (net.Listener, error)
 	}
 	l.Listener, l.URL = netutil.LimitListener(bound, maxConnections), scheme+"://"+bound.Addr().String()
 	return l, nil
+}
+
+func (a Address) keyPair() (_ tls.Certificate, err error) {
+	var contents [2][]byte
+	for i, path := range []string{a.Cert, a.Key} {
+		if contents[i], err = plain.ReadFile(path, maxPEM); errors.As(err, new(*fs.PathError)) {
+			return tls.Certificate{}, err
+		} else if err != nil {
+			return tls.Certificate{}, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return tls.X509KeyPair(contents[0], contents[1])
 }
 
 // plainName is a host with no port, brackets, capitals or final dot.
