@@ -95,14 +95,6 @@ func TestTheManualHasEverySettingAsItIs(t *testing.T) {
 			t.Errorf("%s: for a project it is %q, not %q", name, want, row["Project"])
 		}
 
-		variable := variableOf(name)
-		if row["Type"] == "table" {
-			variable = ""
-		}
-		if row.Literal("Variable") != variable {
-			t.Errorf("%s: its variable is %q, not %s", name, variable, row["Variable"])
-		}
-
 		want := cmp.Or(shown(Defaults()[name]), implied[name])
 		if row["Type"] == "boolean" && name != "echo_reasoning" { // which goes by the provider
 			want = cmp.Or(want, "false")
@@ -110,6 +102,18 @@ func TestTheManualHasEverySettingAsItIs(t *testing.T) {
 		ofBackend := strings.HasPrefix(name, "kube_") || strings.HasPrefix(name, "containerd_")
 		if row.Literal("Default") != want && !ofBackend {
 			t.Errorf("%s: its default is %q, not %s", name, want, row["Default"])
+		}
+	}
+}
+
+func TestTheManualsRuleNamesEachVariable(t *testing.T) {
+	rule := regexp.MustCompile("`(\\w+)` and the key in capitals").FindStringSubmatch(manualtest.Page(t, "settings.md"))
+	if rule == nil {
+		t.Fatal("docs/settings.md does not give the rule")
+	}
+	for name := range keys {
+		if want := rule[1] + strings.ToUpper(name); !slices.Contains(Variables(), want) {
+			t.Errorf("docs/settings.md promises %s, which is not read", want)
 		}
 	}
 }
