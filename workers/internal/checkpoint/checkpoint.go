@@ -1,6 +1,11 @@
 // Package checkpoint saves and restores the workspace, as docs/undo.md describes.
 // It trusts the supervisor and its own data folder. It trusts nothing in the
 // workspace, where it follows no link and never writes to a .git.
+//
+// It reads only files whose size, inode or times have changed, or whose times were
+// too recent to trust, and looks once more when a turn ends. It borrows none of git's
+// objects: line-end conversion and filters make them differ from the files, and
+// git gc may drop them.
 package checkpoint
 
 import (

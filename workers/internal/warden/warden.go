@@ -2,6 +2,12 @@
 // commands from leaving anything for the user's own git to run. It trusts the
 // supervisor and its own data folder. It trusts nothing in the workspace, which
 // may change at any moment, and it runs no program.
+//
+// It scans once, beside the first model request, and then follows inotify, with one
+// watch for each folder. A read asks it nothing unless it has announced a change.
+// Around a command the shell asks it through package bell. When events are lost it
+// scans again. When watches run out, on network and FUSE file systems, for `bulkhead
+// exec` and on other systems, it checks each folder's times instead.
 package warden
 
 import (
