@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,6 +49,15 @@ func (c Cap) Check(path string, write bool) error {
 	return fmt.Errorf("%s does not allow %s %s", c.Name, act, path)
 }
 
+// Admits returns an error for a sandbox that is too weak.
+func (c Cap) Admits(walls Isolation) error {
+	if ranks := []Strength{None, Reduced, Full}; slices.Index(ranks, walls.Strength) < slices.Index(ranks, c.Weakest) {
+		return fmt.Errorf("%s needs a sandbox of %s strength, and that of %s is %s\n%s", c.Name, c.Weakest, walls.Backend, walls.Strength,
+			strings.TrimSpace(walls.Fix+" `bulkhead doctor` shows what works here."))
+	}
+	return nil
+}
+
 func (c Cap) checkAll(read, write []string) error {
 	for i, path := range slices.Concat(read, write) {
 		if err := c.Check(path, i >= len(read)); err != nil {
@@ -64,17 +75,15 @@ func HoldToCap(q Query, f *Facts) error {
 	} else if err := json.Unmarshal([]byte(q.Options[CapOption]), &c); err != nil {
 		return err
 	}
-	ranks := []Strength{None, Reduced, Full}
-	if walls := f.Isolation; slices.Index(ranks, walls.Strength) < slices.Index(ranks, c.Weakest) {
-		return fmt.Errorf("%s needs a sandbox of %s strength, and that of %s is %s\n%s", c.Name, c.Weakest, walls.Backend, walls.Strength,
-			strings.TrimSpace(walls.Fix+" `bulkhead doctor` shows what works here."))
+	if err := c.Admits(f.Isolation); err != nil {
+		return err
 	}
 	for worker, named := range f.Apart.Named {
 		if err := c.checkAll(named.Read, named.Write); err != nil {
 			f.Apart.Named[worker] = NamedFacts{Fault: err.Error()}
 		}
 	}
-	if q.Bare {
+	if q.Bare || standsIn(q) {
 		return nil
 	}
 	workspace := f.Workspace
@@ -82,9 +91,26 @@ func HoldToCap(q Query, f *Facts) error {
 		workspace = f.Origin // the worktree itself is Bulkhead's
 	}
 	if err := c.Check(workspace, true); err != nil {
-		return fmt.Errorf("%w\nThe workspace must be in one of: %s.", err, strings.Join(append(c.Write, c.Read...), ", "))
+		roots := c.Write
+		if roots == nil {
+			roots = c.Read
+		}
+		return fmt.Errorf("%w\nIt allows a workspace in: %s.", err, cmp.Or(strings.Join(roots, ", "), "no folder"))
 	} else if err := c.checkAll(slices.Concat(f.AllowRead, f.Documents), f.AllowWrite); err != nil {
-		return fmt.Errorf("%w\nIf a flag, a setting or an approval saved in the project's approvals.json names it, take it out.", err)
+		return fmt.Errorf("%w\nIf a flag, a setting or an approval saved in %s names it, take it out.", err, filepath.Join(filepath.Dir(q.DataDir), "approvals.json"))
 	}
 	return nil
+}
+
+// standsIn reports whether the workspace is one of the empty folders that a console keeps beside
+// its cache and its state, for work that needs no workspace. Nothing of the user's is in one.
+func standsIn(q Query) bool {
+	for _, folder := range []string{q.CacheDir + "-empty", filepath.Dir(q.StoreDir) + "-chat"} {
+		above, err := filepath.EvalSymlinks(filepath.Dir(folder))
+		if err == nil && q.Workspace == filepath.Join(above, filepath.Base(folder)) {
+			entries, err := os.ReadDir(q.Workspace)
+			return err == nil && len(entries) == 0 && q.Worktree == ""
+		}
+	}
+	return false
 }

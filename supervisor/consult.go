@@ -34,7 +34,7 @@ func (s *server) consult(ctx context.Context, c api.Consult) error {
 		case foreign:
 			data, err = (&actor{session: n, site: w}).askExtension(ctx, e, c.Args)
 		case c.Service == "extensions":
-			data, err = ledger.Marshal(w.pinFiles())
+			data, err = ledger.Marshal(w.settings.PinFiles)
 		case c.Service == "tools" && n != nil:
 			w.greeted()
 			data, err = ledger.Marshal((&actor{session: n, site: w, role: n.main.role}).tools())

@@ -47,27 +47,13 @@ func (w *site) rowOf(tool string) (policy.Row, bool) {
 	return policy.Tool(tool)
 }
 
-// pinFile holds the wire.Offer that an extension first made, or that the user has trusted since.
-func (w *site) pinFile(e resolved.Extension) string {
-	return filepath.Join(w.settings.Dirs.State, "extensions", e.Pin+".json")
-}
-
-// pinFiles has those files by worker, for a console to read.
-func (w *site) pinFiles() map[string]string {
-	files := map[string]string{}
-	for _, e := range w.settings.Extensions {
-		files[e.Row.Worker] = w.pinFile(e)
-	}
-	return files
-}
-
 // pinned lists an extension's tools as the model may know them. It is nil before its first offer.
 func (w *site) pinned(e resolved.Extension) []spec.Tool {
 	if tools, ok := w.offers.Load(e.Pin); ok {
 		return tools.([]spec.Tool)
 	}
 	var offer wire.Offer
-	if content, err := os.ReadFile(w.pinFile(e)); err != nil || json.Unmarshal(content, &offer) != nil {
+	if content, err := os.ReadFile(e.Pin); err != nil || json.Unmarshal(content, &offer) != nil {
 		return nil
 	}
 	tools := []spec.Tool{}
@@ -151,7 +137,7 @@ func (w *site) introduce(ctx context.Context, e resolved.Extension, worker *pool
 	once, _ := w.introduced.LoadOrStore(worker, sync.OnceValue(func() error {
 		offer, err := serviceOn[json.RawMessage](ctx, w, worker, w.plan(e.Row).Scope, wire.ToolStart, wire.Start{Setup: e.Setup, Secrets: w.settings.SecretsOf(e)})
 		if err == nil {
-			err = w.pin(e, w.settings.Vault.RedactJSON(offer))
+			err = pin(e, w.settings.Vault.RedactJSON(offer))
 		}
 		if err != nil {
 			worker.Kill(err)
@@ -162,15 +148,14 @@ func (w *site) introduce(ctx context.Context, e resolved.Extension, worker *pool
 }
 
 // pin keeps a first offer. One that differs from it is set aside for the user, and never reaches a model.
-func (w *site) pin(e resolved.Extension, offer []byte) error {
-	file := w.pinFile(e)
-	switch old, err := os.ReadFile(file); {
+func pin(e resolved.Extension, offer []byte) error {
+	switch old, err := os.ReadFile(e.Pin); {
 	case len(offer) > maxOffer:
 		return fmt.Errorf("it describes its tools in over %d KiB", maxOffer>>10)
 	case os.IsNotExist(err):
-		return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), whole.WriteFile(file, offer, 0o600))
+		return cmp.Or(os.MkdirAll(filepath.Dir(e.Pin), 0o700), whole.WriteFile(e.Pin, offer, 0o600))
 	case err != nil || bytes.Equal(old, offer):
 		return err
 	}
-	return cmp.Or(whole.WriteFile(file+".new", offer, 0o600), fmt.Errorf("what %s offers has changed since it was trusted, so it is not used\nThe user can see the change, and accept it, with `%s`.", e.Row.Worker, e.Trust))
+	return cmp.Or(whole.WriteFile(e.Pin+".new", offer, 0o600), fmt.Errorf("what %s offers has changed since it was trusted, so it is not used\nThe user can see the change, and accept it, with `%s`.", e.Row.Worker, e.Trust))
 }

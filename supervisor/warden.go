@@ -78,7 +78,7 @@ func (w *site) look(ctx context.Context, v *visit, look wire.Look) error {
 	}
 	look.Show = slices.Clone(w.settings.Show)
 	for _, rule := range w.rules.All() {
-		if rule.Show != "" {
+		if rule.Show != "" && w.settings.Managed.Hidden == "" {
 			look.Show = append(look.Show, rule.Show)
 		}
 	}

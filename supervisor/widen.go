@@ -73,6 +73,8 @@ func (t *turn) accessFor(ctx context.Context, asked spec.Args) (access api.Acces
 		word = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 	}
 	switch {
+	case t.isHidden(path) && t.settings.Managed.Hidden != "":
+		return access, "", errors.New(t.settings.Managed.Hidden)
 	case t.isHidden(path):
 		return api.Access{Show: path}, "--allow-env " + word, nil
 	case terms.Within(path, facts.Workspace):

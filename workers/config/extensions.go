@@ -186,11 +186,12 @@ func addExtensions(p *Policy, own Layers, layers []Layer, in resolved.Request, o
 	all, warnings := Extensions(own, out.InForce)
 	out.Warnings = append(out.Warnings, warnings...)
 	named := map[string]sandbox.Reach{}
+	v.PinFiles = map[string]string{}
 	for _, e := range all {
 		if e.Disabled {
 			continue
-		} else if why := p.bars(e); why != "" {
-			v.Notes = append(v.Notes, fmt.Sprintf("%s: %s %s", e.Origin, p.name(), why))
+		} else if why := p.Bars(e); why != "" {
+			v.Notes = append(v.Notes, e.Origin+": "+why)
 			continue
 		}
 		if !in.Remote || e.StaysHere() {
@@ -199,7 +200,8 @@ func addExtensions(p *Policy, own Layers, layers []Layer, in resolved.Request, o
 				v.Written = append(v.Written, fromWorkspace(in, path))
 			}
 		}
-		v.Extensions = append(v.Extensions, e.resolve(in))
+		started := e.resolve(in)
+		v.Extensions, v.PinFiles[e.Worker] = append(v.Extensions, started), started.Pin
 		if e.Command != nil {
 			named[e.Worker] = sandbox.Reach{Read: e.Read, Write: e.Write, Program: e.Command[0], Script: extension.Script(e.Command), Here: e.StaysHere()}
 		}
@@ -260,7 +262,7 @@ func atHome(words []string, home string) []string {
 func (e Extension) resolve(in resolved.Request) resolved.Extension {
 	out := resolved.Extension{
 		Row:     policy.Row{Worker: e.Worker, Effects: grantOf(e.Settings), Extras: policy.Named},
-		Effects: e.Judged(), Hosts: e.Hosts, Secrets: e.Secrets, Pin: e.pin(in), Trust: fmt.Sprintf(e.kind.trust, e.Name),
+		Effects: e.Judged(), Hosts: e.Hosts, Secrets: e.Secrets, Pin: filepath.Join(in.State, "extensions", e.pin(in)+".json"), Trust: fmt.Sprintf(e.kind.trust, e.Name),
 	}
 	if e.Command != nil {
 		out.Row.Extras |= policy.Apart

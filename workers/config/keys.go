@@ -54,6 +54,7 @@ var keys = map[string]parser{
 	"search":         choice("searxng", "brave"),
 	"search_url":     text(baseURL),
 	"proxy":          text(verbatim),
+	"no_proxy":       text(verbatim),
 
 	"ssh_config":           path,
 	"remote_grace_seconds": graceSeconds,

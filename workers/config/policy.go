@@ -1,9 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
+	pathpkg "path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +48,7 @@ func capKeys() map[string]parser {
 		"tools":                tools,
 		"mcp_servers":          list(text(launch)),
 		"plugins":              list(text(launch)),
-		"remotes":              list(text(word)),
+		"remotes":              list(text(remoteName)),
 		"ask":                  list(rule),
 		"deny":                 list(rule),
 		"require_audit_export": boolean,
@@ -89,16 +92,12 @@ func parsePolicy(file string, content []byte) (*Policy, error) {
 			return nil, err
 		}
 	}
-	for _, rule := range slices.Concat(as[[]string](p.caps["deny"]), as[[]string](p.caps["ask"])) {
-		if strings.Contains(rule, "(~") {
-			return nil, fmt.Errorf("%s: in %.80q, ~ would be whatever the user says\nSpell the folder out, as in /home/*/.ssh/**.", file, rule)
-		}
+	if err := p.checkEnforceable(); err != nil {
+		return nil, err
 	}
-	if set, ok := p.fixed["base_url"]; ok && p.fixed["provider"].Value == nil {
-		return nil, fmt.Errorf("%s: a fixed base_url needs a fixed provider", set.Origin)
-	}
-	if set := p.caps["require_audit_export"]; as[bool](set) && p.fixed["audit_url"].Value == nil {
-		return nil, fmt.Errorf("%s: require_audit_export needs an audit_url under [fixed]", set.Origin)
+	// The variables would otherwise lead round the proxy. Loopback never uses one, so this exempts nothing.
+	if set, ok := p.fixed["proxy"]; ok && as[string](p.fixed["no_proxy"]) == "" {
+		p.fixed["no_proxy"] = settingOf(cmp.Or(as[string](p.defaults["no_proxy"]), "localhost"), set.Origin)
 	}
 	return p, nil
 }
@@ -139,7 +138,22 @@ func launch(s string) (string, error) {
 	if s == "" {
 		return "", errors.New("it must be an address or a command")
 	}
+	if _, err := pathpkg.Match(s, ""); err != nil {
+		return "", fmt.Errorf("%.200q has a [ that is not closed", s)
+	}
+	if scheme, rest, ok := strings.Cut(s, "://"); ok && !strings.Contains(s, " ") {
+		host, _, _ := strings.Cut(rest, "/")
+		return strings.ToLower(scheme+"://"+host) + rest[len(host):], nil
+	}
 	return strings.Join(strings.Fields(s), " "), nil
+}
+
+// remoteName is a pattern for the host alone.
+func remoteName(s string) (string, error) {
+	if strings.ContainsAny(s, "@/") {
+		return "", fmt.Errorf("%.200q must be a host, with no user or folder", s)
+	}
+	return word(s)
 }
 
 // File is where the policy was read, and empty for a nil one.
@@ -161,6 +175,36 @@ func (p *Policy) Permits(f Feature) error {
 	what := map[Feature]string{Outside: "running commands outside the sandbox", Serve: "`bulkhead serve`", Chat: "Telegram and Discord", Hub: "finding and installing skills and servers"}[f]
 	return fmt.Errorf("%s turns off %s", p.name(), what)
 }
+
+// PermitsRemote returns an error for a [USER@]HOST:DIR that is not among the remotes.
+func (p *Policy) PermitsRemote(target string) error {
+	if p == nil || p.allows("remotes", matching(remoteHost(target))) {
+		return nil
+	}
+	return fmt.Errorf("%s does not allow work on %.200q", p.name(), target)
+}
+
+// PermitsLaunch returns an error for an address or a command line that is not in mcp_servers or plugins.
+func (p *Policy) PermitsLaunch(list, written string) error {
+	var e Extension
+	if e.Command = strings.Fields(written); len(e.Command) == 1 && strings.Contains(written, "://") {
+		if _, err := url.Parse(e.Command[0]); err == nil {
+			e.URL, e.Command = e.Command[0], nil
+		}
+	}
+	if !p.allows(list, launches(e)) || e.URL != "" && !p.reachesURL(e.URL) {
+		return fmt.Errorf("%s does not allow %.200q", p.name(), written)
+	}
+	return nil
+}
+
+// AllowsNone reports whether a list of the policy is there, and empty.
+func (p *Policy) AllowsNone(list string) bool {
+	return !p.allows(list, func(string) bool { return true })
+}
+
+// FixesCA reports whether ca_file is fixed, and so is all that is trusted. The system's certificates are the user's to choose.
+func (p *Policy) FixesCA() bool { return p != nil && p.fixed["ca_file"].Value != nil }
 
 // allows reports whether a list of the policy has an item that fits. One that is absent allows all, and an empty one nothing.
 func (p *Policy) allows(list string, fits func(item string) bool) bool {

@@ -13,10 +13,7 @@ import (
 	"strings"
 
 	"bulkhead/policy"
-	"bulkhead/sandbox"
 	"bulkhead/workers/catalog/relayed"
-	"bulkhead/workers/catalog/resolved"
-	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/hosts"
 	"bulkhead/workers/sdk/wire"
 )
@@ -24,13 +21,14 @@ import (
 // breaches collects what a policy does not allow. A flag is refused. Any other setting is passed over, with a note.
 type breaches struct {
 	*Policy
-	notes []string
-	err   error
+	// all has those of the policy's own settings too.
+	notes, all []string
+	err        error
 }
 
 func (b *breaches) add(origin, what string) {
 	text := fmt.Sprintf("%s: %s %s", origin, b.name(), what)
-	if strings.HasPrefix(origin, "--") {
+	if b.all = append(b.all, text); strings.HasPrefix(origin, "--") {
 		b.err = cmp.Or(b.err, errors.New(text))
 	} else if origin != builtIn && !strings.HasPrefix(origin, b.file) {
 		b.notes = append(b.notes, text)
@@ -49,7 +47,7 @@ func (p *Policy) Over(own Layers) (Layers, error) {
 			own.Base[limit] = p.most(limit)
 		}
 	}
-	maps.Copy(own.Base, b.trim(p.defaults))
+	maps.Copy(own.Base, b.trimValues(p.defaults))
 	maps.Copy(own.Base, b.trimValues(p.fixed))
 	// These are looked for in the user's layer.
 	for _, name := range []string{"mcp", "plugins", "chat"} {
@@ -82,6 +80,13 @@ func (b *breaches) trim(l Layer) Layer {
 		}
 		delete(l, name)
 	}
+	if set, ok := l["price"]; ok && b.limitsCost() {
+		b.add(set.Origin, "limits the cost, so only it can set a price")
+		delete(l, "price")
+	}
+	if b.fixed["hide"].Value != nil {
+		b.keep(l, "allow_env", "fixes what is hidden, and so does not allow showing", func(name string) bool { return !isFileName(name) })
+	}
 	return b.trimValues(l)
 }
 
@@ -94,18 +99,47 @@ func (b *breaches) trimValues(given Layer) Layer {
 			l[name] = most
 		}
 	}
-	for _, name := range []string{"allow_host", "allow_from_remote"} {
-		if set, ok := l[name]; ok {
-			l[name] = settingOf(slices.DeleteFunc(as[[]string](set), func(rule string) bool {
-				barred := rule != packages && !b.reaches(rule)
-				if barred {
-					b.add(set.Origin, "does not allow connections to "+rule)
-				}
-				return barred
-			}), set.Origin)
+	const connections = "does not allow connections to"
+	b.keep(l, "allow_host", connections, func(rule string) bool { return rule == packages || b.reaches(rule) || b.mayLeadTo(rule) })
+	b.keep(l, "allow_from_remote", connections, func(rule string) bool { return rule == packages || b.reaches(rule) })
+	b.keep(l, "allow_port", connections+" localhost, and so not the port", func(item string) bool {
+		_, target, _ := strings.Cut(item, ":")
+		return b.reaches("localhost:" + target)
+	})
+	for _, name := range as[[]string](l["tools"]) { // limitTools takes them out
+		if !b.allows("tools", func(group string) bool { return policy.Names(group, name) || policy.Names(name, group) }) && strings.HasPrefix(l["tools"].Origin, "--") {
+			b.add(l["tools"].Origin, "does not allow the tool "+name)
 		}
 	}
 	return l
+}
+
+// keep takes out of a list the items that are not allowed.
+func (b *breaches) keep(l Layer, name, refusal string, allowed func(item string) bool) {
+	if set, ok := l[name]; ok {
+		l[name] = settingOf(slices.DeleteFunc(as[[]string](set), func(item string) bool {
+			if allowed(item) {
+				return false
+			}
+			b.add(set.Origin, refusal+" "+item)
+			return true
+		}), set.Origin)
+	}
+}
+
+// limitsCost reports whether the user cannot raise max_cost.
+func (p *Policy) limitsCost() bool {
+	return as[float64](p.caps["max_cost"]) > 0 || as[float64](p.fixed["max_cost"]) > 0
+}
+
+// mayLeadTo reports whether a rule is a private address, and the policy allows a name that may lead there.
+// Such a name needs the rule. The supervisor still refuses a connection that asks for the address itself.
+func (p *Policy) mayLeadTo(text string) bool {
+	rule, _ := hosts.ParseRule(text) // one that cannot be read has no address
+	return rule.Addr().IsValid() && policy.ZoneOf(rule.Addr()) == policy.Private && p.allows("hosts", func(item string) bool {
+		name, _ := hosts.ParseRule(item) // it was checked
+		return !name.Addr().IsValid() && !name.Local()
+	})
 }
 
 // reaches reports whether the policy's hosts cover all that a host rule does.
@@ -145,18 +179,18 @@ func launches(e Extension) func(pattern string) bool {
 	}
 }
 
-// bars says why the policy keeps an extension from starting, if it does.
-func (p *Policy) bars(e Extension) string {
+// Bars says why the policy keeps an extension from starting, if it does.
+func (p *Policy) Bars(e Extension) string {
 	if p == nil {
 		return ""
 	}
 	switch {
 	case !p.allows(strings.Replace(e.kind.key, "mcp", "mcp_servers", 1), launches(e)):
-		return "does not allow the command or address of " + e.Worker
+		return p.name() + " does not allow the command or address of " + e.Worker
 	case !p.allows("tools", func(name string) bool { return policy.Names(name, e.Worker) || policy.Names(e.Worker, name) }):
-		return "does not allow the tools of " + e.Worker
+		return p.name() + " does not allow the tools of " + e.Worker
 	case e.URL != "" && !p.reachesURL(e.URL):
-		return "does not allow connections to the host of " + e.Worker
+		return p.name() + " does not allow connections to the host of " + e.Worker
 	}
 	return ""
 }
@@ -167,142 +201,4 @@ func (p *Policy) reachesURL(address string) bool {
 		host, _ = hosts.HostOf(to) // no rule covers one that cannot be read
 	}
 	return p.reaches(host.String())
-}
-
-// limit holds the values in force to the caps that no one layer decides. The supervisor and the launcher enforce what it adds.
-func (p *Policy) limit(in resolved.Request, v *resolved.Values) error {
-	if p == nil {
-		return nil
-	}
-	flags, _ := relayed.Unpack[relayed.Flags](in.Flags) // they were read before
-	if flags.Remote != "" && !p.allows("remotes", matching(remoteHost(flags.Remote))) {
-		return fmt.Errorf("%s does not allow work on %.200q", p.name(), flags.Remote)
-	} else if v.Sandbox == "kube" && !p.allows("remotes", matching("kube")) {
-		return fmt.Errorf("%s does not allow work in a cluster", p.name())
-	} else if err := p.Permits(Chat); err != nil && flags.Chats {
-		return err
-	}
-	if address := v.Accounts.Store.Address; v.Accounts.Store.Network == "tcp" && p.fixed["store_url"].Value == nil && !p.reaches(address) {
-		return fmt.Errorf("%s does not allow connections to %s, which store_url names", p.name(), address)
-	}
-	v.Managed = resolved.Managed{Name: p.name(), Hosts: as[[]string](p.caps["hosts"])}
-	v.Options[sandbox.CapOption] = string(relayed.Pack(p.walls()))
-	p.limitAccounts(v.Accounts)
-	p.limitTools(v)
-	p.limitRules(v)
-	return nil
-}
-
-// remoteHost is the host of [USER@]HOST:DIR as airgap.Target spells it, or else empty.
-func remoteHost(target string) string {
-	if parts := regexp.MustCompile(`^(?:[^:]*@)?(?:\[([^\]]+)\]|([^:@]+)):[/~]`).FindStringSubmatch(target); parts != nil {
-		return parts[1] + parts[2]
-	}
-	return ""
-}
-
-// walls is what the launcher holds a sandbox to. Hosts and paths mean nothing with no sandbox.
-func (p *Policy) walls() sandbox.Cap {
-	c := sandbox.Cap{Name: p.name(), Weakest: sandbox.Strength(as[string](p.caps["min_sandbox"])), Read: as[[]string](p.caps["read_paths"]), Write: as[[]string](p.caps["write_paths"])}
-	if c.Weakest == "" && (c.Read != nil || c.Write != nil || p.caps["hosts"].Value != nil) {
-		c.Weakest = sandbox.Reduced
-	}
-	return c
-}
-
-func (p *Policy) limitAccounts(all *resolved.Accounts) {
-	fixedAt := func(address string) bool {
-		return slices.ContainsFunc([]string{"base_url", "fallback_base_url", "side_base_url", "embedding_base_url"}, func(name string) bool {
-			fixed, fixedErr := BaseURL(as[string](p.fixed[name]))
-			to, err := url.Parse(address)
-			return fixedErr == nil && err == nil && to.Scheme == fixed.Scheme && to.Host == fixed.Host && strings.HasPrefix(pathpkg.Clean(to.Path), strings.TrimRight(fixed.Path, "/")+"/")
-		})
-	}
-	for use, a := range all.Models {
-		switch {
-		case a.Fault != "":
-		case !p.allows("providers", matching(a.Model.Provider)):
-			all.Models[use] = faulty("%s does not allow the provider %s\nIt allows: %s.", p.name(), a.Model.Provider, p.listing("providers"))
-		case !p.allows("models", matching(a.Model.ID)):
-			all.Models[use] = faulty("%s does not allow the model %s\nIt allows: %s.", p.name(), a.Model.ID, p.listing("models"))
-		case p.fixed["base_url"].Value != nil && !fixedAt(a.URL):
-			all.Models[use] = faulty("%s fixes where models are asked, and the %s model would be asked elsewhere", p.name(), use)
-		case p.caps["providers"].Value != nil && !fixedAt(a.URL) && !p.atOwnAddress(a):
-			all.Models[use] = faulty("%s allows %s only at its own address, or at one among the policy's hosts", p.name(), a.Model.Provider)
-		}
-	}
-	for i, a := range all.Credentials {
-		if a.Fault == "" && !p.reachesURL(a.URL) {
-			all.Credentials[i] = faulty("%s does not allow connections to the host of the credential %s", p.name(), a.Name)
-		}
-	}
-	if all.Search.Fault == "" && !p.reachesURL(all.Search.URL) {
-		all.Search = faulty("%s does not allow connections to the search service", p.name())
-	}
-}
-
-// atOwnAddress keeps base_url from turning an allowed provider into any other.
-func (p *Policy) atOwnAddress(a resolved.Account) bool {
-	to, _ := url.Parse(a.URL) // it was checked
-	usual := cmp.Or(map[string]string{"bedrock": "bedrock-runtime.*.amazonaws.com", "vertex": "*aiplatform*.googleapis.com", "azure": "*.openai.azure.com"}[a.Model.Provider], hostOf(presetNamed(a.Model.Provider).BaseURL))
-	return matching(to.Host)(usual) || to.Host == hostOf(as[string](p.defaults["base_url"])) || p.caps["hosts"].Value != nil && p.reachesURL(a.URL)
-}
-
-func hostOf(address string) string {
-	if to, err := url.Parse(address); err == nil {
-		return to.Host
-	}
-	return ""
-}
-
-func (p *Policy) listing(list string) string {
-	return cmp.Or(strings.Join(as[[]string](p.caps[list]), ", "), "none")
-}
-
-// limitTools keeps the narrower of two names where one is a group that holds the other.
-func (p *Policy) limitTools(v *resolved.Values) {
-	allowed := as[[]string](p.caps["tools"])
-	if allowed == nil {
-		return
-	}
-	if v.Managed.Tools = ", which " + p.name() + " limits"; v.Tools == nil {
-		v.Tools = allowed
-		return
-	}
-	both := []string{}
-	for _, wanted := range v.Tools {
-		for _, name := range allowed {
-			if policy.Names(name, wanted) {
-				both = append(both, wanted)
-			} else if policy.Names(wanted, name) {
-				both = append(both, name)
-			}
-		}
-	}
-	v.Tools = both
-}
-
-// limitRules puts the policy's rules first, under its name. Unless users' rules may hold, it
-// adds one that asks for each tool that the highest profile asks about: ask beats allow.
-func (p *Policy) limitRules(v *resolved.Values) {
-	denied, asked := as[[]string](p.caps["deny"]), as[[]string](p.caps["ask"])
-	if most, err := parseProfile(as[string](p.caps["max_profile"])); err == nil && !as[bool](p.caps["user_rules"]) {
-		for _, tool := range spec.Tools() {
-			if row, known := policy.Tool(tool.Name); known && !row.Asks && policy.Decide(most, row.Effects).Verdict == policy.Ask {
-				asked = append(asked, tool.Name)
-			}
-		}
-		for _, e := range v.Extensions {
-			if policy.Decide(most, e.Effects).Verdict == policy.Ask {
-				asked = append(asked, e.Row.Worker)
-			}
-		}
-	}
-	own := slices.Concat(rulesOf(policy.Deny, denied), rulesOf(policy.Ask, asked))
-	v.Rules = slices.DeleteFunc(v.Rules, func(r policy.Rule) bool { return slices.Contains(own, r) })
-	for i := range own {
-		own[i].From = " of " + p.name()
-	}
-	// Judge names the first rule that denies, and the last that asks.
-	v.Rules = slices.Concat(own[:len(denied)], v.Rules, own[len(denied):])
 }

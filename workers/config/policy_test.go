@@ -50,6 +50,8 @@ func TestAPolicyAsPeopleSaveIt(t *testing.T) {
 		"version = 2": "version = 1", `hosts = "a.example"`: "a list", `hosts = ["https://a.example"]`: "no scheme", `write_paths = ["~/src"]`: "absolute",
 		`deny = ["read(~/.ssh/**)"]`: "Spell the folder out", "[defaults]\nmax_profile = 'ask'": "above the first table", "[fixed]\nca_file = '~/ca.pem'": "absolute",
 		"[fixed]\nbase_url = 'https://a.example'": "needs a fixed provider", "tools = []\nTOOLS = []": "twice", `disable = ["web"]`: "Use one of",
+		`deny = ["read(secrets/**)"]`: "read(/**/secrets/**)", `ask = ["edit(**/*.yml)"]`: "edit(/**/*.yml)", "[fixed]\nallow_host = []": "cap it with hosts",
+		"[fixed]\nmode = 'plan'": "cannot be fixed", `remotes = ["me@build"]`: "no user", `plugins = ["[a"]`: "not closed",
 	} {
 		if _, err := ParsePolicy("f", []byte(content)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v", content, err)
@@ -74,6 +76,13 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 		{flags: relayed.Flags{Remote: "build-1@laptop:/src"}, says: "work on"},
 		{flags: relayed.Flags{Chats: true}, says: "Telegram"},
 		{flags: relayed.Flags{Sandbox: "kube"}, says: "a cluster"},
+		{flags: relayed.Flags{AllowPort: []string{"8002"}}, says: "the port 8002"},
+		{flags: relayed.Flags{AllowHost: []string{"127.0.0.2:80"}}, says: "connections to 127.0.0.2:80"},
+		{flags: relayed.Flags{Tools: []string{"git_commit"}}, says: "the tool git_commit"},
+		{flags: relayed.Flags{AllowEnv: []string{"./x.vault"}}, says: "fixes what is hidden"},
+		{flags: relayed.Flags{Model: "claude-unlisted"}, says: "the price of claude-unlisted"},
+		{file: "price = {input = 0, output = 0}", says: "only it can set a price"},
+		{file: "no_proxy = '*'", says: "fixes no_proxy"},
 		{file: "profile = 'write'", says: "config.toml:1: "},
 		{file: "allow_ssh_agent = true", says: "fixes allow_ssh_agent"},
 		{file: "request_path = '/../../other'", says: "fixes where models are asked"},
@@ -93,7 +102,7 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 		if got := told(under(samplePolicy(), c.file, c.flags)); !strings.Contains(got, c.says) || !strings.Contains(got, "policy in policy.toml") {
 			t.Errorf("%s %+v: got %s", c.file, c.flags, got)
 		}
-		if a := under("", c.file, c.flags); a.Fault != "" || a.Values.Notes != nil {
+		if a := under("", c.file, c.flags); a.Fault != "" || strings.Contains(told(a), "administrator") {
 			t.Errorf("%s %+v with no policy: got %s", c.file, c.flags, told(a))
 		}
 	}
@@ -101,6 +110,16 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 	if v := a.Values; a.Fault != "" || v.Notes != nil || len(v.Extensions) != 2 || len(v.AllowHost) != 2 || v.Profile != policy.ProfileMinimal ||
 		v.Accounts.Models["main"].URL != "https://llm.corp.example/claude/v1/messages" || v.Accounts.Models["main"].Model.ID != "claude-house" {
 		t.Errorf("what the policy allows: got %+v", a)
+	}
+}
+
+func TestAPrivateAddressIsARuleOnlyForTheNamesThatAreAllowed(t *testing.T) {
+	flags := relayed.Flags{AllowHost: []string{"10.1.2.3:443"}}
+	if a := under("hosts = ['*.corp.example']", "", flags); a.Fault != "" || a.Values.Managed.Check(hosts.Host{Name: "10.1.2.3", Port: "443"}) == nil {
+		t.Errorf("it must be taken as a rule, and still be refused as a destination: %+v", a)
+	}
+	if a := under("hosts = ['10.9.9.9']", "", flags); !strings.Contains(a.Fault, "connections to 10.1.2.3") {
+		t.Errorf("with no name to lead there: %q", a.Fault)
 	}
 }
 
@@ -136,6 +155,14 @@ var wishes = map[string][]string{
 	"provider": {`"anthropic"`, `"openai"`}, "model": {`"claude-x"`, `"other"`}, "base_url": {`"https://other.example"`}, "allow_ssh_agent": {"true"},
 	"side_model": {`"claude-x"`, `"other"`}, "side_provider": {`"openai"`, `"anthropic"`}, "side_base_url": {`"https://other.example"`},
 	"request_path": {`"/../x"`, `"/v2"`}, "sandbox": {`"off"`, `"landlock"`},
+	"price": {`{"input":0,"output":0}`}, "proxy": {`"http://other.example:1"`}, "no_proxy": {`"*"`}, "ca_file": {`"/tmp/mine.pem"`},
+	"allow_port": {`["8002"]`}, "allow_env": {`["TZ"]`, `["./x.vault"]`}, "hide": {`["!*.vault"]`}, "audit_url": {`"https://other.example"`},
+	"fallback_model": {`"claude-x"`, `"other"`}, "fallback_provider": {`"openai"`}, "fallback_base_url": {`"https://other.example"`},
+	"embedding_model": {`"claude-x"`}, "embedding_provider": {`"openai"`}, "embedding_base_url": {`"https://other.example"`},
+	"search_url": {`"https://other.example"`, `"https://find.corp.example"`}, "credential": {`["x"]`},
+	"credentials": {`{"x":{"url":"https://other.example","env":"X"}}`, `{"x":{"url":"https://git.corp.example","env":"X"}}`},
+	"mcp":         {`{"tickets":{"command":["/bin/sh"]}}`, `{"tickets":{"url":"https://mcp.corp.example/a"}}`, `{"other":{"url":"https://mcp.corp.example/a"}}`},
+	"plugins":     {`{"a":{"command":["/bin/a"],"sha256":"` + strings.Repeat("0", 64) + `"}}`},
 }
 
 func TestNoLowerLayersExceedThePolicy(t *testing.T) {
@@ -153,10 +180,13 @@ func TestNoLowerLayersExceedThePolicy(t *testing.T) {
 				}
 				switch wish := rapid.SampledFrom(wishes[name]).Draw(t, name); layer {
 				case 0:
-					in.Content = fmt.Appendf(in.Content, "%s = %s\n", name, wish)
+					in.Content = fmt.Appendf(in.Content, "%s = %s\n", name, strings.ReplaceAll(wish, `":`, `"=`))
 				case 1:
 					in.Project.Layer[name] = wire.Setting{Value: []byte(wish), Origin: "project"}
 				case 2:
+					if wish[0] == '{' { // a table has no variable
+						continue
+					}
 					in.Variables[variableOf(name)] = strings.NewReplacer(`"`, "", "[", "", "]", "").Replace(wish)
 				case 3:
 					flags[name] = []byte(wish)
@@ -186,6 +216,29 @@ func TestNoLowerLayersExceedThePolicy(t *testing.T) {
 		for use, a := range v.Accounts.Models {
 			if a.Fault == "" && (a.Model.Provider != "anthropic" || !strings.HasPrefix(a.Model.ID, "claude-") || !strings.HasPrefix(a.URL, "https://llm.corp.example/claude/")) {
 				t.Fatalf("the %s model is %+v", use, a)
+			}
+		}
+		if value[string]([]Layer{p.fixed}, "no_proxy") != "localhost" || !v.Managed.OnlyCA {
+			t.Fatal("the environment still has a say in the proxy or the certificates")
+		}
+		for name, fixed := range p.fixed {
+			if stack := (*v.Layers)[name]; len(stack) != 1 || string(stack[0].Value) != string(fixed.Value) {
+				t.Fatalf("the fixed %s is %s", name, relayed.Pack(stack))
+			}
+		}
+		if main := v.Accounts.Models["main"]; main.Fault == "" && (main.Model.Price == nil || main.Model.Price.Input != 3) || v.AllowPort != nil || len(v.Show) > 0 {
+			t.Fatalf("got the price %v, the ports %v and the files %v", main.Model.Price, v.AllowPort, v.Show)
+		}
+		reached := append(slices.Clone(v.Accounts.Credentials), v.Accounts.Search)
+		for _, e := range v.Extensions {
+			if collector := strings.Contains(string(e.Setup), "required_by"); !collector && e.Row.Worker != "mcp__tickets" || e.Account == nil {
+				t.Fatalf("got the extension %s", e.Setup)
+			}
+			reached = append(reached, *e.Account)
+		}
+		for _, a := range reached {
+			if a.Fault == "" && !strings.HasSuffix(strings.TrimSuffix(hostOf(a.URL), ":4318"), ".corp.example") {
+				t.Fatalf("%s is at %s", a.Name, a.URL)
 			}
 		}
 		if verdict(v, "bash", "git push origin") != policy.Deny || slices.ContainsFunc([]string{"bash", "edit", "write", "web_fetch"}, func(tool string) bool { return verdict(v, tool, "x") == policy.Allow }) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"sync"
-
-	"bulkhead/policy"
 )
 
 // maxReason is how many characters of a decision's reason are kept.
@@ -15,7 +13,7 @@ const maxReason = 300
 // The rest may quote a file, a user's note, an argument or a hook. The first form that fits is taken.
 var ownWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:refused: the hook .*? objects` +
-		`|refused: (?:the rule|the role|profile|in plan mode|in chat mode|only the user|a worktree|\S+ is not among your tools).*` +
+		`|refused: (?:the rule|the role|profile|in plan mode|in chat mode|only the user|the administrator|a worktree|\S+ is not among your tools).*` +
 		`|refused: .*?, and nobody is there to approve it` +
 		`|refused a connection to .*` +
 		`|cannot (?:read|write) .*?: (?:\.git is protected|the path is protected|the path is hidden|it is outside the paths.*|the rule .* covers it)` +
@@ -28,7 +26,7 @@ const unprepared = "the call could not be prepared"
 
 // unquoted is a decision's reason without content. That of an allowed call is a profile, a rule or the user's choice.
 func unquoted(verdict, reason string) string {
-	if verdict != policy.Allow.String() && reason != "" {
+	if verdict != "allow" && reason != "" {
 		if reason = ownWords().FindString(reason); reason == "" {
 			return unprepared
 		}

@@ -26,8 +26,9 @@ type Route struct {
 	// Proxy is a URL that ParseProxy accepts. Loopback and NoProxy's hosts do not use it.
 	Proxy   vault.Secret
 	NoProxy string
-	// CA is PEM certificates to trust beside the system's.
-	CA []byte
+	// CA is PEM certificates to trust beside the system's, or with OnlyCA in their place.
+	CA     []byte
+	OnlyCA bool
 	// Pins maps a host, in lower case, to pins of which its verified chain must have one.
 	// A pin is "sha256/" and the base64 hash of a SubjectPublicKeyInfo.
 	Pins map[string][]string
@@ -54,7 +55,7 @@ func (r Route) proxyFor(target *url.URL) (*url.URL, error) {
 func (r Route) transport(proxy *url.URL) *http.Transport {
 	config := &tls.Config{VerifyConnection: r.checkPins}
 	if len(r.CA) > 0 {
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
+		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil || r.OnlyCA {
 			config.RootCAs = x509.NewCertPool()
 		}
 		config.RootCAs.AppendCertsFromPEM(r.CA)

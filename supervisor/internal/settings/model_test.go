@@ -107,6 +107,13 @@ func TestProxyVariables(t *testing.T) {
 	}
 }
 
+func TestTheSettingNoProxyReplacesTheVariables(t *testing.T) {
+	_, e, err := must(load(t, "no_proxy = 'site.test'", api.Flags{}, "OPENAI_API_KEY=k", "NO_PROXY=*", "no_proxy=*")).Settings().Model(t.Context(), "main")
+	if err != nil || e.Route.NoProxy != "site.test" {
+		t.Errorf("got %q, %v", e.Route.NoProxy, err)
+	}
+}
+
 func TestOtherModelsGetOnlyTheirOwnProvidersKeyAndAddress(t *testing.T) {
 	const corp = "provider = 'openai'\nbase_url = 'https://corp.test/v1'\nkey_env = 'CORP'\nreasoning = 'high'\n"
 	for _, c := range []struct{ use, file, flag, want string }{

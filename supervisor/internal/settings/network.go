@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"crypto/x509"
 	"fmt"
 	"strings"
@@ -30,9 +31,10 @@ func (s Settings) route(scheme string) (egress.Route, error) {
 	}
 	route := egress.Route{
 		CA:      s.stack.ca,
+		OnlyCA:  s.Managed.OnlyCA,
 		Pins:    s.Pins,
 		Proxy:   vault.NewSecret(as[string](s.top("proxy")), s.top("proxy").Origin),
-		NoProxy: s.stack.env.get("no_proxy") + "," + s.stack.env.get("NO_PROXY"),
+		NoProxy: cmp.Or(as[string](s.top("no_proxy")), s.stack.env.get("no_proxy")+","+s.stack.env.get("NO_PROXY")),
 	}
 	for _, name := range []string{scheme + "_proxy", strings.ToUpper(scheme) + "_PROXY", "all_proxy", "ALL_PROXY"} {
 		if route.Proxy.Empty() {

@@ -62,7 +62,7 @@ func loadInto(secrets *vault.Vault, program string, flags json.RawMessage, place
 		return nil, usage("cannot read your settings: %v", err)
 	}
 	text := wire.SettingsText{File: file, Content: content, Flags: flags, Home: place.Home, Base: place.Base, Remote: place.Remote}
-	request := &resolved.Request{SettingsText: text}
+	request := &resolved.Request{SettingsText: text, State: place.State}
 	own, err := read(program, *request, env)
 	if err != nil {
 		return nil, err

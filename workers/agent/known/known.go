@@ -1,4 +1,4 @@
-// Package known lets a console offer the models whose prices and limits are
+// Package known tells other programs of the models whose prices and limits are
 // built in, without linking the agent.
 package known
 
@@ -23,3 +23,6 @@ func Models(provider string) (all []Model) {
 	}
 	return all
 }
+
+// Priced reports whether a request to the model can be given a cost.
+func Priced(model wire.Model) bool { return models.Lookup(model).Price != nil }

@@ -20,6 +20,8 @@ type Request struct {
 	Keys    []string
 	Stored  string
 	Project *Project
+	// State is Bulkhead's state folder.
+	State string
 	// Before is the layers of a session that is running, which only some changes may reach.
 	Before wire.Settings
 }
@@ -77,6 +79,8 @@ type Values struct {
 	// Hooks has those of each layer, the lowest first, and in a layer by name.
 	Hooks      []Hook
 	Extensions []Extension
+	// PinFiles has their Pins by worker, for a console to read.
+	PinFiles map[string]string
 	// Notes are for the user: what these settings weaken, and what the administrator's policy has taken out of them.
 	Notes   []string
 	Managed Managed
@@ -98,7 +102,10 @@ type Values struct {
 // Managed is what the supervisor itself enforces of the administrator's policy.
 type Managed struct {
 	// Name is how a refusal speaks of the policy, and Tools ends the refusal of a tool.
-	Name, Tools string
+	// Hidden, if it is set, is the refusal to show a hidden file.
+	Name, Tools, Hidden string
+	// OnlyCA says that the system's certificates are not trusted beside ca_file.
+	OnlyCA bool
 	// Hosts has the rules that no other rule and no approval exceeds. Nil is no cap.
 	Hosts []string
 }
@@ -126,7 +133,7 @@ type Extension struct {
 	Hosts, Secrets []string
 	// Account is set for a server that is reached over HTTP. It is a pointer, so that printing shows no header.
 	Account *Account
-	// Pin names the file that has its description, and Trust is the command that accepts a new one.
+	// Pin is the file with the wire.Offer that it first made, or that the user has trusted since, and Trust is the command that accepts a new one.
 	Pin, Trust string
 	Setup      json.RawMessage
 }

@@ -1,16 +1,70 @@
 package trial
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
 
+func check(t *testing.T, policy, cases string) error {
+	t.Helper()
+	files := []string{filepath.Join(t.TempDir(), "policy.toml"), filepath.Join(t.TempDir(), "cases.toml")}
+	if err := errors.Join(os.WriteFile(files[0], []byte(policy), 0o600), os.WriteFile(files[1], []byte(cases), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return Run(io.Discard, files[0], files[1])
+}
+
+// Each case is denied by its key, and allowed by the wider one.
+func TestACaseMeetsEachCap(t *testing.T) {
+	for _, c := range [][3]string{
+		{`tool = "read", path = "/home/me/.ssh/id"`, `read_paths = []`, `read_paths = ["/home/*"]`},
+		{`tool = "edit", path = "/etc/passwd"`, `write_paths = ["/home"]`, `write_paths = ["/etc"]`},
+		{`tool = "edit", path = "vendor/a"`, `deny = ["edit(/**/vendor/**)"]`, `deny = ["edit(/**/other/**)"]`},
+		{`tool = "mcp__forge__push"`, `mcp_servers = []`, `plugins = []`},
+		{`tool = "plugin__words__count"`, `plugins = []`, `mcp_servers = []`},
+		{`server = "https://MCP.corp.example/a"`, `mcp_servers = ["https://other.example/*"]`, `mcp_servers = ["https://mcp.Corp.example/*"]`},
+		{`server = "https://mcp.corp.example/a"`, `hosts = []`, `hosts = ["*.corp.example"]`},
+		{`plugin = "/opt/words -v"`, `plugins = ["/opt/words"]`, `plugins = ["/opt/words *"]`},
+		{`remote = "me@build-1"`, `remotes = ["test-*"]`, `remotes = ["build-*"]`},
+		{`sandbox = "Reduced"`, `min_sandbox = "full"`, `hosts = []`},
+		{`feature = "Hub"`, `disable = ["hub"]`, `disable = ["chat"]`},
+	} {
+		for policy, expect := range map[string]string{c[1]: "deny", c[2]: "allow"} {
+			if err := check(t, policy, "case = [{"+c[0]+", expect = '"+expect+"'}]"); err != nil {
+				t.Errorf("%s under %s: %v", c[0], policy, err)
+			}
+		}
+	}
+}
+
+func TestAPolicyAtOddsWithItselfIsNotSound(t *testing.T) {
+	const cases = "case = [{feature = 'hub', expect = 'allow'}]"
+	for _, c := range [][3]string{
+		{`providers = ["anthropic"]`, "[fixed]\nprovider = 'openai'", "the provider openai"},
+		{`models = ["claude-*"]`, "[defaults]\nprovider = 'openai'\nmodel = 'big-1'", "the model big-1"},
+		{`max_cost = 1`, "[defaults]\nprovider = 'openai'\nmodel = 'big-1'", "the price of big-1"},
+		{`min_sandbox = "full"`, "[fixed]\nsandbox = 'off'", "full strength"},
+		{`hosts = []`, "[defaults]\nallow_host = ['a.example']", "connections to a.example"},
+		{`max_profile = "ask"`, "[defaults]\nprofile = 'write'", "at most profile"},
+		{`mcp_servers = []`, "[defaults.mcp.a]\ncommand = ['/bin/a']", "mcp__a"},
+	} {
+		if err := check(t, c[0]+"\n"+c[1], cases); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%s with %s: got %v", c[0], c[1], err)
+		}
+		if err := errors.Join(check(t, c[0], cases), check(t, c[1], cases)); err != nil {
+			t.Errorf("%s apart from %s: %v", c[0], c[1], err)
+		}
+	}
+}
+
 func FuzzCases(f *testing.F) {
 	dir := f.TempDir()
 	policy, cases := filepath.Join(dir, "policy.toml"), filepath.Join(dir, "cases.toml")
-	if err := os.WriteFile(policy, []byte("deny = ['bash(git push *)', 'read(donn\u00e9es/**)']"), 0o600); err != nil {
+	if err := os.WriteFile(policy, []byte("deny = ['bash(git push *)', 'read(/**/donn\u00e9es/**)']"), 0o600); err != nil {
 		f.Fatal(err)
 	}
 	const sound = "\ufeff[[case]]\r\ntool = 'bash'\r\ncommand = \"\"\"\r\nmake\r\ngit push\"\"\"\r\nexpect = 'Deny'\r\n[[case]]\ntool = 'read'\npath = 'donne\u0301es/a'\nexpect = 'deny'"

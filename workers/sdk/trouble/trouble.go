@@ -29,7 +29,7 @@ func Remedy(reason string) string {
 	case has(reason, "the proxy answered 407"):
 		return login
 	case has(reason, "the proxy answered 403"):
-		return "\nHave the proxy allow this host, or list the host in NO_PROXY."
+		return "\nHave the proxy allow this host, or list the host in no_proxy or NO_PROXY."
 	// Before the last colon stand host names, which may hold any word.
 	case has(reason, "socks connect ") && has(reason[strings.LastIndex(reason, ":")+1:], "authentication", "password"):
 		return "\nThe SOCKS login failed." + login

@@ -111,6 +111,11 @@ func (c *console) changeSetting(key string, words []string) error {
 	if remaining != nil {
 		c.warn("your settings still have a fault\n" + remaining.Error())
 	}
+	if own, err := userfile.Read(api.Flags{}); err == nil {
+		for _, note := range own.Notes { // what the administrator's policy passes over
+			c.warn(note)
+		}
+	}
 	if variable := "BULKHEAD_" + strings.ToUpper(name); os.Getenv(variable) != "" {
 		c.warn(variable + " is set too\nSee what holds with `bulkhead config get " + name + "`.")
 	}

@@ -41,10 +41,10 @@ func turnedOff(feature config.Feature) error {
 	return nil
 }
 
-// policyFile names the policy in force, if there is one.
-func policyFile() string {
-	p, _ := managed.Load() // doctor has a fault from the supervisor
-	return p.File()
+// policyInForce is nil if there is none.
+func policyInForce() *config.Policy {
+	p, _ := managed.Load() // a faulty one has stopped every command but doctor, which hears of it from the supervisor
+	return p
 }
 
 func policyRows(file string) []show.DoctorRow {

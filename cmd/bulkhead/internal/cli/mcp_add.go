@@ -125,6 +125,8 @@ func (c *console) addServer(k servers.Kind, name string, s extension.Settings, r
 	checked, table, err := tableOf(name, s)
 	if err != nil {
 		return usageError(err.Error())
+	} else if why := policyInForce().Bars(checked); why != "" {
+		return usageError(why)
 	} else if err := saveServer(k, name, table, replace); err != nil {
 		return err
 	}

@@ -91,6 +91,8 @@ func (c *console) cleanRemote(typed string) error {
 		return usageError("--clean takes a host with no folder", "It removes what Bulkhead keeps there for every workspace: bulkhead airgap --clean "+target.Host)
 	} else if err != nil {
 		return usageError(err.Error())
+	} else if err := policyInForce().PermitsRemote(typed + ":/"); err != nil {
+		return usageError(err.Error())
 	}
 	config, environ, err := c.ownSSH()
 	if err != nil {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +42,7 @@ func (c *console) doctorCommand() *cobra.Command {
 		Long:  "Show what works here, and the fix for what does not. Sandboxes are really started; the model is not contacted.\nExits 1 if a session could not run. A model that is not set up is only a warning.\nWith --verify, live workers try each wall of the chosen sandbox, on files and ports made for that. It exits 1 if one is missing.",
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			report := doctorReport{Version: wire.Build(), PolicyFile: policyFile()}
+			report := doctorReport{Version: wire.Build(), PolicyFile: policyInForce().File()}
 			var found []servers.Server
 			switch event, err := c.diagnose(&report.Store, &found); {
 			case errors.Is(err, context.Canceled):
@@ -51,6 +53,10 @@ func (c *console) doctorCommand() *cobra.Command {
 				report.StateDir, _ = desktop.StateDir()
 			default:
 				report.Diagnosis = *event.Diagnosis
+				// That is not a model which waits to be set up: no key would mend it.
+				if report.PolicyFile != "" && strings.Contains(report.ModelProblem, report.PolicyFile) {
+					report.SettingsProblem, report.ModelProblem = cmp.Or(report.SettingsProblem, report.ModelProblem), ""
+				}
 				if report.SandboxProblem != "" {
 					report.SandboxProblem = c.logins.watch.Explain(errors.New(report.SandboxProblem)).Error()
 				}

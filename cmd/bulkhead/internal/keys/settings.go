@@ -14,6 +14,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/config"
+	"bulkhead/workers/config/managed"
 	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
@@ -103,7 +104,11 @@ const maxCAFile = 4 << 20
 
 // Route is how a sign-in leaves this machine.
 func (s Settings) Route() (route oauth.Route, err error) {
-	route = oauth.Route{Proxy: s.Text("proxy"), Pins: get[map[string][]string](s, "pins")}
+	p, err := managed.Load()
+	if err != nil {
+		return route, err
+	}
+	route = oauth.Route{Proxy: s.Text("proxy"), NoProxy: s.Text("no_proxy"), OnlyCA: p.FixesCA(), Pins: get[map[string][]string](s, "pins")}
 	if file := s.Text("ca_file"); file != "" {
 		content, err := plain.ReadFile(file, maxCAFile)
 		if err != nil {

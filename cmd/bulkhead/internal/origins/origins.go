@@ -67,7 +67,9 @@ func List(s Sources) (entries []Entry) {
 				continue
 			}
 			entry := Entry{Key: name, Value: hide(name, set.Value), Layer: layerNames[at], Origin: set.Origin}
-			if set.Origin == "held" {
+			if at == inDefaults && strings.Contains(set.Origin, "policy.toml:") { // it has that name on every system
+				entry.Layer = "policy"
+			} else if set.Origin == "held" {
 				entry.Origin = "an earlier .bulkhead/config.toml, until `bulkhead trust`"
 			}
 			switch entry.Idle = misplaced(layers, at, name, preset); {

@@ -22,6 +22,7 @@ import (
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/extension"
 	"bulkhead/workers/config"
+	"bulkhead/workers/config/managed"
 )
 
 // ServicePins is the question whose answer has each worker's pin file.
@@ -35,7 +36,9 @@ type Server struct {
 	config.Extension
 	// Waiting says that it is a project's, and not trusted yet.
 	Waiting bool
-	Pin     Pin
+	// Barred is the policy's refusal, if there is one.
+	Barred string
+	Pin    Pin
 }
 
 // List is the MCP servers among All.
@@ -51,8 +54,9 @@ func All(flags api.Flags, project api.ProjectSettings, pins map[string]string) (
 		return nil, &api.Error{Message: err.Error(), Usage: true}
 	}
 	found, _ := config.Extensions(own, project.Wanted) // a session warns of those that are ignored
+	p, _ := managed.Load()                             // Read has reported a fault
 	for _, e := range found {
-		s := Server{Extension: e, Pin: Pin(pins[e.Worker])}
+		s := Server{Extension: e, Barred: p.Bars(e), Pin: Pin(pins[e.Worker])}
 		s.Waiting = e.From == config.FromProject && project.InForce[s.Kind().Key].Value == nil
 		all = append(all, s)
 	}
@@ -67,6 +71,8 @@ func (s Server) Idle() string {
 	switch {
 	case s.Disabled:
 		return "disabled"
+	case s.Barred != "":
+		return s.Barred
 	case s.Waiting:
 		return "waits for `bulkhead trust`"
 	}

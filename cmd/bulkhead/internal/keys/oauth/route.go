@@ -25,10 +25,12 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// Route holds the settings proxy, ca_file and pins. They mean what they do for a model's requests.
+// Route holds the settings proxy, no_proxy, ca_file and pins. They mean what they do for a model's requests.
 type Route struct {
-	Proxy, CA string
-	Pins      map[string][]string
+	Proxy, NoProxy, CA string
+	// OnlyCA leaves out the system's certificates.
+	OnlyCA bool
+	Pins   map[string][]string
 
 	// lookup and dial are the system's, unless a test sets both.
 	lookup func(ctx context.Context, network, name string) ([]netip.Addr, error)
@@ -39,7 +41,7 @@ type Route struct {
 func (r Route) Client() (*http.Client, error) {
 	config := &tls.Config{VerifyConnection: r.checkPins}
 	if r.CA != "" {
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
+		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil || r.OnlyCA {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM([]byte(r.CA)) {
@@ -59,7 +61,7 @@ func (r Route) proxyFor(request *http.Request) (*url.URL, error) {
 		address = strings.TrimSpace(cmp.Or(address, os.Getenv(name), os.Getenv(strings.ToUpper(name))))
 	}
 	// Given an address that it cannot read, httpproxy would go direct. So it only says what is exempt.
-	exempt := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: os.Getenv("no_proxy") + "," + os.Getenv("NO_PROXY")}
+	exempt := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: cmp.Or(r.NoProxy, os.Getenv("no_proxy")+","+os.Getenv("NO_PROXY"))}
 	if via, err := exempt.ProxyFunc()(request.URL); via == nil || address == "" {
 		return nil, err
 	}
