@@ -58,7 +58,7 @@ func (w *world) attach() *console {
 	requests, err := cmd.StdinPipe()
 	must(w.t, err)
 	c := w.start(cmd)
-	c.requests = requests
+	c.requests, w.attached = requests, true
 	w.t.Cleanup(func() { _ = cmd.Process.Kill() }) // it has ended, unless the soak failed
 	c.send(hello)
 	c.send(api.Request{Open: &api.Open{Resume: w.session}})
@@ -100,6 +100,7 @@ func (c *console) follow(until api.EventType, each func(api.Event)) (event api.E
 func (c *console) close() harness.Result {
 	if c.requests != nil {
 		c.requests.Close()
+		c.attached = false
 	}
 	for !c.ended {
 		c.follow(api.EventDone, nil)

@@ -3,6 +3,7 @@ package soak
 import (
 	"bufio"
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"bulkhead/supervisor/api"
 )
 
 func finds(t *testing.T, err error, want string) {
@@ -38,6 +41,15 @@ func TestEachCheckFindsWhatIsPlanted(t *testing.T) {
 		return strings.Join(slices.Delete(lines, at, at+1), "")
 	}
 	lost := func() error { return w.nothingLost(w.session) }
+	follow := func() error {
+		w.sightings = []sighting{{w.beforeTurn, 1}}
+		return w.filesFollowCalls()
+	}
+	homes, _ := filepath.Glob(filepath.Join(w.cache, "*/scratch"))
+	if len(homes) != 1 {
+		t.Fatalf("the folders for scratch are %q", homes)
+	}
+	scratch := filepath.Join(homes[0], w.session)
 	for _, c := range []struct {
 		path, content string
 		check         func() error
@@ -49,6 +61,9 @@ func TestEachCheckFindsWhatIsPlanted(t *testing.T) {
 		{path, without("done"), lost, "a record is lost"},
 		{path, strings.ReplaceAll(ledger, `"kind":"message"`, `"kind":"other"`), lost, "a record is lost"},
 		{path, strings.ReplaceAll(ledger, "one/two/g.txt", "other"), lost, "a result is lost"},
+		{path, strings.Replace(ledger, "The next call is", "The last call is", 1), lost, "of 1: message of main"},
+		{path, strings.ReplaceAll(ledger, "rm -rf "+made, "true"), lost, "of 1: call"},
+		{path, without("connection"), lost, "connection allowed"},
 		{path, ledger + ledger, lost, "was repeated"},
 		{path, without("result"), func() error { return w.verified(w.session) }, "audit verify fails"},
 		{"a.txt", version(8)[:4096], w.wholeFiles, "is torn"},
@@ -58,9 +73,14 @@ func TestEachCheckFindsWhatIsPlanted(t *testing.T) {
 		{".git/index.lock", "", w.noLitter, "a temporary file"},
 		{filepath.Join(w.state, ".state.json123456789"), "", w.noLitter, "a temporary file"},
 		{filepath.Join(w.temp, "any"), "", w.noLitter, "a temporary file"},
+		{filepath.Join(w.cache, "registries/a.json."+rand.Text()), "", w.noLitter, "a temporary file"},
+		{filepath.Join(scratch, "job-1.log"), "", w.noLitter, "a temporary file"},
+		{filepath.Join(scratch, "../killed"), "", w.noScratch, "a scratch folder"},
 		{tally, marks + firstMark, w.effectsOnce, "was repeated"},
 		{tally, "", w.effectsOnce, "effect is lost"},
-		{subFiles[0], version(0), w.effectsOnce, "effect is lost"},
+		{subFiles[0], version(0), follow, "does not follow"},
+		{subFiles[0], strings.Replace(w.Read(subFiles[0]), "edits:", "edits: 1", 1), follow, "does not follow"},
+		{made + "/1.txt", version(1), follow, "does not follow"},
 		{w.raceLog() + ".1", "DATA RACE", w.noRaces, "DATA RACE"},
 	} {
 		if !filepath.IsAbs(c.path) {
@@ -73,6 +93,9 @@ func TestEachCheckFindsWhatIsPlanted(t *testing.T) {
 			must(t, os.Remove(c.path))
 		}
 	}
+
+	must(t, os.Remove(scratch))
+	must(t, follow())
 
 	c := w.model.calls[slices.IndexFunc(w.model.calls, func(c *call) bool { return c.lasting })]
 	told := c.Call
@@ -101,13 +124,55 @@ func TestEachCheckFindsWhatIsPlanted(t *testing.T) {
 	w.finish()
 }
 
+// A later write, and then an undo, would hide each of these from a look at the end.
+func TestALostChangeAndABadUndoAreFound(t *testing.T) {
+	if !inside(t) {
+		return
+	}
+	w := newWorld(t, 1)
+	c := w.attach()
+	// lose has a command take a change back, unknown to the checks.
+	lose := func(m *model) { m.command("cp b.txt a.txt; rm -rf " + made) }
+	edit, overwrite := func(m *model) { m.editFile("a.txt") }, func(m *model) { m.read("a.txt"); m.put("a.txt") }
+	for _, spoilt := range []struct {
+		plan []step
+		want string
+	}{
+		{[]step{edit, lose, overwrite}, "a read of a.txt does not follow"},
+		{[]step{overwrite, lose, overwrite}, "a read of a.txt does not follow"},
+		{[]step{overwrite, lose}, "a.txt does not follow"},
+		{[]step{(*model).create, lose}, made + "/"},
+	} {
+		c.send(api.Request{Prompt: new(c.model.begin(spoilt.plan, false))})
+		w.hold(w.recovered(c.follow(api.EventDone, nil)))
+		finds(t, w.filesFollowCalls(), spoilt.want)
+	}
+
+	c.mend()
+	w.hold(w.filesFollowCalls())
+	finds(t, w.takenBack(true), "did not put back "+subFiles[0])
+	must(t, w.takenBack(false))
+	c.undo()
+	w.Write("b.txt", version(1))
+	finds(t, w.takenBack(false), "did not put back b.txt")
+	w.Write(made+"/1.txt", version(1))
+	finds(t, w.takenBack(true), "did not put back "+made)
+	c.close()
+}
+
 func TestEachLeakShowsAsGrowth(t *testing.T) {
 	if !inside(t) {
 		return
 	}
-	for _, what := range []string{"nothing", "processes", "descriptors", "threads", "memory"} {
-		leaker := exec.Command("/proc/self/exe")
-		leaker.Env = []string{leakVariable + "=" + what, "GOMAXPROCS=1"}
+	self, err := os.Executable()
+	must(t, err)
+	child := filepath.Base(self)
+	for _, g := range []gauge{{"nothing", first}, {"nothing", child}, {processes, all}, {descriptors, first}, {descriptors, all}, {threads, first}, {threads, child}, {memoryKiB, first}, {memoryKiB, child}} {
+		leaker := exec.Command(self)
+		if g.in != first {
+			leaker = exec.Command("/bin/sh", "-c", `"$0"; exit`, self)
+		}
+		leaker.Env = []string{leakVariable + "=" + g.what, "GOMAXPROCS=1"}
 		ask, err := leaker.StdinPipe()
 		must(t, err)
 		answers, err := leaker.StdoutPipe()
@@ -124,15 +189,15 @@ func TestEachLeakShowsAsGrowth(t *testing.T) {
 		ask.Close()
 		must(t, leaker.Wait())
 		must(t, noProcesses(patience))
-		if what == "nothing" {
+		if g.what == "nothing" {
 			must(t, noGrowth(samples))
 		} else {
-			finds(t, noGrowth(samples), what+" grew")
+			finds(t, noGrowth(samples), g.String()+" grew")
 		}
 	}
 }
 
-// leakVariable makes the test's own program leak one of the thing that it names, for each line of its input.
+// leakVariable makes the test's own program leak some of the thing that it names, for each line of its input.
 const leakVariable = "BULKHEAD_SOAK_LEAK"
 
 func leak(what string) {
@@ -142,20 +207,22 @@ func leak(what string) {
 	var kept [][]byte
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); fmt.Println(len(kept)) {
 		switch what {
-		case "processes":
+		case processes:
 			_ = exec.Command("/bin/sh", "-c", ":").Start() // it is never waited for
-		case "descriptors":
+		case descriptors:
 			_, _ = unix.Dup(0)
-		case "threads":
-			locked := make(chan struct{})
-			go func() {
-				runtime.LockOSThread()
-				close(locked)
-				select {}
-			}()
-			<-locked
-		case "memory":
-			kept = append(kept, bytes.Repeat([]byte{1}, 512<<10))
+		case threads:
+			for range 2 + runtime.NumCPU()/4 { // the slack grows with them
+				locked := make(chan struct{})
+				go func() {
+					runtime.LockOSThread()
+					close(locked)
+					select {}
+				}()
+				<-locked
+			}
+		case memoryKiB:
+			kept = append(kept, bytes.Repeat([]byte{1}, 2<<20))
 		}
 	}
 }

@@ -16,13 +16,6 @@ func (c *call) String() string {
 	return fmt.Sprintf("%s, %s %.120s, whose result was %.600q", c.ID, c.Name, c.Args, c.Result)
 }
 
-// undone is told that files may no longer be as the latest calls left them.
-func (m *model) undone() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	clear(m.latest)
-}
-
 // allWorked holds the latest turn's calls to their results.
 func (m *model) allWorked() (err error) {
 	m.mu.Lock()
@@ -44,15 +37,11 @@ func (m *model) nothingRejected() (err error) {
 	return err
 }
 
-// effectsOnce looks for each call's number in the tally, the commits, the files and the pages served.
+// effectsOnce looks for each call's number in the tally, the commits and the pages served.
 // None may be there twice, nor at all if the model was told that it did not run; and one that worked must be there.
 func (w *world) effectsOnce() error {
 	commits, err := w.git("log", "--branches", "--format=%s")
 	errs, marks := []error{err}, strings.Fields(w.Read(tally)+commits)
-	for _, name := range files {
-		numbers, _ := parse(w.Read(name)) // wholeFiles reports a torn one
-		marks = append(marks, numbers...)
-	}
 	w.model.mu.Lock()
 	defer w.model.mu.Unlock()
 	found := maps.Clone(w.model.fetched)
@@ -60,14 +49,13 @@ func (w *world) effectsOnce() error {
 		number, _ := strconv.Atoi(mark)
 		found[number]++
 	}
-	latest := slices.Collect(maps.Values(w.model.latest))
 	for _, c := range w.model.calls[1:] {
 		switch count := found[c.number]; {
 		case count > 1:
 			errs = append(errs, fmt.Errorf("a call was repeated, and took effect %d times: %s", count, c))
 		case count > 0 && c.neverRan():
 			errs = append(errs, fmt.Errorf("a call took effect, and the model was told otherwise: %s", c))
-		case count == 0 && c.worked() && (c.lasting || slices.Contains(latest, c)):
+		case count == 0 && c.worked() && c.lasting:
 			errs = append(errs, fmt.Errorf("a call's effect is lost: %s", c))
 		}
 	}

@@ -27,14 +27,14 @@ func version(number int) string {
 
 var heading = regexp.MustCompile(`^edits:((?: \d+)*)\nversion (\d+)\n`)
 
-// parse returns the numbers of the calls that made a file what it is, if it is wholly a version.
-func parse(content string) (numbers []string, whole bool) {
+// whole reports whether a file is all of one version, with any edits.
+func whole(content string) bool {
 	match := heading.FindStringSubmatch(content)
 	if match == nil {
-		return nil, false
+		return false
 	}
 	number, _ := strconv.Atoi(match[2])
-	return append(strings.Fields(match[1]), match[2]), strings.Replace(content, "edits:"+match[1], "edits:", 1) == version(number)
+	return strings.Replace(content, "edits:"+match[1], "edits:", 1) == version(number)
 }
 
 // walk gives check the path of all that is under root.
@@ -56,8 +56,7 @@ func (w *world) wholeFiles() error {
 	var errs []error
 	created, _ := filepath.Glob(filepath.Join(w.Workspace, made, "*.txt"))
 	for _, name := range slices.Concat(files, created) {
-		content := w.Read(name)
-		if _, whole := parse(content); !whole {
+		if content := w.Read(name); !whole(content) {
 			errs = append(errs, fmt.Errorf("%s is torn: it has %d bytes, which begin %.80q", name, len(content), content))
 		}
 	}
@@ -72,7 +71,7 @@ func (w *world) wholeFiles() error {
 }
 
 // temporary matches the names under which Bulkhead, its libraries and git prepare a file, or lock one.
-var temporary = regexp.MustCompile(`\.(tmp|new|draft|spare)$|\.new-|\.bulkhead|^tmp_|^plugin-dir|^(\..*|new)\d{6,}$|\.[A-Z2-7]{26}$|\.\d+$`)
+var temporary = regexp.MustCompile(`\.(tmp|new|draft|spare)$|\.new-|\.bulkhead|^tmp_|^plugin-dir|^(\..*|new|home-|check-)\d{6,}$|\.[A-Z2-7]{26}$|\.\d+$`)
 
 // noLitter holds after a recovery. What the model's own git left in its repository goes only with the next shell.
 func (w *world) noLitter() error {
@@ -88,8 +87,18 @@ func (w *world) noLitter() error {
 		}
 		return nil
 	}
+	// A scratch folder goes when its session ends. One whose session was killed and never resumed stays until noScratch.
+	inCache := func(path string) error {
+		_, inScratch, _ := strings.Cut(path, "/scratch/")
+		if session, _, _ := strings.Cut(inScratch, "/"); session == "" {
+			return byName(path)
+		} else if session == w.session && !w.attached {
+			return litter(path)
+		}
+		return nil
+	}
 	own := regexp.MustCompile(`^(\.gitignore|` + tally + `|` + made + `(/\d+\.txt)?)$`)
-	return errors.Join(walk(w.temp, litter), walk(w.state, byName), walk(w.Workspace, func(path string) error {
+	return errors.Join(walk(w.temp, litter), walk(w.state, byName), walk(w.cache, inCache), walk(w.Workspace, func(path string) error {
 		name := strings.TrimPrefix(path, w.Workspace+"/")
 		if strings.HasPrefix(name+"/", ".git/") {
 			return byName(path)
@@ -98,4 +107,14 @@ func (w *world) noLitter() error {
 		}
 		return litter(path)
 	}))
+}
+
+// noScratch holds after `bulkhead --cleanup-storage`.
+func (w *world) noScratch() error {
+	return walk(w.cache, func(path string) error {
+		if filepath.Base(filepath.Dir(path)) == "scratch" {
+			return fmt.Errorf("a scratch folder is left: %s", path)
+		}
+		return nil
+	})
 }

@@ -3,9 +3,11 @@ package soak
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -66,21 +68,35 @@ func noCrash(said string) error {
 	return nil
 }
 
-// sample is what one process holds, and in the first two what it and all its descendants do.
-type sample [gauges]int
+// gauge is something that can leak, in all programs together or in those of one name.
+type gauge struct{ what, in string }
 
 const (
-	processes = iota
-	allDescriptors
-	descriptors
-	threads
-	memoryKiB
-	gauges
+	processes   = "processes"
+	descriptors = "descriptors"
+	threads     = "threads"
+	memoryKiB   = "KiB of memory"
+
+	// all and first are what gauge.in has for the whole tree of processes, and for its root.
+	all, first = "all", "the supervisor"
 )
 
-var gaugeNames = [gauges]string{"processes", "descriptors of all", "descriptors", "threads", "KiB of memory"}
+func (g gauge) String() string { return g.what + " in " + g.in }
 
-func measure(pid int) (s sample, err error) {
+// slack is how much a gauge may grow. Go keeps the threads of its busiest moment, and gives memory back slowly, which few samples cannot even out.
+// A worker may be so little used that it first collects garbage late, at a heap of 4 MiB and with a thread for each processor.
+func (g gauge) slack(early, samples int) int {
+	slack := map[string]int{threads: 3, memoryKiB: early / min(samples/2, 8)}[g.what]
+	if g.in != first {
+		slack += map[string]int{threads: runtime.NumCPU(), memoryKiB: 4 << 10}[g.what]
+	}
+	return slack
+}
+
+// sample is what a process and its descendants hold.
+type sample map[gauge]int
+
+func measure(pid int) (sample, error) {
 	// Unlike fd, fdinfo can be listed with only the capability to trace.
 	count := func(pid int, folder string) int {
 		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/%s", pid, folder)) // a process that has just ended holds nothing
@@ -88,7 +104,7 @@ func measure(pid int) (s sample, err error) {
 	}
 	tree := proctree.Of(pid)
 	if len(tree) == 0 {
-		return s, fmt.Errorf("process %d has ended", pid)
+		return nil, fmt.Errorf("process %d has ended", pid)
 	}
 	// A process that was never waited for counts too. The soak itself waits for orphans.
 	for {
@@ -96,24 +112,39 @@ func measure(pid int) (s sample, err error) {
 			break
 		}
 	}
-	all, _ := filepath.Glob("/proc/[0-9]*")
+	listed, _ := filepath.Glob("/proc/[0-9]*")
+	s := sample{{processes, all}: len(listed) - 1, {descriptors, first}: count(pid, "fdinfo")}
 	for _, p := range tree {
-		s[allDescriptors] += count(p.PID, "fdinfo")
+		name := first
+		if p.PID != pid {
+			name = programOf(p)
+		}
+		bytes, err := p.Anonymous()
+		if p.PID == pid && (err != nil || s[gauge{descriptors, first}] == 0) {
+			return nil, errors.Join(fmt.Errorf("cannot measure process %d", pid), err)
+		}
+		s[gauge{descriptors, all}] += count(p.PID, "fdinfo")
+		s[gauge{threads, name}] += count(p.PID, "task")
+		s[gauge{memoryKiB, name}] += int(bytes >> 10)
 	}
-	bytes, err := tree[0].Anonymous()
-	s[processes], s[descriptors], s[threads], s[memoryKiB] = len(all)-1, count(pid, "fdinfo"), count(pid, "task"), int(bytes>>10)
-	if s[descriptors] == 0 {
-		err = fmt.Errorf("cannot count the descriptors of process %d", pid)
+	return s, nil
+}
+
+// programOf names a process in a way that outlasts its restart: by its program, and a worker also by its job.
+func programOf(p proctree.Process) string {
+	name := filepath.Base(p.Args[0])
+	if len(p.Args) > 1 && killOf(p) != "" {
+		name += " " + p.Args[1]
 	}
-	return s, err
+	return name
 }
 
 // atRest measures until the descriptors that are closing have done so.
 func atRest(pid int) (last sample, err error) {
-	for same := 0; same < 3 && err == nil; same++ {
+	for same, open := 0, (gauge{descriptors, all}); same < 3 && err == nil; same++ {
 		time.Sleep(20 * time.Millisecond)
-		before := last[allDescriptors]
-		if last, err = measure(pid); last[allDescriptors] != before {
+		before := last[open]
+		if last, err = measure(pid); last[open] != before {
 			same = 0
 		}
 	}
@@ -123,27 +154,30 @@ func atRest(pid int) (last sample, err error) {
 // leastSamples gives each quarter two.
 const leastSamples = 8
 
+// gauges lists those of the last sample.
+func gauges(samples []sample) []gauge {
+	return slices.SortedFunc(maps.Keys(samples[len(samples)-1]), func(a, b gauge) int { return strings.Compare(a.String(), b.String()) })
+}
+
+func (g gauge) values(samples []sample) (values []int) {
+	for _, s := range samples {
+		values = append(values, s[g])
+	}
+	return values
+}
+
 // trend gives a gauge's most in the second quarter of the samples, when all is warm, and its least in the last.
 // A leak lifts even the least, and what is only slow to close does not.
-func trend(samples []sample, gauge int) (early, late int) {
-	var values []int
-	for _, s := range samples {
-		values = append(values, s[gauge])
-	}
-	quarter := len(values) / 4
+func (g gauge) trend(samples []sample) (early, late int) {
+	values, quarter := g.values(samples), len(samples)/4
 	return slices.Max(values[quarter : 2*quarter]), slices.Min(values[len(values)-quarter:])
 }
 
 func noGrowth(samples []sample) (err error) {
-	for gauge, name := range gaugeNames {
-		early, late := trend(samples, gauge)
-		// Go keeps the threads of its busiest moment, and gives memory back slowly, which few samples cannot even out.
-		if slack := map[int]int{threads: 3, memoryKiB: early / min(len(samples)/2, 8)}[gauge]; late > early+slack {
-			err = errors.Join(err, fmt.Errorf("a leak: %s grew from %d to %d", name, early, late))
+	for _, g := range gauges(samples) {
+		if early, late := g.trend(samples); late > early+g.slack(early, len(samples)) {
+			err = errors.Join(err, fmt.Errorf("a leak: %s grew from %d to %d, by way of %v", g, early, late, g.values(samples)))
 		}
-	}
-	if err != nil {
-		err = fmt.Errorf("%w\n%q were %v", err, gaugeNames, samples)
 	}
 	return err
 }

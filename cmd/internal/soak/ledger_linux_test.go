@@ -34,9 +34,15 @@ func (w *world) hear(e api.Event) {
 	var r record
 	switch r.Kind = string(e.Type); e.Type {
 	case api.EventSession:
-		w.session, r.Kind = e.Session.ID, "open"
+		w.session, w.answer, r.Kind = e.Session.ID, "", "open"
+	case api.EventText:
+		w.answer += e.Text
+		return
+	case api.EventRetry:
+		w.answer = ""
+		return
 	case api.EventCall:
-		if r.Call, r.Body.Tool, r.Body.Verdict = e.Call.ID, e.Call.Tool, e.Call.Verdict; !e.Call.Auto {
+		if r.Call, r.Body.Tool, r.Body.Args, r.Body.Verdict = e.Call.ID, e.Call.Tool, e.Call.Args, e.Call.Verdict; !e.Call.Auto {
 			w.calls++
 		}
 	case api.EventResult:
@@ -46,8 +52,11 @@ func (w *world) hear(e api.Event) {
 		}
 	case api.EventUsage:
 		r.Kind, r.Agent, r.Body.Usage = "message", cmp.Or(e.Agent, "main"), e.Usage
+		if e.Agent == "" {
+			r.Body.Message.Answer.Parts, w.answer = []part{{w.answer}}, ""
+		}
 	case api.EventDone:
-		if r.Body.Stop = e.Done.Stop; e.Done.Stop == wire.StopFailed && strings.Contains(e.Done.Reason, unrecorded) {
+		if r.Body.Stop, w.answer = e.Done.Stop, ""; e.Done.Stop == wire.StopFailed && strings.Contains(e.Done.Reason, unrecorded) {
 			return
 		}
 	case api.EventUndo:
@@ -65,12 +74,16 @@ const unrecorded = "cannot write the ledger"
 type record struct {
 	Kind, Agent, Call string
 	Body              struct {
-		Ref, Tool, Verdict, Text string
-		IsError                  bool `json:"is_error"`
-		Stop                     wire.Stop
-		Usage                    *wire.Usage
+		Ref, Tool, Verdict, Text, Host, State string
+		Args                                  json.RawMessage
+		Message                               struct{ Answer struct{ Parts []part } }
+		IsError                               bool `json:"is_error"`
+		Stop                                  wire.Stop
+		Usage                                 *wire.Usage
 	}
 }
+
+type part struct{ Text string }
 
 // key is empty for a kind that nothing acknowledges.
 func (r record) key() string {
@@ -80,11 +93,21 @@ func (r record) key() string {
 	case "prompt":
 		return "prompt " + b.Text
 	case "call":
-		return fmt.Sprintf("call %s %s %s", r.Call, b.Tool, b.Verdict)
+		var args any
+		_ = json.Unmarshal(b.Args, &args) // so that spelling makes no difference
+		return fmt.Sprintf("call %s %s %s %v", r.Call, b.Tool, b.Verdict, args)
 	case "result":
 		return fmt.Sprintf("result %s %t %q", r.Call, b.IsError, b.Text)
 	case "message":
-		return fmt.Sprintf("message of %s %+v", r.Agent, b.Usage)
+		var text strings.Builder
+		for _, p := range b.Message.Answer.Parts {
+			if r.Agent == "main" { // a subagent's text is not printed
+				text.WriteString(p.Text)
+			}
+		}
+		return fmt.Sprintf("message of %s %q %+v", r.Agent, &text, b.Usage)
+	case "connection":
+		return "connection " + b.State + " " + b.Host
 	case "done":
 		return "done " + string(b.Stop)
 	}
@@ -95,7 +118,7 @@ func (w *world) ledger(session string) string {
 	return filepath.Join(w.state, "sessions", session, "ledger.jsonl")
 }
 
-// nothingLost finds in the ledger all that the console printed and the model was sent, and no call twice.
+// nothingLost finds in the ledger what the console printed, what the model was sent and a connection for each page served, and no call twice.
 func (w *world) nothingLost(session string) error {
 	w.model.mu.Lock()
 	defer w.model.mu.Unlock()
@@ -105,6 +128,9 @@ func (w *world) nothingLost(session string) error {
 		now.records["prompt "+prompt] = 1
 	}
 	clear(w.model.prompts)
+	// Fetches that run side by side share a worker, so a connection's record may name another of them.
+	now.records["connection allowed "+strings.TrimPrefix(w.model.site, "http://")] += w.model.served
+	w.model.served = 0
 
 	content, err := os.ReadFile(w.ledger(session))
 	errs := []error{err}

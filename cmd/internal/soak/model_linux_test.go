@@ -22,6 +22,9 @@ type call struct {
 	want string
 	// lasting says that its effect can be found for ever after, and job that it starts one.
 	lasting, job bool
+	// file is what it reads or changes, or the folder of such files. change gives the new content, and is nil for a read.
+	file   string
+	change func(old string) string
 	// told is set once the model has been sent its Result.
 	told bool
 }
@@ -43,11 +46,10 @@ type model struct {
 	// strays lets commands leave processes behind, which only the session's end removes.
 	strays bool
 
-	// heard has the calls whose results were sent since it was last taken, and prompts likewise.
+	// heard has the calls whose results were sent since it was last taken, prompts likewise, and served counts the pages.
 	heard   []*call
 	prompts map[string]bool
-	// latest has each file's latest change, since the latest undo.
-	latest map[string]*call
+	served  int
 	// jobs has the numbers of this turn's jobs, and memories those of the calls that added one since the call wiped.
 	jobs, memories []int
 	wiped          int
@@ -58,7 +60,7 @@ func newModel(seed uint64) *model {
 	// Number 0 is the files' first version.
 	return &model{
 		random: rand.New(rand.NewPCG(seed, 1)), calls: []*call{{}},
-		prompts: map[string]bool{}, latest: map[string]*call{}, fetched: map[int]int{},
+		prompts: map[string]bool{}, fetched: map[int]int{},
 	}
 }
 
@@ -89,7 +91,7 @@ func (m *model) script(r *scripted.Request) scripted.Reply {
 	if m.listen(r); !bytes.Contains(r.Body, []byte(m.prompt())) {
 		return scripted.Say("That turn is over.")
 	}
-	first, reply := len(m.calls), scripted.Reply{Text: "Going on."}
+	first, reply := len(m.calls), scripted.Reply{Text: fmt.Sprintf("Going on. The next call is %d.", m.next())}
 	if file, delegated := strings.CutPrefix(r.Prompts[0], subtask); !delegated {
 		m.prompts[m.prompt()] = true
 		m.stopJobs()
@@ -162,5 +164,6 @@ func (m *model) servePage(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.fetched[number]++
+	m.served++
 	fmt.Fprintf(w, "<html><body><p>page %d</p></body></html>", number)
 }

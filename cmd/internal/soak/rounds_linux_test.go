@@ -47,6 +47,7 @@ func (c *console) count(s *strike, status int) {
 		}
 	}
 	c.hold(c.wholeFiles(), noCrash(c.said.String()))
+	c.look()
 }
 
 // endure is a turn with a fault, in a supervisor that must outlive it.
@@ -62,12 +63,14 @@ func (c *console) endure(f fault) {
 
 // mend is a turn with no fault, in which every call must work.
 func (c *console) mend() {
+	c.beforeTurn = c.look()
 	c.send(api.Request{Prompt: new(c.model.begin(rollCall(c.random), false))})
 	c.hold(c.recovered(c.follow(api.EventDone, nil)))
 }
 
 // mend resumes the session for such a turn.
 func (w *world) mend() {
+	w.beforeTurn = w.look()
 	c := w.run(w.model.begin(rollCall(w.random), false))
 	last := c.follow(api.EventDone, nil)
 	if result := c.close(); result.Code != 0 {
@@ -86,22 +89,24 @@ func (w *world) recovered(last api.Event) error {
 
 // inspect runs the checks that hold after a recovery.
 func (w *world) inspect() {
-	w.hold(w.verified(w.session), w.nothingLost(w.session), w.wholeFiles(), w.noLitter(), w.effectsOnce())
+	w.hold(w.verified(w.session), w.nothingLost(w.session), w.wholeFiles(), w.noLitter(), w.effectsOnce(), w.filesFollowCalls())
 }
 
 // undo takes back the latest turn with `bulkhead undo`, which meets a fault if one is named.
 func (w *world) undo(f fault) {
-	w.model.undone()
 	before := w.Ledgers()
 	c := w.start(w.Command("undo", "--force"))
 	if f != "" {
 		s := c.arm(f, 0)
 		c.follow(api.EventDone, nil)
-		c.count(s, c.close().Code)
+		status := c.close().Code
+		w.hold(w.takenBack(status == 0))
+		c.count(s, status)
 		w.mend()
 	} else if c.close().Code != 0 {
 		w.hold(c.failure("an undo with no fault failed"))
 	} else {
+		w.hold(w.takenBack(true))
 		// It has a ledger of its own.
 		fresh := slices.DeleteFunc(w.Ledgers(), func(path string) bool { return slices.Contains(before, path) })
 		if len(fresh) != 1 {
@@ -115,11 +120,12 @@ func (w *world) undo(f fault) {
 
 // undo takes back the latest turn, from within the session.
 func (c *console) undo() {
-	c.model.undone()
+	c.hold(c.wholeFiles(), c.filesFollowCalls())
 	c.send(api.Request{Undo: &api.Undo{Force: true}})
 	if last := c.follow(api.EventUndo, nil); last.Undo == nil || last.Undo.Unfinished {
 		c.hold(c.failure("an undo with no fault failed"))
 	}
+	c.hold(c.takenBack(true))
 	c.calls, c.undos = c.calls+1, c.undos+1
 }
 
@@ -156,4 +162,8 @@ func (w *world) finish() {
 	}
 	_, damage := w.git("fsck", "--strict", "--no-dangling")
 	w.hold(damage, w.verified(), w.model.nothingRejected(), noProcesses(patience), w.noMounts(), w.noRaces())
+	if result := w.Run("--cleanup-storage"); result.Code != 0 {
+		w.hold(fmt.Errorf("the cleanup fails: %s", result))
+	}
+	w.hold(w.noScratch())
 }

@@ -39,6 +39,7 @@ func TestSoak(t *testing.T) {
 
 	w.steady("workers and agents are killed", *calls/4, killWorker, killAgent, killWorker)
 	w.steady("launchers are killed and disks fill", *calls/8, killLauncher, fillState, fillWorkspace)
+	w.steady("the model's stream is cut, and every worker lives on", *calls/8, cutModel)
 	// Each pass has every fault that is still wanted, in a new session.
 	for extra := 0; extra < 10; w.session = "" {
 		wanted := slices.Clone(faults)
@@ -69,14 +70,15 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// steady holds one supervisor to what it had early on.
+// steady holds one supervisor and its workers to what they had early on.
 func (w *world) steady(while string, calls int, kinds ...fault) {
 	before := w.calls
 	samples := w.stretch(calls, kinds...)
 	fmt.Printf("One supervisor, for %d calls and %d faults, while %s:\n", w.calls-before, len(samples)*len(kinds), while)
-	for gauge, name := range gaugeNames {
-		early, late := trend(samples, gauge)
-		fmt.Printf("  %-20s %6d early, %6d late\n", name, early, late)
+	fmt.Printf("  %-48s %6s %6s %6s\n", "", "Early", "Late", "Slack")
+	for _, g := range gauges(samples) {
+		early, late := g.trend(samples)
+		fmt.Printf("  %-48s %6d %6d %6d\n", g, early, late, g.slack(early, len(samples)))
 	}
 	w.hold(noGrowth(samples))
 }

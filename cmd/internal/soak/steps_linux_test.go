@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"bulkhead/cmd/internal/scripted"
 )
@@ -40,7 +41,7 @@ var steps = []struct {
 	{10, func(m *model) { m.ask("grep", args{Pattern: "^edits:", Path: "sub"}, "i.txt:1:") }},
 	{10, func(m *model) { m.ask("glob", args{Pattern: "one/**/*.txt"}, "one/two/g.txt") }},
 	{14, func(m *model) { m.command("true") }},
-	{2, func(m *model) { m.command("rm -rf " + made) }},
+	{2, (*model).removeMade},
 	{2, (*model).stray},
 	{3, (*model).startJob},
 	{3, (*model).commit},
@@ -100,28 +101,39 @@ func (m *model) ask(tool string, a args, want string) *call {
 	return c
 }
 
-func (m *model) read(file string) { m.ask("read", args{Path: file, Limit: 3}, "version ") }
+func (m *model) read(file string) { m.ask("read", args{Path: file, Limit: 3}, "version ").file = file }
 
 func (m *model) editFile(file string) {
 	m.read(file)
-	m.latest[file] = m.ask("edit", args{Path: file, Old: "edits:", New: fmt.Sprint("edits: ", m.next())}, "")
+	a := args{Path: file, Old: "edits:", New: fmt.Sprint("edits: ", m.next())}
+	c := m.ask("edit", a, "")
+	c.file, c.change = file, func(old string) string { return strings.Replace(old, a.Old, a.New, 1) }
+}
+
+func (m *model) put(file string) {
+	c := m.ask("write", args{Path: file, Content: version(m.next())}, "")
+	c.file, c.change = file, func(string) string { return version(c.number) }
 }
 
 func (m *model) write() {
 	file := m.file()
 	m.read(file)
-	m.latest[file] = m.ask("write", args{Path: file, Content: version(m.next())}, "")
+	m.put(file)
 }
 
-func (m *model) create() {
-	m.ask("write", args{Path: fmt.Sprintf("%s/%d.txt", made, m.next()), Content: version(m.next())}, "")
-}
+func (m *model) create() { m.put(fmt.Sprintf("%s/%d.txt", made, m.next())) }
 
 // mark is a command that adds the next call to the tally. Its line divides a page, so a full disk cannot split it.
 func (m *model) mark() string { return fmt.Sprintf("echo %015d >> %s", m.next(), tally) }
 
 func (m *model) command(then string) {
 	m.ask("bash", args{Command: m.mark() + " && " + then}, "").lasting = true
+}
+
+func (m *model) removeMade() {
+	m.command("rm -rf " + made)
+	c := m.calls[len(m.calls)-1]
+	c.file, c.change = made, func(string) string { return "" }
 }
 
 func (m *model) stray() {

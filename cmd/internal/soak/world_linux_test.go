@@ -69,16 +69,21 @@ type world struct {
 	random *rand.Rand
 	model  *model
 	// url is the model's.
-	url                 string
-	servers             []*httptest.Server
-	homeDisk, workDisk  disk
-	state, temp, mounts string
+	url                        string
+	servers                    []*httptest.Server
+	homeDisk, workDisk         disk
+	state, cache, temp, mounts string
 
 	// session is the one to resume, if any, and promised has what was acknowledged in each.
 	session  string
 	promised map[string]*promises
-	// freshShell says that no fault has struck since a shell was started.
-	freshShell bool
+	// answer is the text that the console has printed of an answer that is not yet whole.
+	answer string
+	// sightings are yet to be explained, but for the first. beforeTurn is from before the latest turn with no fault.
+	sightings  []sighting
+	beforeTurn scene
+	// freshShell says that no fault has struck since a shell was started, and attached that the soak is a supervisor's console.
+	freshShell, attached bool
 	// calls counts those that reached the gate, and undos.
 	calls, undos, recoveries int
 	struck, noticed          map[fault]int
@@ -89,7 +94,8 @@ type world struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	u := harness.New(t)
 	w := &world{
-		User: u, t: t, random: rand.New(rand.NewPCG(seed, 0)), state: filepath.Join(u.Home, ".local/state/bulkhead"), temp: filepath.Join(u.Root, "tmp"),
+		User: u, t: t, random: rand.New(rand.NewPCG(seed, 0)),
+		state: filepath.Join(u.Home, ".local/state/bulkhead"), cache: filepath.Join(u.Home, ".cache/bulkhead"), temp: filepath.Join(u.Root, "tmp"),
 		promised: map[string]*promises{}, struck: map[fault]int{}, noticed: map[fault]int{},
 	}
 	w.homeDisk, w.workDisk = mountDisk(t, u.Home), mountDisk(t, u.Workspace)
@@ -123,6 +129,7 @@ allow_host = [%q]
 		_, err := w.git(args...)
 		must(t, err)
 	}
+	w.look()
 	return w
 }
 
