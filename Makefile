@@ -15,7 +15,9 @@ PROGRAMS := bulkhead bulkhead-supervisor bulkhead-agent bulkhead-worker bulkhead
 OPTIONAL := bulkhead-container
 
 # The programs refuse to work with those of another version. It is one word, whatever a tag holds.
-VERSION ?= $(shell test -e .git && git describe --tags --always --dirty --abbrev=12 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)
+# A new file is built in, but `git describe` passes over it. So it counts too, whatever the builder's own git ignores.
+UNTRACKED := $(shell test -e .git && git ls-files --others -X .gitignore -x '.*' 2>/dev/null | head -n 1)
+VERSION ?= $(shell test -e .git && git describe --tags --always $(if $(UNTRACKED),,--dirty) --abbrev=12 2>/dev/null | tr -c 'A-Za-z0-9.+_\n-' -)$(if $(UNTRACKED),-dirty)
 LDFLAGS := -s -w -X bulkhead/workers/sdk/wire.build=$(or $(VERSION),dev)
 # The date of a release's files and of the man pages.
 SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --no-show-signature --format=%ct 2>/dev/null)
@@ -68,9 +70,10 @@ test-kube: build
 test-wine:
 	bash .ci/wine $(TESTFLAGS)
 
-# Builds the last commit's release twice, and installs it in each way, in namespaces of its own. It takes root.
+# Builds the last commit's release three times, and installs it in each way, in namespaces of its own. It takes root.
+# With CI set, a test that cannot run fails.
 test-dist:
-	go run ./cmd/internal/testreport -tags grpcnotrace,dist -count 1 -timeout 120m $(TESTFLAGS) ./cmd/internal/e2e/release
+	CI=true go run ./cmd/internal/testreport -tags grpcnotrace,dist -count 1 -timeout 120m $(TESTFLAGS) ./cmd/internal/e2e/release
 
 ROOT = $(DESTDIR)$(INSTALL_PREFIX)
 COMPLETIONS := bash-completion/completions/bulkhead zsh/site-functions/_bulkhead fish/vendor_completions.d/bulkhead.fish pwsh/completions/bulkhead.ps1
@@ -133,12 +136,13 @@ fuzz-due:
 
 # CALLS and SEED set the size and the draw. RACE=1 gives the console and the supervisor the race detector.
 # It needs cgo, with which a worker cannot confine all its threads, and so refuses to start.
+# With CI set, it fails where it cannot run.
 soak:
 	@$(MAKE) --no-print-directory build OPTIONAL=
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && trap 'exit 130' INT TERM && \
 	cp $(addprefix bin/,$(PROGRAMS)) "$$dir" && \
 	$(if $(RACE),CGO_ENABLED=1 go build -race -buildvcs=false -ldflags '$(LDFLAGS)' -o "$$dir" ./cmd/bulkhead ./cmd/bulkhead-supervisor &&) \
-	BULKHEAD_TEST_BIN="$$dir" go test -C cmd/internal/soak -tags grpcnotrace,slow -v -timeout 0 -run '^TestSoak$$' \
+	CI=true BULKHEAD_TEST_BIN="$$dir" go test -C cmd/internal/soak -tags grpcnotrace,slow -v -timeout 0 -run '^TestSoak$$' \
 		$(if $(RACE),-raced) $(if $(CALLS),-calls $(CALLS)) $(if $(SEED),-seed $(SEED))
 
 # Sees each test of SECURITY.md fail with its protection removed. It takes root. ONLY='9 14.2' picks some.

@@ -34,7 +34,11 @@ func (r *release) sharedFiles() (archive.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range append(guides, "LICENSE", "README.md", "SECURITY.md") {
+	manifests, err := fs.Glob(os.DirFS("."), "images/kubernetes/[^.]*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Concat(guides, manifests, []string{"CONTRIBUTING.md", "LICENSE", "README.md", "SECURITY.md"}) {
 		// Not an editor's leavings.
 		if slices.Contains([]string{"", ".md", ".yaml", ".svg", ".png"}, path.Ext(name)) {
 			tree[docs+name] = archive.File{Source: name}

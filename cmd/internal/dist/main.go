@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -65,6 +66,9 @@ func (r *release) run(epoch string, names []string) error {
 	if r.packageVersion, err = version.ForPackage(r.version, r.time); err != nil {
 		return err
 	}
+	if strings.HasPrefix(r.packageVersion, version.Unreleased) {
+		fmt.Fprintf(os.Stderr, "dist: %s follows no tag such as v1.2.0, so a package of it is %s, and sorts before every release\n", r.version, r.packageVersion)
+	}
 	if r.work == "" || strings.ContainsFunc(r.maintainer, unicode.IsControl) {
 		return errors.New("it takes a -work folder, and a MAINTAINER of one line")
 	}
@@ -93,6 +97,8 @@ func (r *release) run(epoch string, names []string) error {
 		}
 	}
 	packing.Wait()
+	// The steps for signing write the list again, in this order.
+	slices.SortFunc(products, func(a, b *product) int { return strings.Compare(a.name, b.name) })
 	var sums strings.Builder
 	for _, p := range products {
 		if p.err != nil {

@@ -14,7 +14,8 @@ import (
 func TestTheProfileCompiles(t *testing.T) {
 	parser := harness.Need(t, "apparmor_parser")
 	if version := output(t, exec.Command(parser, "--version")); strings.Contains(version, "version 2.") || strings.Contains(version, "version 3.") {
-		harness.Missing(t, "apparmor_parser is older than 4.0")
+		// This is the one skip that `make test-dist` allows, since no package of Debian 12 would mend it.
+		t.Skip("the AppArmor profile was NOT compiled: that takes apparmor_parser 4.0 or later, as in Debian 13, and this one is older")
 	}
 	output(t, exec.Command(parser, "--skip-kernel-load", "--skip-cache", filepath.Join(repository, "cmd/internal/dist/apparmor/bulkhead-bwrap")))
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -51,6 +52,48 @@ func TestABuildWithNoCacheIsIdentical(t *testing.T) {
 	if sums := sameAsReleased(t, "GOCACHE="+t.TempDir()+" make dist TARGETS=linux/"+runtime.GOARCH); strings.Count(sums, "\n") != 3 {
 		t.Errorf("want an archive and two packages:\n%s", sums)
 	}
+}
+
+func TestSigningListsTheChecksumsAsTheBuilderDoes(t *testing.T) {
+	sums := released(t, "SHA256SUMS")[0]
+	list := regexp.MustCompile(`(?m)^(sha256sum .*) >SHA256SUMS$`).FindStringSubmatch(documented(t, "Signing"))
+	if list == nil {
+		t.Fatal("the steps for signing write no SHA256SUMS")
+	}
+	output(t, shell(`cd "$1"; `+list[1]+` | diff - SHA256SUMS`, filepath.Dir(sums)))
+}
+
+func TestWhatIsNotCommittedShowsInTheVersion(t *testing.T) {
+	clone := filepath.Join(t.TempDir(), "clone")
+	output(t, inClone("true", clone, "git tag v9.8.7; git config status.showUntrackedFiles no; echo own.go >>.git/info/exclude"))
+	for change, want := range map[string]string{
+		"true": "v9.8.7",
+		"mkdir bin dist; touch bin/a dist/a docs/.a.md.swp": "v9.8.7",
+		"echo >>README.md":                    "v9.8.7-dirty",
+		"touch docs/new.md":                   "v9.8.7-dirty",
+		"touch policy/own.go":                 "v9.8.7-dirty",
+		"touch docs/new.md; echo >>README.md": "v9.8.7-dirty",
+	} {
+		holds(t, output(t, shell(`cd "$1"; unset VERSION; git reset -q --hard; git clean -qfdx; `+change+`; make -n dist`, clone)), "-version '"+want+"'")
+	}
+}
+
+func TestTheManualHasThePagesAndManifestsThatItNames(t *testing.T) {
+	unpacked := t.TempDir()
+	output(t, exec.Command("tar", "-xzf", released(t, native+".tar.gz")[0], "-C", unpacked, "--strip-components=4", "--wildcards", "*/share/doc/bulkhead"))
+	top, _ := filepath.Glob(unpacked + "/*.md")
+	guides, _ := filepath.Glob(unpacked + "/docs/*.md")
+	// Any other link leads into the source.
+	link := regexp.MustCompile(`\]\(([\w./-]+\.(?:md|yaml|svg|png))[#)]`)
+	for _, page := range slices.Concat(top, guides) {
+		for _, found := range link.FindAllSubmatch(read(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(found[1]))); err != nil {
+				t.Errorf("a link in %s: %v", filepath.Base(page), err)
+			}
+		}
+	}
+	holds(t, string(read(t, unpacked, "docs/kubernetes.md")), "-f images/kubernetes ")
+	output(t, exec.Command("diff", "-r", filepath.Join(repository, "images/kubernetes"), filepath.Join(unpacked, "images/kubernetes")))
 }
 
 func TestEachArchiveIsWhole(t *testing.T) {
