@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -59,6 +60,32 @@ func TestTailHasTheLastTurnsAndAllTheUsage(t *testing.T) {
 		if past.Turns != 100 || past.Usage.InputTokens != 443100 || past.Latest.InputTokens != 2302 || past.Calls["bash"] != 100 {
 			t.Errorf("%s: %+v", name, past)
 		}
+	}
+}
+
+func TestReadingAheadChangesNothingWhereverTheLedgerThenEnded(t *testing.T) {
+	whole := sampleLedger(t)
+	save(t, whole)
+	want, err := Tail("one", 2)
+	store, _ := Store()
+	if err != nil || want.Turns == 0 {
+		t.Fatal(want, err)
+	}
+	for end := 0; end <= len(whole); end += 97 {
+		// What was there of the last line may have been torn, and since replaced.
+		if err := os.WriteFile(store.Path("one"), append(whole[:end:end], `"kind":"prompt"`...), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		reading := Ahead("one")
+		if err := os.WriteFile(store.Path("one"), whole, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := reading.Tail("one", 2); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("after %d bytes: %+v, %v", end, got, err)
+		}
+	}
+	if got, err := (Reading{id: "other", end: 50, starts: []int64{7}}).Tail("one", 2); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("after another session: %+v, %v", got, err)
 	}
 }
 

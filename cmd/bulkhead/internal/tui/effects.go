@@ -74,6 +74,11 @@ type (
 	command tea.Cmd
 	// reply wakes a slash command that waits for the model.
 	reply func()
+	// readAhead begins to read a session while the supervisor checks it.
+	readAhead struct {
+		which api.Open
+		flags api.Flags
+	}
 	// loadPast reads the end of a session.
 	loadPast struct {
 		link    int
@@ -108,9 +113,22 @@ func (e wake) perform(*program) tea.Cmd {
 	return tea.Tick(time.Duration(e), func(time.Time) tea.Msg { return wakeMsg{} })
 }
 
-func (e loadPast) perform(*program) tea.Cmd {
+func (e readAhead) perform(p *program) tea.Cmd {
+	ahead := make(chan history.Reading, 1)
+	p.ahead = ahead
+	p.spawn(func() { ahead <- history.Ahead(history.Wanted(e.which, e.flags)) })
+	return nil
+}
+
+func (e loadPast) perform(p *program) tea.Cmd {
+	ahead := p.ahead
+	p.ahead = nil
 	return func() tea.Msg {
-		past, err := history.Tail(e.session, pastTurns)
+		var reading history.Reading
+		if ahead != nil {
+			reading = <-ahead
+		}
+		past, err := reading.Tail(e.session, pastTurns)
 		return pastMsg{e.link, past, err}
 	}
 }

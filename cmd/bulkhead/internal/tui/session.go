@@ -144,6 +144,9 @@ func (m *model) open(which api.Open) {
 	s.link, s.phase, s.wanted = s.link+1, opening, which
 	s.side, s.nextMode = side.Helper{Chosen: chosen}, ""
 	m.do(connect{s.link, flags})
+	if !which.Fork && !s.silent {
+		m.do(readAhead{which, flags})
+	}
 	m.request(api.Request{Open: &which}, api.EventSession, func(e api.Event, err error) {
 		if err == nil {
 			m.opened(*e.Session)

@@ -19,6 +19,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bulkhead/cmd/bulkhead/internal/askpass"
+	"bulkhead/cmd/bulkhead/internal/history"
 	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api"
 )
@@ -70,6 +71,8 @@ type program struct {
 	model    *model
 	terminal *terminal
 	link     *link
+	// ahead gives what has been read of the session that is being resumed, if one is.
+	ahead <-chan history.Reading
 	// lent is set while something else has the terminal.
 	lent atomic.Bool
 	// replied ends when no answer to a query is expected any more.
