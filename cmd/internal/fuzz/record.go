@@ -36,11 +36,12 @@ func load(file string) ([]target, error) {
 			continue
 		}
 		var t target
-		_, err := fmt.Sscanln(line, &t.dir, &t.name, &t.kind, &t.time, &t.runs)
+		var seconds int64
+		_, err := fmt.Sscanln(line, &t.dir, &t.name, &t.kind, &seconds, &t.runs)
 		if err != nil || t.kind != "parser" && t.kind != "other" {
 			return nil, fmt.Errorf("%s:%d: want a package, a target, parser or other, seconds and runs", file, i+2)
 		}
-		t.time *= time.Second
+		t.time = time.Duration(seconds) * time.Second
 		all = append(all, t)
 	}
 	return all, nil
