@@ -21,11 +21,8 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-const (
-	// greeting is how long after its start a turn waits for an extension that has never described itself.
-	greeting = 2 * time.Second
-	maxOffer = 512 << 10
-)
+// greeting is how long after its start a turn waits for an extension that has never described itself.
+const greeting = 2 * time.Second
 
 // toolName is what every provider takes.
 var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,64}$`) })
@@ -150,8 +147,8 @@ func (w *site) introduce(ctx context.Context, e resolved.Extension, worker *pool
 // pin keeps a first offer. One that differs from it is set aside for the user, and never reaches a model.
 func pin(e resolved.Extension, offer []byte) error {
 	switch old, err := os.ReadFile(e.Pin); {
-	case len(offer) > maxOffer:
-		return fmt.Errorf("it describes its tools in over %d KiB", maxOffer>>10)
+	case len(offer) > spec.MaxOffer:
+		return fmt.Errorf("it describes its tools in over %d KiB", spec.MaxOffer>>10)
 	case os.IsNotExist(err):
 		return cmp.Or(os.MkdirAll(filepath.Dir(e.Pin), 0o700), whole.WriteFile(e.Pin, offer, 0o600))
 	case err != nil || bytes.Equal(old, offer):

@@ -72,7 +72,7 @@ func (t *turn) judge(ctx context.Context, c *call, matrix policy.Decision) (err 
 	hint := fmt.Sprintf("The user can allow it with allow = [%q] in the settings", offer.Allows())
 	if firm {
 		offer, hint = rules.Rule{}, "Whoever set that rule can change it"
-	} else if decision == matrix {
+	} else if decision == matrix && !t.settings.Managed.NoWrite {
 		hint += ", or with --profile write"
 	}
 	if _, err = t.askAbout(ctx, c, offer); errors.Is(err, errUnattended) {

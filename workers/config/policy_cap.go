@@ -132,6 +132,22 @@ func (p *Policy) limitsCost() bool {
 	return as[float64](p.caps["max_cost"]) > 0 || as[float64](p.fixed["max_cost"]) > 0
 }
 
+// holds names the policy if a limit is as high as it allows.
+func (p *Policy) holds(limit string, inForce float64) string {
+	if p.fixed[limit].Value != nil || p.caps[limit].Value != nil && inForce == as[float64](p.caps[limit]) {
+		return p.name()
+	}
+	return ""
+}
+
+// BarsWrite reports whether the user cannot choose the write profile.
+func (p *Policy) BarsWrite() bool {
+	return p != nil && slices.ContainsFunc([]wire.Setting{p.most("profile"), p.fixed["profile"]}, func(most wire.Setting) bool {
+		chosen, err := parseProfile(as[string](most))
+		return err == nil && chosen != policy.ProfileWrite
+	})
+}
+
 // mayLeadTo reports whether a rule is a private address, and the policy allows a name that may lead there.
 // Such a name needs the rule. The supervisor still refuses a connection that asks for the address itself.
 func (p *Policy) mayLeadTo(text string) bool {

@@ -15,6 +15,7 @@ import (
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/catalog/spec"
+	"bulkhead/workers/sdk/wire"
 )
 
 // limit holds the values in force to the caps that no one layer decides. The supervisor and the launcher enforce what it adds.
@@ -33,7 +34,8 @@ func (p *Policy) limit(in resolved.Request, v *resolved.Values) error {
 	if address := v.Accounts.Store.Address; v.Accounts.Store.Network == "tcp" && p.fixed["store_url"].Value == nil && !p.reaches(address) {
 		return fmt.Errorf("%s does not allow connections to %s, which store_url names", p.name(), address)
 	}
-	v.Managed = resolved.Managed{Name: p.name(), Hosts: as[[]string](p.caps["hosts"]), OnlyCA: p.FixesCA()}
+	v.Managed = resolved.Managed{Name: p.name(), Hosts: as[[]string](p.caps["hosts"]), OnlyCA: p.FixesCA(), NoWrite: p.BarsWrite()}
+	v.Managed.Capped = wire.Capped{Requests: p.holds("max_turns", float64(v.MaxTurns)), Cost: p.holds("max_cost", v.MaxCost)}
 	if p.fixed["hide"].Value != nil || p.fixed["allow_env"].Value != nil {
 		v.Managed.Hidden = "refused: " + p.name() + " fixes what is hidden"
 	}

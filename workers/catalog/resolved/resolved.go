@@ -106,6 +106,9 @@ type Managed struct {
 	Name, Tools, Hidden string
 	// OnlyCA says that the system's certificates are not trusted beside ca_file.
 	OnlyCA bool
+	// NoWrite says that the write profile cannot be chosen.
+	NoWrite bool
+	Capped  wire.Capped
 	// Hosts has the rules that no other rule and no approval exceeds. Nil is no cap.
 	Hosts []string
 }

@@ -31,6 +31,9 @@ const (
 	BashMaxTimeout     = 3600
 )
 
+// MaxOffer is the most bytes in which an MCP server or a plugin describes its tools.
+const MaxOffer = 512 << 10
+
 // Args are the arguments that the gate reads, of whichever tool has them.
 type Args struct {
 	Command string  `json:"command"`

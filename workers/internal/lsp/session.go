@@ -158,7 +158,7 @@ func (p project) look(ctx context.Context) (map[string]folder.Info, error) {
 	var visit func(dir *folder.Folder, path string)
 	visit = func(dir *folder.Folder, path string) {
 		defer dir.Close()
-		entries, _ := os.ReadDir(path) // what cannot be listed, the server cannot read
+		entries, _ := dir.ReadDir(max(left, 0) + 1) // what cannot be listed, the server cannot read
 		if left -= len(entries); left < 0 || ctx.Err() != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "CACHEDIR.TAG" }) {
 			return
 		}

@@ -15,6 +15,7 @@ import (
 	official "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"bulkhead/workers/catalog/extension"
+	"bulkhead/workers/catalog/spec"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -22,8 +23,6 @@ const (
 	maxItems, maxPages                       = 500, 100
 	maxName, maxDescription, maxInstructions = 64, 4000, 2000
 	instructionsMark                         = "\n\nThe server says of all its tools:\n"
-	// maxOffer is the supervisor's limit. Stopping at it here keeps schemas from growing past what a worker may send.
-	maxOffer = 512 << 10
 )
 
 // catalog is what a server offers, under the names that a model and the user know.
@@ -115,8 +114,8 @@ func newCatalog(prefix, instructions string, tools []*official.Tool, prompts []*
 	for _, t := range inOrder(tools, func(t *official.Tool) string { return t.Name }) {
 		schema, keys := portable(t.InputSchema)
 		add(taken.give(t.Name, maxName-len(prefix)), cmp.Or(visible(cmp.Or(t.Description, t.Title), maxDescription), "(It has no description.)"), schema, tool{name: t.Name, keys: keys})
-		if size > maxOffer {
-			return nil, plain{fmt.Errorf("describes its tools in over %d KiB", maxOffer>>10)}
+		if size > spec.MaxOffer { // the supervisor would refuse it, and more might not fit in a message
+			return nil, plain{fmt.Errorf("describes its tools in over %d KiB", spec.MaxOffer>>10)}
 		}
 	}
 	if resources {

@@ -219,6 +219,8 @@ func (c *console) importServers(file string, only []string, yes, replace bool) e
 			err = errors.New("you have one of that name, which --replace would replace")
 		} else if fault := config.Resolve(resolved.Request{SettingsText: wire.SettingsText{File: file, Content: []byte(table)}}).Fault; fault != "" {
 			err = errors.New(strings.TrimPrefix(fault, file+":1: bad mcp: "))
+		} else if why := policyInForce().Bars(checked); err == nil && why != "" {
+			err = errors.New(why)
 		}
 		if err = cmp.Or(s.Fault, err); err != nil {
 			c.warn(s.Name + " is left out: " + err.Error())

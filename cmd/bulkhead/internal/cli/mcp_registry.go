@@ -106,6 +106,8 @@ func (c *console) installServer(order hub.Order, yes, replace bool) error {
 	checked, table, err := config.ServerTable(order.Name, proposal.Settings)
 	if err != nil {
 		return fmt.Errorf("cannot add %s: %w", order.Server, err)
+	} else if why := policyInForce().Bars(checked); why != "" {
+		return usageError(why)
 	}
 	card := tty.Style(c.stdout).Extension(order.Name, "", append(proposal.About, servers.Grant(checked)...))
 	if err = h.Agree(ctx, card, "Add it to your settings, for every workspace?"); err == nil {

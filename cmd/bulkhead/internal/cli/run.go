@@ -62,7 +62,8 @@ func (c *console) run(_ *cobra.Command, args []string) error {
 
 func (c *console) runOptions() headless.Options {
 	o := headless.Options{
-		Format: c.flags.output, Stdout: c.stdout, Stderr: c.stderr,
+		NoWrite: func() bool { return policyInForce().BarsWrite() },
+		Format:  c.flags.output, Stdout: c.stdout, Stderr: c.stderr,
 		Goal:     c.flags.goal,
 		Style:    c.style,
 		Remote:   c.logins.watch,

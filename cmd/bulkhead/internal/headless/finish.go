@@ -147,7 +147,7 @@ func (t *turn) judge(done api.Done) (status int, message string) {
 	} else if t.Asker == nil {
 		message += " for want of an approval, with no terminal to ask on\n" +
 			"Run this on a terminal, or allow it as its refusal says."
-		if t.session.Profile != "write" {
+		if t.session.Profile != "write" && (t.NoWrite == nil || !t.NoWrite()) {
 			message += " `--profile write` allows edits and commands unasked."
 		}
 	}

@@ -47,6 +47,8 @@ type Options struct {
 	Terminal, Redraw bool
 	// Asker is nil where nobody can answer.
 	Asker Asker
+	// NoWrite reports whether a policy bars the write profile. It may be nil.
+	NoWrite func() bool
 	// Remote is nil for a local workspace.
 	Remote *remote.Watch
 }

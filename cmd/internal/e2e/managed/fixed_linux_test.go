@@ -87,6 +87,11 @@ func TestCommandsThatOnlyPrepareNameThePolicyToo(t *testing.T) {
 	if got := m.Run("mcp", "add", "one", "--", "/bin/cat"); got.Code != 0 {
 		t.Fatalf("with no policy: %s", got)
 	}
+	m.Write(".mcp.json", `{"mcpServers": {"two": {"command": "/bin/cat"}}}`)
+	m.want(1, "two is left out: the administrator's "+named, "mcp", "import", "--yes")
+	if got := m.Run("mcp", "import", "--yes"); got.Code != 0 {
+		t.Fatalf("with no policy: %s", got)
+	}
 	m.want(0, named, "mcp", "list")
 	m.want(1, named, "mcp", "test", "one")
 	m.want(0, named+" fixes model", "config", "set", "model", "other")
@@ -95,5 +100,30 @@ func TestCommandsThatOnlyPrepareNameThePolicyToo(t *testing.T) {
 	clean := []string{"airgap", "--clean", "build", "--ssh-config", filepath.Join(m.Home, "ssh")}
 	if m.want(2, named, clean...); m.Run(clean...).Code != 1 {
 		t.Error("with no policy, it did not go on to try ssh")
+	}
+}
+
+func TestNoFlagIsAdvisedThatThePolicyWouldRefuse(t *testing.T) {
+	t.Parallel()
+	m := under(t, "")
+	for _, c := range []struct{ policy, flag, instead string }{
+		{"max_turns = 1", "--max-turns", "model requests, which the administrator's " + named + " sets"},
+		{"[fixed]\nmax_turns = 1", "--max-turns", named},
+		{"max_turns = 2", "", "raise --max-turns"},
+		{"max_profile = 'ask'", "--profile write", named},
+		{"max_profile = 'ask'\nuser_rules = true", "--profile write", `allow = ["bash(`},
+		{"[fixed]\nprofile = 'ask'", "--profile write", `allow = ["bash(`},
+	} {
+		m.Settings("")
+		if strings.Contains(c.policy, "max_turns") {
+			m.Settings("max_turns = 1")
+		}
+		m.Write(m.file, c.policy)
+		if got := m.run(task(t, harness.Bash("touch made"))...).Stderr; !strings.Contains(got, c.instead) || c.flag != "" && strings.Contains(got, c.flag) {
+			t.Errorf("under %q: want %q and not %q, got %s", c.policy, c.instead, c.flag, got)
+		}
+		if got := m.Run(task(t, harness.Bash("touch made"))...).Stderr; !strings.Contains(got, c.flag) {
+			t.Errorf("with no policy: want %q, got %s", c.flag, got)
+		}
 	}
 }

@@ -39,11 +39,19 @@ type Verdict struct {
 func Limit(left wire.Run, spent wire.Usage) string {
 	switch {
 	case spent.Requests >= left.MaxRequests:
-		return "the turn reached its limit of model requests\nResume the session to carry on, or raise --max-turns."
+		return reached("limit of model requests", "--max-turns", left.Capped.Requests)
 	case left.MaxCost != 0 && spent.Cost >= left.MaxCost:
-		return "the turn reached its cost limit\nResume the session to carry on, or raise --max-cost."
+		return reached("cost limit", "--max-cost", left.Capped.Cost)
 	}
 	return ""
+}
+
+// reached offers the flag only where no policy would refuse it.
+func reached(limit, flag, policy string) string {
+	if policy != "" {
+		return "the turn reached its " + limit + ", which " + policy + " sets\nResume the session to carry on."
+	}
+	return "the turn reached its " + limit + "\nResume the session to carry on, or raise " + flag + "."
 }
 
 // brief is the start of a text, on one line.
