@@ -152,7 +152,7 @@ func (t *turn) attempt(ctx context.Context) (wire.Done, error) {
 	agent := t.agent
 	run := t.left()
 	if run.MaxCost < 0 {
-		return wire.Done{Stop: wire.StopLimit, Reason: "the turn reached the cost limit of " + cmp.Or(run.Capped.Cost, "--max-cost")}, nil
+		return wire.Done{Stop: wire.StopLimit, Reason: "the turn reached the cost limit of " + cmp.Or(run.CostBy, "--max-cost")}, nil
 	}
 	run.Order, run.Alone, run.Context = t.order, t.alone, t.pending
 	if err := agent.send(wire.AgentIn{Run: run}); err != nil {
@@ -182,9 +182,9 @@ func (t *turn) attempt(ctx context.Context) (wire.Done, error) {
 func (t *turn) left() *wire.Run {
 	t.counting.Lock()
 	defer t.counting.Unlock()
-	run := &wire.Run{MaxRequests: t.latest.MaxTurns - t.usage.Requests, Capped: t.latest.Managed.Capped, Mode: string(*t.mode.Load()), Board: *t.board.Load()}
+	run := &wire.Run{MaxRequests: t.latest.MaxTurns - t.usage.Requests, RequestsBy: t.latest.Managed.RequestsBy, Mode: string(*t.mode.Load()), Board: *t.board.Load()}
 	if limit := t.latest.MaxCost; limit > 0 {
-		run.MaxCost = cmp.Or(limit-t.usage.Cost, -1)
+		run.MaxCost, run.CostBy = cmp.Or(limit-t.usage.Cost, -1), t.latest.Managed.CostBy
 	}
 	return run
 }

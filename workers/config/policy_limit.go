@@ -15,7 +15,6 @@ import (
 	"bulkhead/workers/catalog/relayed"
 	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/catalog/spec"
-	"bulkhead/workers/sdk/wire"
 )
 
 // limit holds the values in force to the caps that no one layer decides. The supervisor and the launcher enforce what it adds.
@@ -35,7 +34,7 @@ func (p *Policy) limit(in resolved.Request, v *resolved.Values) error {
 		return fmt.Errorf("%s does not allow connections to %s, which store_url names", p.name(), address)
 	}
 	v.Managed = resolved.Managed{Name: p.name(), Hosts: as[[]string](p.caps["hosts"]), OnlyCA: p.FixesCA(), NoWrite: p.BarsWrite()}
-	v.Managed.Capped = wire.Capped{Requests: p.holds("max_turns", float64(v.MaxTurns)), Cost: p.holds("max_cost", v.MaxCost)}
+	v.Managed.RequestsBy, v.Managed.CostBy = p.holds("max_turns", float64(v.MaxTurns)), p.holds("max_cost", v.MaxCost)
 	if p.fixed["hide"].Value != nil || p.fixed["allow_env"].Value != nil {
 		v.Managed.Hidden = "refused: " + p.name() + " fixes what is hidden"
 	}

@@ -108,7 +108,8 @@ type Managed struct {
 	OnlyCA bool
 	// NoWrite says that the write profile cannot be chosen.
 	NoWrite bool
-	Capped  wire.Capped
+	// RequestsBy and CostBy are for wire.Run.
+	RequestsBy, CostBy string
 	// Hosts has the rules that no other rule and no approval exceeds. Nil is no cap.
 	Hosts []string
 }

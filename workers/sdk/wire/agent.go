@@ -109,7 +109,9 @@ type ToolSpec struct {
 type Run struct {
 	MaxRequests int     `json:"max_requests"`
 	MaxCost     float64 `json:"max_cost,omitempty"`
-	Capped      Capped  `json:"capped,omitzero"`
+	// RequestsBy and CostBy name the administrator's policy, if that limit is one that the user cannot raise.
+	RequestsBy string `json:"requests_by,omitempty"`
+	CostBy     string `json:"cost_by,omitempty"`
 	// Mode is chat, plan or agent, and Board the latest relayed.Board.
 	Mode  string          `json:"mode,omitempty"`
 	Board json.RawMessage `json:"board,omitempty"`
@@ -119,12 +121,6 @@ type Run struct {
 	Context string          `json:"context,omitempty"`
 	// Alone says that the Order came with no prompt, so that the turn ends with it.
 	Alone bool `json:"alone,omitempty"`
-}
-
-// Capped names the administrator's policy for each limit of a Run that the user cannot raise.
-type Capped struct {
-	Requests string `json:"requests,omitempty"`
-	Cost     string `json:"cost,omitempty"`
 }
 
 // Record is something that the agent needs in order to be rebuilt.

@@ -50,7 +50,7 @@ func TestFilesGiveTheSameResultHoweverTheyWereSaved(t *testing.T) {
 				".agents/roles/critic.md":     "---\ndescription: Finds faults.\ntools: read\n---\nBe brief.\n",
 				".gitignore":                  "*.log\n\nout/\n",
 				"sub/notes.txt":               notes,
-				p.Home + "/policy.toml":       "deny = ['bash(git push *)', 'read(données/**)']\n",
+				p.Home + "/policy.toml":       "deny = ['bash(git push *)', 'read(/**/données/**)']\n",
 				p.Home + "/cases.toml":        "[[case]]\ntool = 'bash'\ncommand = '''\nmake\ngit push'''\nexpect = 'deny'\n[[case]]\ntool = 'read'\npath = 'données/a'\nexpect = 'deny'\n",
 				p.Home + "/one/scenario.toml": "version = 1\ntask = 'Mend it.'\ndescription = 'Un café'\n",
 			} {

@@ -106,18 +106,17 @@ func TestCommandsThatOnlyPrepareNameThePolicyToo(t *testing.T) {
 func TestNoFlagIsAdvisedThatThePolicyWouldRefuse(t *testing.T) {
 	t.Parallel()
 	m := under(t, "")
-	for _, c := range []struct{ policy, flag, instead string }{
-		{"max_turns = 1", "--max-turns", "model requests, which the administrator's " + named + " sets"},
-		{"[fixed]\nmax_turns = 1", "--max-turns", named},
-		{"max_turns = 2", "", "raise --max-turns"},
-		{"max_profile = 'ask'", "--profile write", named},
-		{"max_profile = 'ask'\nuser_rules = true", "--profile write", `allow = ["bash(`},
-		{"[fixed]\nprofile = 'ask'", "--profile write", `allow = ["bash(`},
+	const turns, price = "max_turns = 1", "price = {input = 1000.0, output = 1000.0}"
+	for _, c := range []struct{ policy, own, flag, instead string }{
+		{turns, turns, "--max-turns", "model requests, which the administrator's " + named + " sets"},
+		{"[fixed]\n" + turns, turns, "--max-turns", named},
+		{"max_turns = 2", turns, "", "raise --max-turns"},
+		{"max_cost = 0.01\n[defaults]\n" + price, "max_cost = 0.01\n" + price, "--max-cost", "cost limit, which the administrator's " + named + " sets"},
+		{"max_profile = 'ask'", "", "--profile write", named},
+		{"max_profile = 'ask'\nuser_rules = true", "", "--profile write", `allow = ["bash(`},
+		{"[fixed]\nprofile = 'ask'", "", "--profile write", `allow = ["bash(`},
 	} {
-		m.Settings("")
-		if strings.Contains(c.policy, "max_turns") {
-			m.Settings("max_turns = 1")
-		}
+		m.Settings(c.own)
 		m.Write(m.file, c.policy)
 		if got := m.run(task(t, harness.Bash("touch made"))...).Stderr; !strings.Contains(got, c.instead) || c.flag != "" && strings.Contains(got, c.flag) {
 			t.Errorf("under %q: want %q and not %q, got %s", c.policy, c.instead, c.flag, got)

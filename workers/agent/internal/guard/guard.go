@@ -39,9 +39,9 @@ type Verdict struct {
 func Limit(left wire.Run, spent wire.Usage) string {
 	switch {
 	case spent.Requests >= left.MaxRequests:
-		return reached("limit of model requests", "--max-turns", left.Capped.Requests)
+		return reached("limit of model requests", "--max-turns", left.RequestsBy)
 	case left.MaxCost != 0 && spent.Cost >= left.MaxCost:
-		return reached("cost limit", "--max-cost", left.Capped.Cost)
+		return reached("cost limit", "--max-cost", left.CostBy)
 	}
 	return ""
 }
