@@ -59,13 +59,22 @@ func beginningFile(store saved.Store) string {
 	return filepath.Join(string(store), "..", "audit", "export.json")
 }
 
+// recorded is when the export was first on, or zero if that is not on record.
+func recorded(store saved.Store) time.Time {
+	var b beginning
+	content, _ := os.ReadFile(beginningFile(store)) // there is none until the export is on
+	if json.Unmarshal(content, &b) != nil || b.Version != version {
+		return time.Time{}
+	}
+	return b.Since
+}
+
 // Began returns when the export was first on. If that is not on record it is worked out, and saved.
 func Began(store saved.Store) (time.Time, error) {
-	var b beginning
-	if content, err := os.ReadFile(beginningFile(store)); err == nil && json.Unmarshal(content, &b) == nil && b.Version == version {
-		return b.Since, nil
+	if since := recorded(store); !since.IsZero() {
+		return since, nil
 	}
-	b = beginning{version, time.Now().UTC()}
+	b := beginning{version, time.Now().UTC()}
 	ids, _ := store.List(time.Time{}) // Backlog reports a failure
 	for _, id := range ids {          // exec and undo write ledgers, and send none
 		if info, err := os.Stat(store.Path(id)); err == nil && !info.ModTime().After(b.Since) && Owed(store, id) {
@@ -90,16 +99,23 @@ func Backlog(store saved.Store) ([]string, error) {
 	}), err
 }
 
-// Owed reports whether a session began with the export on, and has records that the collector lacks.
-func Owed(store saved.Store, id string) bool {
-	if info, err := os.Stat(store.Path(id)); err != nil || info.Size() == progressOf(store, id).Bytes {
+// Owed reports whether a session was begun or resumed with the export on, and has records that the collector lacks.
+func Owed(store saved.Store, id string) (owed bool) {
+	info, err := os.Stat(store.Path(id))
+	if err != nil || info.Size() == progressOf(store, id).Bytes {
 		return false
 	}
-	var opened struct{ Audit trail.Settings }
+	// Only a ledger that was written after the export was first on is worth reading past its first record.
+	since := recorded(store)
+	earlier := since.IsZero() || info.ModTime().Before(since)
 	_, _ = ledger.Read(store.Path(id), func(r ledger.Record) error { // one that cannot be read names no collector
-		return errors.Join(json.Unmarshal(r.Body, &opened), io.EOF)
+		var opened struct{ Audit trail.Settings }
+		if owed = r.Kind == "open" && json.Unmarshal(r.Body, &opened) == nil && opened.Audit.URL != ""; owed || earlier {
+			return io.EOF
+		}
+		return nil
 	})
-	return opened.Audit.URL != ""
+	return owed
 }
 
 // Forget has a session sent again from its first record.

@@ -9,7 +9,7 @@ import (
 	"bulkhead/supervisor/api/export"
 )
 
-// Sent leaves out the sessions that began with the audit export on, and that the collector does not have yet.
+// Sent leaves out the sessions that were begun or resumed with the audit export on, and that the collector does not have yet.
 func Sent(sessions []history.Summary) []history.Summary {
 	store, _ := history.Store() // they were found in it
 	return slices.DeleteFunc(slices.Clone(sessions), func(s history.Summary) bool { return export.Owed(store, s.ID) })

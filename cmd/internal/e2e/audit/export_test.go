@@ -105,6 +105,21 @@ func TestWhatCameBeforeTheFirstSessionIsSentAndSendingEnds(t *testing.T) {
 	want(t, u, 0, "Deleted 1 of", "sessions", "prune", "--older-than", "0h")
 }
 
+func TestPruneSparesASessionThatWasResumedWithTheExportOn(t *testing.T) {
+	t.Parallel()
+	u, collector := harness.New(t), harness.Collect(t, "")
+	resumed, _ := turn(t, u)
+	turn(t, u)
+	collector.Down.Store(true)
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_URL="+collector.URL)
+	harness.Expect(t, u.Task(scripted.Messages, "--resume "+resumed).Result, 0)
+	want(t, u, 0, "Deleted 1 of 2", "sessions", "prune", "--older-than", "0h")
+	collector.Down.Store(false)
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	arrived(t, collector, resumed)
+	want(t, u, 0, "Deleted 1 of", "sessions", "prune", "--older-than", "0h")
+}
+
 func TestASessionThatIsRejectedHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	u, collector := exporting(t, "")
