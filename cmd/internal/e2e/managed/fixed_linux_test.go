@@ -3,6 +3,7 @@ package managed
 import (
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -78,6 +79,19 @@ func TestBulkheadsOwnEmptyFolderNeedsNoPlaceInThePolicy(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.want(0, "", "exec", "--workspace", empty, "--", "true")
+}
+
+func TestAServerFromTheRegistryMeetsThePolicy(t *testing.T) {
+	t.Parallel()
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"server": {"name": "com.example/one", "version": "1.0.0", "remotes": [{"type": "streamable-http", "url": "http://%s/mcp"}]}}`, r.Host)
+	}))
+	defer registry.Close()
+	m := under(t, "mcp_servers = []")
+	m.Settings("mcp_registry = '" + registry.URL + "'")
+	m.want(2, named+" does not allow the command or address", "mcp", "install", "--yes", "com.example/one")
+	// Had the first been saved, its name would now be taken.
+	harness.Expect(t, m.Run("mcp", "install", "--yes", "com.example/one"), 0, "Added one")
 }
 
 func TestCommandsThatOnlyPrepareNameThePolicyToo(t *testing.T) {

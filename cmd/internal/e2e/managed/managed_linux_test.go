@@ -138,6 +138,26 @@ func TestAPolicyCapsSandboxesPathsAndCommands(t *testing.T) {
 	}
 }
 
+func TestNoApprovalGetsPastThePolicysPaths(t *testing.T) {
+	t.Parallel()
+	m := under(t, "")
+	within, beyond := m.Write(filepath.Join(m.Root, "sdk/file"), "the shared text"), m.Write(filepath.Join(m.Root, "other/file"), "the secret text")
+	m.Write(m.file, fmt.Sprintf("read_paths = [%q]\nwrite_paths = [%q]", filepath.Dir(within), m.Workspace))
+	// approved says yes to the model's request, and returns what the model has been told once it has tried the file.
+	approved := func(file string) string {
+		model := harness.OneByOne(t, scripted.Use("request_access", map[string]string{"path": file, "reason": "to see"}), scripted.Use("read", map[string]string{"path": file}))
+		term := harness.OpenTerminal(t).Start(m.User, m.command(append([]string{"run", "go"}, scripted.Messages.Flags(model.URL)...)...))
+		term.Await(" no: ")
+		term.Press("y")
+		term.Wait()
+		return harness.Session{Requests: model.Requests()}.Sent()
+	}
+	harness.Has(t, approved(within), "the shared text")
+	told := approved(beyond)
+	harness.Has(t, told, named)
+	harness.Lacks(t, told, "the secret text")
+}
+
 func TestNoApprovalGetsPastThePolicysHosts(t *testing.T) {
 	t.Parallel()
 	var visits atomic.Int32
