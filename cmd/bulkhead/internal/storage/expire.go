@@ -16,7 +16,7 @@ func Sent(sessions []history.Summary) []history.Summary {
 }
 
 // Expire deletes every workspace's sessions that were last written longer ago than age, and returns how many.
-// It spares those in use, and with exported those that the collector does not have yet.
+// It spares those in use, those that Sent leaves out, and with exported the rest of the export's backlog.
 func Expire(age time.Duration, exported bool) (int, error) {
 	store, err := history.Store()
 	if err != nil {
@@ -32,10 +32,10 @@ func Expire(age time.Duration, exported bool) (int, error) {
 	}
 	var old []history.Summary
 	for _, id := range ids {
-		if info, err := os.Stat(store.Path(id)); err == nil && !slices.Contains(unsent, id) {
+		if info, err := os.Stat(store.Path(id)); err == nil && time.Since(info.ModTime()) >= age && !slices.Contains(unsent, id) {
 			old = append(old, history.Summary{ID: id, Updated: info.ModTime()})
 		}
 	}
-	deleted, err := Prune(old, age, false)
+	deleted, err := Prune(Sent(old), age, false)
 	return len(deleted), err
 }

@@ -226,3 +226,25 @@ func TestRetentionDeletesOldSessionsButNoneThatIsUnsent(t *testing.T) {
 		t.Errorf("kept after 91 days: %t; after 89: %t", kept(old), kept(recent))
 	}
 }
+
+func TestRetentionSparesAnUnsentSessionWhileTheExportIsOff(t *testing.T) {
+	t.Parallel()
+	u, collector := harness.New(t), harness.Collect(t, "")
+	private, _ := turn(t, u)
+	collector.Down.Store(true)
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_URL="+collector.URL)
+	owed, _ := turn(t, u)
+	u.Write(state(u, "audit", "export.json"), `{"v":1,"since":"2001-01-01T00:00:00Z"}`)
+	then := time.Now().AddDate(0, 0, -91)
+	if err := errors.Join(os.Chtimes(ledgerOf(u, private), then, then), os.Chtimes(ledgerOf(u, owed), then, then)); err != nil {
+		t.Fatal(err)
+	}
+	u.Env[len(u.Env)-1] = "BULKHEAD_RETENTION_DAYS=90" // in the collector's place
+	turn(t, u)
+	if _, err := os.Stat(ledgerOf(u, private)); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a session that no collector awaits was kept: %v", err)
+	}
+	if _, err := os.Stat(ledgerOf(u, owed)); err != nil {
+		t.Errorf("a session was deleted before the collector had it: %v", err)
+	}
+}
