@@ -33,7 +33,7 @@ func collectorURL(s string) (string, error) {
 
 // addAudit gives the exporting worker the collector's address as its one credential, and no host rule.
 // No mode withholds it, since it does nothing for the model.
-func addAudit(p *Policy, layers []Layer, v *resolved.Values) error {
+func addAudit(p *Policy, layers []Layer, in resolved.Request, v *resolved.Values) error {
 	s, variable := Audit(layers), Text(layers, "audit_key_env")
 	if p != nil && as[bool](p.caps["require_audit_export"]) {
 		s.RequiredBy = p.name()
@@ -66,7 +66,7 @@ func addAudit(p *Policy, layers []Layer, v *resolved.Values) error {
 		account.Prefix = "Bearer"
 	}
 	v.Extensions = append(v.Extensions, resolved.Extension{
-		Row: policy.Row{Worker: wire.Exporter, Effects: policy.Net, Extras: policy.Named | policy.Here}, Account: &account, Pin: wire.Exporter, Setup: v.Audit,
+		Row: policy.Row{Worker: wire.Exporter, Effects: policy.Net, Extras: policy.Named | policy.Here}, Account: &account, Pin: pinFile(in, wire.Exporter), Setup: v.Audit,
 	})
 	return nil
 }

@@ -122,7 +122,7 @@ func addChats(own Layers, layers []Layer, in resolved.Request, v *resolved.Value
 			setup, _ := json.Marshal(s) // it is only text
 			v.Extensions = append(v.Extensions, resolved.Extension{
 				Row:     policy.Row{Worker: service.Worker(), Effects: policy.Net, Extras: policy.Named | policy.Here},
-				Effects: policy.Net, Hosts: ChatHosts(s), Secrets: []string{s.TokenEnv}, Pin: service.Worker(), Setup: setup,
+				Effects: policy.Net, Hosts: ChatHosts(s), Secrets: []string{s.TokenEnv}, Pin: pinFile(in, service.Worker()), Setup: setup,
 			})
 		}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -60,6 +61,23 @@ func TestBadChatSettings(t *testing.T) {
 	} {
 		if fault := withChats(content, "{}").Fault; !strings.Contains(fault, want) || strings.Contains(fault, "hunter2") {
 			t.Errorf("%q: %q", content, fault)
+		}
+	}
+}
+
+// The supervisor opens a pin by its path, so a relative one would lie in a folder that the model may write.
+func TestEveryWorkersPinIsInTheStateFolder(t *testing.T) {
+	const file = "audit_url = 'https://example.com'\n[mcp.x]\nurl = 'https://example.com'\n[chat.telegram]\n[chat.discord]"
+	state := t.TempDir()
+	for flags, count := range map[string]int{`{}`: 2, `{"chats":true}`: 3} {
+		all := Resolve(resolved.Request{State: state, SettingsText: wire.SettingsText{File: "config.toml", Content: []byte(file), Flags: []byte(flags)}}).Values.Extensions
+		if len(all) != count {
+			t.Errorf("%s gives %d workers", flags, len(all))
+		}
+		for _, e := range all {
+			if filepath.Dir(e.Pin) != filepath.Join(state, "extensions") {
+				t.Errorf("%s is pinned in %s", e.Row.Worker, e.Pin)
+			}
 		}
 	}
 }

@@ -259,10 +259,15 @@ func atHome(words []string, home string) []string {
 	return words
 }
 
+// pinFile is where the supervisor keeps a worker's offer, out of every worker's reach.
+func pinFile(in resolved.Request, name string) string {
+	return filepath.Join(in.State, "extensions", name+".json")
+}
+
 func (e Extension) resolve(in resolved.Request) resolved.Extension {
 	out := resolved.Extension{
 		Row:     policy.Row{Worker: e.Worker, Effects: grantOf(e.Settings), Extras: policy.Named},
-		Effects: e.Judged(), Hosts: e.Hosts, Secrets: e.Secrets, Pin: filepath.Join(in.State, "extensions", e.pin(in)+".json"), Trust: fmt.Sprintf(e.kind.trust, e.Name),
+		Effects: e.Judged(), Hosts: e.Hosts, Secrets: e.Secrets, Pin: pinFile(in, e.pin(in)), Trust: fmt.Sprintf(e.kind.trust, e.Name),
 	}
 	if e.Command != nil {
 		out.Row.Extras |= policy.Apart

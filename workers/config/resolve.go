@@ -95,7 +95,7 @@ func resolve(p *Policy, in resolved.Request, out *resolved.Answer) error {
 		return err
 	} else if err := addChats(own, layers, in, &out.Values); err != nil {
 		return err
-	} else if err := addAudit(p, layers, &out.Values); err != nil {
+	} else if err := addAudit(p, layers, in, &out.Values); err != nil {
 		return err
 	} else if in.Before != nil {
 		return onlyLiveChanges(in.Before, *out.Values.Layers)
