@@ -83,34 +83,36 @@ func HoldToCap(q Query, f *Facts) error {
 			f.Apart.Named[worker] = NamedFacts{Fault: err.Error()}
 		}
 	}
-	if q.Bare || standsIn(q) {
-		return nil
-	}
-	workspace := f.Workspace
-	if f.Origin != "" {
-		workspace = f.Origin // the worktree itself is Bulkhead's
-	}
-	if err := c.Check(workspace, true); err != nil {
-		roots := c.Write
-		if roots == nil {
-			roots = c.Read
-		}
-		return fmt.Errorf("%w\nIt allows a workspace in: %s.", err, cmp.Or(strings.Join(roots, ", "), "no folder"))
+	if err := c.checkWorkspace(q, f); err != nil {
+		return err
 	} else if err := c.checkAll(slices.Concat(f.AllowRead, f.Documents), f.AllowWrite); err != nil {
 		return fmt.Errorf("%w\nIf a flag, a setting or an approval saved in %s names it, take it out.", err, filepath.Join(filepath.Dir(q.DataDir), "approvals.json"))
 	}
 	return nil
 }
 
-// standsIn reports whether the workspace is one of the empty folders that a console keeps beside
-// its cache and its state, for work that needs no workspace. Nothing of the user's is in one.
-func standsIn(q Query) bool {
-	for _, folder := range []string{q.CacheDir + "-empty", filepath.Dir(q.StoreDir) + "-chat"} {
-		above, err := filepath.EvalSymlinks(filepath.Dir(folder))
-		if err == nil && q.Workspace == filepath.Join(above, filepath.Base(folder)) {
-			entries, err := os.ReadDir(q.Workspace)
-			return err == nil && len(entries) == 0 && q.Worktree == ""
+func (c Cap) checkWorkspace(q Query, f *Facts) error {
+	err := c.Check(cmp.Or(f.Origin, f.Workspace), true) // a worktree itself is Bulkhead's
+	if err == nil || q.Bare {
+		return nil
+	} else if standsIn(q) {
+		if entries, unread := os.ReadDir(q.Workspace); unread != nil || len(entries) > 0 {
+			return fmt.Errorf("%w\nThat folder is Bulkhead's own, and must be empty.", err)
 		}
+		return nil
 	}
-	return false
+	roots := c.Write
+	if roots == nil {
+		roots = c.Read
+	}
+	return fmt.Errorf("%w\nIt allows a workspace in: %s.", err, cmp.Or(strings.Join(roots, ", "), "no folder"))
+}
+
+// standsIn reports whether the workspace is one of the folders that a console keeps empty
+// beside its cache and its state, for work that needs no workspace.
+func standsIn(q Query) bool {
+	return q.Worktree == "" && slices.ContainsFunc([]string{q.CacheDir + "-empty", filepath.Dir(q.StoreDir) + "-chat"}, func(folder string) bool {
+		above, err := filepath.EvalSymlinks(filepath.Dir(folder))
+		return err == nil && q.Workspace == filepath.Join(above, filepath.Base(folder))
+	})
 }

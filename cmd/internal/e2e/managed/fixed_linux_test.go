@@ -74,11 +74,19 @@ func TestBulkheadsOwnEmptyFolderNeedsNoPlaceInThePolicy(t *testing.T) {
 
 	empty := filepath.Join(m.Home, ".cache/bulkhead-empty")
 	m.Write(filepath.Join(empty, "work"), "")
-	m.want(2, named, "exec", "--workspace", empty, "--", "true")
+	m.want(2, "must be empty", "exec", "--workspace", empty, "--", "true")
 	if err := os.Remove(filepath.Join(empty, "work")); err != nil {
 		t.Fatal(err)
 	}
 	m.want(0, "", "exec", "--workspace", empty, "--", "true")
+
+	// What is granted from there meets the policy all the same.
+	m.Write(m.file, fmt.Sprintf("write_paths = [%q]\nread_paths = []", m.Workspace))
+	far := filepath.Dir(m.Write(filepath.Join(m.Home, "far/file"), ""))
+	for _, flag := range []string{"--allow-read", "--allow-write"} {
+		m.want(2, named, "exec", "--workspace", empty, flag, far, "--", "true")
+		m.want(0, "", "exec", "--workspace", empty, flag, m.Workspace, "--", "true")
+	}
 }
 
 func TestAServerFromTheRegistryMeetsThePolicy(t *testing.T) {
