@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,8 +49,16 @@ func (p *Policy) Contradictions() error {
 	if answer.Fault != "" {
 		return errors.New(answer.Fault)
 	}
-	if weakest := p.walls().Weakest; answer.Values.Sandbox == "off" && cmp.Or(weakest, sandbox.None) != sandbox.None {
-		b.add(top(own, "sandbox").Origin, "needs a sandbox of "+string(weakest)+" strength")
+	walls := p.walls()
+	if walls.Admits(sandbox.Isolation{Strength: strongest(answer.Values.Sandbox)}) != nil {
+		b.add(top(own, "sandbox").Origin, "needs a sandbox of "+string(walls.Weakest)+" strength")
+	}
+	for _, name := range []string{"allow_read", "allow_write"} {
+		for _, path := range union(own, name) {
+			if err := walls.Check(path, name == "allow_write"); err != nil {
+				b.all = append(b.all, top(own, name).Origin+": "+err.Error())
+			}
+		}
 	}
 	if provider := Text(own, "provider"); provider != "" && !p.allows("providers", matching(provider)) {
 		b.add(top(own, "provider").Origin, "does not allow the provider "+provider)
@@ -67,4 +74,15 @@ func (p *Policy) Contradictions() error {
 		return errors.New(strings.Join(b.all, "\n"))
 	}
 	return nil
+}
+
+// strongest is the most that a sandbox mode gives, on any machine.
+func strongest(mode string) sandbox.Strength {
+	switch mode {
+	case "off":
+		return sandbox.None
+	case "landlock", "kube", "seatbelt", "appcontainer":
+		return sandbox.Reduced
+	}
+	return sandbox.Full
 }

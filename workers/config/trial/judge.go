@@ -23,11 +23,11 @@ import (
 )
 
 func judge(p *config.Policy, e example) (what string, _ policy.Decision, _ error) {
-	kinds := slices.DeleteFunc([]string{e.Tool, e.Host, e.Read, e.Write, e.Provider, e.Server, e.Plugin, e.Remote, e.Sandbox, e.Feature}, func(s string) bool { return s == "" })
-	if len(kinds) != 1 || !slices.Contains([]string{"allow", "ask", "deny"}, strings.ToLower(e.Expect)) {
-		return "", policy.Decision{}, errors.New("a case has one of tool, host, read, write, provider, server, plugin, remote, sandbox and feature, and expect = \"allow\", \"ask\" or \"deny\"")
+	subject, err := e.subject()
+	if err != nil {
+		return "", policy.Decision{}, err
 	}
-	what = strings.TrimSpace(kinds[0] + " " + e.Command + e.Path + e.URL + e.Model)
+	what = strings.TrimSpace(subject + " " + e.Command + e.Path + e.URL + e.Model)
 	if e.Server+e.Plugin+e.Remote+e.Feature != "" {
 		d, err := judgeNamed(p, e)
 		return what, d, err

@@ -28,16 +28,6 @@ func IfAsked() {
 	os.Exit(0)
 }
 
-// example has one of Tool, Host, Read, Write, Provider, Server, Plugin, Remote, Sandbox and Feature.
-type example struct {
-	Tool, Command, Path, URL string
-	Host, Read, Write        string
-	Provider, Model          string
-	Server, Plugin, Remote   string
-	Sandbox, Feature         string
-	Expect                   string
-}
-
 // Run prints a line for each example in the files, and returns an error unless the policy is sound and all are as expected.
 func Run(out io.Writer, policyFile string, exampleFiles ...string) error {
 	content, err := read(policyFile)

@@ -48,6 +48,9 @@ func TestAPolicyAtOddsWithItselfIsNotSound(t *testing.T) {
 		{`models = ["claude-*"]`, "[defaults]\nprovider = 'openai'\nmodel = 'big-1'", "the model big-1"},
 		{`max_cost = 1`, "[defaults]\nprovider = 'openai'\nmodel = 'big-1'", "the price of big-1"},
 		{`min_sandbox = "full"`, "[fixed]\nsandbox = 'off'", "full strength"},
+		{`min_sandbox = "full"`, "[fixed]\nsandbox = 'landlock'", "full strength"},
+		{`write_paths = ["/home/*/src"]`, "[defaults]\nallow_write = ['/home/me/p']", "changes to /home/me/p"},
+		{`read_paths = ["/srv"]`, "[defaults]\nallow_read = ['/home/me/p']", "reading /home/me/p"},
 		{`hosts = []`, "[defaults]\nallow_host = ['a.example']", "connections to a.example"},
 		{`max_profile = "ask"`, "[defaults]\nprofile = 'write'", "at most profile"},
 		{`mcp_servers = []`, "[defaults.mcp.a]\ncommand = ['/bin/a']", "mcp__a"},
@@ -57,6 +60,27 @@ func TestAPolicyAtOddsWithItselfIsNotSound(t *testing.T) {
 		}
 		if err := errors.Join(check(t, c[0], cases), check(t, c[1], cases)); err != nil {
 			t.Errorf("%s apart from %s: %v", c[0], c[1], err)
+		}
+	}
+}
+
+func TestAMistakenCaseGetsNoVerdict(t *testing.T) {
+	for _, c := range [][3]string{
+		{`write = "~/src"`, `write = "/home/me/src"`, "absolute"},
+		{`read = "home/me"`, `read = "/home/me"`, "absolute"},
+		{`tool = "edit", path = "../../etc/passwd"`, `tool = "edit", path = "a/../b"`, "absolute"},
+		{`tool = "edit", path = "~/.bashrc"`, `tool = "edit", path = "~draft"`, "absolute"},
+		{`tool = "bash", path = "git push"`, `tool = "bash", command = "git push"`, "takes no path"},
+		{`tool = "read", command = "cat a"`, `tool = "Read", path = "a"`, "takes no command"},
+		{`tool = "edit", url = "https://a.example"`, `tool = "web_fetch", url = "https://a.example"`, "takes no url"},
+		{`host = "a.example", path = "a"`, `host = "a.example"`, "goes with a tool"},
+		{`feature = "hub", model = "a"`, `feature = "hub"`, "goes with a provider"},
+	} {
+		if err := check(t, "", "case = [{"+c[0]+", expect = 'allow'}]"); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%s: got %v", c[0], err)
+		}
+		if err := check(t, "", "case = [{"+c[1]+", expect = 'allow'}]"); err != nil {
+			t.Errorf("%s: %v", c[1], err)
 		}
 	}
 }
