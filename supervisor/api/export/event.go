@@ -21,6 +21,7 @@ func Events(file string, content bool, visit func(trail.Event) error) error {
 // eventsAfter makes an event of each record. It leaves out the bodies up to that one, and says which those are.
 func eventsAfter(record int, content bool, visit func(e trail.Event, later bool) error) func(ledger.Record) error {
 	var opened struct{ ID string }
+	reads := map[string]bool{}
 	return func(r ledger.Record) error {
 		if r.Seq == 1 {
 			_ = json.Unmarshal(r.Body, &opened) // without an id, the ledger does not verify
@@ -33,6 +34,9 @@ func eventsAfter(record int, content bool, visit func(e trail.Event, later bool)
 			e.Body = bytes.Clone(r.Body)
 		default:
 			e.Body = withoutContent(e.Kind, r.Body)
+		}
+		if reason := outOfReach(reads, r); reason != "" && r.Seq > record {
+			e.Body = withReason(e.Body, reason)
 		}
 		return visit(e, r.Seq > record)
 	}
@@ -70,19 +74,29 @@ func withoutContent(kind string, body json.RawMessage) json.RawMessage {
 		kept = append(kept, "args")
 	}
 	picked := pick(body, kept)
-	reason := unquoted(call.Verdict, call.Reason)
-	named := kind == "open" || kind == "configure" // a session's name may be made of its first prompt
-	var members map[string]json.RawMessage
-	if reason == "" && !named || json.Unmarshal(picked, &members) != nil {
-		return picked
+	if kind == "open" || kind == "configure" { // a session's name may be made of its first prompt
+		return edited(picked, func(members map[string]json.RawMessage) { delete(members, "name") })
+	} else if reason := unquoted(call.Verdict, call.Reason); reason != "" {
+		return withReason(picked, reason)
 	}
-	if named {
-		delete(members, "name")
-	} else {
-		members["reason"], _ = ledger.Marshal(reason) // text and valid JSON always encode
-	}
-	picked, _ = ledger.Marshal(members)
 	return picked
+}
+
+func withReason(body json.RawMessage, reason string) json.RawMessage {
+	return edited(body, func(members map[string]json.RawMessage) {
+		members["reason"], _ = ledger.Marshal(reason) // text always encodes
+	})
+}
+
+// edited changes the members of an object, and leaves anything else as it is.
+func edited(body json.RawMessage, change func(map[string]json.RawMessage)) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(body, &members) != nil || members == nil {
+		return body
+	}
+	change(members)
+	body, _ = ledger.Marshal(members) // each is valid
+	return body
 }
 
 // pick keeps those paths of an object, or of each object in a list. Of anything else it keeps nothing.

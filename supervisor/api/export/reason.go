@@ -1,9 +1,14 @@
 package export
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
+
+	"bulkhead/policy"
+	"bulkhead/supervisor/internal/ledger"
 )
 
 // maxReason is how many characters of a decision's reason are kept.
@@ -32,4 +37,24 @@ func unquoted(verdict, reason string) string {
 		}
 	}
 	return fmt.Sprintf("%.*s", maxReason, reason)
+}
+
+// outOfReach is the reason in a result of a read that the gate allowed, and that its worker's scope then refused.
+// It keeps in reads the open calls of tools that only read, whose errors, unlike a command's, are Bulkhead's own words.
+func outOfReach(reads map[string]bool, r ledger.Record) string {
+	var body struct {
+		Tool, Verdict, Text string
+		IsError             bool `json:"is_error"`
+	}
+	switch {
+	case r.Kind == "call" && json.Unmarshal(r.Body, &body) == nil:
+		row, builtIn := policy.Tool(body.Tool)
+		reads[r.Call] = builtIn && body.Verdict == "allow" && (row.Effects == policy.ReadFs || row == policy.LanguageServers())
+	case r.Kind == "result" && reads[r.Call]:
+		delete(reads, r.Call)
+		if json.Unmarshal(r.Body, &body) == nil && body.IsError && strings.HasPrefix(body.Text, "cannot read ") {
+			return fmt.Sprintf("%.*s", maxReason, ownWords().FindString(body.Text))
+		}
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ func EncodeKey(key ed25519.PublicKey) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
 }
 
-// ParseKeys reads one or more keys that EncodeKey wrote.
+// ParseKeys reads one or more keys that EncodeKey wrote, or lines of base64 as a collector has them.
 func ParseKeys(text []byte) (keys []ed25519.PublicKey, _ error) {
 	var plain []byte
 	for line := range bytes.Lines(text) { // a mail or a configuration file indents them
@@ -82,6 +83,15 @@ func ParseKeys(text []byte) (keys []ed25519.PublicKey, _ error) {
 			return nil, errors.New("it holds something other than Ed25519 public keys")
 		}
 		keys = append(keys, key)
+	}
+	if keys == nil {
+		for _, word := range bytes.Fields(plain) {
+			key, err := base64.StdEncoding.AppendDecode(nil, word)
+			if err != nil || len(key) != ed25519.PublicKeySize {
+				return nil, errors.New("it holds no public key, or other text beside it")
+			}
+			keys = append(keys, key)
+		}
 	}
 	if keys == nil {
 		return nil, errors.New("it holds no public key")

@@ -129,7 +129,7 @@ func (c *checker) visit(r ledger.Record) error {
 		return bad("it is not signed with this machine's key, as each session since " + c.since.Format(time.DateOnly) + " is\nFor one from another machine, give that machine's public key with --key.")
 	}
 	if r.Seq == wanted.Seq && here != wanted {
-		return bad("it is not the head that was given, so it or an earlier record was changed")
+		return bad("it is not the head that was given, so it or an earlier record was changed, or that head is another session's")
 	}
 	c.Records, c.Verification.Head, c.reached = r.Seq, here, c.reached || here.Hash == wanted.Hash
 	return nil

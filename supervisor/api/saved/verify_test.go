@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"os"
@@ -96,6 +97,7 @@ func FuzzEvidence(f *testing.F) {
 	whole, _ := os.ReadFile(sample.Path(sampleID(f)))
 	key, _ := sample.PublicKey()
 	f.Add(whole, EncodeKey(key), sample.Verify(sampleID(f)).Head.String())
+	f.Add(whole, base64.StdEncoding.AppendEncode(nil, key), "")
 	file := filepath.Join(f.TempDir(), "ledger.jsonl")
 	f.Fuzz(func(t *testing.T, ledger, keys []byte, head string) {
 		if parsed, err := ParseKeys(keys); err == nil && len(parsed[0]) != ed25519.PublicKeySize {

@@ -27,7 +27,7 @@ func logs(batch trail.Batch) *collector.ExportLogsServiceRequest {
 
 // logRecord has the whole event as its body, and what one would search by as attributes.
 func logRecord(event trail.Event) *otel.LogRecord {
-	var body struct{ Tool, Verdict, Host, State, Choice, By string }
+	var body struct{ Tool, Verdict, Host, State, Choice, By, Reason string }
 	_ = json.Unmarshal(event.Body, &body) // a kind has only some of them
 	line, _ := json.Marshal(event)        // it came as JSON
 	record := &otel.LogRecord{
@@ -37,7 +37,7 @@ func logRecord(event trail.Event) *otel.LogRecord {
 			"bulkhead.tool", body.Tool, "bulkhead.verdict", cmp.Or(body.Verdict, body.State, body.Choice), "bulkhead.host", body.Host, "bulkhead.by", body.By),
 	}
 	record.Attributes = append(record.Attributes, &common.KeyValue{Key: "bulkhead.record", Value: &common.AnyValue{Value: &common.AnyValue_IntValue{IntValue: int64(event.Record)}}})
-	if body.Verdict == "deny" || body.State == "refused" || event.Kind == "damage" {
+	if body.Verdict == "deny" || body.State == "refused" || event.Kind == "result" && body.Reason != "" || event.Kind == "damage" {
 		record.SeverityNumber, record.SeverityText = otel.SeverityNumber_SEVERITY_NUMBER_WARN, "WARN"
 	}
 	return record

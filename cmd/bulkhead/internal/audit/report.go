@@ -268,6 +268,9 @@ func (r *reader) result(e trail.Event) {
 		return
 	}
 	delete(r.open, "call "+e.Call)
+	if reason := decode[struct{ Reason string }](e).Reason; reason != "" {
+		r.add(&r.Refused, e, Entry{Tool: p.entry().Tool, What: p.entry().What, Reason: reason})
+	}
 	// Of calls that count as one, any that worked is what matters.
 	const unknown = "may or may not have taken effect"
 	switch entry, result := p.entry(), decode[api.Result](e); {

@@ -75,7 +75,7 @@ func makeRoom(workspace string) error {
 		return err
 	}
 	all = slices.DeleteFunc(all, func(s history.Summary) bool { return s.Workspace != workspace || s.Conversation || len(s.Command) > 0 })
-	_, err = storage.Prune(storage.Sent(all[min(len(all), maxLedgers-1):]), 0, false)
+	_, _, err = storage.Prune(all[min(len(all), maxLedgers-1):], 0, false, false)
 	return err
 }
 

@@ -24,10 +24,14 @@ type sweeper struct {
 // days stops short of the 292 years at which a duration would wrap round.
 func days(n int) time.Duration { return time.Duration(min(n, 100_000)) * 24 * time.Hour }
 
+func (c *console) audited() trail.Settings {
+	own, _ := userfile.Read(c.flags.Flags) // faulty settings name nothing, and doctor has a line for them
+	return config.Audit(own.Stack())
+}
+
 // retention is the age at which the commands that clean up delete a session.
 func (c *console) retention() time.Duration {
-	own, _ := userfile.Read(c.flags.Flags) // faulty settings name none
-	if n := config.Audit(own.Stack()).RetentionDays; n > 0 {
+	if n := c.audited().RetentionDays; n > 0 {
 		return days(n)
 	}
 	return storage.Old
@@ -35,8 +39,7 @@ func (c *console) retention() time.Duration {
 
 // auditRows has doctor's line for the collector, if there is one. No request is made to it.
 func (c *console) auditRows() []show.DoctorRow {
-	own, _ := userfile.Read(c.flags.Flags) // a fault has its own line
-	settings := config.Audit(own.Stack())
+	settings := c.audited()
 	if settings.URL == "" {
 		return nil
 	}

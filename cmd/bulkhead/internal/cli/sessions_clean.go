@@ -58,13 +58,16 @@ func (c *console) pruneCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			pruned, err := storage.Prune(storage.Sent(sessions), age, dryRun)
+			pruned, unsent, err := storage.Prune(sessions, age, c.audited().URL != "", dryRun)
 			text, size, verb := "", int64(0), "Deleted"
 			for _, s := range pruned {
 				size += s.Bytes
 			}
 			if len(pruned) > 0 {
 				text = sessionTable(pruned, all)
+			}
+			if unsent > 0 {
+				text += "Kept " + storage.Unsent(unsent) + ".\n"
 			}
 			if dryRun {
 				verb = "Would delete"
@@ -113,7 +116,7 @@ func (c *console) addCleanup(root *cobra.Command) {
 		case len(args) > 0:
 			return usageError("--cleanup-storage takes no prompt", "Run it by itself.")
 		}
-		report, err := storage.Clean(c.retention())
+		report, err := storage.Clean(c.retention(), c.audited().URL != "")
 		if report.Sessions.Count > 0 {
 			c.tidySessionIndex()
 		}

@@ -32,7 +32,7 @@ type Report struct {
 }
 
 // Clean frees what is no longer needed, with the sessions that are older than age. It goes on after a failure, and returns them all.
-func Clean(age time.Duration) (Report, error) {
+func Clean(age time.Duration, exported bool) (Report, error) {
 	var r Report
 	// Old sessions may be all that still names a workspace.
 	projects, err := known()
@@ -44,8 +44,11 @@ func Clean(age time.Duration) (Report, error) {
 	}
 	sessions, err := history.Ledgers("")
 	empty, unlisted := history.Empty()
-	old, unpruned := Prune(Sent(sessions), age, false)
-	abandoned, unremoved := Prune(Sent(empty), time.Hour, false)
+	old, unsent, unpruned := Prune(sessions, age, exported, false)
+	abandoned, _, unremoved := Prune(empty, time.Hour, exported, false)
+	if unsent > 0 {
+		r.Kept = append(r.Kept, Unsent(unsent))
+	}
 	for _, s := range slices.Concat(old, abandoned) {
 		r.Sessions = Tally{r.Sessions.Count + 1, r.Sessions.Bytes + s.Bytes}
 	}

@@ -6,36 +6,46 @@ import (
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/history"
+	"bulkhead/cmd/bulkhead/internal/show"
 	"bulkhead/supervisor/api/export"
 )
 
-// Sent leaves out the sessions that were begun or resumed with the audit export on, and that the collector does not have yet.
-func Sent(sessions []history.Summary) []history.Summary {
+// sent leaves out the sessions that the collector does not have yet: those that were begun or
+// resumed with the audit export on, and with exported the rest of the export's backlog.
+func sent(sessions []history.Summary, exported bool) (_ []history.Summary, err error) {
 	store, _ := history.Store() // they were found in it
-	return slices.DeleteFunc(slices.Clone(sessions), func(s history.Summary) bool { return export.Owed(store, s.ID) })
+	var backlog []string
+	if exported {
+		if backlog, err = export.Backlog(store); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(sessions), func(s history.Summary) bool {
+		return slices.Contains(backlog, s.ID) || export.Owed(store, s.ID)
+	}), nil
 }
 
-// Expire deletes every workspace's sessions that were last written longer ago than age, and returns how many.
-// It spares those in use, those that Sent leaves out, and with exported the rest of the export's backlog.
+// Expire prunes every workspace's sessions without listing their contents, and returns how many it deleted.
 func Expire(age time.Duration, exported bool) (int, error) {
 	store, err := history.Store()
 	if err != nil {
 		return 0, err
 	}
 	ids, err := store.List(time.Time{})
-	var unsent []string
-	if err == nil && exported {
-		unsent, err = export.Backlog(store)
-	}
 	if err != nil {
 		return 0, err
 	}
-	var old []history.Summary
+	var all []history.Summary
 	for _, id := range ids {
-		if info, err := os.Stat(store.Path(id)); err == nil && time.Since(info.ModTime()) >= age && !slices.Contains(unsent, id) {
-			old = append(old, history.Summary{ID: id, Updated: info.ModTime()})
+		if info, err := os.Stat(store.Path(id)); err == nil {
+			all = append(all, history.Summary{ID: id, Updated: info.ModTime()})
 		}
 	}
-	deleted, err := Prune(Sent(old), age, false)
+	deleted, _, err := Prune(all, age, exported, false)
 	return len(deleted), err
+}
+
+// Unsent names what Prune spared.
+func Unsent(count int) string {
+	return show.Count(count, "session") + " that the collector does not have yet"
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"bulkhead/cmd/bulkhead/internal/desktop"
@@ -104,9 +105,14 @@ func Delete(s history.Summary) error {
 
 // Prune removes those of the sessions that were last written longer ago than
 // age and are not in use, and returns them. With dryRun it only returns them.
-func Prune(sessions []history.Summary, age time.Duration, dryRun bool) (pruned []history.Summary, err error) {
+// It spares and counts those that the collector lacks; exported says that one is set.
+func Prune(sessions []history.Summary, age time.Duration, exported, dryRun bool) (pruned []history.Summary, unsent int, err error) {
+	old := slices.DeleteFunc(slices.Clone(sessions), func(s history.Summary) bool { return time.Since(s.Updated) < age })
+	if sessions, err = sent(old, exported); err != nil {
+		return nil, 0, err
+	}
 	for _, s := range sessions {
-		if time.Since(s.Updated) < age || InUse(s.ID) {
+		if InUse(s.ID) {
 			continue
 		}
 		if !dryRun {
@@ -117,5 +123,5 @@ func Prune(sessions []history.Summary, age time.Duration, dryRun bool) (pruned [
 		}
 		pruned = append(pruned, s)
 	}
-	return pruned, err
+	return pruned, len(old) - len(sessions), err
 }

@@ -2,8 +2,11 @@ package audit
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -247,4 +250,70 @@ func TestRetentionSparesAnUnsentSessionWhileTheExportIsOff(t *testing.T) {
 	if _, err := os.Stat(ledgerOf(u, owed)); err != nil {
 		t.Errorf("a session was deleted before the collector had it: %v", err)
 	}
+}
+
+func TestTheExportLeavesTheWorkspaceAlone(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	id, _ := turn(t, u)
+	arrived(t, collector, id)
+	if left, err := os.ReadDir(u.Workspace); err != nil || len(left) > 0 {
+		t.Errorf("the workspace has %v, %v", left, err)
+	}
+}
+
+func TestCleaningUpSparesTheExportsWholeBacklog(t *testing.T) {
+	t.Parallel()
+	u, collector := harness.New(t), harness.Collect(t, "")
+	id, _ := turn(t, u)
+	u.Write(state(u, "audit", "export.json"), `{"v":1,"since":"2001-01-01T00:00:00Z"}`)
+	then := time.Now().AddDate(0, 0, -91)
+	if err := os.Chtimes(ledgerOf(u, id), then, then); err != nil {
+		t.Fatal(err)
+	}
+	want(t, u, 0, "Would delete 1 of 1", "sessions", "prune", "--dry-run")
+	u.Env = append(u.Env, "BULKHEAD_AUDIT_URL="+collector.URL)
+	want(t, u, 0, "Kept 1 session that the collector does not have yet", "sessions", "prune")
+	want(t, u, 0, "", "--cleanup-storage")
+	want(t, u, 0, "Sent", "audit", "export", "--otlp")
+	arrived(t, collector, id)
+	want(t, u, 0, "Deleted 1 of", "sessions", "prune")
+}
+
+func TestAReadThatIsOutOfReachIsAuditedAsARefusal(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	far := u.Write(filepath.Join(u.Home, "far"), "text")
+	u.Write("near", "text")
+	u.Write(".env", "A=made-up-value")
+	id, _ := turn(t, u, read(far), read(".env"), read("near"), read("absent"), harness.Bash("printf 'cannot read %s: the path is hidden' $(cat near); exit 1"))
+	var reasons []string
+	for _, e := range arrived(t, collector, id) {
+		var body struct{ Reason string }
+		if json.Unmarshal(e.Body, &body) == nil && e.Kind == "result" && body.Reason != "" {
+			reasons = append(reasons, body.Reason)
+		}
+	}
+	expected := []string{"cannot read .env: the path is hidden", "cannot read " + far + ": it is outside the paths that this session may read"}
+	if slices.Sort(reasons); !slices.Equal(reasons, expected) || strings.Count(collector.Bytes(), "WARN") != 2 {
+		t.Errorf("the collector got %q, and %d warnings", reasons, strings.Count(collector.Bytes(), "WARN"))
+	}
+	var report struct{ Refused []struct{ Reason string } }
+	if err := json.Unmarshal([]byte(u.Run("audit", "report", "--json", id).Stdout), &report); err != nil || len(report.Refused) != 2 || !slices.Contains(expected, report.Refused[0].Reason) {
+		t.Errorf("the report has %+v, %v", report, err)
+	}
+}
+
+func TestALedgerVerifiesWithTheKeyAsTheCollectorHasIt(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	id, _ := turn(t, u)
+	key := regexp.MustCompile(`(?s)bulkhead\.public_key.{4}([A-Za-z0-9+/]{43}=)`).FindStringSubmatch(collector.Bytes())
+	if key == nil {
+		t.Fatal("the collector got no key")
+	}
+	other := harness.New(t)
+	copied := other.Write("ledger.jsonl", u.Read(ledgerOf(u, id)))
+	want(t, other, 0, "all signed", "audit", "verify", copied, "--key", other.Write("key", "\ufeff "+key[1]+"\r\n\r\n"))
+	want(t, other, 1, "not signed", "audit", "verify", copied, "--key", other.Write("key", strings.Repeat("B", 42)+"A="))
 }
