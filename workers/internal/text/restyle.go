@@ -1,15 +1,6 @@
 package text
 
-import (
-	"errors"
-	"slices"
-	"strings"
-	"unicode/utf8"
-)
-
-const unknown = "\uFFFD"
-
-var errUnknownBytes = errors.New("the new text has U+FFFD where the file has bytes that are not UTF-8, and it is not clear which byte each stands for\nChange a smaller piece of text that leaves those characters out.")
+import "strings"
 
 // Overwrite returns content in the form of the body that it replaces. Content
 // that spells out a CRLF has chosen its own line endings, and keeps them.
@@ -17,15 +8,17 @@ func Overwrite(body, content string) (string, error) {
 	if strings.Contains(content, "\r\n") && !strings.Contains(content, unknown) {
 		return content, nil
 	}
-	return restyle(body, View(content), endingAt(body, 0))
+	return restyle(body, View(content), endingAt(body, 0), spellingsIn(body))
 }
 
 // restyle returns the body whose View is view and which is most like old. Lines
 // that stay keep their bytes. A new line ends as the one that it replaces or
-// follows, or else with ending.
-func restyle(old, view, ending string) (string, error) {
-	if ending == "\n" && View(old) == old {
+// follows, or else with ending. Its U+FFFD is spelled as old has it, or else the whole file.
+func restyle(old, view, ending string, known func() spellings) (string, error) {
+	if ending == "\n" && View(old) == old && !strings.Contains(view, unknown) {
 		return view, nil
+	} else if hasUnknown(old) {
+		known = spellingsIn(old)
 	}
 	kept, b := lines(old), lines(view)
 	a := make([]string, len(kept))
@@ -51,7 +44,7 @@ func restyle(old, view, ending string) (string, error) {
 				fresh.WriteString(ending)
 			}
 		}
-		restored, err := restoreBytes(strings.Join(kept[h.a0:h.a1], ""), fresh.String())
+		restored, err := restoreBytes(kept[h.a0:h.a1], fresh.String(), known)
 		if err != nil {
 			return "", err
 		}
@@ -59,31 +52,6 @@ func restyle(old, view, ending string) (string, error) {
 	}
 	out.WriteString(strings.Join(kept[at:], ""))
 	return out.String(), nil
-}
-
-// restoreBytes puts old's invalid bytes back where fresh has U+FFFD for them.
-func restoreBytes(old, fresh string) (string, error) {
-	if utf8.ValidString(old) || !strings.Contains(fresh, unknown) {
-		return fresh, nil
-	}
-	var originals []string
-	for i, r := range old {
-		if r == utf8.RuneError {
-			_, size := utf8.DecodeRuneInString(old[i:])
-			originals = append(originals, old[i:i+size])
-		}
-	}
-	parts := strings.Split(fresh, unknown)
-	if len(parts)-1 != len(originals) {
-		if originals = slices.Compact(originals); len(originals) > 1 {
-			return "", errUnknownBytes
-		}
-		return strings.Join(parts, originals[0]), nil
-	}
-	for i, original := range originals {
-		parts[i] += original
-	}
-	return strings.Join(parts, ""), nil
 }
 
 func endingOf(line, otherwise string) string {
