@@ -201,7 +201,7 @@ func (t *turn) run(ctx context.Context, c *call) (ledger.Author, wire.Result) {
 	}
 	// A change of mode from here on finds the worker running, and ends it.
 	if err = errors.Join(err, c.synced(), t.withheld(c.row.Effects)); err != nil {
-		result.Text = err.Error() + ". The call did not run."
+		result.Text = strings.TrimSuffix(err.Error(), ".") + ". The call did not run."
 	} else {
 		author, result = t.send(ctx, c, v)
 	}

@@ -95,7 +95,7 @@ func isKey(content []byte) bool {
 			return true
 		}
 	}
-	return keyText().Match(content)
+	return keyText().MatchString(decode(content))
 }
 
 // inDependency reports whether a path from the workspace lies in an installed package,
@@ -118,10 +118,20 @@ func inDependency(names []string) bool {
 type patterns struct {
 	root string
 	ignore.Patterns
+	lower ignore.Patterns
 }
 
 func newPatterns(root string, lines []string) patterns {
-	return patterns{root, ignore.NewPatterns([]string{norm.NFC.String(strings.Join(lines, "\n"))})}
+	all := norm.NFC.String(strings.NewReplacer("\n./", "\n/", "\n!./", "\n!/").Replace("\n" + strings.Join(lines, "\n")))
+	return patterns{root, ignore.NewPatterns([]string{all}), ignore.NewPatterns([]string{strings.ToLower(all)})}
+}
+
+// Match hides in any letter case, and takes back only what is spelled exactly.
+func (p patterns) Match(names []string) (hide, decided bool) {
+	if hide, _ := p.lower.Match(strings.Split(strings.ToLower(strings.Join(names, separator)), separator)); hide {
+		return true, true
+	}
+	return p.Patterns.Match(names)
 }
 
 func (p patterns) names(path string) []string {
@@ -140,12 +150,9 @@ func (p patterns) mayHide(dir string, name []byte) bool {
 func shows(show []string, root, path string) bool {
 	var lines []string
 	for _, line := range show {
-		if line = filepath.ToSlash(line); strings.HasPrefix(line, "./") {
-			line = line[1:]
-		}
-		lines = append(lines, line)
+		lines = append(lines, filepath.ToSlash(line))
 	}
 	p := newPatterns(root, slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, filepath.ToSlash(root)+"/") }))
-	matched, _ := p.Match(p.names(path))
+	matched, _ := p.Patterns.Match(p.names(path))
 	return matched || slices.Contains(show, path)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"bulkhead/workers/internal/text"
 )
 
 func TestNames(t *testing.T) {
@@ -50,10 +52,33 @@ func TestSecretValuesAndNoOrdinaryOnes(t *testing.T) {
 	for _, b := range []byte(sampleEnv) {
 		wide = append(wide, b, 0)
 	}
-	for _, content := range []string{sampleEnv, "\ufeff" + strings.ReplaceAll(sampleEnv, "\n", "\r\n"), string(wide)} {
+	for _, content := range []string{sampleEnv, "\ufeff" + strings.ReplaceAll(sampleEnv, "\n", "\r\n"), strings.ReplaceAll(sampleEnv, "\n", "\r"), string(wide)} {
 		if got := secretsIn([]byte(content), envFile); !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
+	}
+}
+
+func TestAKeyIsKnownHoweverItIsSaved(t *testing.T) {
+	for content, want := range map[string]bool{"-----BEGIN PRIVATE KEY-----\r\n": true, strings.Repeat("0f", 16) + "\r\n": true, "-----BEGIN PUBLIC KEY-----\r\n": false} {
+		for _, encoding := range []text.Encoding{text.Plain, text.UTF8BOM, text.UTF16LE, text.UTF16BE} {
+			if saved, err := encoding.Encode(content); err != nil || isKey(saved) != want {
+				t.Errorf("%q: want %t; %v", saved, want, err)
+			}
+		}
+	}
+}
+
+func TestHideTakesPatternsAsPeopleTypeThem(t *testing.T) {
+	root := t.TempDir()
+	p := newPatterns(root, []string{"./conf/", "secrets/", "*.TFvars", "[[:upper:]].x", "!./conf/open"})
+	for path, want := range map[string]bool{"Secrets/a": true, "prod.tfVARS": true, "conf/p.yml": true, "A.x": true, "conf/open": false, "sub/conf/a": false, "a.x": false} {
+		if got := p.mayHide(root, []byte(filepath.FromSlash(path))); got != want {
+			t.Errorf("%s is hidden: %t", path, got)
+		}
+	}
+	if file := filepath.Join(root, ".env"); !shows([]string{"./.env"}, root, file) || shows([]string{".ENV"}, root, file) {
+		t.Error("a file is not shown by just its own name")
 	}
 }
 

@@ -22,7 +22,7 @@ func decode(content []byte) string {
 	if err != nil {
 		return string(content)
 	}
-	return strings.ReplaceAll(body, "\r\n", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(body, "\r\n", "\n"), "\r", "\n")
 }
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
