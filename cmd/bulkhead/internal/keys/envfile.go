@@ -34,6 +34,9 @@ func (s Settings) ReadEnvFile(path string) (map[string]string, error) {
 	found := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		value := all[name]
+		if other := slices.IndexFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) }); other >= 0 && !slices.Contains(wanted, name) && all[wanted[other]].text == "" {
+			name = wanted[other]
+		}
 		if !slices.Contains(wanted, name) || value.text == "" && value.fault == "" {
 			continue
 		}
@@ -83,6 +86,7 @@ func parseEnv(text string) map[string]envValue {
 	for number := 1; text != ""; number++ {
 		line, next, _ := strings.Cut(text, "\n")
 		left, right, ok := strings.Cut(line, "=")
+		left = strings.TrimPrefix(left, "\uFEFF") // where files were joined
 		words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(left), "export "))
 		if len(words) == 2 && words[0] == "export" {
 			words = words[1:]
@@ -98,7 +102,7 @@ func parseEnv(text string) map[string]envValue {
 			if !unclosed[quote] {
 				end = closingQuote(body, quote)
 			}
-			if unclosed[quote] = end < 0; end < 0 {
+			if unclosed[quote] = end < 0; end < 0 || opensAnother(body, end) {
 				value.fault = "has no closing quote"
 			} else {
 				value.text = body[:end]
@@ -106,11 +110,18 @@ func parseEnv(text string) map[string]envValue {
 				_, next, _ = strings.Cut(body[end:], "\n")
 			}
 		} else {
-			value.text, _, _ = strings.Cut(strings.ReplaceAll(right, "\t", " "), " #")
+			value.text, _, _ = strings.Cut(" "+strings.ReplaceAll(right, "\t", " "), " #")
 		}
 		values[words[0]], text = value.checked(quote), next
 	}
 	return values
+}
+
+// opensAnother reports whether the quote at end is on a later line and has text after it, as when a closing one was forgotten.
+func opensAnother(body string, end int) bool {
+	after, _, _ := strings.Cut(body[end+1:], "\n")
+	after = strings.TrimSpace(after)
+	return strings.Contains(body[:end], "\n") && after != "" && after[0] != '#'
 }
 
 func closingQuote(body string, quote byte) int {

@@ -21,6 +21,7 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 		"K=a#1=", "\ufeffK=a#1=\r\n", "# K=no\r\rK=a#1=\r", "  export  K = a#1=\t# mine\n", "export\tK='a#1=' # it's\n", `K="a#1="`, "K=`a#1=`",
 		"K=old\n\nK=a#1=\nOPENAI_API_KEY=\nGROQ_API_KEY= # later", "\xff\xfeK\x00=\x00a\x00#\x001\x00=\x00\r\x00\n\x00",
 		"K=a#1=\nPEM=\"one \\\"\nK=inside\n\"\n", "odd line\nURL=${HOST}/x\nOPEN='never closed\nK=a#1=",
+		"NAME=\"Bob\nK=\"a#1=\"\n", "k=a#1=", "K=a#1=\nk=other", "A=1\n\ufeffK=a#1=", "K=a#1=\nGROQ_API_KEY=# fill me",
 		"K=a#1=\nHTTPS_PROXY=p\nOPENAI_BASE_URL=u\nBULKHEAD_SANDBOX=off\nBULKHEAD_KEY_COMMAND=c\nAWS_REGION=r\nAZURE_OPENAI_ENDPOINT=e\nLD_PRELOAD=l\nPATH=.\nSTRIPE_API_KEY=s",
 	} {
 		if got, err := readEnv(t, content); !maps.Equal(got, map[string]string{"K": "a#1="}) {
