@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -64,8 +63,8 @@ func chooseHere(ctx context.Context, c launcher.Choice, optional *Optional) (san
 	}
 	backend, facts, err := local.Choose(ctx, c.Mode, q)
 	if err == nil {
-		_, absent := os.Lstat(filepath.Join(facts.Workspace, ".bulkhead"))
-		facts.NoSettings = errors.Is(absent, fs.ErrNotExist)
+		entries, unread := os.ReadDir(facts.Workspace)
+		facts.NoSettings = unread == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), ".bulkhead") })
 	}
 	return backend, facts, err
 }

@@ -56,6 +56,12 @@ func (r request) locate(granted wire.Scope) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
+	if place.Info == nil {
+		if other := lookAlike(scope.Scope(granted), r.path); other != "" {
+			defer place.Close()
+			return nil, place.Fail(fmt.Errorf("there is %+q, which differs only in the Unicode form of its accents\nUse that spelling.", other))
+		}
+	}
 	return &change{Change: wire.Change{Path: place.Path}, place: place}, nil
 }
 

@@ -190,3 +190,16 @@ func TestACancelledCallDoesNothing(t *testing.T) {
 	b.refused(b.list("."), "canceled")
 	b.holdsOnly(".", "f")
 }
+
+func TestNoTwinIsMadeOfANameWithItsAccentsApart(t *testing.T) {
+	b := newBench(t)
+	b.put("re\u0301p/cafe\u0301", "one")
+	if _, err := os.Stat(b.path("r\u00e9p")); err == nil {
+		t.Skip("this disk takes both forms for one name")
+	}
+	b.refused(b.write("r\u00e9p/new", "two"), `"re\u0301p"`)
+	b.refused(b.write("re\u0301p/caf\u00e9", "two"), `"re\u0301p/cafe\u0301"`)
+	b.refused(b.edit("r\u00e9p/caf\u00e9", "one", "two"), `"re\u0301p/cafe\u0301"`)
+	b.ok(b.write("re\u0301p/th\u00e9", "two"))
+	b.holdsOnly(".", "re\u0301p")
+}

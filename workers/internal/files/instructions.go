@@ -33,20 +33,10 @@ func instructionsFile(folder *scope.Place) string {
 	if _, err := folder.Dir.Lstat(first); !errors.Is(err, fs.ErrNotExist) {
 		return first
 	}
-	dir, err := folder.Dir.Open(".")
+	found, err := inAnyCase(folder, first, second)
 	if err != nil {
 		return first // Reading it will say what is wrong.
 	}
-	defer dir.Close()
-	var found []string
-	for err == nil {
-		var names []string
-		names, err = dir.Readdirnames(maxEntries)
-		found = append(found, slices.DeleteFunc(names, func(name string) bool {
-			return !strings.EqualFold(name, first) && !strings.EqualFold(name, second)
-		})...)
-	}
-	slices.Sort(found)
 	if other := slices.IndexFunc(found, func(name string) bool { return strings.EqualFold(name, first) }); other >= 0 {
 		return found[other]
 	} else if slices.Contains(found, second) {

@@ -64,3 +64,15 @@ func TestSettingsThatCannotBeReadAreAnError(t *testing.T) {
 		b.refused(b.project(), settingsPath, says)
 	}
 }
+
+func TestSettingsInAnotherLetterCaseAreNotPassedOver(t *testing.T) {
+	for _, name := range []string{".bulkhead/Config.toml", ".Bulkhead/config.toml"} {
+		b := newBench(t)
+		b.put(name, "a=1")
+		if _, err := os.Stat(b.path(settingsPath)); err != nil {
+			b.refused(b.project(), name, "small letters")
+		} else if got := b.ok(b.project()).Project.Settings; string(got) != "a=1" {
+			t.Errorf("a disk that ignores case gave %q", got)
+		}
+	}
+}

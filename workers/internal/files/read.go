@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-
-	"golang.org/x/text/unicode/norm"
 
 	"bulkhead/workers/catalog"
 	"bulkhead/workers/internal/scope"
@@ -72,22 +69,6 @@ func read(ctx context.Context, call sdk.Call, args catalog.ReadArgs) (wire.Resul
 		return wire.Result{}, place.Fail(err)
 	}
 	return result, nil
-}
-
-// missing names a file that looks the same as the one that is not there.
-func missing(granted scope.Scope, path string) error {
-	for _, other := range []string{norm.NFC.String(path), norm.NFD.String(path)} {
-		if other == path {
-			continue
-		}
-		if place, err := granted.ForRead(other); err == nil {
-			place.Close()
-			if place.Info != nil && granted.Bars()(place.Path) == nil {
-				return fmt.Errorf("%w\nThere is one with its accents in another Unicode form: %+q.", fs.ErrNotExist, other)
-			}
-		}
-	}
-	return fs.ErrNotExist
 }
 
 // decoded streams a file's body, unless it is binary.

@@ -43,7 +43,7 @@ func Skill() sdk.Tool { return sdk.NewTool("skill", loadSkill) }
 func loadSkill(ctx context.Context, call sdk.Call, args catalog.SkillArgs) (wire.Result, error) {
 	r := reader{granted: scope.Scope(call.Scope)}
 	skills := r.skills(ctx)
-	name := strings.ToLower(strings.TrimSpace(args.Name))
+	name := asName(strings.TrimSpace(args.Name))
 	found, ok := skills[name]
 	if !ok {
 		others := slices.DeleteFunc(r.warnings, func(warning string) bool { return name == "" || !strings.Contains(warning, name) })

@@ -143,3 +143,12 @@ func FuzzFrontMatter(f *testing.F) {
 		}
 	})
 }
+
+func TestASkillIsFoundWithItsAccentInEitherForm(t *testing.T) {
+	w := newWorld(t, map[string]string{inProject + "skills/th\u00e9/SKILL.md": markdown("description: d", "Steep.")})
+	for _, name := range []string{"th\u00e9", "The\u0301"} {
+		if got := w.skill(name); !strings.Contains(got, "Steep.") {
+			t.Errorf("%+q: %s", name, got)
+		}
+	}
+}
