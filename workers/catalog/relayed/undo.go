@@ -46,6 +46,8 @@ type Changes struct {
 	Files []FileChange `json:"files"`
 	Total int          `json:"total"`
 	Notes []string     `json:"notes,omitempty"`
+	// Worktree says that they are in the session's worktree, which `bulkhead undo` does not reach.
+	Worktree bool `json:"worktree,omitempty"`
 }
 
 // FileChange is one path in the workspace, quoted as in Go if it is not plain text. A folder's ends in a slash.

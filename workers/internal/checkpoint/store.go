@@ -35,6 +35,7 @@ type store struct {
 	packs
 	state
 	data, workspace string
+	worktree        bool
 	root            *os.Root
 	lock            *os.File
 	// hidden has paths in lower case, since the file system may ignore case.
@@ -49,7 +50,7 @@ func openStore(ctx context.Context, granted wire.Scope, hidden []string) (_ *sto
 	if granted.Data == "" {
 		return nil, errors.New("there is no folder for checkpoints")
 	}
-	s := &store{data: granted.Data, workspace: granted.Workspace, hidden: map[string]bool{}, hiddenIDs: granted.HiddenIDs}
+	s := &store{data: granted.Data, workspace: granted.Workspace, worktree: granted.Origin != "", hidden: map[string]bool{}, hiddenIDs: granted.HiddenIDs}
 	s.folder = filepath.Join(s.data, "packs")
 	defer func() {
 		if err != nil {

@@ -69,7 +69,7 @@ func (s *store) summarize(changes []change, left map[relPath]string, withHunks b
 	}
 	slices.SortStableFunc(urgent, func(a, b line) int { return len(a.Path.names()) - len(b.Path.names()) })
 	all := append(urgent, plain...)
-	summary := relayed.Changes{Files: []relayed.FileChange{}, Total: len(all)}
+	summary := relayed.Changes{Files: []relayed.FileChange{}, Total: len(all), Worktree: s.worktree}
 	room := maxHunks
 	for _, l := range all[:min(len(all), maxListed)] {
 		f, diff := s.describeChange(l.change)

@@ -23,6 +23,8 @@ func (s Style) Changes(changes *api.Changes) string {
 	hint := s.Where.In(" (`bulkhead undo` takes this turn back)")
 	if s.PodEnds {
 		hint = " in the pod"
+	} else if changes.Worktree {
+		hint = " in the worktree (/undo, in this session, takes this turn back)"
 	}
 	out := s.paint(strong, Count(changes.Total, "change")) + s.paint(quiet, Line(hint)) + "\n" + s.changed(*changes, "undo leaves it")
 	title := s.paint(strong+";"+caution, "! Review these first. They can run by themselves later, outside the sandbox:") + "\n"

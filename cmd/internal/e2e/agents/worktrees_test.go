@@ -211,3 +211,12 @@ func TestTheUsersCommandsAndUndoFollowTheSession(t *testing.T) {
 	c.Ask(api.Request{Undo: &api.Undo{}}, api.EventUndo)
 	wantHost(t, u, "ls "+trees(u)[0], "a")
 }
+
+func TestATurnInAWorktreeDoesNotAdviseTheWorkspacesUndo(t *testing.T) {
+	const hint = "`bulkhead undo`"
+	u := inRepo(t, clone)
+	harness.Has(t, u.Task(scripted.Messages, "--profile write", write("b")).Stderr, hint)
+	said := u.Task(scripted.Messages, "--profile write", enter("fix"), write("c")).Stderr
+	harness.Has(t, said, "1 change in the worktree (/undo")
+	harness.Lacks(t, said, hint)
+}
