@@ -149,7 +149,7 @@ func pin(e resolved.Extension, offer []byte) error {
 	switch old, err := os.ReadFile(e.Pin); {
 	case len(offer) > spec.MaxOffer:
 		return fmt.Errorf("it describes its tools in over %d KiB", spec.MaxOffer>>10)
-	case os.IsNotExist(err):
+	case os.IsNotExist(err), e.Trust == "" && !bytes.Equal(old, offer): // one of Bulkhead's own changes with an upgrade
 		return cmp.Or(os.MkdirAll(filepath.Dir(e.Pin), 0o700), whole.WriteFile(e.Pin, offer, 0o600))
 	case err != nil || bytes.Equal(old, offer):
 		return err

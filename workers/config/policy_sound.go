@@ -53,7 +53,7 @@ func (p *Policy) Contradictions() error {
 	if walls.Admits(sandbox.Isolation{Strength: strongest(answer.Values.Sandbox)}) != nil {
 		b.add(top(own, "sandbox").Origin, "needs a sandbox of "+string(walls.Weakest)+" strength")
 	}
-	for _, name := range []string{"allow_read", "allow_write"} {
+	for _, name := range []string{"allow_read", "allow_write", "documents"} {
 		for _, path := range union(own, name) {
 			if err := walls.Check(path, name == "allow_write"); err != nil {
 				b.all = append(b.all, top(own, name).Origin+": "+err.Error())

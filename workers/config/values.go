@@ -102,7 +102,7 @@ func path(raw any, at place) (any, error) {
 		}
 		if !filepath.IsAbs(s) {
 			if at.base == "" || s[0] == '~' {
-				return "", fmt.Errorf("%.200q must be an absolute path, or start with ~/ where HOME is set", s)
+				return "", fmt.Errorf("%.200q must be an absolute path, or start with ~/ where HOME is set and this is not a policy", s)
 			}
 			s = filepath.Join(at.base, s)
 		}

@@ -20,7 +20,7 @@ var ownWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:refused: the hook .*? objects` +
 		`|refused: (?:the rule|the role|profile|in plan mode|in chat mode|only the user|the administrator|a worktree|\S+ is not among your tools).*` +
 		`|refused: .*?, and nobody is there to approve it` +
-		`|refused a connection to .*` +
+		`|refused a connection to .*|the administrator's policy .*` +
 		`|cannot (?:read|write) .*?: (?:\.git is protected|the path is protected|the path is hidden|it is outside the paths.*|the rule .* covers it)` +
 		`|the user refused this call|the user interrupted the turn|nobody is there to answer` +
 		`|bad arguments for [^\s,]+|there is no tool named|the call could not be judged)`)

@@ -137,7 +137,7 @@ type Extension struct {
 	Hosts, Secrets []string
 	// Account is set for a server that is reached over HTTP. It is a pointer, so that printing shows no header.
 	Account *Account
-	// Pin is the file with the wire.Offer that it first made, or that the user has trusted since, and Trust is the command that accepts a new one.
+	// Pin is the file with the wire.Offer that it first made, or that the user has trusted since, and Trust is the command that accepts a new one. Bulkhead's own workers have none.
 	Pin, Trust string
 	Setup      json.RawMessage
 }

@@ -51,6 +51,7 @@ func TestAPolicyAtOddsWithItselfIsNotSound(t *testing.T) {
 		{`min_sandbox = "full"`, "[fixed]\nsandbox = 'landlock'", "full strength"},
 		{`write_paths = ["/home/*/src"]`, "[defaults]\nallow_write = ['/home/me/p']", "changes to /home/me/p"},
 		{`read_paths = ["/srv"]`, "[defaults]\nallow_read = ['/home/me/p']", "reading /home/me/p"},
+		{`read_paths = ["/srv"]`, "[defaults]\ndocuments = ['/home/me/p']", "reading /home/me/p"},
 		{`hosts = []`, "[defaults]\nallow_host = ['a.example']", "connections to a.example"},
 		{`max_profile = "ask"`, "[defaults]\nprofile = 'write'", "at most profile"},
 		{`mcp_servers = []`, "[defaults.mcp.a]\ncommand = ['/bin/a']", "mcp__a"},

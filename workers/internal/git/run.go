@@ -88,10 +88,10 @@ func pathspecs(scope wire.Scope, paths []string) ([]string, error) {
 		}
 		relative, inside := inWorkspace(scope, path)
 		if !inside {
-			return nil, fmt.Errorf("%.200q is outside the workspace", path)
+			return nil, fmt.Errorf("cannot read %.200q: it is outside the paths of the workspace", path)
 		}
 		if hidden(scope, relative) {
-			return nil, fmt.Errorf("%.200q is hidden, so it is neither shown nor committed", path)
+			return nil, fmt.Errorf("cannot read %.200q: the path is hidden\nIt is neither shown nor committed.", path)
 		}
 		specs = append(specs, ":(literal)"+relative)
 	}

@@ -51,7 +51,7 @@ func Worker() sdk.Worker {
 
 // post follows no redirect, since a transport does not.
 func post(ctx context.Context, transport http.RoundTripper, address string, batch trail.Batch) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTime, errors.New("the collector did not answer in time"))
 	defer cancel()
 	content, err := proto.Marshal(logs(batch))
 	if err != nil {

@@ -236,7 +236,10 @@ func (r *reader) call(e trail.Event) {
 	if builtIn { // Subject shortens these
 		entry.What = cmp.Or(args.Command, args.URL, entry.What)
 	}
-	if c.Answer != "" {
+	if c.Tool == "instructions" {
+		entry.What = "any AGENTS.md of the workspace above " + entry.What
+	}
+	if c.Answer == api.No || c.Answer != "" && c.Verdict == "allow" { // what is refused after a yes is not the approver's doing
 		entry.By, entry.Reason = cmp.Or(r.answers[e.Call], r.user), ""
 	}
 	if entry.Reason, _, _ = strings.Cut(entry.Reason, "\n"); c.Verdict != "allow" {

@@ -317,3 +317,11 @@ func TestALedgerVerifiesWithTheKeyAsTheCollectorHasIt(t *testing.T) {
 	want(t, other, 0, "all signed", "audit", "verify", copied, "--key", other.Write("key", "\ufeff "+key[1]+"\r\n\r\n"))
 	want(t, other, 1, "not signed", "audit", "verify", copied, "--key", other.Write("key", strings.Repeat("B", 42)+"A="))
 }
+
+func TestAnotherReleasesPinDoesNotStopTheExport(t *testing.T) {
+	t.Parallel()
+	u, collector := exporting(t, "")
+	u.Write(state(u, "extensions", "audit_export.json"), `{"tools":null,"earlier":true}`)
+	id, _ := turn(t, u)
+	arrived(t, collector, id)
+}

@@ -27,7 +27,7 @@ func TestReadersShowTheRepositoryAndRunNothing(t *testing.T) {
 			harness.Fails("git_diff", `{"revision":"--output=x"}`, "not a commit"),
 			harness.Fails("git_diff", `{"revision":"HEAD~1:.env"}`, "not a commit"),
 			harness.Fails("git_diff", `{"revision":"nowhere"}`, "nowhere"),
-			harness.Fails("git_diff", `{"paths":["../home"]}`, "outside the workspace"),
+			harness.Fails("git_diff", `{"paths":["../home"]}`, "outside the paths of the workspace"),
 			harness.Fails("git_diff", `{"paths":[".env"]}`, "hidden"),
 			harness.Works("git_log", `{}`, "Ada Lovelace: (HEAD -> main) Second", "First"),
 			harness.Works("git_log", `{"limit":1}`, "!First"),

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -156,6 +157,9 @@ func TestNoApprovalGetsPastThePolicysPaths(t *testing.T) {
 	told := approved(beyond)
 	harness.Has(t, told, named)
 	harness.Lacks(t, told, "the secret text")
+	id := filepath.Base(filepath.Dir(slices.MaxFunc(m.Ledgers(), func(a, b string) int { return strings.Count(m.Read(a), `"deny"`) - strings.Count(m.Read(b), `"deny"`) })))
+	m.want(0, named, "audit", "report", id)
+	m.want(0, named, "audit", "export", id)
 }
 
 func TestNoApprovalGetsPastThePolicysHosts(t *testing.T) {
