@@ -42,8 +42,15 @@ func (w *world) noMounts() error {
 		}
 		return paths
 	}
-	if before, now := points(w.mounts), points(w.Read("/proc/self/mountinfo")); !slices.Equal(before, now) {
-		return fmt.Errorf("a mount is left: there were %q, and there are %q", before, now)
+	// One of the machine's may go meanwhile, when its owner deletes the mount point.
+	added := points(w.Read("/proc/self/mountinfo"))
+	for _, path := range points(w.mounts) {
+		if i := slices.Index(added, path); i >= 0 {
+			added = slices.Delete(added, i, i+1)
+		}
+	}
+	if len(added) > 0 {
+		return fmt.Errorf("a mount is left: %q", added)
 	}
 	return nil
 }
