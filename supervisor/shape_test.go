@@ -112,7 +112,7 @@ var mayImport = map[string][]string{
 	"supervisor/api":            {"policy", "sandbox", "supervisor/internal/api", "workers/sdk/wire", "workers/catalog/relayed", "workers/catalog/spec", "workers/catalog/trail"},
 	"supervisor/internal/api":   {"policy", "sandbox/terms", "workers/sdk/wire"},
 	"supervisor/api/saved":      {"supervisor/api", "supervisor/internal/ledger"},
-	"supervisor/api/export":     {"supervisor/api", "supervisor/internal/ledger", "workers/catalog/trail", "workers/sdk/whole", "workers/sdk/wire"},
+	"supervisor/api/export":     {"policy", "supervisor/api", "supervisor/internal/ledger", "workers/catalog/trail", "workers/sdk/whole", "workers/sdk/wire"},
 	"workers":                   {"policy", "sandbox"},
 	"workers/sdk":               {},
 	"workers/catalog":           {"workers/sdk/wire"},

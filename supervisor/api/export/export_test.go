@@ -149,3 +149,14 @@ func TestStoredProgressIsRead(t *testing.T) {
 		t.Errorf("sent %q, and left %q: %v", kinds, left, err)
 	}
 }
+
+func TestOnlyAReadersOwnErrorIsTakenForARefusal(t *testing.T) {
+	const said = "cannot read x: the path is hidden"
+	for tool, want := range map[string]string{"read": said, "git_diff": said, "bash": "", "job_output": "", "mcp__a__b": ""} {
+		reads := map[string]bool{}
+		outOfReach(reads, ledger.Record{Entry: ledger.Entry{Kind: "call", Call: "c1", Body: []byte(`{"verdict":"allow","tool":"` + tool + `"}`)}})
+		if got := outOfReach(reads, ledger.Record{Entry: ledger.Entry{Kind: "result", Call: "c1", Body: []byte(`{"is_error":true,"text":"` + said + `\nmore"}`)}}); got != want {
+			t.Errorf("%s: got %q", tool, got)
+		}
+	}
+}

@@ -49,7 +49,7 @@ func outOfReach(reads map[string]bool, r ledger.Record) string {
 	switch {
 	case r.Kind == "call" && json.Unmarshal(r.Body, &body) == nil:
 		row, builtIn := policy.Tool(body.Tool)
-		reads[r.Call] = builtIn && body.Verdict == "allow" && (row.Effects == policy.ReadFs || row == policy.LanguageServers())
+		reads[r.Call] = builtIn && body.Verdict == "allow" && !row.Joins && (row.Effects == policy.ReadFs || row == policy.LanguageServers())
 	case r.Kind == "result" && reads[r.Call]:
 		delete(reads, r.Call)
 		if json.Unmarshal(r.Body, &body) == nil && body.IsError && strings.HasPrefix(body.Text, "cannot read ") {
