@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -111,6 +112,8 @@ func (recorded) SetWriteDeadline(time.Time) error { return nil }
 
 func FuzzServe(f *testing.F) {
 	const token, inBasic = "secret", "dTpzZWNyZXQ="
+	// In base64 it has three forms, by the length of the user's name.
+	password := regexp.MustCompile(token + "|c2VjcmV0|NlY3Jl|zZWNyZX")
 	for _, seed := range []string{
 		"\x05\x01\x02\x01\x01u\x06secret\x05\x01\x00\x03\x06a.test\x00\x50", "\x05\x01\x00\x05\x01\x00\x01\x0a\x00\x00\x05\x00\x50",
 		"CONNECT a.test:443 HTTP/1.1\r\nHost: a\r\nProxy-Authorization: Basic " + inBasic + "\r\n\r\n", "GET http://a.test/ HTTP/1.1\r\nHost: a\r\n\r\n",
@@ -119,7 +122,7 @@ func FuzzServe(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		s := &server{token: token, dial: func() (net.Conn, error) {
-			if !bytes.Contains(sent, []byte(token)) && !bytes.Contains(bytes.ToLower(sent), []byte("basic ")) {
+			if !password.Match(sent) {
 				t.Errorf("%q was served with no password", sent)
 			}
 			return nil, io.ErrClosedPipe
