@@ -90,25 +90,34 @@ func isKey(name string) bool {
 type keyLine struct {
 	name string
 	line int
+	// below has the line of each key in the table of that name.
+	below map[string]int
 }
 
 // topKeys lists a valid document's top-level keys in order, each where it first appears.
 func topKeys(content []byte) (found []keyLine) {
 	var parser unstable.Parser
 	parser.Reset(content)
-	seen := map[string]bool{}
-	for inTable := false; parser.NextExpression(); {
+	seen := map[string]map[string]int{}
+	for table := []string(nil); parser.NextExpression(); {
 		expression := parser.Expression()
-		if expression.Kind != unstable.KeyValue {
-			inTable = true
-		} else if inTable {
-			continue
+		var names []string
+		offset := 0
+		for parts := expression.Key(); parts.Next(); {
+			names, offset = append(names, string(parts.Node().Data)), int(parts.Node().Raw.Offset)
 		}
-		parts := expression.Key()
-		parts.Next()
-		if name := string(parts.Node().Data); !seen[name] {
-			seen[name] = true
-			found = append(found, keyLine{name, 1 + bytes.Count(content[:parts.Node().Raw.Offset], []byte("\n"))})
+		if expression.Kind == unstable.KeyValue {
+			names = slices.Concat(table, names)
+		} else {
+			table = names[:min(len(names), 2)]
+		}
+		line := 1 + bytes.Count(content[:offset], []byte("\n"))
+		if seen[names[0]] == nil {
+			seen[names[0]] = map[string]int{}
+			found = append(found, keyLine{names[0], line, seen[names[0]]})
+		}
+		if below := seen[names[0]]; len(names) > 1 && below[names[1]] == 0 {
+			below[names[1]] = line
 		}
 	}
 	return found

@@ -80,9 +80,9 @@ func parsePolicy(file string, content []byte) (*Policy, error) {
 			err = fmt.Errorf("%s: this Bulkhead reads only policies of version = %d, with no quotes", origin, fileVersion)
 		case name == "version":
 		case name == "defaults":
-			err = p.defaults.setAll(raw, origin)
+			err = p.defaults.setAll(raw, file, k)
 		case name == "fixed":
-			err = p.fixed.setAll(raw, origin)
+			err = p.fixed.setAll(raw, file, k)
 		case known[name] == nil:
 			err = fmt.Errorf("%s: unknown key %.64q\nA policy has %s, and settings under [defaults] and [fixed].", origin, k.name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		default:
@@ -103,13 +103,13 @@ func parsePolicy(file string, content []byte) (*Policy, error) {
 }
 
 // setAll adds a policy's table of settings.
-func (l Layer) setAll(raw any, origin string) error {
+func (l Layer) setAll(raw any, file string, table keyLine) error {
 	entries, ok := raw.(map[string]any)
 	if !ok {
-		return fmt.Errorf("%s: it must be a table of settings", origin)
+		return fmt.Errorf("%s:%d: it must be a table of settings", file, table.line)
 	}
 	for _, given := range slices.Sorted(maps.Keys(entries)) {
-		name := strings.ToLower(given)
+		name, origin := strings.ToLower(given), fmt.Sprintf("%s:%d", file, cmp.Or(table.below[given], table.line))
 		switch _, twice := l[name]; {
 		case twice:
 			return fmt.Errorf("%s: %s is set twice", origin, name)
@@ -130,7 +130,7 @@ func root(s string) (string, error) {
 	if _, err := filepath.Match(s, ""); err != nil || !filepath.IsAbs(s) && !strings.HasPrefix(s, "/") {
 		return "", fmt.Errorf("%.200q must be an absolute path, such as /home/*/src", s)
 	}
-	return filepath.Clean(s), nil
+	return filepath.Clean(s), visible(s)
 }
 
 // launch is a server's address, or its command with spaces between the words.

@@ -52,6 +52,9 @@ func TestAPolicyAsPeopleSaveIt(t *testing.T) {
 		"[fixed]\nbase_url = 'https://a.example'": "needs a fixed provider", "tools = []\nTOOLS = []": "twice", `disable = ["web"]`: "Use one of",
 		`deny = ["read(secrets/**)"]`: "read(/**/secrets/**)", `ask = ["edit(**/*.yml)"]`: "edit(/**/*.yml)", "[fixed]\nallow_host = []": "cap it with hosts",
 		"[fixed]\nmode = 'plan'": "cannot be fixed", `remotes = ["me@build"]`: "no user", `plugins = ["[a"]`: "not closed",
+		"[fixed]\nhide = ['\u200bsecrets/']": "U+200B", "read_paths = ['/src\ufeff']": "U+FEFF",
+		"[fixed]\nmodel = 'a'\n\nproxi = 'b'": "f:4: unknown setting", "[defaults]\nmodel = 'a'\n[defaults.mcp.a]\nodd = 1": "f:3: ",
+		"fixed.model = 'a'\nfixed.profile = 'odd'": "f:2: ", "\nfixed = {profile = 'odd'}": "f:2: ",
 	} {
 		if _, err := ParsePolicy("f", []byte(content)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v", content, err)

@@ -57,6 +57,8 @@ func rulePattern(tool, pattern string, at place) (string, error) {
 		return pattern, nil
 	case len(pattern) > maxPattern:
 		return "", fmt.Errorf("a pattern may have at most %d bytes", maxPattern)
+	case visible(pattern) != nil:
+		return "", visible(pattern)
 	case tool == "bash":
 		return commandPattern(pattern)
 	case tool == "read" || tool == "edit":
@@ -113,6 +115,8 @@ func pathPattern(pattern string, at place) (string, error) {
 	switch {
 	case pattern == ".." || strings.HasPrefix(pattern, "../"):
 		return "", errors.New("a path outside the workspace must be absolute")
+	case strings.Contains(pattern, `\`):
+		return "", errors.New(`folders are parted by /, and nothing needs a \ before it`)
 	case strings.Contains(pattern, "{") && strings.Contains(pattern, ","), strings.Contains(pattern, "?"):
 		return "", errors.New("only * and ** are wildcards: give each choice its own rule")
 	}

@@ -10,6 +10,7 @@ func TestRulesAsPeopleWriteThem(t *testing.T) {
 		" Bash(go  test *) ": "bash(go test *)", `bash(git commit -m "a b")`: "bash(git commit -m 'a b')", "bash(=a  && b())": "bash(=a  && b())", "web_search": "web_search",
 		"edit(./src/)": "edit(src/**)", "read(~/notes/*.md)": "read(/home/ada/notes/*.md)", "edit(.)": "edit(**)",
 		"web_fetch(*.Bücher.example.)": "web_fetch(*.xn--bcher-kva.example)", "web_fetch(::1)": "web_fetch([::1])", "web_fetch(a.example:8443)": "web_fetch(a.example:8443)",
+		`read(secrets\**)`: "!parted by /", `read(my\ notes)`: "!parted by /", "read(\u202a/etc/**)": "!U+202A", "bash(git\u200b push *)": "!U+200B", "read(a\u200cb)": "read(a\u200cb)",
 		"shell(ls)": "!no such tool", "bash(ls": "!between", "bash()": "!between", "bash(a && b)": "!one simple command", "bash(go test:*)": "!a space and *",
 		"write(x)": "!only bash", "read(../x)": "!absolute", "read(*.{a,b})": "!wildcards", "web_fetch(https://a.example/x)": "!no scheme", "request_access": "!no such tool",
 	} {

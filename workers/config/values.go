@@ -72,7 +72,18 @@ func pattern(s string) (string, error) {
 	if s == "" || len(s) > 2048 || strings.ContainsFunc(s, unicode.IsControl) {
 		return "", errors.New("it must be a pattern, as on one line of a .gitignore")
 	}
-	return s, nil
+	return s, visible(s)
+}
+
+// visible refuses the marks that come along unseen when text is copied, and with which a pattern would match nothing.
+// The two joiners are part of words in some scripts.
+func visible(s string) error {
+	for _, c := range s {
+		if unicode.Is(unicode.Cf, c) && !unicode.Is(unicode.Join_Control, c) {
+			return fmt.Errorf("it holds the invisible character %U: type it again", c)
+		}
+	}
+	return nil
 }
 
 // variableOrFile takes anything with a dot or a slash for a hidden file's name.
