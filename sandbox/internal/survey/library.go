@@ -11,12 +11,18 @@ import (
 // maxLibraryLinks bounds the links of one folder of ~/.agents, each of which is a mount.
 const maxLibraryLinks = 100
 
-// library finds the user's own skills, roles and hooks. A folder that is there but may not be shown gets an empty entry.
+// library finds the user's own skills, roles and hooks. A folder that is there but may not be shown, or is named in another letter case, gets an empty entry.
 func (s *finder) library() {
 	s.facts.Library = map[string]string{}
 	for _, kind := range []string{"skills", "roles", "hooks"} {
 		named := s.inHome(filepath.Join(".agents", kind))
 		if !isDir(named) {
+			beside, _ := os.ReadDir(filepath.Dir(named))
+			for _, entry := range beside {
+				if entry.Name() != kind && strings.EqualFold(entry.Name(), kind) {
+					s.facts.Library[entry.Name()] = ""
+				}
+			}
 			continue
 		}
 		real := s.shelved(named)

@@ -17,7 +17,8 @@ func TestWhereTheLibraryMayLead(t *testing.T) {
 		"touch ../SKILL.md ../../state/SKILL.md; ln -s ../.. skills/a; ln -s ../../../state skills/b":          {},
 		"ln -s ../home/x ../../work/link; ln -s ../../../work/link skills/a":                                   {},
 		"rmdir skills roles; ln -s .. skills; ln -s ../../work/link roles; ln -s ../home/keys ../../work/link": {"skills": "", "roles": ""},
-		"rmdir skills; mkdir ../../work/s; ln -s ../../work/s skills":                                          {"skills": "work/s"},
+		"mv skills Skills": {"Skills": ""},
+		"rmdir skills; mkdir ../../work/s; ln -s ../../work/s skills": {"skills": "work/s"},
 	} {
 		dir, q := machine(t, shelves+script)
 		got := map[string]string{}

@@ -39,6 +39,31 @@ func lookAlike(granted scope.Scope, path string) string {
 	return ""
 }
 
+// InAnotherCase finds what is saved in place of the workspace's FOLDER/NAME, which is missing. Without one it returns "".
+func InAnotherCase(granted scope.Scope, wanted string) string {
+	entries := func(dir, name string) []string {
+		place, err := granted.ForRead(dir)
+		if err != nil {
+			return nil
+		}
+		defer place.Close()
+		if place.Info == nil || !place.Info.IsDir() {
+			return nil
+		}
+		found, _ := inAnyCase(place, name) // one that cannot be listed shows none
+		return found
+	}
+	folder, name, _ := strings.Cut(wanted, "/")
+	for _, dir := range entries(".", folder) {
+		for _, found := range entries(dir, name) {
+			if saved := dir + "/" + found; saved != wanted {
+				return saved
+			}
+		}
+	}
+	return ""
+}
+
 // inAnyCase lists, in order, a folder's entries that have one of the names, letter case aside.
 func inAnyCase(folder *scope.Place, wanted ...string) (found []string, _ error) {
 	dir, err := folder.Dir.Open(".")

@@ -55,7 +55,7 @@ func settings(granted scope.Scope, workspace *scope.Place) ([]byte, error) {
 	// .bulkhead is looked at first: it may be hidden without being there.
 	folder, _, _ := strings.Cut(settingsPath, "/")
 	if info, err := workspace.Dir.Lstat(folder); errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() {
-		return nil, misspelt(granted, workspace)
+		return nil, misspelt(granted)
 	}
 	place, err := granted.ForRead(folder)
 	if err != nil {
@@ -65,28 +65,16 @@ func settings(granted scope.Scope, workspace *scope.Place) ([]byte, error) {
 	if place.Info != nil && place.Info.IsDir() {
 		// A link that leads nowhere is not absent: it stands for settings that cannot be read.
 		if _, err := place.Dir.Lstat(settingsPath[len(folder)+1:]); errors.Is(err, fs.ErrNotExist) {
-			return nil, misspelt(granted, workspace)
+			return nil, misspelt(granted)
 		}
 	}
 	return loadPath(granted, settingsPath, wire.MaxSettings)
 }
 
 // misspelt names settings in another letter case, which on another system would be read.
-func misspelt(granted scope.Scope, workspace *scope.Place) error {
-	folder, file, _ := strings.Cut(settingsPath, "/")
-	folders, _ := inAnyCase(workspace, folder) // one that cannot be listed shows none
-	for _, name := range folders {
-		place, err := granted.ForRead(name)
-		if err != nil {
-			continue
-		}
-		var files []string
-		if place.Info != nil && place.Info.IsDir() {
-			files, _ = inAnyCase(place, file)
-		}
-		if place.Close(); len(files) > 0 {
-			return fmt.Errorf("it is saved as %s/%s, and its name must be in small letters", name, files[0])
-		}
+func misspelt(granted scope.Scope) error {
+	if saved := InAnotherCase(granted, settingsPath); saved != "" {
+		return fmt.Errorf("it is saved as %s, and its name must be in small letters", saved)
 	}
 	return nil
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"bulkhead/workers/catalog/relayed"
+	"bulkhead/workers/internal/files"
 	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
@@ -49,11 +51,29 @@ func (r *reader) briefing(ctx context.Context, skills map[string]skill) relayed.
 		}
 	}
 	roles, err := r.roles(ctx)
+	r.warnOfCase()
 	if err != nil {
 		r.warnings = append(r.warnings, fmt.Sprintf("no role but %s can be used: %s", fixedRole, cause(item{}, err)))
 		roles = map[string]item{fixedRole: roles[fixedRole]}
 	}
 	return relayed.Briefing{Skills: r.fit(skillShelf, skillEntries(skills)), Roles: r.fit(roleShelf, r.roleEntries(roles))}
+}
+
+// warnOfCase names the shelves in another letter case, which on another system would be read.
+func (r *reader) warnOfCase() {
+	warn := func(saved string) {
+		r.warnings = append(r.warnings, saved+" was left out: its name must be in small letters")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.granted.Library)) {
+		if r.granted.Library[name] == "" && name != strings.ToLower(name) {
+			warn("~/.agents/" + name)
+		}
+	}
+	for _, kind := range r.absent {
+		if saved := files.InAnotherCase(r.granted, ".agents/"+kind); saved != "" {
+			warn(saved)
+		}
+	}
 }
 
 // fit keeps a list within its bounds: it shortens the longest descriptions, and then drops the user's entries before the project's.

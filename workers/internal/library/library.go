@@ -60,6 +60,8 @@ type reader struct {
 	warnings []string
 	// linked says that a file was read under another name than its only one.
 	linked bool
+	// absent has the kinds for which the project has no shelf.
+	absent []string
 }
 
 // shelf lists one kind from every origin, the weakest first. Its error is of a folder that is there but was not listed whole.
@@ -75,6 +77,9 @@ func (r *reader) shelf(ctx context.Context, kind string) (items []item, failed e
 		}
 		names, total, err := files.Names(ctx, r.granted, at.path)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, scope.ErrNotFolder) {
+			if at.origin == project {
+				r.absent = append(r.absent, kind)
+			}
 			continue
 		} else if total > maxShelf {
 			names, err = names[:maxShelf], fmt.Errorf("%s has over %d entries", r.granted.Show(at.path), maxShelf)

@@ -73,6 +73,18 @@ func TestABrokenSkillIsNamedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestAShelfInAnotherCaseIsNamed(t *testing.T) {
+	for _, saved := range []string{".agents/Skills", ".Agents/skills", ".AGENTS/Roles", "~/.agents/Hooks"} {
+		w := newWorld(t, map[string]string{"work/" + saved + "/a/SKILL.md": markdown("description: d", "")})
+		if name, own := strings.CutPrefix(saved, "~/.agents/"); own {
+			w.scope.Library[name] = ""
+		}
+		if _, found := w.brief(); len(found.Warnings) != 1 || !strings.HasPrefix(found.Warnings[0], saved+" was left out: its name") {
+			t.Errorf("%s: %q", saved, found.Warnings)
+		}
+	}
+}
+
 func TestWhichSkillWins(t *testing.T) {
 	w := newWorld(t, map[string]string{
 		inHome + "skills/tests/SKILL.md":     markdown("description: d\ncompatibility: Needs jq", "home"),
