@@ -127,7 +127,11 @@ func (v View) output(printed string, counted, whole bool) (out []string) {
 	}
 	lines, before := lastLines(printed, most)
 	if counted && before > 0 {
-		out = v.row(v.mark(theme.Quiet, "  ┆ ", "  ").Add(theme.Quiet, show.Count(before, "earlier line")))
+		count := show.Count(before, "earlier line")
+		if strings.HasPrefix(printed, "[This is the end of ") { // the shell's note stands for all that it cut
+			count = "over " + show.Count(before-1, "earlier line")
+		}
+		out = v.row(v.mark(theme.Quiet, "  ┆ ", "  ").Add(theme.Quiet, count))
 	}
 	for _, one := range lines {
 		if whole {

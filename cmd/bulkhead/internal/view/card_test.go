@@ -63,6 +63,13 @@ func TestOutputInBracketsIsNotTakenForAnEnding(t *testing.T) {
 	}
 }
 
+func TestOutputThatWasCutHasNoExactCount(t *testing.T) {
+	printed := "[This is the end of 90000 bytes of output. All of it is in /x ]\n" + strings.Repeat("line\n", outputLines+7)
+	if got := (View{}).Call(Call{Call: call("bash", "command", "make"), Result: &api.Result{Text: printed}}, false); got[1] != "  ┆ over 7 earlier lines" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNothingActsOrSpills(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		extra := strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(golden.Hostile(), "\n", " ", "x")), 1, 6).Draw(r, "text"), "")
