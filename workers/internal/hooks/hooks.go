@@ -9,13 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"bulkhead/workers/internal/shell"
 	"bulkhead/workers/sdk"
-	"bulkhead/workers/sdk/plain"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -24,11 +22,8 @@ const (
 	defaultSeconds = 60
 	// objects is the exit status with which a hook blocks.
 	objects = 2
-	// A shell gives these for a program that did not start.
-	cannotRun, notFound = 126, 127
 	// maxOutput is far more than the supervisor keeps, so that it redacts before any cut that shows.
 	maxOutput = 64 << 10
-	maxScript = 1 << 20
 )
 
 // Service runs one hook, in whichever sandbox this worker has.
@@ -36,6 +31,9 @@ func Service() sdk.Tool { return sdk.NewService(wire.ToolHook, run) }
 
 func run(ctx context.Context, call sdk.Call, hook wire.HookRun) (wire.HookVerdict, error) {
 	script, err := scriptOf(hook, call.Scope)
+	if err == nil {
+		err = savedOnWindows(script.Line, call.Scope)
+	}
 	if err != nil {
 		return wire.HookVerdict{}, err
 	}
@@ -49,28 +47,7 @@ func run(ctx context.Context, call sdk.Call, hook wire.HookRun) (wire.HookVerdic
 	if err != nil {
 		return wire.HookVerdict{}, err
 	}
-	if ended.Code != 0 && ended.Stderr != "" {
-		ended.Stderr = savedOnWindows(script.Line, call.Scope, ended.Code) + ended.Stderr
-	}
 	return verdict(ended)
-}
-
-// savedOnWindows names a script in a command line that the kernel or a shell misreads, since the shell's own complaint does not say why.
-func savedOnWindows(line string, scope wire.Scope, code int) string {
-	for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "").Replace(line)) {
-		path := strings.Replace(word, "$BULKHEAD_HOOKS", scope.Library["hooks"], 1)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(scope.Workspace, path)
-		}
-		content, _ := plain.ReadFile(path, maxScript) // most words name no file
-		text, _ := plain.Text(content)
-		first, _, _ := strings.Cut(text, "\n")
-		harmed := strings.Contains(first, "sh") || code == cannotRun || code == notFound // Python, once started, minds neither
-		if harmed && strings.HasPrefix(first, "#!") && text != string(content) {
-			return fmt.Sprintf("%s has CRLF line ends or a byte order mark, which a shell misreads. Save it as UTF-8 with LF.\n", word)
-		}
-	}
-	return ""
 }
 
 // verdict goes by the exit status alone. What was printed is only ever text.

@@ -75,6 +75,24 @@ func TestInputOfVersion1(t *testing.T) {
 	}
 }
 
+func TestAScriptThatAShellWouldMisreadDoesNotRun(t *testing.T) {
+	const guard = "bad=force\nif echo force | grep -q \"$bad\"; then exit 2; fi # guard\n"
+	for line, script := range map[string]string{"bash -e g": "#!/bin/bash\n" + guard, "./g": guard, "true && A=b ./g": "#!/bin/sh\n" + guard, ". ./g": guard} {
+		for _, saved := range []string{script, strings.ReplaceAll(script, "\n", "\r\n"), "\ufeff" + script} {
+			scope := wire.Scope{Workspace: t.TempDir()}
+			if err := os.WriteFile(scope.Workspace+"/g", []byte(saved), 0o755); err != nil {
+				t.Fatal(err)
+			}
+			if got, failure := try(t, scope, command(line)); got.Block != (saved == script) || strings.Contains(failure, "g has CRLF") == (saved == script) {
+				t.Errorf("%s of %q: %+v %s", line, saved, got, failure)
+			}
+			if _, failure := try(t, scope, command("wc -l ./g")); failure != "" {
+				t.Errorf("as an argument: %s", failure)
+			}
+		}
+	}
+}
+
 func TestMuchInputAndOutput(t *testing.T) {
 	hook := command("yes | head -c 5000000; yes | head -c 5000000 >&2")
 	hook.Text = strings.Repeat("never read ", 1<<18)
