@@ -16,6 +16,7 @@ const maxHeader = 16 << 10
 type document struct {
 	fields map[string]*yaml.Node
 	body   string
+	header []string
 }
 
 // parse takes text with no CRLF and no byte order mark.
@@ -48,7 +49,7 @@ func parse(content string) (document, error) {
 	if len(root.Content) != 1 || root.Content[0].Kind != yaml.MappingNode {
 		return document{}, errors.New("its front matter has no lines of key: value")
 	}
-	doc := document{map[string]*yaml.Node{}, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}
+	doc := document{map[string]*yaml.Node{}, strings.TrimSpace(strings.Join(lines[end+1:], "\n")), lines[1:end]}
 	for pair := range slices.Chunk(root.Content[0].Content, 2) {
 		key := strings.ToLower(pair[0].Value)
 		if doc.fields[key] != nil {
@@ -68,7 +69,7 @@ func asProse(lines []string) string {
 			n++
 		}
 		entry := strings.Join(lines[:n], "\n")
-		if key, value, ok := strings.Cut(entry, ":"); ok && yaml.Unmarshal([]byte(entry), new(yaml.Node)) != nil && !holdsKey(lines[1:n]) {
+		if key, value, ok := strings.Cut(entry, ":"); ok && yaml.Unmarshal([]byte(entry), new(yaml.Node)) != nil && !holdsKey(lines[1:n], roleKeys...) {
 			entry = key + ": >-\n  " + oneLine(value)
 		}
 		out.WriteString(entry + "\n")
@@ -78,10 +79,10 @@ func asProse(lines []string) string {
 }
 
 // holdsKey spots a role's limit that was indented by mistake, and must not pass for prose.
-func holdsKey(lines []string) bool {
+func holdsKey(lines []string, keys ...string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool {
 		key, _, ok := strings.Cut(strings.ToLower(line), ":")
-		return ok && slices.Contains(roleKeys, strings.TrimSpace(key))
+		return ok && slices.Contains(keys, strings.TrimSpace(key))
 	})
 }
 

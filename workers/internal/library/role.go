@@ -53,7 +53,11 @@ func (r *reader) roles(ctx context.Context) (map[string]item, error) {
 	roles := map[string]item{}
 	for _, i := range items {
 		switch name := i.stem(); {
-		case !strings.EqualFold(filepath.Ext(i.path), ".md") || name == "readme":
+		case strings.HasPrefix(name, "readme.") || name == "readme":
+		case !strings.EqualFold(filepath.Ext(i.path), ".md"):
+			if slices.Contains([]string{".md", ".markdown", ".txt"}, filepath.Ext(strings.TrimSpace(name))) {
+				r.leaveOut("role", i, errors.New("its name must end in .md"))
+			}
 		case name == fixedRole && i.origin != builtIn:
 			r.leaveOut("role", i, errors.New(fixedRole+" is built in, and cannot be replaced"))
 		default:
@@ -93,6 +97,11 @@ func asRole(name string, doc document) (wire.Role, error) {
 	for _, key := range slices.Sorted(maps.Keys(doc.fields)) {
 		if !slices.Contains(roleKeys, key) {
 			return wire.Role{}, fmt.Errorf("it has the key %.64q, and the keys are %s", key, strings.Join(roleKeys, ", "))
+		}
+	}
+	for _, key := range []string{"tools", "effects"} {
+		if doc.fields[key] == nil && holdsKey(doc.header, key) {
+			return wire.Role{}, fmt.Errorf("its %s is indented, and so is part of the key above it", key)
 		}
 	}
 	if doc.fields["name"] != nil && asName(doc.text("name")) != name {

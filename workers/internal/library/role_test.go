@@ -52,6 +52,7 @@ func TestABrokenRoleNeverGivesWayToAWiderOne(t *testing.T) {
 		"tools: [read":                `named "[read"`,
 		"tools: read\nTools: bash":    "twice",
 		"effects: reed":               `the effect "reed"`,
+		" effects:read":               "effects is indented",
 		"  effects: read":             "not YAML",
 		"...\neffects: read":          "starts with ...",
 		"\u2028...\reffects: read":    "starts with ...",
@@ -69,6 +70,19 @@ func TestABrokenRoleNeverGivesWayToAWiderOne(t *testing.T) {
 		}
 		if entry(briefing.Roles, "general").Name != "" || len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], want) {
 			t.Errorf("%q: %+v %q", header, briefing.Roles, found.Warnings)
+		}
+	}
+}
+
+func TestARoleThatIsNearlyOneIsNamed(t *testing.T) {
+	plain := markdown("description: d", "")
+	for name, c := range map[string][2]string{
+		"a.md.txt": {plain, "end in .md"}, "a.markdown": {plain, "end in .md"}, "a.md ": {plain, "end in .md"},
+		"a.md": {markdown("description: >\n  d\n  Tools: read", ""), "tools is indented"},
+	} {
+		w := newWorld(t, map[string]string{inProject + "roles/" + name: c[0], inProject + "roles/README.txt": "", inProject + "roles/b.md~": ""})
+		if _, found := w.brief(); len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], c[1]) {
+			t.Errorf("%q: %q", name, found.Warnings)
 		}
 	}
 }

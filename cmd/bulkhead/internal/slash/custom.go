@@ -25,16 +25,37 @@ import (
 // NewTable adds the user's and the project's commands, each the text of a
 // Markdown file by its name, to those that are built in.
 func NewTable(user, project map[string]string) Table {
-	table := builtIn()
+	table, _ := withCustom(user, project)
+	return table
+}
+
+// withCustom also says which files it leaves out. That the user's command hides a project's is no fault.
+func withCustom(user, project map[string]string) (table Table, warnings []string) {
+	table = builtIn()
 	for origin, files := range [...]map[string]string{User: user, Project: project} {
 		for _, file := range slices.Sorted(maps.Keys(files)) {
 			name := norm.NFC.String(strings.ToLower(file)) // as it is typed
-			if _, taken := table.find(name); !taken && validName(name) {
+			err := checkCustom(name)
+			if earlier, taken := table.find(name); err == nil && !taken {
 				table = append(table, custom(name, files[file], Origin(origin)))
+			} else if err == nil && earlier.Origin == Origin(origin) {
+				err = errors.New("another has that name, but for its letter case")
+			}
+			if err != nil {
+				warnings = append(warnings, fmt.Sprintf("the command %.80q is left out: %v", file, err))
 			}
 		}
 	}
-	return table
+	return table, warnings
+}
+
+func checkCustom(name string) error {
+	if _, taken := builtIn().find(strings.ToLower(name)); taken {
+		return errors.New("a built-in command has that name")
+	} else if !validName(name) {
+		return errors.New("a command's name has only letters, digits, - and _")
+	}
+	return nil
 }
 
 // ReadUser reads the user's command files. With an error it still returns those that could be read.
@@ -68,11 +89,8 @@ func ReadUser() (map[string]string, error) {
 }
 
 func readCommand(name, path string) (text, warning string, _ error) {
-	if _, taken := builtIn().find(strings.ToLower(name)); taken {
-		return "", "", errors.New("a built-in command has that name")
-	}
-	if !validName(name) {
-		return "", "", errors.New("a command's name has only letters, digits, - and _")
+	if err := checkCustom(name); err != nil {
+		return "", "", err
 	}
 	content, err := plain.ReadFile(path, relayed.MaxCommand)
 	if err != nil {
@@ -107,7 +125,7 @@ func custom(name, file string, origin Origin) Command {
 // frontMatter reads the scalars of a YAML header, and returns what follows it.
 func frontMatter(file string) (fields map[string]string, body string) {
 	body = strings.TrimSpace(file)
-	lines := strings.Split(body, "\n")
+	lines := strings.Split(strings.ReplaceAll(body, "\r", "\n"), "\n")
 	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	end := 1 + slices.IndexFunc(lines[1:], isRule)
 	if !isRule(lines[0]) || end == 0 {

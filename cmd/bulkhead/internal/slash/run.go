@@ -116,7 +116,11 @@ func load(ctx context.Context, s Surface) Table {
 			s.Say(warning)
 		}
 	}
-	return NewTable(user, project)
+	table, warnings := withCustom(user, project)
+	for _, warning := range warnings[:min(len(warnings), 10)] {
+		s.Say(warning)
+	}
+	return table
 }
 
 func split(line string) (name, args string, ok bool) {

@@ -125,6 +125,16 @@ func TestPermissions(t *testing.T) {
 	f.do("/sandbox").says("WORKERS [{shell")
 }
 
+func TestACommandThatIsLeftOutIsNamed(t *testing.T) {
+	_, warnings := withCustom(map[string]string{"mine": ""}, map[string]string{"my fix": "", "help": "", "Dup": "", "dup": "", "mine": ""})
+	if got := strings.Join(warnings, "\n"); len(warnings) != 3 || !strings.Contains(got, `"my fix"`) || !strings.Contains(got, `"help"`) || !strings.Contains(got, `"dup"`) {
+		t.Error(got)
+	}
+	if fields, body := frontMatter("---\rdescription: d\r---\rtext\r"); fields["description"] != "d" || body != "text" {
+		t.Errorf("with CR alone: %q, %q", fields, body)
+	}
+}
+
 func TestCustomCommands(t *testing.T) {
 	f := newFake(t)
 	for name, text := range map[string]string{
