@@ -173,7 +173,7 @@ func (s *Store) renew(ctx context.Context, which Entry, seen oauth.Grant) (grant
 		}
 		if entries[i].InFile != nil {
 			entries[i].InFile = &Secret{SignIn: &grant}
-		} else if s.keep(&entries[i], Secret{SignIn: &grant}) == nil {
+		} else if s.keep(&entries[i], Secret{SignIn: &grant}, true) == nil {
 			return nil
 		}
 		return s.write(entries)

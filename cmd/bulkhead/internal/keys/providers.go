@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,6 +73,8 @@ func Clean(text string) (string, error) {
 		return "", errors.New("the key is empty")
 	case len(key) > MaxKey:
 		return "", errors.New("the key is over 16 KiB")
+	case regexp.MustCompile(`^[A-Z][A-Z0-9_]*_(KEY|TOKEN)=[^=]`).MatchString(key):
+		return "", errors.New("the key has its variable's name before it")
 	case strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }):
 		return "", errors.New("the key has a space, a line break or another character that no key has")
 	}

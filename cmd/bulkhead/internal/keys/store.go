@@ -37,7 +37,11 @@ type Entry struct {
 	Origin   string `json:"origin"`
 	// InFile is nil when the secret is in the keyring.
 	InFile *Secret `json:"secret,omitempty"`
+	// Stale says that the keyring still has an earlier secret, which it would not let be replaced.
+	Stale bool `json:"stale_in_keyring,omitempty"`
 }
+
+func (e Entry) inRing() bool { return e.InFile == nil || e.Stale }
 
 // versioned is the file, with Entries, or one item of the keyring, with a Secret.
 type versioned struct {
@@ -128,14 +132,13 @@ func (s *Store) Put(ctx context.Context, provider, address string, secret Secret
 	err = s.locked(ctx, func(entries []Entry) error {
 		entry := Entry{Provider: provider, Origin: origin}
 		i := slices.IndexFunc(entries, entry.same)
-		wasInRing := i >= 0 && entries[i].InFile == nil
-		refusal := s.keep(&entry, secret)
+		refusal := s.keep(&entry, secret, i >= 0 && entries[i].inRing())
 		report = fmt.Sprintf("The key for %s at %s is stored in %s", provider, origin, s.Place(entry))
 		if refusal != nil {
 			report += fmt.Sprintf(", which only you can read. The system keyring was not used: %v", refusal)
 		}
 		report += "."
-		if refusal != nil && wasInRing {
+		if entry.Stale {
 			report += " The earlier key is still in the keyring, and is not used."
 		}
 		return s.write(append(slices.DeleteFunc(entries, entry.same), entry))
@@ -150,13 +153,13 @@ func (e Entry) same(other Entry) bool {
 func (e Entry) account() string { return e.Provider + " " + e.Origin }
 
 // keep puts a secret in the keyring. If that refuses, the secret goes in the entry.
-func (s *Store) keep(e *Entry, secret Secret) (refusal error) {
+func (s *Store) keep(e *Entry, secret Secret, wasInRing bool) (refusal error) {
 	item, refusal := json.Marshal(versioned{Version: storeVersion, Secret: secret})
 	if refusal == nil {
 		refusal = s.ring.set(e.account(), string(item))
 	}
-	if e.InFile = nil; refusal != nil {
-		e.InFile = &secret
+	if e.InFile, e.Stale = nil, false; refusal != nil {
+		e.InFile, e.Stale = &secret, wasInRing
 	}
 	return refusal
 }
@@ -185,7 +188,7 @@ func (s *Store) Remove(ctx context.Context, which Entry) (secret Secret, err err
 		}
 		secret, _ = s.secret(ctx, entries[i]) // a damaged one must go too
 		var left error
-		if entries[i].InFile == nil {
+		if entries[i].inRing() {
 			if err := s.ring.remove(which.account()); err != nil {
 				left = fmt.Errorf("the key for %s is no longer used, but is still in the system keyring: %w\nDelete the item %q of %s there.", which.Provider, err, which.account(), ringService)
 			}

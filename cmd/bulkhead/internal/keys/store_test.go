@@ -170,6 +170,29 @@ func TestInstancesShareOneRenewal(t *testing.T) {
 	}
 }
 
+func TestLogoutRemovesWhatAnEarlierLoginLeftInTheKeyring(t *testing.T) {
+	kept := mapRing{}
+	s := newStore(t, kept)
+	put(t, s, "groq", "https://a.example", Secret{Key: "first"})
+	s.ring = mapRing(nil)
+	put(t, s, "groq", "https://a.example", Secret{Key: "second"})
+	if report := put(t, s, "groq", "https://a.example", Secret{Key: "third"}); !strings.Contains(report, "still in the keyring") || len(kept) != 1 {
+		t.Error(report, kept)
+	}
+	s.ring = kept
+	if _, err := s.Remove(t.Context(), Entry{Provider: "groq", Origin: "https://a.example"}); err != nil || len(kept) != 0 {
+		t.Error(err, kept)
+	}
+}
+
+func TestAWholeLineOfAnEnvFileIsNoKey(t *testing.T) {
+	for text, want := range map[string]string{"OPENAI_API_KEY=sk-a": "", "MY_TOKEN='a'": "", "QUJD_KEY==": "QUJD_KEY==", "sk-a=b": "sk-a=b"} {
+		if got, _ := Clean(text); got != want {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
 func TestAnAbsentOrSilentKeyringIsPassedOver(t *testing.T) {
 	if runtime.GOOS == "darwin" {
 		t.Skip("macOS has no D-Bus")
