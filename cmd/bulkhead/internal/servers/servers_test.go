@@ -54,6 +54,13 @@ func FuzzParseShared(f *testing.F) {
 	})
 }
 
+func TestAServerThatIsNotEnabledIsTakenOverDisabled(t *testing.T) {
+	all, err := ParseShared([]byte(`{"mcpServers": {"a": {"command": " cat ", "enabled": false}, "b": {"command": "cat", "enabled": true}}}`), func(string) string { return "" })
+	if err != nil || !all[0].Disabled || all[0].Command[0] != "cat" || all[1].Disabled {
+		t.Errorf("%+v, %v", all, err)
+	}
+}
+
 func TestWhatIsAcceptedIsWhatWasShown(t *testing.T) {
 	first, err := os.ReadFile("testdata/pin-v1.json")
 	pin := Pin(filepath.Join(t.TempDir(), "pin.json"))

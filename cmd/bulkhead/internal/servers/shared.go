@@ -32,6 +32,7 @@ type entry struct {
 	Args               []string
 	Env, Headers       map[string]string
 	Disabled           bool
+	Enabled            *bool
 }
 
 // ParseShared reads a SharedFile. It grants no path, and no host but the registries that a launcher such as npx needs.
@@ -61,7 +62,7 @@ func ParseShared(content []byte, getenv func(string) string) (all []Imported, _ 
 			i.Fault = errors.New("its command, args, env, url and headers must be text")
 		} else if slices.ContainsFunc(all, func(earlier Imported) bool { return strings.EqualFold(earlier.Name, i.Name) }) {
 			i.Fault = errors.New("another has that name")
-		} else if i.Disabled = e.Disabled; e.Command != "" {
+		} else if i.Disabled, e.Command = e.Disabled || e.Enabled != nil && !*e.Enabled, strings.TrimSpace(e.Command); e.Command != "" {
 			i.program(e)
 		} else {
 			i.address(e)
