@@ -32,6 +32,7 @@ type openRecord struct {
 	api.SessionInfo
 	Build      string   `json:"build"`
 	User       string   `json:"user,omitempty"`
+	By         string   `json:"by,omitempty"`
 	AllowRead  []string `json:"allow_read,omitempty"`
 	AllowWrite []string `json:"allow_write,omitempty"`
 	AllowEnv   []string `json:"allow_env,omitempty"`

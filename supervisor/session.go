@@ -88,7 +88,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 			return err
 		}
 	}
-	if err := n.main.begin(from); err != nil {
+	if err := n.main.begin(from, which.By); err != nil {
 		return err
 	}
 	s.session = n
@@ -116,7 +116,7 @@ func (s *server) open(ctx context.Context, which api.Open) error {
 }
 
 // begin records this opening, and settles what the history left unfinished.
-func (a *actor) begin(from *origin) (err error) {
+func (a *actor) begin(from *origin, by string) (err error) {
 	store := storeIn(a.settings.Dirs)
 	if a.resumed = from.ledger != nil || from.parent != ""; from.ledger == nil {
 		if from.ledger, _, err = store.Open(a.id, 0, a.settings.Vault.RedactJSON, from.pickUp); err != nil {
@@ -127,7 +127,7 @@ func (a *actor) begin(from *origin) (err error) {
 	a.ledger, a.journal.ledger, a.journal.epoch = from.ledger, from.ledger, from.epoch
 	a.mode.Store(new(cmp.Or(a.latest.Mode, from.mode, policy.ModeAgent)))
 	opened := a.describe()
-	opened.Parent, opened.SetAside = from.parent, from.setAside
+	opened.Parent, opened.SetAside, opened.By = from.parent, from.setAside, by
 	if err := record(a.site, ledger.Supervisor, kindOpen, "", opened); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ var keys = map[string]parser{
 	"max_cost":  dollars,
 
 	"allow": list(rule),
-	"ask":   list(rule),
-	"deny":  list(rule),
+	"ask":   list(guard),
+	"deny":  list(guard),
 
 	"allow_read":        list(workerPath),
 	"allow_write":       list(workerPath),

@@ -41,7 +41,8 @@ func (p *Policy) Over(own Layers) (Layers, error) {
 		return own, nil
 	}
 	b := &breaches{Policy: p}
-	own.Base, own.File, own.Variables, own.Flags = b.trim(own.Base), b.trim(own.File), b.trim(own.Variables), b.trim(own.Flags)
+	users := b.disown([]Layer{own.File, own.Variables, own.Flags})
+	own.Base, own.File, own.Variables, own.Flags = b.trim(own.Base), b.trim(users[0]), b.trim(users[1]), b.trim(users[2])
 	for _, limit := range []string{"profile", "max_turns", "max_cost"} {
 		if own.Base[limit].Value == nil {
 			own.Base[limit] = p.most(limit)
@@ -100,7 +101,7 @@ func (b *breaches) trimValues(given Layer) Layer {
 		}
 	}
 	const connections = "does not allow connections to"
-	b.keep(l, "allow_host", connections, func(rule string) bool { return rule == packages || b.reaches(rule) || b.mayLeadTo(rule) })
+	b.keep(l, "allow_host", connections, b.grants)
 	b.keep(l, "allow_from_remote", connections, func(rule string) bool { return rule == packages || b.reaches(rule) })
 	b.keep(l, "allow_port", connections+" localhost, and so not the port", func(item string) bool {
 		_, target, _ := strings.Cut(item, ":")
@@ -146,6 +147,11 @@ func (p *Policy) BarsWrite() bool {
 		chosen, err := parseProfile(as[string](most))
 		return err == nil && chosen != policy.ProfileWrite
 	})
+}
+
+// grants reports whether a rule may be among allow_host.
+func (p *Policy) grants(rule string) bool {
+	return rule == packages || p.reaches(rule) || p.mayLeadTo(rule)
 }
 
 // mayLeadTo reports whether a rule is a private address, and the policy allows a name that may lead there.

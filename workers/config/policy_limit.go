@@ -75,8 +75,8 @@ func (p *Policy) limitAccounts(all *resolved.Accounts) {
 		case a.Fault != "":
 		case !p.allows("providers", matching(a.Model.Provider)):
 			all.Models[use] = faulty("%s does not allow the provider %s\nIt allows: %s.", p.name(), a.Model.Provider, p.listing("providers"))
-		case !p.allows("models", matching(a.Model.ID)):
-			all.Models[use] = faulty("%s does not allow the model %s\nIt allows: %s.", p.name(), a.Model.ID, p.listing("models"))
+		case p.PermitsModel(a.Model.ID) != nil:
+			all.Models[use] = faulty("%v", p.PermitsModel(a.Model.ID))
 		case p.fixed["base_url"].Value != nil && !fixedAt(a.URL):
 			all.Models[use] = faulty("%s fixes where models are asked, and the %s model would be asked elsewhere", p.name(), use)
 		case p.caps["providers"].Value != nil && !fixedAt(a.URL) && !p.atOwnAddress(a):

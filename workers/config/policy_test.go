@@ -116,6 +116,44 @@ func TestAPolicySaysWhatItRefuses(t *testing.T) {
 	}
 }
 
+func TestWhatWasSetForAnotherServiceDoesNotServeTheFixedOne(t *testing.T) {
+	const groq, mine = "provider = 'groq'\n", "'https://mine.example/v1'\n"
+	for _, c := range [][2]string{
+		{groq, "provider = 'compatible'\nmodel = 'mine'\nbase_url = " + mine},
+		{groq, "provider = 'openai'\nkey_env = 'MINE'\nheaders = {X-Token = 'mine'}"},
+		{groq, "provider = 'openai'\nkey_command = ['mine']"},
+		{groq, "provider = 'compatible'\nside_model = 'a'\nside_base_url = " + mine},
+		{groq + "fallback_provider = 'groq'", "fallback_provider = 'compatible'\nfallback_model = 'a'\nfallback_base_url = " + mine},
+		{groq + "search = 'brave'", "search = 'searxng'\nsearch_url = " + mine},
+	} {
+		has := func(a resolved.Answer) bool {
+			used := must(json.Marshal([]any{a.Values.Accounts.Models, a.Values.Accounts.Search}))
+			return strings.Contains(strings.ToLower(string(used)), "mine")
+		}
+		if a := under("[fixed]\n"+c[0], c[1], relayed.Flags{Model: "b"}); a.Fault != "" || has(a) || !strings.Contains(a.Values.Notes[0], "does not take what is set for") {
+			t.Errorf("%s: got %s %q %+v", c[1], a.Fault, a.Values.Notes, a.Values.Accounts)
+		}
+		same := strings.NewReplacer("'compatible'", "'groq'", "'openai'", "'groq'", "searxng", "brave").Replace(c[1])
+		if a := under("[fixed]\n"+c[0], same, relayed.Flags{}); a.Fault != "" || !has(a) {
+			t.Errorf("%s: got %s %+v", same, a.Fault, a.Values.Accounts)
+		}
+	}
+}
+
+func TestStoredLimitsAreLoweredAndNeverRaised(t *testing.T) {
+	for _, text := range []string{"max_profile = 'ask'\nmax_cost = 2.0\nhosts = ['a.example']", "hosts = ['a.example']\n[fixed]\nprofile = 'ask'\nmax_cost = 2.0"} {
+		p := must(ParsePolicy("f", []byte(text)))
+		got, notes := p.Lower(relayed.Flags{Profile: "write", MaxCost: new(3.0), AllowHost: []string{"a.example", "b.example"}})
+		if want := (relayed.Flags{Profile: "ask", MaxCost: new(2.0), AllowHost: []string{"a.example"}}); !reflect.DeepEqual(got, want) || len(notes) != 3 {
+			t.Errorf("%s: got %+v, %q", text, got, notes)
+		}
+		less := relayed.Flags{Profile: "minimal", MaxCost: new(1.0)}
+		if got, notes := p.Lower(less); !reflect.DeepEqual(got, less) || notes != nil {
+			t.Errorf("%s: got %+v, %q", text, got, notes)
+		}
+	}
+}
+
 func TestAPrivateAddressIsARuleOnlyForTheNamesThatAreAllowed(t *testing.T) {
 	flags := relayed.Flags{AllowHost: []string{"10.1.2.3:443"}}
 	if a := under("hosts = ['*.corp.example']", "", flags); a.Fault != "" || a.Values.Managed.Check(hosts.Host{Name: "10.1.2.3", Port: "443"}) == nil {

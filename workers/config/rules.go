@@ -33,6 +33,14 @@ func rule(raw any, at place) (any, error) {
 	})(raw, at)
 }
 
+// guard is a rule that asks or denies. A remote host's home is not known here, so there ~ is any folder.
+func guard(raw any, at place) (any, error) {
+	if at.remote {
+		at.home = "/**"
+	}
+	return rule(raw, at)
+}
+
 func splitRule(written string) (tool, pattern string, err error) {
 	tool, rest, has := strings.Cut(written, "(")
 	tool = strings.ToLower(strings.TrimSpace(tool))

@@ -1,8 +1,12 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"bulkhead/workers/catalog/resolved"
+	"bulkhead/workers/sdk/wire"
 )
 
 func TestRulesAsPeopleWriteThem(t *testing.T) {
@@ -38,4 +42,18 @@ func FuzzRule(f *testing.F) {
 			t.Fatalf("it became %q, which covers every call", got)
 		}
 	})
+}
+
+func TestARuleUnderHomeGuardsOnARemoteHostToo(t *testing.T) {
+	const file = "deny = ['read(~/src/priv.txt)']\nask = ['edit(~/src/priv.txt)']\nallow = ['edit(~/src/priv.txt)']"
+	for _, remote := range []bool{false, true} {
+		rules := Resolve(resolved.Request{SettingsText: wire.SettingsText{Content: []byte(file), Home: "/home/me", Remote: remote}}).Values.Rules
+		var got []bool
+		for _, r := range rules {
+			got = append(got, r.Matcher().MatchString("/home/dev/src/priv.txt"))
+		}
+		if !slices.Equal(got, []bool{remote, remote, false}) {
+			t.Errorf("remote %v: %v match %v", remote, rules, got)
+		}
+	}
 }

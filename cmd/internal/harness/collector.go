@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	collector "go.opentelemetry.io/proto/slim/otlp/collector/logs/v1"
 	"google.golang.org/protobuf/proto"
@@ -22,6 +23,8 @@ type Collector struct {
 	URL string
 	// Down has it answer 503.
 	Down atomic.Bool
+	// Stalls has it take five seconds over the next post.
+	Stalls atomic.Bool
 	// Rejects has it answer 400 to a post that holds this text.
 	Rejects atomic.Pointer[string]
 
@@ -36,6 +39,9 @@ func Collect(t testing.TB, authorization string) *Collector {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request collector.ExportLogsServiceRequest
 		body, _ := io.ReadAll(r.Body)
+		if c.Stalls.Swap(false) {
+			time.Sleep(5 * time.Second)
+		}
 		switch {
 		case c.Down.Load():
 			http.Error(w, "down for repairs", http.StatusServiceUnavailable)

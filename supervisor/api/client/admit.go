@@ -4,11 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"bulkhead/supervisor/api"
 	"bulkhead/workers/catalog/trail"
 	"bulkhead/workers/sdk/wire"
 )
+
+// quietWait is how long a turn waits for the collector before the user is told.
+const quietWait = 3 * time.Second
 
 // opening is an Open that has no answer yet. Only that answer says whether a policy requires the audit export.
 type opening struct {
@@ -44,7 +48,14 @@ func (c *Client) settleOpening(e api.Event) {
 // dispatch writes a request, unless the collector may have to catch up first. c.ordering is held.
 func (c *Client) dispatch(request api.Request) {
 	startsTurn := request.Prompt != nil || request.Order != nil || request.Calls != nil
+	var outdated error
+	if startsTurn && c.Outdated != nil {
+		outdated = c.Outdated()
+	}
 	switch {
+	case outdated != nil:
+		go c.inject(api.Event{Type: api.EventError, Error: &api.Error{
+			Message: fmt.Sprintf("%s: %v since this session was opened\nStart Bulkhead again. With --continue, the conversation goes on.", trail.NotStarted, outdated)}})
 	case c.admitting != nil:
 		if c.admitting.held = append(c.admitting.held, request); request.Interrupt {
 			c.admitting.cancel()
@@ -79,7 +90,11 @@ func (c *Client) admit(ctx context.Context, turn api.Request) {
 	var err error
 	x := c.required()
 	if x != nil {
+		slow := time.AfterFunc(quietWait, func() {
+			c.inject(api.Event{Type: api.EventWarning, Text: fmt.Sprintf("the turn waits until %s has the audit events, as %s requires", x.URL, x.RequiredBy)})
+		})
 		err = c.export(ctx, x, true)
+		slow.Stop()
 	}
 	interrupted := ctx.Err() != nil
 	c.ordering.Lock()

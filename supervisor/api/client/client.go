@@ -34,6 +34,8 @@ type Client struct {
 	Unheard func(warning string)
 	// Opened, if it is set before an Open is sent, is told the session's audit settings, if it has any. It must not wait.
 	Opened func(trail.Settings)
+	// Outdated, if it is set, is asked before each turn. With an error the turn does not start.
+	Outdated func() error
 
 	place   api.Place
 	process *os.Process

@@ -119,6 +119,8 @@ type Open struct {
 	Fault string `json:"fault,omitempty"`
 	// Fork makes a new session with the history of the one that Resume names.
 	Fork bool `json:"fork,omitempty"`
+	// By is the console's word on whom it acts for, as in Answer.
+	By string `json:"by,omitempty"`
 }
 
 // Choice is an answer to an approval.

@@ -67,9 +67,8 @@ type Set struct {
 }
 
 // Load reads the rules that are saved in dir.
-func Load(dir string) (*Set, error) {
-	s := &Set{path: filepath.Join(dir, "approvals.json")}
-	var err error
+func Load(dir string) (s *Set, err error) {
+	s = &Set{path: filepath.Join(dir, "approvals.json")}
 	s.rules, err = s.read()
 	return s, err
 }

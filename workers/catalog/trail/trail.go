@@ -12,7 +12,7 @@ const Version = 1
 // Rejected is in the worker's error if the collector works, but will not have these events.
 const Rejected = "the collector rejected"
 
-// NotStarted begins the error that answers a turn which a required export held back. Its session goes on.
+// NotStarted begins the error that answers a turn which the administrator's policy held back. Its session goes on.
 const NotStarted = "the turn did not start"
 
 // Event stands for one record of a ledger. docs/audit.md describes it.

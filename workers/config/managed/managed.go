@@ -22,6 +22,21 @@ func Load() (*config.Policy, error) {
 	return config.ParsePolicy(file, content)
 }
 
+// Watch notes the policy as it is now. The result returns an error whenever it is otherwise.
+func Watch() (changed func() error) {
+	state := func() (file, text string) {
+		file, content, err := Read()
+		return file, fmt.Sprint(content == nil, string(content), err)
+	}
+	_, before := state()
+	return func() error {
+		if file, now := state(); now != before {
+			return fmt.Errorf("the administrator's policy in %s has changed", file)
+		}
+		return nil
+	}
+}
+
 // Read is Load without the parsing. With no policy, content is nil.
 func Read() (file string, content []byte, err error) {
 	if file, err = usualPlace(); err == nil {

@@ -54,7 +54,7 @@ type Entry struct {
 	What  string `json:"what"`
 	// Outcome is empty if there is nothing to add.
 	Outcome string `json:"outcome,omitempty"`
-	// By is who answered, if anybody was asked. Otherwise Reason says what decided.
+	// By is who answered, if anybody was asked, or who sent a prompt to a server. Otherwise Reason says what decided.
 	By       string `json:"by,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	Times    int    `json:"times"`
@@ -98,8 +98,8 @@ type same struct {
 
 type reader struct {
 	Report
-	// user, model and root are as of the latest opening.
-	user, model, root string
+	// These are as of the latest opening. sender is whom a server acted for, if one did.
+	user, sender, model, root string
 	// answers has who answered about a call, and hostAnswer who last allowed a host.
 	answers    map[string]string
 	hostAnswer string
@@ -166,12 +166,12 @@ func (r *reader) take(e trail.Event) {
 func (r *reader) opening(e trail.Event) {
 	o := decode[struct {
 		api.SessionInfo
-		User, Parent, Endpoint string
-		Command                []string
-		AllowRead              []string `json:"allow_read"`
-		AllowWrite             []string `json:"allow_write"`
-		AllowEnv               []string `json:"allow_env"`
-		AllowHost              []string `json:"allow_host"`
+		User, By, Parent, Endpoint string
+		Command                    []string
+		AllowRead                  []string `json:"allow_read"`
+		AllowWrite                 []string `json:"allow_write"`
+		AllowEnv                   []string `json:"allow_env"`
+		AllowHost                  []string `json:"allow_host"`
 	}](e)
 	r.Workspace, r.root, r.user = cmp.Or(r.Workspace, o.Workspace), cmp.Or(o.RemoteDir, o.Workspace), cmp.Or(o.User, r.user, "the user")
 	r.model = strings.TrimSpace(o.Provider + " " + o.Model + " " + o.Endpoint)
@@ -188,10 +188,17 @@ func (r *reader) opening(e trail.Event) {
 	verb := "opened"
 	if e.Kind == "configure" {
 		verb = "changed"
-	} else if o.Resumed {
+	} else if o.Resumed && e.Record > 1 { // a server hands its first supervisor an empty ledger
 		verb = "resumed"
 	}
-	r.add(&r.Opened, e, Entry{What: verb + " by " + r.user + ": " + strings.Join(facts, ", ")})
+	if e.Kind == "open" {
+		r.sender = o.By
+	}
+	who := r.user
+	if r.sender != "" {
+		who = r.sender + ", through the server of " + r.user
+	}
+	r.add(&r.Opened, e, Entry{What: verb + " by " + who + ": " + strings.Join(facts, ", ")})
 }
 
 func (r *reader) prompt(e trail.Event) {
@@ -203,9 +210,9 @@ func (r *reader) prompt(e trail.Event) {
 	if start := fmt.Sprintf("%.200s", first); more || start != first {
 		first = start + " …"
 	}
-	r.add(&r.Prompts, e, Entry{What: first})
+	r.add(&r.Prompts, e, Entry{What: first, By: r.sender})
 	for _, file := range p.Attached {
-		r.add(&r.Read, e, Entry{Tool: "attached", What: file.Name, By: r.user})
+		r.add(&r.Read, e, Entry{Tool: "attached", What: file.Name, By: cmp.Or(r.sender, r.user)})
 	}
 }
 

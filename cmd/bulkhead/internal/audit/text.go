@@ -37,7 +37,7 @@ func (r Report) Text() string {
 			out.WriteString("\n" + s.title + "\n  nothing\n")
 		}
 		for _, e := range *s.entries {
-			out.WriteString(e.text(s.entries == &r.Refused, s.entries == &r.Answers))
+			out.WriteString(e.text(s.entries == &r.Refused, s.entries == &r.Answers || s.entries == &r.Prompts))
 		}
 	}
 	if len(r.Ran) > 0 {

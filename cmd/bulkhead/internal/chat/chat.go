@@ -79,6 +79,9 @@ func makeRoom(workspace string) error {
 	return err
 }
 
+// Renew ends the workers, so that the next request starts them under today's settings.
+func (c *Chats) Renew() { c.line.renew() }
+
 // Close returns when the workers are gone.
 func (c *Chats) Close() { c.line.close() }
 

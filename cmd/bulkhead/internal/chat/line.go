@@ -183,6 +183,16 @@ func (l *line) deliver(answer api.Consulted) (ended bool) {
 	return true
 }
 
+// renew fails the requests that are out. Those that listen are made again.
+func (l *line) renew() {
+	l.mu.Lock()
+	supervisor := l.supervisor
+	l.mu.Unlock()
+	if supervisor != nil {
+		supervisor.Close()
+	}
+}
+
 func (l *line) close() {
 	l.mu.Lock()
 	supervisor := l.supervisor

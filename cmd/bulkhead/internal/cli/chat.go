@@ -54,7 +54,9 @@ func (c *console) pairCommand() *cobra.Command {
 
 func (c *console) pair(service bots.Service, maxCost float64) error {
 	flags := c.flags.Flags
-	flags.MaxCost = &maxCost
+	if maxCost != 0 {
+		flags.MaxCost = &maxCost
+	}
 	own, err := userfile.Read(flags)
 	if err != nil {
 		return usageError(err.Error())
@@ -70,12 +72,14 @@ func (c *console) pair(service bots.Service, maxCost float64) error {
 	place := client.Locate(flags, os.Environ())
 	if place.Fault != "" {
 		return usageError(place.Fault)
+	} else if err := c.fitsPolicy(place.Workspace); err != nil {
+		return err
 	}
 	folder, err := chat.Usual()
 	if err != nil {
 		return err
 	}
-	profile := config.Text([]config.Layer{config.Defaults(), own.File, own.Variables, own.Flags}, "profile")
+	profile := config.Text(own.Stack(), "profile")
 	code, err := folder.Offer(chat.Grant{Service: service, Workspace: place.Workspace, Profile: profile, Hosts: flags.AllowHost, MaxCost: maxCost}, time.Now())
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/tty"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
+	"bulkhead/workers/config/managed"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -133,9 +134,10 @@ func (c *console) startSupervisor(role api.Role, flags api.Flags, stderr *os.Fil
 	if err != nil {
 		return nil, err
 	}
+	outdated := managed.Watch() // before the supervisor reads it
 	supervisor, err := client.Start(api.Hello{Build: wire.Build(), Role: role, Flags: flags, Debug: c.flags.debug}, stderr, append(env, c.logins.env...)...)
 	if err == nil {
-		supervisor.Unheard, supervisor.Opened = unheard, c.retain
+		supervisor.Unheard, supervisor.Opened, supervisor.Outdated = unheard, c.retain, outdated
 	}
 	return supervisor, err
 }

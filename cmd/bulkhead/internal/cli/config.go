@@ -115,6 +115,15 @@ func (c *console) changeSetting(key string, words []string) error {
 		for _, note := range own.Notes { // what the administrator's policy passes over
 			c.warn(note)
 		}
+		switch value := config.Text([]config.Layer{own.File}, name); {
+		case name == "provider" && value != "":
+			err = policyInForce().PermitsProvider(value)
+		case name == "model" && value != "":
+			err = policyInForce().PermitsModel(value)
+		}
+		if err != nil {
+			c.warn(err.Error())
+		}
 	}
 	if variable := "BULKHEAD_" + strings.ToUpper(name); os.Getenv(variable) != "" {
 		c.warn(variable + " is set too\nSee what holds with `bulkhead config get " + name + "`.")

@@ -51,7 +51,9 @@ func (c *console) addJobCommand() *cobra.Command {
 			job.Name, job.Schedule, job.Prompt, job.Timeout = args[0], strings.TrimSpace(args[1]), strings.Join(args[2:], " "), int64(timeout/time.Second)
 			if !cmd.Flags().Changed("max-cost") { // a default loosens nothing
 				own, _ := userfile.Read(api.Flags{}) // the supervisor reports a fault
-				if set, _ := strconv.ParseFloat(config.Text(own.Stack(), "max_cost"), 64); set > 0 {
+				if set, _ := strconv.ParseFloat(config.Text(own.Stack(), "max_cost"), 64); policyInForce().Fixed("max_cost") != "" {
+					job.MaxCost = 0
+				} else if set > 0 {
 					job.MaxCost = min(job.MaxCost, set)
 				}
 			}

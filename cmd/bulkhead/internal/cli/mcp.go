@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bulkhead/cmd/bulkhead/internal/desktop"
 	"bulkhead/cmd/bulkhead/internal/headless"
 	"bulkhead/cmd/bulkhead/internal/hub"
 	"bulkhead/cmd/bulkhead/internal/servers"
@@ -41,10 +40,8 @@ func completeServers(k servers.Kind) cobra.CompletionFunc {
 // withServers starts a supervisor that has no session. Where no workspace could be, it has an empty one.
 func (c *console) withServers(k servers.Kind, use func(context.Context, *client.Client, []servers.Server) error) error {
 	if c.tooWide() {
-		cache, err := desktop.CacheDir()
-		if c.flags.Workspace = cache + "-empty"; err != nil {
-			return err
-		} else if err := os.MkdirAll(c.flags.Workspace, 0o700); err != nil {
+		var err error
+		if c.flags.Workspace, err = emptyFolder(); err != nil {
 			return err
 		}
 	}

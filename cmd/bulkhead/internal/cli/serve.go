@@ -18,6 +18,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/web"
 	"bulkhead/cmd/bulkhead/internal/web/dashboard"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config/managed"
 )
 
 func (c *console) serveCommand() *cobra.Command {
@@ -47,7 +48,10 @@ func (c *console) serveCommand() *cobra.Command {
 }
 
 func (c *console) serve(address web.Address, private bool) error {
-	log := slog.New(slog.NewTextHandler(c.stderr, nil))
+	log, changed := slog.New(slog.NewTextHandler(c.stderr, nil)), managed.Watch()
+	if err := c.fitsPolicy(""); err != nil {
+		return err
+	}
 	sessions, err := c.newHost(log)
 	if err != nil {
 		return err
@@ -87,6 +91,7 @@ func (c *console) serve(address web.Address, private bool) error {
 	parts.Go(func() error { return c.schedule(ctx, sessions, chats.Report, log) })
 	parts.Go(func() error { chats.Serve(ctx, sessions); return nil })
 	parts.Go(func() error { return c.share(ctx, private, log) })
+	parts.Go(func() error { return followPolicy(ctx, changed, sessions, chats, log) })
 
 	return parts.Wait()
 }

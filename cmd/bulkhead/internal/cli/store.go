@@ -55,14 +55,11 @@ func (c *console) diagnose(store **relayed.StoreStatus, found *[]servers.Server)
 
 // storeSupervisor starts one on an empty folder: sessions outlive their workspaces, and some are on other hosts.
 func (c *console) storeSupervisor() (*client.Client, error) {
-	cache, err := desktop.CacheDir()
-	if err == nil {
-		err = os.MkdirAll(cache+"-empty", 0o700)
-	}
+	empty, err := emptyFolder()
 	if err != nil {
 		return nil, err
 	}
-	return c.startSupervisor(api.Owner, api.Flags{Workspace: cache + "-empty", Sandbox: c.flags.Sandbox, Image: c.flags.Image}, c.stderr, c.warn)
+	return c.startSupervisor(api.Owner, api.Flags{Workspace: empty, Sandbox: c.flags.Sandbox, Image: c.flags.Image}, c.stderr, c.warn)
 }
 
 func (c *console) withSessionIndex(use func(history.Index) error) error {
@@ -108,4 +105,13 @@ func (c *console) tidySessionIndex() {
 	if err := c.peers().Tidy(c.interruptible()); err != nil {
 		c.warn("other servers may find deleted sessions until `bulkhead serve` next reaches the store: " + err.Error())
 	}
+}
+
+// emptyFolder stands in where no workspace is needed.
+func emptyFolder() (string, error) {
+	cache, err := desktop.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	return cache + "-empty", os.MkdirAll(cache+"-empty", 0o700)
 }

@@ -15,6 +15,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/supervisor/api"
 	"bulkhead/supervisor/api/client"
+	"bulkhead/workers/config"
 	"bulkhead/workers/sdk/hosts"
 )
 
@@ -35,6 +36,8 @@ func (c *console) createTokenCommand() *cobra.Command {
 			cmd.Flags().Visit(func(flag *pflag.Flag) {
 				if strings.HasPrefix(flag.Name, "allow-") && flag.Name != "allow-host" || slices.Contains([]string{"remote", "credential", "publish-port"}, flag.Name) {
 					err = usageError("a token cannot carry --"+flag.Name, "It has workspaces, a profile, hosts and a cost limit.")
+				} else if slices.Contains([]string{"model", "provider", "base-url", "sandbox", "image"}, flag.Name) {
+					c.warn("a token does not keep --" + flag.Name + "\nGive it to `bulkhead serve`.")
 				}
 			})
 			if err != nil {
@@ -56,18 +59,20 @@ func (c *console) createToken(name string, also []string, maxCost float64) error
 	} else if maxCost != 0 {
 		flags.MaxCost = &maxCost
 	}
-	if _, err := userfile.Read(flags); err != nil {
+	own, err := userfile.Read(flags)
+	if err != nil {
 		return usageError(err.Error())
 	}
 	rules, err := hostRules(flags.AllowHost)
 	if err != nil {
 		return err
 	}
-	profile := strings.ToLower(strings.TrimSpace(cmp.Or(flags.Profile, userfile.Text("profile"), "ask")))
-	token := tokens.Token{Name: name, Profile: profile, Hosts: rules, MaxCost: maxCost}
+	token := tokens.Token{Name: name, Profile: config.Text(own.Stack(), "profile"), Hosts: rules, MaxCost: maxCost}
 	for _, dir := range slices.Concat([]string{flags.Workspace}, also) {
 		if place := client.Locate(api.Flags{Workspace: dir}, os.Environ()); place.Fault != "" {
 			return usageError(place.Fault)
+		} else if err := c.fitsPolicy(place.Workspace); err != nil {
+			return err
 		} else if !slices.Contains(token.Workspaces, place.Workspace) {
 			token.Workspaces = append(token.Workspaces, place.Workspace)
 		}

@@ -11,6 +11,7 @@ import (
 	"bulkhead/cmd/bulkhead/internal/userfile"
 	"bulkhead/policy"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config/managed"
 	"bulkhead/workers/sdk/hosts"
 )
 
@@ -58,15 +59,16 @@ func stricter(profile, bound string) string {
 	return profile
 }
 
-// flagsFor lays a session's limits over the server's flags.
-func (h *Host) flagsFor(who Cap, r record) api.Flags {
+// flagsFor lays a session's limits over the server's flags. The notes say what the administrator's policy takes off them.
+func (h *Host) flagsFor(who Cap, r record) (_ api.Flags, notes []string) {
 	flags := h.options.Flags
 	flags.Workspace, flags.Profile, flags.AllowHost = r.Workspace, stricter(r.Profile, flags.Profile), slices.Concat(flags.AllowHost, r.Hosts)
 	flags.Lean = true
 	if who.MaxCost > 0 && (flags.MaxCost == nil || *flags.MaxCost == 0 || who.MaxCost < *flags.MaxCost) {
 		flags.MaxCost = &who.MaxCost
 	}
-	return flags
+	p, _ := managed.Load() // the supervisor reports a fault
+	return p.Lower(flags)
 }
 
 // mayEnter keeps sessions out of agent mode, if the server's flag has another.
@@ -77,15 +79,20 @@ func (h *Host) mayEnter(mode string) bool {
 // fetches reports whether a yes to the call also opens the host of its URL.
 func fetches(call api.Call) bool { return call.Tool == "web_fetch" || call.Tool == "browser" }
 
-// mayReach reports whether the Cap, the server's flags or the owner's own settings allow an address's host.
-func (t *turn) mayReach(address string) bool {
+// unreachable says why not, unless the Cap, the server's flags or the owner's own settings allow an address's host.
+func (t *turn) unreachable(address string) string {
+	var to hosts.Host
 	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
+	if err == nil {
+		to, err = hosts.HostOf(parsed)
 	}
-	to, err := hosts.HostOf(parsed)
-	own, _ := userfile.Resolve(t.flags) // faulty settings allow nothing
-	return err == nil && to.In(hosts.ParseRules(own.AllowHost))
+	switch own, _ := userfile.Resolve(t.flags); { // faulty settings allow nothing
+	case err == nil && to.In(hosts.ParseRules(own.AllowHost)):
+		return ""
+	case err == nil && own.Managed.Hosts != nil && !to.In(hosts.ParseRules(own.Managed.Hosts)):
+		return own.Managed.Name + " does not allow connections to that host"
+	}
+	return "that host is not allowed from here. Only the owner can allow it, with --allow-host"
 }
 
 // beyond says why a yes to this question would give more than any Cap does. It is empty if it would not.
@@ -95,8 +102,8 @@ func (t *turn) beyond(call api.Call, approval api.Approval) string {
 	switch {
 	case approval.Access != nil:
 		return "the sandbox cannot be widened from here. Only its owner can allow " + approval.Rule
-	case fetches(call) && args.URL != "" && !t.mayReach(args.URL):
-		return "that host is not allowed from here. Only the owner can allow it, with --allow-host"
+	case fetches(call) && args.URL != "":
+		return t.unreachable(args.URL)
 	case call.Tool == show.ExitPlanMode && !t.host.mayEnter(string(policy.ModeAgent)):
 		return "this server changes nothing, so a plan cannot be carried out from here"
 	case call.Tool == "forget", (call.Tool == "remember" || call.Tool == "wipe_memory") && show.Whose(args.Scope) != show.Whose(""):

@@ -197,11 +197,12 @@ func (h *Host) List(who Cap) ([]Info, error) {
 }
 
 // CancelAll interrupts the turns that were started under this name, as when it has lost its rights.
+// With no name it ends everyone's.
 func (h *Host) CancelAll(name, why string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, t := range h.turns {
-		if t.who.Name == name {
+		if name == "" || t.who.Name == name {
 			t.cancel(errors.New(why))
 		}
 	}

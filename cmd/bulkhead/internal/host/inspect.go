@@ -25,7 +25,10 @@ type inspection struct {
 }
 
 // newFlags are those that a new session of the Cap would get.
-func (h *Host) newFlags(who Cap) api.Flags { return h.flagsFor(who, newRecord(who, h.options.Flags)) }
+func (h *Host) newFlags(who Cap) api.Flags {
+	flags, _ := h.flagsFor(who, newRecord(who, h.options.Flags))
+	return flags
+}
 
 func inspect[T any](ctx context.Context, h *Host, flags api.Flags, role api.Role, read func(*inspection) (T, error)) (report T, _ error) {
 	select {

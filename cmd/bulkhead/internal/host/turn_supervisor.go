@@ -21,7 +21,11 @@ func (t *turn) open() error {
 	} else if err := ledger.Close(); err != nil {
 		return err
 	}
-	t.flags = t.host.flagsFor(t.who, t.record)
+	var lowered []string
+	t.flags, lowered = t.host.flagsFor(t.who, t.record)
+	for _, note := range lowered {
+		t.warn("for " + t.who.Name + ", " + note)
+	}
 	err := t.connect(t.host.deferring(t.flags))
 	if err == nil && Rank(t.info.Profile) > Rank(t.flags.Profile) { // a trusted project asks for more
 		t.disconnect()
@@ -66,7 +70,7 @@ func (t *turn) connect(flags api.Flags) error {
 	t.mu.Lock()
 	t.supervisor, t.release = supervisor, release
 	t.mu.Unlock()
-	if _, err = t.request(api.Request{Open: &api.Open{Resume: t.id}}, api.EventSession); err == nil && t.info.Workspace != t.record.Workspace {
+	if _, err = t.request(api.Request{Open: &api.Open{Resume: t.id, By: t.who.Name}}, api.EventSession); err == nil && t.info.Workspace != t.record.Workspace {
 		return fmt.Errorf("%s now leads to another folder, %s", t.record.Workspace, t.info.Workspace)
 	}
 	t.info.Resumed = !fresh

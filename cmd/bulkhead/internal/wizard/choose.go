@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 
 	"bulkhead/cmd/bulkhead/internal/keys"
@@ -25,7 +24,7 @@ func (w *Wizard) pickProvider(ctx context.Context, providers []keys.Provider) (k
 }
 
 func (w *Wizard) chooseHosted(ctx context.Context) (choice, error) {
-	p, err := w.pickProvider(ctx, hosted())
+	p, err := w.pickProvider(ctx, w.allowed(keys.Provider.Hosted))
 	if err != nil {
 		return choice{}, err
 	}
@@ -50,18 +49,27 @@ func (w *Wizard) chooseServer(ctx context.Context) (c choice, err error) {
 	if err != nil {
 		return c, err
 	}
-	p, _ := keys.Named([]string{"compatible", "anthropic", "openai"}[i])
+	p, _ := keys.Named(serverKinds[i])
+	if err := w.policy.PermitsProvider(p.Name); err != nil {
+		return c, err
+	}
 	c = w.asSet(p)
 	if c.baseURL, err = w.ask(ctx, "Its address, such as https://llm.example.com/v1", c.baseURL); err != nil {
 		return c, err
 	} else if _, err = config.BaseURL(c.baseURL); err != nil {
 		return c, fmt.Errorf("bad address: %w", err)
 	}
-	ways := []string{"By a key", "By signing in at my company (OpenID Connect)"}
+	return w.enter(ctx, c)
+}
+
+// enter asks for the key and the model of a server whose address is settled.
+func (w *Wizard) enter(ctx context.Context, c choice) (choice, error) {
+	p, ways := c.provider, []string{"By a key", "By signing in at my company (OpenID Connect)"}
 	if !p.Hosted() {
 		ways = append(ways, "It needs no key")
 	}
-	if i, err = w.pick(ctx, "How does it know you?", ways); err != nil {
+	i, err := w.pick(ctx, "How does it know you?", ways)
+	if err != nil {
 		return c, err
 	}
 	switch i {
@@ -85,6 +93,9 @@ func (w *Wizard) chooseServer(ctx context.Context) (c choice, err error) {
 
 // chooseModel takes any id, or the number of one that is listed.
 func (w *Wizard) chooseModel(ctx context.Context, c choice, models []string) (_ choice, err error) {
+	if c.model = w.policy.Fixed("model"); c.model != "" {
+		return c, w.barred(c)
+	}
 	question, usual := "Model", cmp.Or(w.settings.For(c.provider).Text("model"), c.provider.Model)
 	if models = models[:min(len(models), 40)]; len(models) > 0 {
 		w.list("Which model?", models)
@@ -97,11 +108,14 @@ func (w *Wizard) chooseModel(ctx context.Context, c choice, models []string) (_ 
 		n, notNumber := strconv.Atoi(c.model)
 		if n >= 1 && n <= len(models) {
 			c.model = models[n-1]
-			return c, nil
-		} else if notNumber != nil && validModel(c.model) {
-			return c, nil
+		} else if notNumber == nil || !validModel(c.model) {
+			w.Say("That is not a model's id, which is one word.")
+			continue
 		}
-		w.Say("That is not a model's id, which is one word.")
+		if err = w.policy.PermitsModel(c.model); err == nil {
+			return c, w.barred(c)
+		}
+		w.Say(err.Error())
 	}
 }
 
@@ -124,7 +138,7 @@ func cloudNamed(name string) cloud {
 }
 
 func (w *Wizard) chooseCloud(ctx context.Context) (choice, error) {
-	p, err := w.pickProvider(ctx, slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return !p.Cloud }))
+	p, err := w.pickProvider(ctx, w.allowed(isCloud))
 	if err != nil {
 		return choice{}, err
 	}

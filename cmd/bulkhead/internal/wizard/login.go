@@ -63,6 +63,10 @@ func (w *Wizard) Login(ctx context.Context, name string, how Method) error {
 	if secret.SignIn != nil && p.AuthHeader != "" && !w.settings.For(p).Has("auth_header") {
 		w.Say("If the gateway wants a bearer token, run `bulkhead config set auth_header Authorization`.")
 	}
+	if err := w.policy.PermitsProvider(p.Name); err != nil {
+		w.Say("It cannot serve your main model: " + err.Error())
+		return nil
+	}
 	standing := w.settings.Standing()
 	if w.settings.For(p).Has("key_command") {
 		w.Say("Your settings have a key_command, which comes before a stored key.")

@@ -12,6 +12,8 @@ import (
 
 	"bulkhead/cmd/bulkhead/internal/keys"
 	"bulkhead/supervisor/api"
+	"bulkhead/workers/config"
+	"bulkhead/workers/config/managed"
 )
 
 // Needed reports whether a session failed to open for want of a model or a key.
@@ -34,6 +36,7 @@ type Wizard struct {
 	flags    api.Flags
 	settings keys.Settings
 	store    *keys.Store
+	policy   *config.Policy
 }
 
 // New reads the user's settings.
@@ -41,6 +44,9 @@ func New(dialog Dialog, flags api.Flags) (w *Wizard, err error) {
 	w = &Wizard{Dialog: dialog, flags: flags}
 	if w.settings, err = keys.LoadSettings(flags); err == nil {
 		w.store, err = keys.Open()
+	}
+	if err == nil {
+		w.policy, err = managed.Load()
 	}
 	return w, err
 }
@@ -57,12 +63,9 @@ func (w *Wizard) Setup(ctx context.Context, demo func(context.Context) error) er
 	if err != nil {
 		return err
 	}
-	options = append(options,
-		option{"Paste a key from Anthropic, OpenAI or another provider", w.chooseHosted},
-		option{"Sign in to OpenRouter, which has most models", w.chooseOpenRouter},
-		option{"Give the address of your own server or company gateway", w.chooseServer},
-		option{"Use Amazon Bedrock, Google Vertex AI or Azure OpenAI", w.chooseCloud},
-		option{"Watch the demo, which needs no key", nil})
+	if options = append(options, w.ways()...); len(options) == 0 {
+		return usage("the administrator's policy in %s allows no provider", w.policy.File())
+	}
 	var labels []string
 	for _, o := range options {
 		labels = append(labels, o.label)
@@ -93,9 +96,11 @@ func (w *Wizard) found(ctx context.Context) (options []option, _ error) {
 		return nil, err
 	}
 	offer := func(label string, c choice, models []string) {
-		options = append(options, option{label, func(ctx context.Context) (choice, error) { return w.chooseModel(ctx, c, models) }})
+		if w.policy.PermitsProvider(c.provider.Name) == nil && cmp.Or(w.policy.Fixed("base_url"), c.baseURL) == c.baseURL {
+			options = append(options, option{label, func(ctx context.Context) (choice, error) { return w.chooseModel(ctx, c, models) }})
+		}
 	}
-	for _, p := range hosted() {
+	for _, p := range w.allowed(keys.Provider.Hosted) {
 		if variable := w.settings.Variable(p); w.hasKey(variable) {
 			c, where := w.asSet(p), ""
 			if address := w.address(c); address != p.BaseURL {
@@ -127,10 +132,6 @@ func (w *Wizard) look(ctx context.Context, servers ...server) []server {
 		return nil
 	}
 	return answering(ctx, client, servers)
-}
-
-func hosted() []keys.Provider {
-	return slices.DeleteFunc(keys.Providers(), func(p keys.Provider) bool { return !p.Hosted() })
 }
 
 func (w *Wizard) hasKey(variable string) bool {

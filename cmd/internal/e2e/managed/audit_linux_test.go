@@ -38,31 +38,21 @@ func TestNoTurnStartsUntilTheRequiredCollectorHasAllBeforeIt(t *testing.T) {
 	capped.want(2, "which audit_url names", task(t, harness.Bash("true"))...)
 }
 
+func TestATurnSaysThatItWaitsForASlowCollector(t *testing.T) {
+	t.Parallel()
+	collector := harness.Collect(t, "")
+	collector.Stalls.Store(true)
+	m := under(t, "require_audit_export = true\n[fixed]\naudit_url = '"+collector.URL+"'")
+	m.want(0, "the turn waits until "+collector.URL, task(t, harness.Bash("true"), "--profile", "write")...)
+}
+
 func TestAnOpenSessionOutlastsItsCollectorButNotItsLedger(t *testing.T) {
 	t.Parallel()
 	collector := harness.Collect(t, "")
 	m := under(t, "require_audit_export = true\n[fixed]\naudit_url = '"+collector.URL+"'")
 	m.Write("notes", "the file's text")
 	m.want(0, "", "exec", "--", "true")
-	cmd := m.command("mcp", "serve")
-	requests, err := cmd.StdinPipe()
-	harness.Must(t, err)
-	defer requests.Close()
-	out, err := cmd.StdoutPipe()
-	harness.Must(t, err)
-	m.Launch(cmd)
-	answers, id := bufio.NewReader(out), 0
-	ask := func(method, params, says string) {
-		t.Helper()
-		id++
-		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
-		if got, err := answers.ReadString('\n'); !strings.Contains(got, says) {
-			t.Fatalf("want %q, got %s: %v", says, got, err)
-		}
-	}
-	read := func(says string) { t.Helper(); ask("tools/call", `{"name":"read","arguments":{"path":"notes"}}`, says) }
-	ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`, "result")
-	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	read := m.reader()
 
 	collector.Down.Store(true)
 	read("requires the audit export")
@@ -78,4 +68,29 @@ func TestAnOpenSessionOutlastsItsCollectorButNotItsLedger(t *testing.T) {
 		harness.Must(t, os.Remove(file))
 	}
 	read("Start a new session")
+}
+
+// reader starts `mcp serve`. read has it read the file "notes", and wants a text in the answer.
+func (m *machine) reader() (read func(says string)) {
+	t := m.t
+	cmd := m.command("mcp", "serve")
+	requests, err := cmd.StdinPipe()
+	harness.Must(t, err)
+	t.Cleanup(func() { requests.Close() })
+	out, err := cmd.StdoutPipe()
+	harness.Must(t, err)
+	m.Launch(cmd)
+	answers, id := bufio.NewReader(out), 0
+	ask := func(method, params, says string) {
+		t.Helper()
+		id++
+		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
+		if got, err := answers.ReadString('\n'); !strings.Contains(got, says) {
+			t.Fatalf("want %q, got %s: %v", says, got, err)
+		}
+	}
+	read = func(says string) { t.Helper(); ask("tools/call", `{"name":"read","arguments":{"path":"notes"}}`, says) }
+	ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`, "result")
+	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return read
 }
