@@ -93,7 +93,10 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 		}
 		return wire.Result{}, err
 	}
-	return wire.Result{Text: cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty)}, nil
+	if text = cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty); q.files && len(withoutBarred(scope)) > 0 {
+		text = strings.TrimRight(text, "\n") + "\n[Any file that a read rule covers is left out.]"
+	}
+	return wire.Result{Text: text}, nil
 }
 
 func (q query) arguments(scope wire.Scope) ([]string, error) {
@@ -118,6 +121,7 @@ func (q query) arguments(scope wire.Scope) ([]string, error) {
 				specs = append(specs, ":(exclude,literal)"+relative)
 			}
 		}
+		specs = append(specs, withoutBarred(scope)...)
 	}
 	return slices.Concat(args, []string{"--"}, specs), err
 }
