@@ -128,6 +128,12 @@ func (e Extension) literals() []string {
 	}
 	if _, query, ok := strings.Cut(e.URL, "?"); ok && e.From != FromProject {
 		values = append(values, query)
+		for pair := range strings.SplitSeq(query, "&") {
+			if name, value, _ := strings.Cut(pair, "="); SecretVariable(name) {
+				decoded, _ := url.QueryUnescape(value) // what cannot be decoded is known as it is written
+				values = append(values, value, cmp.Or(decoded, value))
+			}
+		}
 	}
 	slices.Sort(values)
 	return slices.Compact(values)

@@ -187,7 +187,7 @@ func (p *Policy) PermitsRemote(target string) error {
 // PermitsLaunch returns an error for an address or a command line that is not in mcp_servers or plugins.
 func (p *Policy) PermitsLaunch(list, written string) error {
 	var e Extension
-	if e.Command = strings.Fields(written); len(e.Command) == 1 && strings.Contains(written, "://") {
+	if e.Env, e.Command = assignments(strings.Fields(written)); len(e.Command) == 1 && strings.Contains(written, "://") {
 		if _, err := url.Parse(e.Command[0]); err == nil {
 			e.URL, e.Command = e.Command[0], nil
 		}

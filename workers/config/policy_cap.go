@@ -190,8 +190,11 @@ func launches(e Extension) func(pattern string) bool {
 			above, wild := strings.CutSuffix(pattern, "/*")
 			return fits || wild && strings.HasPrefix(address, above+"/") || pattern+"/" == address
 		}
-		words, command := strings.Fields(pattern), e.Command
-		if last := len(words) - 1; words[last] == "*" {
+		variables, words := assignments(strings.Fields(pattern))
+		command := e.Command
+		if pattern != "*" && !e.setsOnly(variables) || len(words) == 0 {
+			return false
+		} else if last := len(words) - 1; words[last] == "*" {
 			words, command = words[:last], command[:min(last, len(command))]
 		}
 		return slices.EqualFunc(words, command, func(word, given string) bool {
@@ -201,6 +204,28 @@ func launches(e Extension) func(pattern string) bool {
 	}
 }
 
+// assignments parts the NAME=VALUE words at the start of a command from the rest.
+func assignments(words []string) (variables map[string]string, rest []string) {
+	for variables = map[string]string{}; len(words) > 0; words = words[1:] {
+		name, value, assigns := strings.Cut(words[0], "=")
+		if _, err := variableName(name); !assigns || err != nil {
+			break
+		}
+		variables[name] = value
+	}
+	return variables, words
+}
+
+// setsOnly reports whether each of its variables fits one of these. Any other, such as PYTHONPATH, could make an allowed program run anything.
+func (e Extension) setsOnly(allowed map[string]string) bool {
+	for name, value := range e.Env {
+		if pattern, listed := allowed[name]; !listed || pattern != "*" && pattern != value {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(e.Secrets, func(name string) bool { return allowed[name] != "*" })
+}
+
 // Bars says why the policy keeps an extension from starting, if it does.
 func (p *Policy) Bars(e Extension) string {
 	if p == nil {
@@ -208,7 +233,11 @@ func (p *Policy) Bars(e Extension) string {
 	}
 	switch {
 	case !p.allows(strings.Replace(e.kind.key, "mcp", "mcp_servers", 1), launches(e)):
-		return p.name() + " does not allow the command or address of " + e.Worker
+		refusal := p.name() + " does not allow the command or address of " + e.Worker
+		if set := slices.Concat(slices.Sorted(maps.Keys(e.Env)), e.Secrets); len(set) > 0 {
+			refusal += " with the variables " + strings.Join(set, ", ")
+		}
+		return refusal
 	case !p.allows("tools", func(name string) bool { return policy.Names(name, e.Worker) || policy.Names(e.Worker, name) }):
 		return p.name() + " does not allow the tools of " + e.Worker
 	case e.URL != "" && !p.reachesURL(e.URL):

@@ -79,8 +79,8 @@ func (p *Policy) limitAccounts(all *resolved.Accounts) {
 			all.Models[use] = faulty("%v", p.PermitsModel(a.Model.ID))
 		case p.fixed["base_url"].Value != nil && !fixedAt(a.URL):
 			all.Models[use] = faulty("%s fixes where models are asked, and the %s model would be asked elsewhere", p.name(), use)
-		case p.caps["providers"].Value != nil && !fixedAt(a.URL) && !p.atOwnAddress(a):
-			all.Models[use] = faulty("%s allows %s only at its own address, or at one among the policy's hosts", p.name(), a.Model.Provider)
+		case !fixedAt(a.URL) && p.PermitsAddress(a.Model.Provider, a.URL) != nil:
+			all.Models[use] = faulty("%v", p.PermitsAddress(a.Model.Provider, a.URL))
 		case p.limitsCost() && (use == "main" || use == "fallback") && !known.Priced(a.Model):
 			all.Models[use] = faulty("%s limits the cost, and the price of %s is not known\nChoose another model, or have the administrator give this one's price.", p.name(), a.Model.ID)
 		}
@@ -159,4 +159,14 @@ func (p *Policy) limitRules(v *resolved.Values) {
 	}
 	// Judge names the first rule that denies, and the last that asks.
 	v.Rules = slices.Concat(own[:len(denied)], v.Rules, own[len(denied):])
+}
+
+// PermitsScenarios returns an error if `bulkhead eval` cannot run.
+func (p *Policy) PermitsScenarios() error {
+	if p.BarsWrite() {
+		return fmt.Errorf("%s does not allow the profile write, which scenarios need", p.name())
+	} else if p != nil && as[bool](p.caps["require_audit_export"]) {
+		return fmt.Errorf("%s requires the audit export, and a scenario's ledger is not kept for it", p.name())
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"bulkhead/workers/catalog/resolved"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -20,28 +21,36 @@ func (b *breaches) disown(layers []Layer) []Layer {
 	for i, l := range layers {
 		kept[i] = maps.Clone(l)
 		drop := func(choice, names string) {
-			fixed, meant := as[string](b.fixed[choice]), Text(layers[:i+1], choice)
-			if fixed == "" || meant == "" || meant == fixed {
+			fixed, meant := as[string](b.fixed[choice]), cmp.Or(Text(layers[:i+1], choice), Text(layers, choice))
+			if choice == "base_url" {
+				fixed, meant = hostOf(fixed), hostOf(meant)
+			}
+			if fixed == "" || meant == "" || strings.EqualFold(meant, fixed) {
 				return
 			}
-			found := slices.DeleteFunc(strings.Fields(names), func(name string) bool { return kept[i][name].Value == nil })
+			found := slices.DeleteFunc(strings.Fields(names), func(name string) bool {
+				return kept[i][name].Value == nil || b.fixed[name].Value != nil // trim judges those
+			})
 			if len(found) > 0 {
-				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s", choice, meant, strings.Join(found, ", ")))
+				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s\nIf that is meant for %s, take your own %[1]s out.",
+					choice, meant, strings.Join(found, ", "), fixed))
 			}
 			maps.DeleteFunc(kept[i], func(name string, _ wire.Setting) bool { return slices.Contains(found, name) })
 		}
-		names := ofProvider
-		if l["provider"].Value != nil { // a model that is named alone is asked of whichever provider holds
+		names, named := ofProvider, l["provider"].Value != nil // a model that is named alone is asked of whichever provider holds
+		if named {
 			names += " model price max_output_tokens echo_reasoning"
 		}
 		for _, use := range []string{"fallback", "side", "embedding"} {
 			own := use + "_model " + use + "_base_url"
 			drop(use+"_provider", own)
-			if l[use+"_base_url"].Value != nil && cmp.Or(Text(layers, use+"_provider"), as[string](b.fixed[use+"_provider"]), as[string](b.defaults[use+"_provider"])) == "" {
+			inherits := Text(append([]Layer{b.defaults, b.fixed}, layers...), use+"_provider") == ""
+			if inherits && (named || l[use+"_base_url"].Value != nil) {
 				names += " " + own
 			}
 		}
 		drop("provider", names)
+		drop("base_url", ofProvider)
 		drop("search", "search_url")
 	}
 	return kept
@@ -61,6 +70,14 @@ func (p *Policy) PermitsProvider(name string) error {
 		return nil
 	}
 	return fmt.Errorf("%s does not allow the provider %s\nIt allows: %s.", p.name(), name, cmp.Or(p.Fixed("provider"), p.listing("providers")))
+}
+
+// PermitsAddress returns an error for a base_url that would turn an allowed provider into another.
+func (p *Policy) PermitsAddress(provider, address string) error {
+	if p == nil || p.caps["providers"].Value == nil || p.atOwnAddress(resolved.Account{URL: address, Model: wire.Model{Provider: provider}}) {
+		return nil
+	}
+	return fmt.Errorf("%s allows %s only at its own address, or at one among the policy's hosts", p.name(), provider)
 }
 
 // PermitsModel returns an error for an id that is not among the models.

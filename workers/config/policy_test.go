@@ -123,6 +123,8 @@ func TestWhatWasSetForAnotherServiceDoesNotServeTheFixedOne(t *testing.T) {
 		{groq, "provider = 'openai'\nkey_env = 'MINE'\nheaders = {X-Token = 'mine'}"},
 		{groq, "provider = 'openai'\nkey_command = ['mine']"},
 		{groq, "provider = 'compatible'\nside_model = 'a'\nside_base_url = " + mine},
+		{groq, "provider = 'openai'\nside_model = 'mine'"},
+		{groq + "base_url = 'https://fixed.example'", groq + "base_url = 'https://own.example/v1'\nkey_env = 'MINE'"},
 		{groq + "fallback_provider = 'groq'", "fallback_provider = 'compatible'\nfallback_model = 'a'\nfallback_base_url = " + mine},
 		{groq + "search = 'brave'", "search = 'searxng'\nsearch_url = " + mine},
 	} {
@@ -133,7 +135,7 @@ func TestWhatWasSetForAnotherServiceDoesNotServeTheFixedOne(t *testing.T) {
 		if a := under("[fixed]\n"+c[0], c[1], relayed.Flags{Model: "b"}); a.Fault != "" || has(a) || !strings.Contains(a.Values.Notes[0], "does not take what is set for") {
 			t.Errorf("%s: got %s %q %+v", c[1], a.Fault, a.Values.Notes, a.Values.Accounts)
 		}
-		same := strings.NewReplacer("'compatible'", "'groq'", "'openai'", "'groq'", "searxng", "brave").Replace(c[1])
+		same := strings.NewReplacer("'compatible'", "'groq'", "'openai'", "'groq'", "searxng", "brave", "own.example", "fixed.example").Replace(c[1])
 		if a := under("[fixed]\n"+c[0], same, relayed.Flags{}); a.Fault != "" || !has(a) {
 			t.Errorf("%s: got %s %+v", same, a.Fault, a.Values.Accounts)
 		}
@@ -150,6 +152,21 @@ func TestStoredLimitsAreLoweredAndNeverRaised(t *testing.T) {
 		less := relayed.Flags{Profile: "minimal", MaxCost: new(1.0)}
 		if got, notes := p.Lower(less); !reflect.DeepEqual(got, less) || notes != nil {
 			t.Errorf("%s: got %+v, %q", text, got, notes)
+		}
+	}
+}
+
+func TestAnAllowedServerGetsOnlyTheVariablesThatAreListed(t *testing.T) {
+	const entry = "mcp_servers = ['TICKET_TOKEN=* MODE=safe /usr/bin/tickets *']"
+	for more, allowed := range map[string]bool{
+		"": true, "secrets = ['TICKET_TOKEN']\nenv = {MODE = 'safe'}": true, "env = {PYTHONPATH = 'lib'}": false, "env = {MODE = 'other'}": false, "secrets = ['MODE']": false,
+	} {
+		file := "[mcp.t]\ncommand = ['/usr/bin/tickets']\n" + more
+		if v := under(entry, file, relayed.Flags{}).Values; (len(v.Extensions) == 1) != allowed || !allowed && !strings.Contains(v.Notes[0], "with the variables") {
+			t.Errorf("%s: got %d, %q", more, len(v.Extensions), v.Notes)
+		}
+		if a := under("mcp_servers = ['*']", file, relayed.Flags{}); len(a.Values.Extensions) != 1 {
+			t.Errorf("%s, where all are allowed: %s %q", more, a.Fault, a.Values.Notes)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,10 +42,16 @@ func (s *finder) library() {
 	}
 }
 
-// shelved is where a path leads, unless a worker could have chosen that, or it holds more than a library would.
+// shelved is where a path leads, unless a worker could have chosen that, it holds more than a library would,
+// or it is a link to what the administrator's policy does not let tools read.
 func (s *finder) shelved(path string) string {
 	real, err := Resolve(path, s.writable)
 	if err != nil || s.tooWide(real) || !sandbox.Within(real, s.facts.Workspace) && !sandbox.Within(real, s.facts.AllowWrite...) && s.reach(path) == "" {
+		return ""
+	}
+	var walls sandbox.Cap
+	_ = json.Unmarshal([]byte(s.query.Options[sandbox.CapOption]), &walls) // HoldToCap refuses one that cannot be read
+	if real != path && walls.Check(real, false) != nil {
 		return ""
 	}
 	return real

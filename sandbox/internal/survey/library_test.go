@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"bulkhead/sandbox"
 )
 
 func TestWhereTheLibraryMayLead(t *testing.T) {
@@ -43,5 +45,15 @@ func TestALinkThatAnotherProjectsWorkerCouldHaveMade(t *testing.T) {
 	}
 	if got := facts(t, q).Library["skills"]; got != "" {
 		t.Errorf("it leads to %q", got)
+	}
+}
+
+func TestALinkLeadsNoFurtherThanThePolicy(t *testing.T) {
+	dir, q := machine(t, "mkdir -p home/.agents/roles home/other; ln -s ../other home/.agents/skills")
+	for allowed, want := range map[string]string{"/home/other": dir + "/home/other", "/work": ""} {
+		q.Options = map[string]string{sandbox.CapOption: `{"Read": ["` + dir + allowed + `"]}`}
+		if got := facts(t, q).Library; got["skills"] != want || got["roles"] == "" {
+			t.Errorf("with %s: %q", allowed, got)
+		}
 	}
 }

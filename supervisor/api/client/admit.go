@@ -55,7 +55,7 @@ func (c *Client) dispatch(request api.Request) {
 	switch {
 	case outdated != nil:
 		go c.inject(api.Event{Type: api.EventError, Error: &api.Error{
-			Message: fmt.Sprintf("%s: %v since this session was opened\nStart Bulkhead again. With --continue, the conversation goes on.", trail.NotStarted, outdated)}})
+			Message: fmt.Sprintf("%s: %v since this session was opened\nOpen it again, or start a new one.", trail.NotStarted, outdated)}})
 	case c.admitting != nil:
 		if c.admitting.held = append(c.admitting.held, request); request.Interrupt {
 			c.admitting.cancel()

@@ -59,7 +59,8 @@ var facts = map[string]string{
 	"prompt":     "attached.name attached.seen",
 	"message":    "usage",
 	"call": "tool verdict answer auto change.path change.before change.after " +
-		"args.command args.background args.path args.paths args.pattern args.url args.host args.write args.name args.role args.action",
+		"args.command args.background args.path args.paths args.pattern args.url args.host args.write args.name args.role args.action " +
+		"args.program args.operation args.revision args.worktree",
 	"answer": "tool choice by rule",
 	"result": "is_error ms seen",
 	"hook":   "name event block",

@@ -20,7 +20,13 @@ const (
 // Commands reads the project's slash commands, by name, and warns of the first few that it leaves out.
 func Commands(ctx context.Context, granted scope.Scope) (commands map[string]string, warnings []string) {
 	place, err := granted.ForRead(commandsPath)
-	if err != nil {
+	if err != nil || place.Info == nil {
+		if err == nil {
+			place.Close()
+		}
+		if saved := InAnotherCase(granted, commandsPath); saved != "" {
+			return nil, []string{saved + " was left out: its name must be in small letters"}
+		}
 		return nil, nil
 	}
 	defer place.Close()

@@ -47,7 +47,7 @@ func (r *reader) briefing(ctx context.Context, skills map[string]skill) relayed.
 	for _, kind := range []string{skillShelf, roleShelf, "hooks"} {
 		if real, named := r.granted.Library[kind]; named && real == "" {
 			r.warnings = append(r.warnings, fmt.Sprintf("~/.agents/%s was left out: it is a link that is not followed\n"+
-				"Link it to a folder that holds only %[1]s, by no link that a tool could have made.", kind))
+				"Link it to a folder that holds only %[1]s, by no link that a tool could have made, and within the paths of any administrator's policy.", kind))
 		}
 	}
 	roles, err := r.roles(ctx)

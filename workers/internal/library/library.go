@@ -127,7 +127,7 @@ func (r *reader) leaveOut(what string, i item, err error) {
 
 func cause(i item, err error) string {
 	if i.origin == user && errors.Is(err, scope.ErrOutside) {
-		return "it is a link that is not followed\nLink a skill's whole folder, or a role's file, to a place that no tool can change."
+		return "it is a link that is not followed\nLink a skill's whole folder, or a role's file, to a place that no tool can change, and within the paths of any administrator's policy."
 	}
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	return first

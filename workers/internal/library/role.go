@@ -26,6 +26,8 @@ const (
 
 var roleKeys = []string{"name", "description", "tools", "effects"}
 
+var effects = map[string]policy.Effects{"read": policy.ReadFs, "write": policy.WriteFs, "net": policy.Net, "exec": policy.Exec}
+
 // Role is the inspector's service that finds a subagent's role by name.
 func Role() sdk.Tool { return sdk.NewService(wire.ToolRole, findRole) }
 
@@ -100,7 +102,7 @@ func asRole(name string, doc document) (wire.Role, error) {
 		}
 	}
 	for _, key := range []string{"tools", "effects"} {
-		if doc.fields[key] == nil && holdsKey(doc.header, key) {
+		if doc.fields[key] == nil && slices.ContainsFunc(doc.header, func(line string) bool { return isLimit(line, key) }) {
 			return wire.Role{}, fmt.Errorf("its %s is indented, and so is part of the key above it", key)
 		}
 	}
@@ -118,13 +120,26 @@ func asRole(name string, doc document) (wire.Role, error) {
 	return wire.Role{Name: name, Tools: tools, Withheld: uint8(withheld), Instructions: doc.body}, err
 }
 
+// isLimit tells a line that sets tools or effects from prose that begins with that word.
+func isLimit(line, key string) bool {
+	name, value, found := strings.Cut(strings.ToLower(line), ":")
+	if !found || strings.TrimSpace(name) != key {
+		return false
+	}
+	words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(", []", r) })
+	if key == "effects" {
+		return !slices.ContainsFunc(words, func(word string) bool { return effects[word] == 0 })
+	}
+	_, err := toolset.Expand(words)
+	return err == nil
+}
+
 // withheld is every effect that the role does not list, if it lists any.
 func withheld(doc document) (policy.Effects, error) {
 	words, err := doc.list("effects")
 	if words == nil {
 		return policy.Pure, err
 	}
-	effects := map[string]policy.Effects{"read": policy.ReadFs, "write": policy.WriteFs, "net": policy.Net, "exec": policy.Exec}
 	rest := policy.ReadFs | policy.WriteFs | policy.Net | policy.Exec
 	for _, word := range words {
 		effect, ok := effects[strings.ToLower(word)]

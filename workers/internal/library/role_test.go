@@ -80,7 +80,8 @@ func TestARoleThatIsNearlyOneIsNamed(t *testing.T) {
 		"a.md.txt": {plain, "end in .md"}, "a.markdown": {plain, "end in .md"}, "a.md ": {plain, "end in .md"},
 		"a.md": {markdown("description: >\n  d\n  Tools: read", ""), "tools is indented"},
 	} {
-		w := newWorld(t, map[string]string{inProject + "roles/" + name: c[0], inProject + "roles/README.txt": "", inProject + "roles/b.md~": ""})
+		w := newWorld(t, map[string]string{inProject + "roles/" + name: c[0], inProject + "roles/README.txt": "", inProject + "roles/b.md~": "",
+			inProject + "roles/c.md": markdown("description: |\n  d\n  Tools: it uses linters", "")})
 		if _, found := w.brief(); len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], c[1]) {
 			t.Errorf("%q: %q", name, found.Warnings)
 		}

@@ -32,8 +32,8 @@ type Options struct {
 	Folder Folder
 	// Services are those that the settings name.
 	Services []bots.Service
-	// Off, unless nil, says why no service may be used.
-	Off error
+	// Off says why no service may be used just now, if none may.
+	Off func() error
 	// Flags are the server's own, of which the workers get the sandbox.
 	Flags api.Flags
 	// Connect starts a supervisor.
@@ -46,6 +46,7 @@ type Options struct {
 type Chats struct {
 	options Options
 	line    *line
+	renewed chan struct{}
 }
 
 // New starts nothing until there is something to hear or say.
@@ -61,7 +62,7 @@ func New(options Options) *Chats {
 			options.Log.Warn(err.Error())
 		}
 		return options.Connect(api.Owner, api.Flags{Chats: true, Workspace: empty, Sandbox: options.Flags.Sandbox, Image: options.Flags.Image})
-	}}}
+	}}, make(chan struct{}, 1)}
 }
 
 // makeRoom removes the workers' oldest ledgers, so that one more may begin.
@@ -79,16 +80,37 @@ func makeRoom(workspace string) error {
 	return err
 }
 
-// Renew ends the workers, so that the next request starts them under today's settings.
-func (c *Chats) Renew() { c.line.renew() }
+// Renew has Serve end the workers, and start again under the policy as it is then.
+func (c *Chats) Renew() {
+	select {
+	case c.renewed <- struct{}{}:
+	default:
+	}
+}
 
 // Close returns when the workers are gone.
 func (c *Chats) Close() { c.line.close() }
 
 // Serve listens until ctx ends. A service that fails is in the log, and stops nothing else.
 func (c *Chats) Serve(ctx context.Context, sessions *host.Host) {
-	if c.options.Off != nil && len(c.options.Services) > 0 {
-		c.options.Log.Warn("going on without chats: " + c.options.Off.Error())
+	for ctx.Err() == nil {
+		round, end := context.WithCancel(ctx)
+		var listening sync.WaitGroup
+		listening.Go(func() { c.listen(round, sessions) })
+		select {
+		case <-ctx.Done():
+		case <-c.renewed:
+		}
+		end()
+		if listening.Wait(); ctx.Err() == nil {
+			c.line.renew()
+		}
+	}
+}
+
+func (c *Chats) listen(ctx context.Context, sessions *host.Host) {
+	if off := c.options.Off(); off != nil && len(c.options.Services) > 0 {
+		c.options.Log.Warn("going on without chats: " + off.Error())
 		return
 	}
 	var listening sync.WaitGroup
@@ -109,8 +131,8 @@ func (c *Chats) Report(ctx context.Context, target, text string) error {
 	service := bots.Service(strings.ToLower(name))
 	if !slices.Contains(bots.Services(), service) || !bots.IsID(chat) {
 		return fmt.Errorf("%.80q is not a chat\nGive telegram:CHAT or discord:CHANNEL, each by its number.", target)
-	} else if c.options.Off != nil {
-		return c.options.Off
+	} else if off := c.options.Off(); off != nil {
+		return off
 	} else if !slices.Contains(c.options.Services, service) {
 		return fmt.Errorf("%s is not set up\nAdd [chat.%[1]s] to your settings.", service)
 	}

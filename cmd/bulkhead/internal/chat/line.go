@@ -183,14 +183,12 @@ func (l *line) deliver(answer api.Consulted) (ended bool) {
 	return true
 }
 
-// renew fails the requests that are out. Those that listen are made again.
+// renew is close, after which the next request starts another supervisor.
 func (l *line) renew() {
+	l.close()
 	l.mu.Lock()
-	supervisor := l.supervisor
-	l.mu.Unlock()
-	if supervisor != nil {
-		supervisor.Close()
-	}
+	defer l.mu.Unlock()
+	l.closed = false
 }
 
 func (l *line) close() {

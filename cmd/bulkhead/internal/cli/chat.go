@@ -137,7 +137,7 @@ func (c *console) newChats(log *slog.Logger) (*chat.Chats, error) {
 		return nil, usageError(err.Error())
 	}
 	folder, err := chat.Usual()
-	return chat.New(chat.Options{Folder: folder, Services: chatServices(own), Off: turnedOff(config.Chat), Flags: c.flags.Flags, Log: log,
+	return chat.New(chat.Options{Folder: folder, Services: chatServices(own), Off: func() error { return turnedOff(config.Chat) }, Flags: c.flags.Flags, Log: log,
 		Connect: func(role api.Role, flags api.Flags) (host.Supervisor, error) {
 			return c.startSupervisor(role, flags, c.stderr, nil)
 		}}), err

@@ -61,7 +61,9 @@ func (c *console) evalCommand() *cobra.Command {
 }
 
 func (c *console) checkEval(f evalFlags) error {
-	switch {
+	switch barred := policyInForce().PermitsScenarios(); {
+	case barred != nil && !f.list && f.export == "":
+		return usageError(barred.Error())
 	case c.flags.Workspace != "" || c.flags.Remote != "":
 		return usageError("each scenario runs in a temporary repository on this machine", "Leave out --workspace and --remote.")
 	case c.flags.Profile != "" && !strings.EqualFold(c.flags.Profile, "write"):

@@ -58,7 +58,7 @@ func (c *console) converse(cmd *cobra.Command, args []string) error {
 				}
 			})
 		},
-		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside, NoOutside: turnedOff(config.Outside),
+		Logins: c.logins.questions, StopLogins: c.logins.close, Outside: c.outside, NoOutside: func() error { return turnedOff(config.Outside) },
 		NeedsSetup: wizard.Needed, Setup: c.setup,
 		SaveTheme: func(name string) error { return setUserSetting("theme", name) },
 	})

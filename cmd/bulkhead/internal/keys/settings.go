@@ -68,9 +68,6 @@ func (s Settings) Text(name string) string { return get[string](s, name) }
 // Has reports whether any layer sets name.
 func (s Settings) Has(name string) bool { return get[json.RawMessage](s, name) != nil }
 
-// File is the layer of the user's file alone.
-func (s Settings) File() Settings { return s[1:2] }
-
 // Standing is what holds with no flag or variable: the user's file, and the administrator's settings.
 func (s Settings) Standing() Settings { return s[:2] }
 

@@ -18,7 +18,7 @@ type model struct {
 	version    string
 	needsSetup func(error) bool
 	look       Look
-	noOutside  error
+	noOutside  func() error
 	// dark is nil until the terminal has named its background.
 	dark       *bool
 	view       view.View

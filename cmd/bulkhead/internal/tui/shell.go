@@ -136,10 +136,14 @@ func (m *model) attachOffered() {
 
 // submitOutside never queues: a command runs with no sandbox only at the moment that the user sends it.
 func (m *model) submitOutside(s composer.Submission, confirm bool) {
+	var off error
+	if m.noOutside != nil {
+		off = m.noOutside()
+	}
 	switch {
-	case m.noOutside != nil:
+	case off != nil:
 		m.restore(s)
-		m.say(m.view.Error(m.noOutside.Error() + "\nWith one ! it runs in the sandbox."))
+		m.say(m.view.Error(off.Error() + "\nWith one ! it runs in the sandbox."))
 	case !m.idle() || len(m.queue) > 0 || len(m.cards) > 0:
 		m.restore(s)
 		m.say(m.view.Warning("a command outside the sandbox is never queued\nSend it again when nothing else is running."))

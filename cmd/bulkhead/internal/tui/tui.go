@@ -49,8 +49,8 @@ type Options struct {
 	// Logins delivers ssh's questions, and StopLogins cancels them for good.
 	Logins     <-chan *askpass.Question
 	StopLogins func()
-	// NoOutside says why no command may run outside the sandbox, if none may.
-	NoOutside error
+	// NoOutside says why no command may run outside the sandbox, if none may just now.
+	NoOutside func() error
 	// Outside prepares a command on the workspace's host, if that is another machine.
 	Outside func(ctx context.Context, command string) (*exec.Cmd, error)
 }

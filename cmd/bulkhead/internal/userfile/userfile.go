@@ -58,6 +58,16 @@ func Read(flags api.Flags) (config.Layers, error) {
 	return Stacked(text)
 }
 
+// Saved is the user's file as it is written, with all that a policy passes over.
+func Saved() (config.Layer, error) {
+	text, err := sources(api.Flags{})
+	if err != nil {
+		return nil, err
+	}
+	own, err := config.Read(text)
+	return own.File, err
+}
+
 // Resolve returns the values that those layers give, with no project's among them.
 func Resolve(flags api.Flags) (resolved.Values, error) {
 	text, err := sources(flags)

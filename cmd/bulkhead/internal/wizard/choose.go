@@ -58,6 +58,8 @@ func (w *Wizard) chooseServer(ctx context.Context) (c choice, err error) {
 		return c, err
 	} else if _, err = config.BaseURL(c.baseURL); err != nil {
 		return c, fmt.Errorf("bad address: %w", err)
+	} else if err = w.policy.PermitsAddress(p.Name, c.baseURL); err != nil {
+		return c, err
 	}
 	return w.enter(ctx, c)
 }

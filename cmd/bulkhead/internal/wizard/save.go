@@ -38,8 +38,8 @@ func validModel(id string) bool {
 
 // outdated lists what the user's file says of the provider that it named before.
 // Left there, an address or a command would serve the next provider's key.
-func (w *Wizard) outdated(c choice) []string {
-	file, values := w.settings.File(), c.values()
+func outdatedBy(c choice, file keys.Settings) []string {
+	values := c.values()
 	names := []string{
 		"key_env", "key_command", "base_url", "request_path", "auth_header", "headers",
 		"echo_reasoning", "price", "max_output_tokens", "region", "project_id", "resource",
@@ -54,7 +54,11 @@ func (w *Wizard) outdated(c choice) []string {
 
 // save changes the file in one step, so no provider is ever beside another's address.
 func (w *Wizard) save(ctx context.Context, c choice) error {
-	outdated := w.outdated(c)
+	saved, err := userfile.Saved()
+	if err != nil {
+		return err
+	}
+	outdated := outdatedBy(c, keys.Settings{saved})
 	if len(outdated) > 0 {
 		w.Say("Your settings have these from before: " + strings.Join(outdated, ", ") + ".")
 		typed, err := w.ask(ctx, "Take them out, yes or no", "no")
@@ -74,7 +78,7 @@ func (w *Wizard) save(ctx context.Context, c choice) error {
 		values[name] = ""
 	}
 	var path string
-	err := userfile.Change(func(file string, content []byte) (_ []byte, err error) {
+	err = userfile.Change(func(file string, content []byte) (_ []byte, err error) {
 		path = file
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			value := values[name]

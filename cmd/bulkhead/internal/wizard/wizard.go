@@ -63,8 +63,8 @@ func (w *Wizard) Setup(ctx context.Context, demo func(context.Context) error) er
 	if err != nil {
 		return err
 	}
-	if options = append(options, w.ways()...); len(options) == 0 {
-		return usage("the administrator's policy in %s allows no provider", w.policy.File())
+	if options = append(options, w.ways()...); len(options) == 0 || w.policy != nil && w.policy.AllowsNone("models") {
+		return usage("the administrator's policy in %s allows no model", w.policy.File())
 	}
 	var labels []string
 	for _, o := range options {

@@ -34,6 +34,8 @@ func TestAServerFollowsThePolicyAsItChanges(t *testing.T) {
 	m.rewrite(`disable = ["chat"]`)
 	logs("stop=interrupted")
 	logs(named + " turns off Telegram")
+	m.rewrite("")
+	harness.Eventually(t, "the chat's return", func() bool { _, log := server.Output(); return strings.Count(log, "msg=connected") == 2 })
 	m.rewrite(`disable = ["serve"]`)
 	harness.Expect(t, server.Wait(), 2, named+" turns off `bulkhead serve`")
 }
@@ -83,5 +85,16 @@ func TestWhatCouldNeverWorkIsRefusedWhenItIsSetUp(t *testing.T) {
 	m.want(0, "", "token", "create", "a")
 	if got := m.run("token", "list").Stdout; strings.Contains(got, "write") {
 		t.Error(got)
+	}
+}
+
+func TestScenariosSayWhatThePolicyHasAgainstThem(t *testing.T) {
+	t.Parallel()
+	for policy, says := range map[string]string{
+		"max_profile = 'ask'": "does not allow the profile write", "require_audit_export = true\n[fixed]\naudit_url = 'http://127.0.0.1:9'": "requires the audit export",
+	} {
+		m := under(t, policy)
+		m.want(2, named+" "+says, "eval")
+		m.want(0, "", "eval", "--list")
 	}
 }

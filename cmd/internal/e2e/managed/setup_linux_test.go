@@ -26,8 +26,9 @@ func TestSetupLeadsToTheFixedGateway(t *testing.T) {
 	gateway := httptest.NewServer(http.NotFoundHandler())
 	defer gateway.Close()
 	m := under(t, "models = ['house-*']\n[fixed]\nprovider = 'compatible'\nbase_url = '"+gateway.URL+"/v1'")
+	m.Settings("provider = 'openai'\nkey_env = 'OLD'")
 	shown := m.setup(0, "1. Use your administrator's gateway", "", "Number", "\r", "How does it know you", "", "Number", "\r", "not shown", harness.Key+"\r",
-		"odel", "other\r", "does not allow the model other", "house-1\r")
+		"odel", "other\r", "does not allow the model other", "house-1\r", "from before: key_env", "", "yes or no", "y\r")
 	harness.Lacks(t, shown, "Paste a key from")
 	harness.Lacks(t, shown, "demo")
 	m.want(0, "compatible at "+gateway.URL, "login", "--list")
@@ -38,7 +39,7 @@ func TestWhatThePolicyBarsIsNotSavedInSilence(t *testing.T) {
 	t.Parallel()
 	m := under(t, "providers = ['compatible']")
 	m.setup(130, ". Give the address", "", "Number", "\r", "Which API", "", "Number", "\r", "Its address", "http://127.0.0.1:9/v1\r",
-		"Number", "3\r", "Model", "a\r", "only at its own address", "\x04")
+		"only at its own address", "\x04")
 	m.want(0, "does not allow the provider openai", "config", "set", "provider", "openai")
 	m.input = harness.Key
 	m.want(0, "does not allow the provider groq", "login", "groq")
