@@ -1,67 +1,61 @@
 package git
 
 import (
-	"cmp"
-	"path"
+	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
+	"bulkhead/workers/internal/scope"
 	"bulkhead/workers/sdk/wire"
 )
 
-// withoutBarred returns the pathspecs that leave out all that a read rule covers, in history too.
-func withoutBarred(scope wire.Scope) (specs []string) {
-	for _, pattern := range scope.Barred {
-		names := globNames(cmp.Or(pattern, "**"))
-		rests := [][]string{names}
-		if path.IsAbs(pattern) || filepath.IsAbs(pattern) {
-			rests = slices.Concat(below(names, scope.Workspace), below(names, cmp.Or(scope.Origin, scope.Workspace)))
-		}
-		for _, rest := range rests {
-			glob := ":(exclude,glob,icase)" + strings.Join(rest, "/")
-			specs = append(specs, glob, norm.NFD.String(glob))
-		}
-	}
-	slices.Sort(specs)
-	return slices.Compact(specs)
-}
+// maxListings bounds the rounds of withoutBarred.
+const maxListings = 20
 
-// globNames spells a rule's pattern for git, whose ** is only ever a whole name. One inside a name covers more here than in the rule.
-func globNames(pattern string) (names []string) {
-	for name := range strings.SplitSeq(strings.NewReplacer(`[`, `\[`, `?`, `\?`).Replace(strings.Trim(pattern, "/")), "/") {
-		if at := strings.LastIndex(name, "**"); at >= 0 && name != "**" {
-			names, name = append(names, "**"), name[at+1:]
-		}
-		names = append(names, name)
+// withoutBarred adds to a diff's or a log's arguments the pathspecs that leave out each of its files that a read rule covers.
+// A log that loses a commit goes further back, so it is listed until it brings no more.
+func withoutBarred(ctx context.Context, granted wire.Scope, options, args []string) (specs []string, _ error) {
+	git := func(args ...string) (string, error) {
+		return output(program(ctx, granted.Workspace, "git", slices.Concat(options, args)...))
 	}
-	return names
-}
-
-// below returns each way in which an absolute pattern goes on inside a folder.
-func below(names []string, folder string) (rests [][]string) {
-	reached := []int{0}
-	for name := range strings.FieldsFuncSeq(strings.ToLower(norm.NFC.String(filepath.ToSlash(folder))), func(c rune) bool { return c == '/' }) {
-		var next []int
-		for _, at := range reached {
-			for ; at < len(names) && names[at] == "**"; at++ {
-				next = append(next, at)
-			}
-			if at == len(names) {
-				continue
-			} else if fits, _ := path.Match(strings.ToLower(names[at]), name); fits {
-				next = append(next, at+1)
+	up, err := git("rev-parse", "--show-cdup")
+	if err != nil {
+		return nil, err
+	}
+	bars, end := scope.Scope(granted).Bars(), slices.Index(args, "--")
+	listing := slices.Concat(args[:end], []string{"--name-only", "-z", "--no-renames", "--no-relative", "--format="}, args[end:])
+	for range maxListings {
+		names, err := git(slices.Concat(listing, specs)...)
+		if errors.Is(err, errTooLong) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		known := len(specs)
+		for _, name := range slices.Compact(slices.Sorted(strings.SplitSeq(names, "\x00"))) {
+			if name != "" && bars(filepath.Join(granted.Workspace, strings.TrimSpace(up), name)) != nil {
+				specs = append(specs, ":(top,exclude,literal)"+name)
 			}
 		}
-		slices.Sort(next)
-		reached = slices.Compact(next)
-	}
-	for _, at := range reached {
-		if at < len(names) {
-			rests = append(rests, names[at:])
+		if len(specs) == known {
+			return specs, nil
+		} else if len(specs) > maxPaths {
+			break
 		}
 	}
-	return rests
+	return nil, errors.New("it has too many files to leave out those that a read rule covers\nName some paths, or fewer commits.")
+}
+
+// refuseBarred returns the error for the first of the paths that a read rule covers.
+func refuseBarred(granted wire.Scope, paths []string) error {
+	bars := scope.Scope(granted).Bars()
+	for _, path := range paths {
+		relative, _ := inWorkspace(granted, path) // pathspecs has refused any other
+		if err := bars(filepath.Join(granted.Workspace, relative)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

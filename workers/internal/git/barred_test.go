@@ -11,21 +11,28 @@ import (
 
 func TestHistoryLacksWhatAReadRuleCovers(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "src", "app")
-	const script = `mkdir -p "$1/a/Secrets" && cd "$1" && echo wages >'a/Secrets/p[1].txt' && echo plain >a/notes && git init -q . && git add . &&
-		git -c user.name=a -c user.email=a@a.example commit -qm first`
+	const script = `mkdir -p "$1/a/Secrets" "$1/a/Übel" && cd "$1" && git init -q . && git config user.name a && git config user.email a@a.example &&
+		echo plain >a/notes && git add . && git commit -qm 1 && echo wages >'a/Übel/p[1].txt' && git add . && git commit -qm 2 &&
+		echo wages >a/Secrets/q.txt && git add . && git commit -qm 3`
 	if out, err := exec.Command("sh", "-c", script, "sh", dir).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	for pattern, shown := range map[string]string{
-		"other/**": "wages plain", "/elsewhere/**": "wages plain", "/**/src/a/**": "wages plain", "secrets/**": "wages plain",
-		"/**/secrets/**": "plain", "a/secrets/**": "plain", "**.txt": "plain", dir + "/a/*/p[1].txt": "plain", "/**/src/*/a/secrets/*": "plain",
-		"/**/src/**": "", "": "",
+	for rules, shown := range map[string]string{
+		"other/**": "wages", "/home/me/.ssh**": "wages", "**.txt": "plain", "/**/secrets/** /**/übel/**": "plain", "/**/src/**": "",
 	} {
-		got, err := query{args: []string{"log", "--patch"}, files: true}.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{pattern}})
-		for _, word := range []string{"wages", "plain"} {
-			if err != nil || strings.Contains(got.Text, word) != strings.Contains(shown, word) {
-				t.Errorf("%q: want %q, got %s, %v", pattern, shown, got.Text, err)
+		for _, workspace := range []string{dir, dir + "/a"} {
+			for _, q := range []query{{args: []string{"log", "--patch", "-1"}}, {args: []string{"diff"}, revision: "HEAD~2"}} {
+				q.files = true
+				got, err := q.run(t.Context(), wire.Scope{Workspace: workspace, Barred: strings.Fields(rules)})
+				if err != nil || strings.Contains(got.Text, "wages") != (shown == "wages") || strings.Contains(got.Text, "left out") == (shown == "wages") ||
+					q.revision == "" && strings.Contains(got.Text, "plain") != (shown == "plain") {
+					t.Errorf("%q in %s under %q: want %q, got %s, %v", q.args, workspace, rules, shown, got.Text, err)
+				}
 			}
 		}
+	}
+	named := query{args: []string{"log"}, paths: []string{"a/notes"}}
+	if _, err := named.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{"a/*"}}); err == nil || !strings.Contains(err.Error(), "the rule read(a/*)") {
+		t.Errorf("a path that is named: %v", err)
 	}
 }

@@ -83,7 +83,14 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 	if err != nil {
 		return wire.Result{}, err
 	}
-	text, err := output(program(ctx, scope.Workspace, "git", append(options, args...)...))
+	var barred []string
+	if err = refuseBarred(scope, q.paths); err == nil && len(scope.Barred) > 0 && q.files && q.args[0] != "status" {
+		barred, err = withoutBarred(ctx, scope, options, args)
+	}
+	if err != nil {
+		return wire.Result{}, err
+	}
+	text, err := output(program(ctx, scope.Workspace, "git", slices.Concat(options, args, barred)...))
 	if errors.Is(err, errTooLong) {
 		text += "\n[" + strings.ReplaceAll(err.Error(), "\n", ". ") + "]"
 	} else if err != nil {
@@ -93,8 +100,8 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 		}
 		return wire.Result{}, err
 	}
-	if text = cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty); q.files && len(withoutBarred(scope)) > 0 {
-		text = strings.TrimRight(text, "\n") + "\n[Any file that a read rule covers is left out.]"
+	if text = cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty); len(barred) > 0 {
+		text = strings.TrimRight(text, "\n") + "\n[What a read rule covers is left out.]"
 	}
 	return wire.Result{Text: text}, nil
 }
@@ -121,7 +128,6 @@ func (q query) arguments(scope wire.Scope) ([]string, error) {
 				specs = append(specs, ":(exclude,literal)"+relative)
 			}
 		}
-		specs = append(specs, withoutBarred(scope)...)
 	}
 	return slices.Concat(args, []string{"--"}, specs), err
 }
