@@ -129,7 +129,7 @@ func (e Extension) literals() []string {
 	if _, query, ok := strings.Cut(e.URL, "?"); ok && e.From != FromProject {
 		values = append(values, query)
 		for pair := range strings.SplitSeq(query, "&") {
-			if name, value, _ := strings.Cut(pair, "="); SecretVariable(name) {
+			if name, value, _ := strings.Cut(pair, "="); secretParameter(name) {
 				decoded, _ := url.QueryUnescape(value) // what cannot be decoded is known as it is written
 				values = append(values, value, cmp.Or(decoded, value))
 			}
@@ -137,6 +137,13 @@ func (e Extension) literals() []string {
 	}
 	slices.Sort(values)
 	return slices.Compact(values)
+}
+
+// secretParameter goes by the whole name, since sort_key and max_tokens hold no secret.
+func secretParameter(name string) bool {
+	name = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))
+	return slices.Contains([]string{"key", "token", "auth", "sig"}, name) || slices.ContainsFunc(
+		[]string{"apikey", "accesskey", "apitoken", "accesstoken", "authtoken", "secret", "password"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 // writtenKeys are the values that its variables and its command's flags have under a secret's name.

@@ -166,7 +166,7 @@ func TestAServerThatIsWrittenReadsBackAndLeavesNoTrace(t *testing.T) {
 
 func TestAKeyInAServersAddressIsKnownByItself(t *testing.T) {
 	var e Extension
-	e.URL = "https://a.example/mcp?key=made%2Dup-secret&mode=development"
+	e.URL = "https://a.example/mcp?key=made%2Dup-secret&sortKey=development"
 	if got := e.literals(); !slices.Contains(got, "made-up-secret") || !slices.Contains(got, "made%2Dup-secret") || slices.Contains(got, "development") {
 		t.Errorf("got %q", got)
 	}

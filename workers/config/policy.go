@@ -145,6 +145,9 @@ func launch(s string) (string, error) {
 		host, _, _ := strings.Cut(rest, "/")
 		return strings.ToLower(scheme+"://"+host) + rest[len(host):], nil
 	}
+	if _, command := assignments(strings.Fields(s)); len(command) == 0 {
+		return "", fmt.Errorf("%.200q has variables, and no command after them", s)
+	}
 	return strings.Join(strings.Fields(s), " "), nil
 }
 
@@ -187,7 +190,7 @@ func (p *Policy) PermitsRemote(target string) error {
 // PermitsLaunch returns an error for an address or a command line that is not in mcp_servers or plugins.
 func (p *Policy) PermitsLaunch(list, written string) error {
 	var e Extension
-	if e.Env, e.Command = assignments(strings.Fields(written)); len(e.Command) == 1 && strings.Contains(written, "://") {
+	if e.Env, e.Command = assignments(strings.Fields(written)); len(e.Command) == 1 && strings.Contains(e.Command[0], "://") {
 		if _, err := url.Parse(e.Command[0]); err == nil {
 			e.URL, e.Command = e.Command[0], nil
 		}

@@ -231,13 +231,13 @@ func (p *Policy) Bars(e Extension) string {
 	if p == nil {
 		return ""
 	}
-	switch {
-	case !p.allows(strings.Replace(e.kind.key, "mcp", "mcp_servers", 1), launches(e)):
-		refusal := p.name() + " does not allow the command or address of " + e.Worker
-		if set := slices.Concat(slices.Sorted(maps.Keys(e.Env)), e.Secrets); len(set) > 0 {
-			refusal += " with the variables " + strings.Join(set, ", ")
+	switch list := strings.Replace(e.kind.key, "mcp", "mcp_servers", 1); {
+	case !p.allows(list, launches(e)):
+		set := slices.Concat(slices.Sorted(maps.Keys(e.Env)), e.Secrets)
+		if e.Env, e.Secrets = nil, nil; p.allows(list, launches(e)) {
+			return p.name() + " does not allow all these variables for " + e.Worker + ": " + strings.Join(set, ", ")
 		}
-		return refusal
+		return p.name() + " does not allow the command or address of " + e.Worker
 	case !p.allows("tools", func(name string) bool { return policy.Names(name, e.Worker) || policy.Names(e.Worker, name) }):
 		return p.name() + " does not allow the tools of " + e.Worker
 	case e.URL != "" && !p.reachesURL(e.URL):

@@ -21,7 +21,11 @@ func (b *breaches) disown(layers []Layer) []Layer {
 	for i, l := range layers {
 		kept[i] = maps.Clone(l)
 		drop := func(choice, names string) {
-			fixed, meant := as[string](b.fixed[choice]), cmp.Or(Text(layers[:i+1], choice), Text(layers, choice))
+			chosen := top(layers[:i+1], choice)
+			if chosen.Value == nil {
+				chosen = top(layers, choice)
+			}
+			fixed, meant := as[string](b.fixed[choice]), as[string](chosen)
 			if choice == "base_url" {
 				fixed, meant = hostOf(fixed), hostOf(meant)
 			}
@@ -32,8 +36,8 @@ func (b *breaches) disown(layers []Layer) []Layer {
 				return kept[i][name].Value == nil || b.fixed[name].Value != nil // trim judges those
 			})
 			if len(found) > 0 {
-				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s\nIf that is meant for %s, take your own %[1]s out.",
-					choice, meant, strings.Join(found, ", "), fixed))
+				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s\nIf that is meant for %s, take out the %[1]s of %[5]s.",
+					choice, meant, strings.Join(found, ", "), fixed, chosen.Origin))
 			}
 			maps.DeleteFunc(kept[i], func(name string, _ wire.Setting) bool { return slices.Contains(found, name) })
 		}

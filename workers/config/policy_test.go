@@ -162,7 +162,7 @@ func TestAnAllowedServerGetsOnlyTheVariablesThatAreListed(t *testing.T) {
 		"": true, "secrets = ['TICKET_TOKEN']\nenv = {MODE = 'safe'}": true, "env = {PYTHONPATH = 'lib'}": false, "env = {MODE = 'other'}": false, "secrets = ['MODE']": false,
 	} {
 		file := "[mcp.t]\ncommand = ['/usr/bin/tickets']\n" + more
-		if v := under(entry, file, relayed.Flags{}).Values; (len(v.Extensions) == 1) != allowed || !allowed && !strings.Contains(v.Notes[0], "with the variables") {
+		if v := under(entry, file, relayed.Flags{}).Values; (len(v.Extensions) == 1) != allowed || !allowed && !strings.Contains(v.Notes[0], "all these variables") {
 			t.Errorf("%s: got %d, %q", more, len(v.Extensions), v.Notes)
 		}
 		if a := under("mcp_servers = ['*']", file, relayed.Flags{}); len(a.Values.Extensions) != 1 {

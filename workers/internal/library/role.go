@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/relayed"
@@ -120,18 +121,17 @@ func asRole(name string, doc document) (wire.Role, error) {
 	return wire.Role{Name: name, Tools: tools, Withheld: uint8(withheld), Instructions: doc.body}, err
 }
 
-// isLimit tells a line that sets tools or effects from prose that begins with that word.
+// isLimit tells a line that sets tools or effects from prose that begins with that word, and names none.
 func isLimit(line, key string) bool {
 	name, value, found := strings.Cut(strings.ToLower(line), ":")
 	if !found || strings.TrimSpace(name) != key {
 		return false
 	}
-	words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(", []", r) })
-	if key == "effects" {
-		return !slices.ContainsFunc(words, func(word string) bool { return effects[word] == 0 })
-	}
-	_, err := toolset.Expand(words)
-	return err == nil
+	words := strings.FieldsFunc(value, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+	return len(words) == 0 || slices.ContainsFunc(words, func(word string) bool {
+		_, unknown := toolset.Expand([]string{word})
+		return unknown == nil || effects[word] != 0
+	})
 }
 
 // withheld is every effect that the role does not list, if it lists any.

@@ -79,6 +79,7 @@ func TestARoleThatIsNearlyOneIsNamed(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"a.md.txt": {plain, "end in .md"}, "a.markdown": {plain, "end in .md"}, "a.md ": {plain, "end in .md"},
 		"a.md": {markdown("description: >\n  d\n  Tools: read", ""), "tools is indented"},
+		"d.md": {markdown("description: >\n  d\n  tools: [\"read\", grpe] # only", ""), "tools is indented"},
 	} {
 		w := newWorld(t, map[string]string{inProject + "roles/" + name: c[0], inProject + "roles/README.txt": "", inProject + "roles/b.md~": "",
 			inProject + "roles/c.md": markdown("description: |\n  d\n  Tools: it uses linters", "")})

@@ -88,7 +88,7 @@ func (l *listener) insist(ctx context.Context, do func() error) bool {
 func (l *listener) apologise(ctx context.Context, all []Pairing) {
 	for _, p := range all {
 		if p.Service == l.service && p.Busy && l.folder.update(p, func(p *Pairing) { p.Busy = false }) == nil {
-			l.reply(ctx, p.Chat, "The server stopped while it was at work for you. What you had sent is not run again, and buttons above no longer work. Your session is kept: say how to go on.")
+			l.reply(ctx, p.Chat, "The server stopped, or got a new policy, while it was at work for you. What you had sent is not run again, and buttons above no longer work. Your session is kept: say how to go on.")
 		}
 	}
 }
