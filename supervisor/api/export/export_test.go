@@ -38,6 +38,13 @@ func TestAnEventSaysWhatWasDoneAndNothingThatWasSaid(t *testing.T) {
 	}
 }
 
+func TestACallKeepsTheArgumentsThatSayWhatItDid(t *testing.T) {
+	const kept = `"operation":"hover","program":"./app","revision":"main","worktree":true`
+	if got := withoutContent("call", []byte(`{"args":{"prompt":"SAID",`+kept+`}}`)); string(got) != `{"args":{`+kept+`}}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAReasonKeepsOnlyWhatIsKnownToQuoteNothing(t *testing.T) {
 	for _, c := range [][3]string{
 		{"allow", "the rule bash(go test *) allows it", "the rule bash(go test *) allows it"},

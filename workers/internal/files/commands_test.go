@@ -37,3 +37,11 @@ func TestAProjectsCommandIsNeverLeftOutInSilence(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderOfCommandsInAnotherCaseIsNamed(t *testing.T) {
+	b := newBench(t)
+	b.put(".bulkhead/Commands/x.md", "x")
+	if commands, warnings := Commands(t.Context(), scope.Scope(b.Scope)); len(commands)+len(warnings) != 1 {
+		t.Errorf("it is neither read nor named: %q, %q", commands, warnings)
+	}
+}

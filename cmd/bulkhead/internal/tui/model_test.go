@@ -130,12 +130,17 @@ func TestACommandRunsOutsideOnlyAtOnceAndOnceRecorded(t *testing.T) {
 		act  func(*driver)
 		runs bool
 	}{
-		"recorded":         {act: func(d *driver) { d.tell(outside); d.events(recorded) }, runs: true},
-		"not recorded":     {act: func(d *driver) { d.tell(outside); d.events(failed, recorded) }},
-		"supervisor died":  {act: func(d *driver) { d.tell(outside); d.tell(diedMsg{d.session.link, errors.New("gone")}) }},
-		"during a turn":    {act: func(d *driver) { d.prompt("go"); d.tell(outside); d.events(over(wire.StopDone)); d.events(recorded) }},
-		"from the model":   {act: func(d *driver) { d.prompt("go"); d.events(text("!!make up\n"), over(wire.StopDone), recorded) }},
-		"maybe pasted":     {look: Look{Dumb: true}, act: func(d *driver) { d.tell(outside); d.write("y"); d.wait(time.Minute); d.events(recorded) }},
+		"recorded":        {act: func(d *driver) { d.tell(outside); d.events(recorded) }, runs: true},
+		"not recorded":    {act: func(d *driver) { d.tell(outside); d.events(failed, recorded) }},
+		"supervisor died": {act: func(d *driver) { d.tell(outside); d.tell(diedMsg{d.session.link, errors.New("gone")}) }},
+		"during a turn":   {act: func(d *driver) { d.prompt("go"); d.tell(outside); d.events(over(wire.StopDone)); d.events(recorded) }},
+		"from the model":  {act: func(d *driver) { d.prompt("go"); d.events(text("!!make up\n"), over(wire.StopDone), recorded) }},
+		"maybe pasted":    {look: Look{Dumb: true}, act: func(d *driver) { d.tell(outside); d.write("y"); d.wait(time.Minute); d.events(recorded) }},
+		"turned off since": {act: func(d *driver) {
+			d.noOutside = func() error { return errors.New("it is turned off") }
+			d.tell(outside)
+			d.events(recorded)
+		}},
 		"then vouched for": {look: Look{Dumb: true}, act: func(d *driver) { d.tell(outside); d.alone("y"); d.events(recorded) }, runs: true},
 	} {
 		d := drive(t, 80, 24, c.look, info())
