@@ -127,7 +127,7 @@ func (t *turn) decide(ctx context.Context, c *call, request wire.Request) (err e
 		c.shell.Timeout = spec.BashMaxTimeout
 	}
 	if c.shell.Worktree && t.role.Tools != nil && !slices.Contains(t.role.Tools, "enter_worktree") {
-		return errors.New("refused: a worktree needs enter_worktree, which is not among your tools")
+		return errors.New("refused: a worktree needs enter_worktree, which is not among your tools" + t.settings.Managed.Tools)
 	} else if c.shell.Worktree {
 		c.row, _ = policy.Tool("enter_worktree")
 		decision = policy.Decide(t.latest.Profile, c.row.Effects)

@@ -43,7 +43,7 @@ func (w *site) plan(row policy.Row) pool.Plan {
 	} else if plan.Grant.Egress {
 		plan.Channels = toolChannels
 	}
-	plan.Writes = plan.Grant.Exec && row.Effects.Has(policy.WriteFs)
+	plan.Writes, plan.Scope.Managed = plan.Grant.Exec && row.Effects.Has(policy.WriteFs), w.settings.Managed.FileRules
 	known.plans.Store(row, plan)
 	return plan
 }

@@ -154,8 +154,11 @@ func (p *Policy) limitRules(v *resolved.Values) {
 	}
 	own := slices.Concat(rulesOf(policy.Deny, denied), rulesOf(policy.Ask, asked))
 	v.Rules = slices.DeleteFunc(v.Rules, func(r policy.Rule) bool { return slices.Contains(own, r) })
-	for i := range own {
-		own[i].From = " of " + p.name()
+	v.Managed.FileRules = map[string]string{}
+	for i, rule := range own {
+		if own[i].From = " of " + p.name(); rule.Tool == "read" || rule.Tool == "edit" {
+			v.Managed.FileRules[rule.String()] = own[i].From
+		}
 	}
 	// Judge names the first rule that denies, and the last that asks.
 	v.Rules = slices.Concat(own[:len(denied)], v.Rules, own[len(denied):])

@@ -103,13 +103,13 @@ type Values struct {
 type Managed struct {
 	// Name is how a refusal speaks of the policy, and Tools ends the refusal of a tool.
 	// Hidden, if it is set, is the refusal to show a hidden file.
-	Name, Tools, Hidden string
-	// OnlyCA says that the system's certificates are not trusted beside ca_file.
-	OnlyCA bool
-	// NoWrite says that the write profile cannot be chosen.
-	NoWrite bool
 	// RequestsBy and CostBy are for wire.Run.
-	RequestsBy, CostBy string
+	Name, Tools, Hidden, RequestsBy, CostBy string
+	// OnlyCA says that the system's certificates are not trusted beside ca_file.
+	// NoWrite says that the write profile cannot be chosen.
+	OnlyCA, NoWrite bool
+	// FileRules is for wire.Scope.Managed.
+	FileRules map[string]string
 	// Hosts has the rules that no other rule and no approval exceeds. Nil is no cap.
 	Hosts []string
 }

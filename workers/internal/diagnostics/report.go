@@ -61,7 +61,7 @@ func report(granted scope.Scope, found []finding, room int) string {
 			}
 			// A message quotes its file.
 			if f.path != "" && (bars(f.path) != nil || granted.Hides(f.path)) {
-				f.message = "(not shown, as the file may not be read)"
+				f.message = "(not shown, as the file may not be read" + granted.ByPolicy(f.path) + ")"
 			}
 			fmt.Fprintf(&out, "%s: %s\n", grade, f.message)
 		}

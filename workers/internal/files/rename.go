@@ -75,7 +75,7 @@ func stage(ctx context.Context, granted scope.Scope, patches []Patch) (changes [
 		again := slices.ContainsFunc(changes, func(other *change) bool { return other.Path == c.Path })
 		switch changes = append(changes, c); {
 		case bars(c.Path) != nil:
-			err = c.place.Fail(errors.New("a read or edit rule covers it"))
+			err = c.place.Fail(errors.New("a read or edit rule" + granted.Whose("read", "edit")(c.Path) + " covers it"))
 		case again:
 			err = c.place.Fail(errors.New("the language server named it twice"))
 		default:

@@ -31,6 +31,22 @@ func TestHistoryLacksWhatAReadRuleCovers(t *testing.T) {
 			}
 		}
 	}
+	for object, path := range map[string]string{"HEAD:a/Secrets": "q.txt", "HEAD:a/Secrets/q.txt": "a/notes"} {
+		hash, _ := exec.Command("git", "-C", dir, "rev-parse", object).Output()
+		q := query{args: []string{"diff"}, revision: strings.TrimSpace(string(hash)), paths: []string{path}, files: true}
+		if got, err := q.run(t.Context(), wire.Scope{Workspace: dir}); err != nil || !strings.Contains(got.Text, "-wages") {
+			t.Errorf("%s with no rule: %s, %v", object, got.Text, err)
+		}
+		if got, err := q.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{"a/Secrets/**"}}); err == nil || !strings.Contains(err.Error(), "is not a commit") {
+			t.Errorf("%s by its hash: %s, %v", object, got.Text, err)
+		}
+	}
+	for _, revision := range []string{"HEAD~2..HEAD", "HEAD~2...", "HEAD^!", "HEAD~2..", "@~1"} {
+		q := query{args: []string{"diff"}, revision: revision, files: true}
+		if got, err := q.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{"other/**"}}); err != nil || !strings.Contains(got.Text, "+wages") {
+			t.Errorf("the commits %s: %s, %v", revision, got.Text, err)
+		}
+	}
 	named := query{args: []string{"log"}, paths: []string{"a/notes"}}
 	if _, err := named.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{"a/*"}}); err == nil || !strings.Contains(err.Error(), "the rule read(a/*)") {
 		t.Errorf("a path that is named: %v", err)

@@ -84,8 +84,9 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 		return wire.Result{}, err
 	}
 	var barred []string
+	var note string
 	if err = refuseBarred(scope, q.paths); err == nil && len(scope.Barred) > 0 && q.files && q.args[0] != "status" {
-		barred, err = withoutBarred(ctx, scope, options, args)
+		barred, note, err = withoutBarred(ctx, scope, options, args, q.revision)
 	}
 	if err != nil {
 		return wire.Result{}, err
@@ -100,8 +101,8 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 		}
 		return wire.Result{}, err
 	}
-	if text = cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty); len(barred) > 0 {
-		text = strings.TrimRight(text, "\n") + "\n[What a read rule covers is left out.]"
+	if text = cmp.Or(strings.ToValidUTF8(text, "\ufffd"), q.empty); note != "" {
+		text = strings.TrimRight(text, "\n") + "\n" + note
 	}
 	return wire.Result{Text: text}, nil
 }

@@ -78,8 +78,10 @@ func (j *job) hover(ctx context.Context, s *session, spot client.Spot) (string, 
 	} else if err != nil {
 		return "", err
 	}
-	if slices.ContainsFunc(found, func(at client.Location) bool { path := at.URI.Path(); return path != "" && j.sightOf(path) == withheld }) {
-		return "", errors.New("that is defined in a file that may not be read, so it is not described")
+	for _, at := range found {
+		if path := at.URI.Path(); path != "" && j.sightOf(path) == withheld {
+			return "", fmt.Errorf("that is defined in a file that may not be read%s, so it is not described", j.granted.ByPolicy(path))
+		}
 	}
 	text, err := s.Hover(ctx, spot)
 	if len(text) > maxHover {

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,6 +48,8 @@ type listing struct {
 	last              *file
 	said              map[string]bool
 	withheld, leftOut int
+	// why is ByPolicy of a withheld place.
+	why string
 }
 
 func (j *job) listing() *listing {
@@ -76,6 +79,7 @@ func (l *listing) add(at client.Location, label string) {
 		l.leftOut++
 	case l.sightOf(path) == withheld:
 		l.withheld++
+		l.why = cmp.Or(l.why, l.job.granted.ByPolicy(path))
 	case l.sightOf(path) == named:
 		l.out.WriteString(entry + " (outside the paths that can be read)\n")
 	default:
@@ -95,7 +99,7 @@ func (l *listing) or(nothing string) string {
 		all += fmt.Sprintf("[%d more left out.]\n", l.leftOut)
 	}
 	if l.withheld > 0 {
-		all += fmt.Sprintf("[%d not shown, in files that may not be read.]\n", l.withheld)
+		all += fmt.Sprintf("[%d not shown, in files that may not be read%s.]\n", l.withheld, l.why)
 	}
 	if all == "" {
 		return nothing

@@ -49,9 +49,38 @@ func (s Scope) Bars() func(path string) error {
 	return func(path string) error {
 		for i, rule := range rules {
 			if rule.Pattern == "" || slices.ContainsFunc(s.Names(path), matchers[i].MatchString) {
-				return fmt.Errorf("cannot read %s: the rule %s covers it", s.Show(path), rule)
+				return fmt.Errorf("cannot read %s: the rule %s%s covers it", s.Show(path), rule, s.Managed[rule.String()])
 			}
 		}
 		return nil
 	}
+}
+
+// Whose returns what gives the words that name the administrator's policy, for a path that is barred by
+// a rule of the policy for one of these tools. For any other path it gives nothing.
+func (s Scope) Whose(tools ...string) func(path string) string {
+	var from string
+	managed := Scope{Workspace: s.Workspace, Origin: s.Origin}
+	for _, pattern := range s.Barred {
+		for _, tool := range tools {
+			if words := s.Managed[policy.Rule{Tool: tool, Pattern: pattern}.String()]; words != "" {
+				from, managed.Barred = words, append(managed.Barred, pattern)
+			}
+		}
+	}
+	bars := managed.Bars()
+	return func(path string) string {
+		if bars(path) == nil {
+			return ""
+		}
+		return from
+	}
+}
+
+// ByPolicy follows "may not be read" where it is the administrator's policy that says so.
+func (s Scope) ByPolicy(path string) string {
+	if from := s.Whose("read")(path); from != "" {
+		return " under a rule" + from
+	}
+	return ""
 }

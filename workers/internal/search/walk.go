@@ -20,8 +20,6 @@ const (
 	maxFolder = 500_000
 )
 
-var errBarred = errors.New("a read rule covers it")
-
 // found is a file or link that no rule excludes.
 type found struct {
 	dir     *folder.Folder
@@ -43,6 +41,7 @@ type walker struct {
 
 	top     string
 	bars    func(path string) error
+	whose   func(path string) string
 	skipped tally
 }
 
@@ -64,7 +63,7 @@ func (w *walker) walk(ctx context.Context, place *scope.Place) error {
 			top.prefix, top.ignores = filepath.ToSlash(rel)+"/", w.inherited(rel)
 		}
 	}
-	w.top, w.bars = top.prefix, w.granted.Bars()
+	w.top, w.bars, w.whose = top.prefix, w.granted.Bars(), w.granted.Whose("read")
 	w.descend(ctx, dir, top)
 	return nil
 }
@@ -99,7 +98,7 @@ func (w *walker) descend(ctx context.Context, dir *folder.Folder, at level) {
 			hidesHere && w.granted.Hides(filepath.Join(at.path, name)),
 			names != nil && at.excludes(names, kind.IsDir()):
 		case w.granted.Barred != nil && w.bars(filepath.Join(at.path, name)) != nil:
-			w.skipped.addError(at.prefix+name, errBarred)
+			w.skipped.addError(at.prefix+name, errors.New("a read rule"+w.whose(filepath.Join(at.path, name))+" covers it"))
 		case kind.IsDir():
 			w.enter(ctx, dir, name, at)
 		case kind.IsRegular() || kind&fs.ModeSymlink != 0:

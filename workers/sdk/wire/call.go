@@ -54,6 +54,8 @@ type Scope struct {
 	HiddenIDs []FileID `json:"hidden_ids,omitempty"`
 	// Barred has the patterns of the read rules whose paths may not be read. An empty one covers all.
 	Barred []string `json:"barred,omitempty"`
+	// Managed has what follows a rule in a refusal, for those that are an administrator's.
+	Managed map[string]string `json:"managed,omitempty"`
 	// Library is sandbox.Facts.Library. Only what is also in Read can be read.
 	Library map[string]string `json:"library,omitempty"`
 	// Scratch is the folder for output that is over its budget.
