@@ -17,7 +17,7 @@ import (
 const maxListings = 20
 
 // withoutBarred adds to a diff's or a log's arguments the pathspecs that leave out each of its files that a read rule covers.
-// A log that loses a commit goes further back, so it is listed until it brings no more. The note says that some were left out.
+// A log of some paths that loses a commit goes further back, so it is listed until it brings no more. The note says that some were left out.
 func withoutBarred(ctx context.Context, granted wire.Scope, options, args []string, revision string) (specs []string, note string, _ error) {
 	git := func(args ...string) (string, error) {
 		return output(program(ctx, granted.Workspace, "git", slices.Concat(options, args)...))
@@ -30,7 +30,7 @@ func withoutBarred(ctx context.Context, granted wire.Scope, options, args []stri
 		return nil, "", err
 	}
 	bars, whose, from, end := scope.Scope(granted).Bars(), scope.Scope(granted).Whose("read"), "", slices.Index(args, "--")
-	listing := slices.Concat(args[:end], []string{"--name-only", "-z", "--no-renames", "--no-relative", "--format="}, args[end:])
+	listing := slices.Concat(args[:end], []string{"--name-only", "-z", "--no-relative", "--format="}, args[end:])
 	for range maxListings {
 		names, err := git(slices.Concat(listing, specs)...)
 		if errors.Is(err, errTooLong) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"bulkhead/workers/catalog"
+	"bulkhead/workers/sdk"
 	"bulkhead/workers/sdk/wire"
 )
 
@@ -50,5 +52,29 @@ func TestHistoryLacksWhatAReadRuleCovers(t *testing.T) {
 	named := query{args: []string{"log"}, paths: []string{"a/notes"}}
 	if _, err := named.run(t.Context(), wire.Scope{Workspace: dir, Barred: []string{"a/*"}}); err == nil || !strings.Contains(err.Error(), "the rule read(a/*)") {
 		t.Errorf("a path that is named: %v", err)
+	}
+}
+
+func TestAMergeShowsNoLineOfABarredFileAndNoCommitIsLost(t *testing.T) {
+	dir := t.TempDir()
+	const script = `cd "$1" && git init -qb main . && git config user.name a && git config user.email a@a.example &&
+		mkdir secrets && seq 20 >secrets/k && git add . && git commit -qm first &&
+		git checkout -qb side && git mv secrets/k example && (echo other; seq 2 20) >example && git commit -qam moved &&
+		git checkout -q main && (echo wages; seq 2 20) >secrets/k && git commit -qam changed &&
+		! git merge -q side && (echo both; seq 2 20) >example && git commit -qam merged && git commit -qm empty --allow-empty`
+	if out, err := exec.Command("sh", "-c", script, "sh", dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for _, barred := range [][]string{nil, {"secrets/**"}} {
+		var call sdk.Call
+		call.Scope = wire.Scope{Workspace: dir, Barred: barred}
+		got, err := diff(t.Context(), call, catalog.GitDiffArgs{Revision: "HEAD~1^!"})
+		if err != nil || !strings.Contains(got.Text, "both") || strings.Contains(got.Text, "wages") != (barred == nil) {
+			t.Errorf("the merge under %q: %s, %v", barred, got.Text, err)
+		}
+		got, err = log(t.Context(), call, catalog.GitLogArgs{Patch: true})
+		if err != nil || strings.Count(got.Text, "\nAuthor: ") != 5 || strings.Contains(got.Text, "wages") != (barred == nil) {
+			t.Errorf("the log under %q: %s, %v", barred, got.Text, err)
+		}
 	}
 }

@@ -57,6 +57,9 @@ func log(ctx context.Context, call sdk.Call, args catalog.GitLogArgs) (wire.Resu
 	} else {
 		q.args = append(q.args, "--format=%h %ad %an:%d %s")
 	}
+	if args.Patch && len(args.Paths) == 0 { // leaving out a file must not leave out commits
+		q.args = append(q.args, "--full-history", "--sparse")
+	}
 	if args.Grep != "" {
 		q.args = append(q.args, "--fixed-strings", "--regexp-ignore-case", "--grep="+args.Grep)
 	}
@@ -86,6 +89,7 @@ func (q query) run(ctx context.Context, scope wire.Scope) (wire.Result, error) {
 	var barred []string
 	var note string
 	if err = refuseBarred(scope, q.paths); err == nil && len(scope.Barred) > 0 && q.files && q.args[0] != "status" {
+		args = slices.Insert(args, 1, "--no-renames") // a merge would show a barred file's lines under its new name
 		barred, note, err = withoutBarred(ctx, scope, options, args, q.revision)
 	}
 	if err != nil {
