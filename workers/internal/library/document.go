@@ -69,7 +69,7 @@ func asProse(lines []string) string {
 			n++
 		}
 		entry := strings.Join(lines[:n], "\n")
-		if key, value, ok := strings.Cut(entry, ":"); ok && yaml.Unmarshal([]byte(entry), new(yaml.Node)) != nil && !holdsKey(lines[1:n]) {
+		if key, value, ok := strings.Cut(entry, ":"); ok && yaml.Unmarshal([]byte(entry), new(yaml.Node)) != nil && !holdsKey(lines[1:n], roleKeys...) {
 			entry = key + ": >-\n  " + oneLine(value)
 		}
 		out.WriteString(entry + "\n")
@@ -79,10 +79,10 @@ func asProse(lines []string) string {
 }
 
 // holdsKey spots a role's limit that was indented by mistake, and must not pass for prose.
-func holdsKey(lines []string) bool {
+func holdsKey(lines []string, keys ...string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool {
 		key, _, ok := strings.Cut(strings.ToLower(line), ":")
-		return ok && slices.Contains(roleKeys, strings.TrimSpace(key))
+		return ok && slices.Contains(keys, strings.TrimSpace(key))
 	})
 }
 

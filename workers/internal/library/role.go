@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"bulkhead/policy"
 	"bulkhead/workers/catalog/relayed"
@@ -103,8 +102,8 @@ func asRole(name string, doc document) (wire.Role, error) {
 		}
 	}
 	for _, key := range []string{"tools", "effects"} {
-		if doc.fields[key] == nil && slices.ContainsFunc(doc.header, func(line string) bool { return isLimit(line, key) }) {
-			return wire.Role{}, fmt.Errorf("its %s is indented, and so is part of the key above it", key)
+		if doc.fields[key] == nil && holdsKey(doc.header, key) {
+			return wire.Role{}, fmt.Errorf("its %s is indented, and so is part of the key above it. If that line is prose, begin it with another word", key)
 		}
 	}
 	if doc.fields["name"] != nil && asName(doc.text("name")) != name {
@@ -119,19 +118,6 @@ func asRole(name string, doc document) (wire.Role, error) {
 	}
 	withheld, err := withheld(doc)
 	return wire.Role{Name: name, Tools: tools, Withheld: uint8(withheld), Instructions: doc.body}, err
-}
-
-// isLimit tells a line that sets tools or effects from prose that begins with that word, and names none.
-func isLimit(line, key string) bool {
-	name, value, found := strings.Cut(strings.ToLower(line), ":")
-	if !found || strings.TrimSpace(name) != key {
-		return false
-	}
-	words := strings.FieldsFunc(value, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
-	return len(words) == 0 || slices.ContainsFunc(words, func(word string) bool {
-		_, unknown := toolset.Expand([]string{word})
-		return unknown == nil || effects[word] != 0
-	})
 }
 
 // withheld is every effect that the role does not list, if it lists any.

@@ -80,9 +80,11 @@ func TestARoleThatIsNearlyOneIsNamed(t *testing.T) {
 		"a.md.txt": {plain, "end in .md"}, "a.markdown": {plain, "end in .md"}, "a.md ": {plain, "end in .md"},
 		"a.md": {markdown("description: >\n  d\n  Tools: read", ""), "tools is indented"},
 		"d.md": {markdown("description: >\n  d\n  tools: [\"read\", grpe] # only", ""), "tools is indented"},
+		"e.md": {markdown("description: >\n  d\n  tools: readng", ""), "tools is indented"},
+		"f.md": {markdown("description: >\n  d\n  effects: none", ""), "effects is indented"},
 	} {
 		w := newWorld(t, map[string]string{inProject + "roles/" + name: c[0], inProject + "roles/README.txt": "", inProject + "roles/b.md~": "",
-			inProject + "roles/c.md": markdown("description: |\n  d\n  Tools: it uses linters", "")})
+			inProject + "roles/c.md": markdown("description: |\n  d\n  Its tools: linters", "")})
 		if _, found := w.brief(); len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], c[1]) {
 			t.Errorf("%q: %q", name, found.Warnings)
 		}
