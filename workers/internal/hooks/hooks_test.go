@@ -78,7 +78,9 @@ func TestInputOfVersion1(t *testing.T) {
 func TestAScriptThatAShellWouldMisreadDoesNotRun(t *testing.T) {
 	const guard = "bad=force\nif echo force | grep -q \"$bad\"; then exit 2; fi # guard\n"
 	for line, script := range map[string]string{"bash -e g": "#!/bin/bash\n" + guard, "./g": guard, "true && A=b ./g": "#!/bin/sh\n" + guard, ". ./g": guard,
-		"timeout 50 bash -o pipefail g": guard, "nice ./g": "#!/bin/sh\n" + guard, `bash "${BULKHEAD_HOOKS}/g"`: guard, `cd "$PWD" && sh g`: guard} {
+		"timeout 50 bash -o pipefail g": guard, "nice ./g": "#!/bin/sh\n" + guard, `bash "${BULKHEAD_HOOKS}/g"`: guard, `cd "$PWD" && sh g`: guard,
+		`cd "$(pwd)" && bash g`: guard, "(cd / && true); bash g": guard, "cd /; cd - >/dev/null; bash g": guard, `bash -ec ". $PWD/g"`: guard,
+		"timeout -s KILL 50 bash g": guard, "env -u X A=b bash g": guard, "bash -O extglob +x g": guard} {
 		for _, saved := range []string{script, strings.ReplaceAll(script, "\n", "\r\n"), "\ufeff" + script} {
 			scope := wire.Scope{Workspace: t.TempDir()}
 			scope.Library = map[string]string{"hooks": scope.Workspace}
@@ -88,7 +90,7 @@ func TestAScriptThatAShellWouldMisreadDoesNotRun(t *testing.T) {
 			if got, failure := try(t, scope, command(line)); got.Block != (saved == script) || strings.Contains(failure, "g has CRLF") == (saved == script) {
 				t.Errorf("%s of %q: %+v %s", line, saved, got, failure)
 			}
-			if _, failure := try(t, scope, command("wc -l \\\n./g; echo 'a|./g'; nice wc . ./g; bash -c true _ g; cd /; test ! -e g || ./g # b; ./g")); failure != "" {
+			if _, failure := try(t, scope, command("wc -l \\\n./g; echo 'a|./g'; nice wc . ./g; bash -c true _ g; mkdir -p d; cd d # b; ./g")); failure != "" {
 				t.Errorf("as an argument: %s", failure)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,11 @@ import (
 	"bulkhead/workers/sdk/wire"
 )
 
-const maxScript = 1 << 20
+const (
+	maxScript  = 1 << 20
+	maxFolders = 8
+	maxPath    = 4096
+)
 
 // unknown stands for a part of a word that only the shell can work out. No file has it in its name.
 const unknown = "\x00"
@@ -22,11 +27,16 @@ const unknown = "\x00"
 // savedOnWindows refuses a script that a command line plainly runs, and that the kernel or a shell would misread.
 // It may well run to its end, and a guard then lets all through.
 func savedOnWindows(line string, scope wire.Scope) error {
+	return misreadIn(line, map[string]string{"BULKHEAD_HOOKS": scope.Library["hooks"], "PWD": scope.Workspace}, []string{scope.Workspace}, false)
+}
+
+// misreadIn looks for a script in the folders that the line has been in, the latest first,
+// since only the shell knows whether a cd still holds.
+func misreadIn(line string, variables map[string]string, folders []string, nested bool) error {
 	parsed, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
 		return nil // the shell says what is wrong
 	}
-	variables := map[string]string{"BULKHEAD_HOOKS": scope.Library["hooks"], "PWD": scope.Workspace}
 	for node := range syntax.Preorder(parsed) {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok {
@@ -36,10 +46,17 @@ func savedOnWindows(line string, scope wire.Scope) error {
 		for _, word := range call.Args {
 			words = append(words, spelt(word.Parts, variables))
 		}
-		if len(words) == 2 && words[0] == "cd" {
-			variables["PWD"] = from(variables["PWD"], words[1])
-		} else if word, byShell := scriptIn(words); word != "" && misread(from(variables["PWD"], word), byShell) {
-			return fmt.Errorf("%s has CRLF line ends or a byte order mark, which a shell misreads\nSave it as UTF-8 with LF.", word)
+		switch word, kind := scriptIn(words); {
+		case len(words) == 2 && words[0] == "cd" && len(words[1]) <= maxPath:
+			variables["PWD"] = from(folders[0], words[1])
+			folders = append([]string{variables["PWD"]}, folders[:min(len(folders), maxFolders)]...)
+		case kind == commands && !nested:
+			err = misreadIn(strings.ReplaceAll(word, unknown, "$_"), maps.Clone(variables), folders, true)
+		case word != "" && misread(word, folders, kind == shellScript):
+			err = fmt.Errorf("%s has CRLF line ends or a byte order mark, which a shell misreads\nSave it as UTF-8 with LF.", word)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -73,34 +90,61 @@ func spelt(parts []syntax.WordPart, variables map[string]string) (word string) {
 	return word
 }
 
-// scriptIn finds the one file that a simple command runs, if any, and says whether it is handed to a shell.
-func scriptIn(words []string) (file string, byShell bool) {
-	for len(words) > 0 && slices.Contains([]string{"timeout", "nice", "env", "exec", "nohup"}, filepath.Base(words[0])) {
-		words = words[1:]
-		for len(words) > 0 && (strings.IndexAny(words[0], "-0123456789") == 0 || strings.Contains(words[0], "=")) {
-			words = words[1:]
+// runnable says what a word is to the command that runs it.
+type runnable int
+
+const (
+	program runnable = iota
+	shellScript
+	// commands is the text after a shell's -c.
+	commands
+)
+
+// wrappers run the rest of their words. Each has its options that take the next word.
+var wrappers = map[string][]string{
+	"timeout": {"-s", "--signal", "-k", "--kill-after"}, "env": {"-u", "--unset"}, "exec": {"-a"}, "nice": {}, "nohup": {}, "command": {},
+}
+
+// scriptIn finds the one thing that a simple command runs, if any.
+func scriptIn(words []string) (word string, kind runnable) {
+	for len(words) > 0 && wrappers[filepath.Base(words[0])] != nil {
+		valued := wrappers[filepath.Base(words[0])]
+		for words = words[1:]; len(words) > 1 && (strings.IndexAny(words[0], "-0123456789") == 0 || strings.Contains(words[0], "=")); words = words[1:] {
+			if slices.Contains(valued, words[0]) {
+				words = words[1:]
+			}
 		}
 	}
 	switch {
 	case len(words) == 0:
 	case slices.Contains([]string{"sh", "bash", "dash", "zsh", ".", "source"}, filepath.Base(words[0])):
+		kind = shellScript
 		for i := 1; i < len(words); i++ {
-			if !strings.HasPrefix(words[i], "-") {
-				return words[i], true
-			} else if short := !strings.HasPrefix(words[i], "--"); short && strings.ContainsAny(words[i], "cs") {
-				break // no file holds the commands
-			} else if short && strings.HasSuffix(words[i], "o") {
+			switch word := words[i]; {
+			case strings.IndexAny(word, "-+") != 0:
+				return word, kind
+			case strings.HasPrefix(word, "--"):
+			case strings.Contains(word, "s"):
+				return "", program // its input holds the commands
+			case strings.Contains(word, "c"):
+				kind = commands
+			case strings.HasSuffix(strings.ToLower(word), "o"):
 				i++
 			}
 		}
 	case strings.Contains(words[0], "/"):
-		return words[0], false
+		return words[0], program
 	}
-	return "", false
+	return "", program
 }
 
-func misread(path string, byShell bool) bool {
-	content, _ := plain.ReadFile(path, maxScript) // the shell reports one that is missing
+func misread(word string, folders []string, byShell bool) bool {
+	var content []byte
+	for _, folder := range folders {
+		if content, _ = plain.ReadFile(from(folder, word), maxScript); len(content) > 0 { // the shell reports one that is missing
+			break
+		}
+	}
 	text, err := plain.Text(content)
 	first, _, _ := strings.Cut(text, "\n")
 	// Python, once started, minds neither.
