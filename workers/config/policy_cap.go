@@ -233,9 +233,9 @@ func (p *Policy) Bars(e Extension) string {
 	}
 	switch list := strings.Replace(e.kind.key, "mcp", "mcp_servers", 1); {
 	case !p.allows(list, launches(e)):
-		set := slices.Concat(slices.Sorted(maps.Keys(e.Env)), e.Secrets)
-		if e.Env, e.Secrets = nil, nil; p.allows(list, launches(e)) {
-			return p.name() + " does not allow all these variables for " + e.Worker + ": " + strings.Join(set, ", ")
+		bare := e
+		if bare.Env, bare.Secrets = nil, nil; p.allows(list, launches(bare)) {
+			return p.name() + " does not allow these variables for " + e.Worker + ": " + strings.Join(p.barredVariables(list, e), ", ")
 		}
 		return p.name() + " does not allow the command or address of " + e.Worker
 	case !p.allows("tools", func(name string) bool { return policy.Names(name, e.Worker) || policy.Names(e.Worker, name) }):
@@ -244,6 +244,22 @@ func (p *Policy) Bars(e Extension) string {
 		return p.name() + " does not allow connections to the host of " + e.Worker
 	}
 	return ""
+}
+
+// barredVariables lists those that the extension may not have even alone, or else all, which no one entry allows together.
+func (p *Policy) barredVariables(list string, e Extension) []string {
+	all := slices.Concat(slices.Sorted(maps.Keys(e.Env)), e.Secrets)
+	barred := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		alone := e
+		if alone.Env, alone.Secrets = nil, []string{name}; !slices.Contains(e.Secrets, name) {
+			alone.Env, alone.Secrets = map[string]string{name: e.Env[name]}, nil
+		}
+		return p.allows(list, launches(alone))
+	})
+	if len(barred) == 0 {
+		return all
+	}
+	return barred
 }
 
 func (p *Policy) reachesURL(address string) bool {

@@ -36,7 +36,7 @@ func (b *breaches) disown(layers []Layer) []Layer {
 				return kept[i][name].Value == nil || b.fixed[name].Value != nil // trim judges those
 			})
 			if len(found) > 0 {
-				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s\nIf that is meant for %s, take out the %[1]s of %[5]s.",
+				b.add(l[found[0]].Origin, fmt.Sprintf("fixes %s, and so does not take what is set for %s: %s\nIf that is meant for %s, take out the %[1]s that %[5]s sets.",
 					choice, meant, strings.Join(found, ", "), fixed, chosen.Origin))
 			}
 			maps.DeleteFunc(kept[i], func(name string, _ wire.Setting) bool { return slices.Contains(found, name) })

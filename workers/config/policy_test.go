@@ -159,10 +159,12 @@ func TestStoredLimitsAreLoweredAndNeverRaised(t *testing.T) {
 func TestAnAllowedServerGetsOnlyTheVariablesThatAreListed(t *testing.T) {
 	const entry = "mcp_servers = ['TICKET_TOKEN=* MODE=safe /usr/bin/tickets *']"
 	for more, allowed := range map[string]bool{
-		"": true, "secrets = ['TICKET_TOKEN']\nenv = {MODE = 'safe'}": true, "env = {PYTHONPATH = 'lib'}": false, "env = {MODE = 'other'}": false, "secrets = ['MODE']": false,
+		"": true, "secrets = ['TICKET_TOKEN']\nenv = {MODE = 'safe'}": true, "secrets = ['TICKET_TOKEN']\nenv = {PYTHONPATH = 'lib'}": false,
+		"env = {MODE = 'other'}": false, "secrets = ['MODE']": false,
 	} {
 		file := "[mcp.t]\ncommand = ['/usr/bin/tickets']\n" + more
-		if v := under(entry, file, relayed.Flags{}).Values; (len(v.Extensions) == 1) != allowed || !allowed && !strings.Contains(v.Notes[0], "all these variables") {
+		if v := under(entry, file, relayed.Flags{}).Values; (len(v.Extensions) == 1) != allowed ||
+			!allowed && (!strings.Contains(v.Notes[0], "these variables") || strings.Contains(v.Notes[0], "TICKET_TOKEN")) {
 			t.Errorf("%s: got %d, %q", more, len(v.Extensions), v.Notes)
 		}
 		if a := under("mcp_servers = ['*']", file, relayed.Flags{}); len(a.Values.Extensions) != 1 {
