@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -114,7 +112,7 @@ func TestPodOutlivesACrashAndIsTakenAgain(t *testing.T) {
 	m := newMember(t)
 	running := m.task(harness.OneByOne(t, harness.Bash("echo unsaved >notes.txt; echo same pod >/tmp/mark;"+hang)))
 	m.awaitHang()
-	crash(running)
+	running.Crash()
 	model := harness.Model(t, func(r *scripted.Request) scripted.Reply {
 		if strings.Contains(r.Last().Args, "cat") {
 			return scripted.Say("done")
@@ -126,16 +124,6 @@ func TestPodOutlivesACrashAndIsTakenAgain(t *testing.T) {
 	m.want("git show "+m.branch()+":notes.txt", "unsaved")
 }
 
-// crash kills every process of a command, children first, so that none can clean up.
-func crash(running *harness.Running) {
-	for _, p := range slices.Backward(running.Tree()) {
-		if process, err := os.FindProcess(p.PID); err == nil {
-			_ = process.Kill() // it may have gone with another
-		}
-	}
-	running.Wait()
-}
-
 func TestPodsExpireByThemselves(t *testing.T) {
 	t.Run("when abandoned", func(t *testing.T) {
 		t.Parallel()
@@ -143,7 +131,7 @@ func TestPodsExpireByThemselves(t *testing.T) {
 		// The control: a session that is only quiet keeps its pod for longer than that.
 		running := m.task(harness.OneByOne(t, harness.Bash("sleep 15;"+hang)))
 		m.awaitHang()
-		crash(running)
+		running.Crash()
 		m.awaitPhase("Succeeded")
 		wantExit(t, newMember(t).Run("exec", "--", "true"), 0)
 		m.awaitPhase("")

@@ -124,6 +124,23 @@ func (r *Running) Output() (stdout, stderr string) { return r.stdout.String(), r
 // Tree lists the command's live process and its descendants, parents first.
 func (r *Running) Tree() []proctree.Process { return proctree.Of(r.Cmd.Process.Pid) }
 
+// Crash ends the command and its descendants as a power cut would. All stop first, since one that saw
+// another go would tidy up. Children die first, since the kernel wakes a stopped group that is orphaned.
+func (r *Running) Crash() {
+	r.t.Helper()
+	tree := r.Tree()
+	for _, signal := range []os.Signal{freeze, os.Kill} {
+		for _, p := range tree {
+			if process, err := os.FindProcess(p.PID); err == nil {
+				_ = process.Signal(signal) // it may have ended
+				_ = process.Release()
+			}
+		}
+		slices.Reverse(tree)
+	}
+	r.Wait()
+}
+
 // Wait returns when the command has ended.
 func (r *Running) Wait() Result {
 	r.t.Helper()

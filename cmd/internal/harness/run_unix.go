@@ -7,6 +7,9 @@ import (
 	"syscall"
 )
 
+// freeze stops a process without letting it act.
+const freeze = syscall.SIGSTOP
+
 // attributes start a new session, so that nothing asks on the tester's own terminal.
 func attributes(switched bool) *syscall.SysProcAttr {
 	a := &syscall.SysProcAttr{Setsid: true}

@@ -4,7 +4,6 @@ package airgap
 
 import (
 	"strings"
-	"syscall"
 	"testing"
 
 	"bulkhead/airgap/sshtest"
@@ -92,14 +91,7 @@ func TestCleanLeavesNoTrace(t *testing.T) {
 	abandoned := l.remote("exec", "--", "bash", "-c", pause)
 	l.await("waiting")
 	l.host.Drop()
-	// All stop first. One that saw its parent go would say goodbye, which TCP delivers when the link is back.
-	tree := abandoned.Tree()
-	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-		for _, p := range tree {
-			_ = syscall.Kill(p.PID, signal) // it may have gone with its parent
-		}
-	}
-	abandoned.Wait()
+	abandoned.Crash() // with no goodbye, which TCP would deliver when the link is back
 	l.host.Reset()
 	l.host.Restore()
 	l.there("rm waiting; pgrep -f '^bash -c : >waiting'")

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
@@ -37,14 +36,7 @@ func TestACrashedSupervisorsContainersEndAndAreCollected(t *testing.T) {
 		crashed := u.Start("exec", "--", "sh", "-c", "trap '' HUP TERM; : >running; sleep 600; :", mark)
 		// The console's own child has the mark too, for a moment.
 		harness.Eventually(t, "the command", func() bool { return u.Exists("running") && len(subject.Marked(mark)) > 1 })
-		// Stopped first, so that none of them can tidy up after another.
-		tree := crashed.Tree()
-		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-			for _, process := range tree {
-				_ = syscall.Kill(process.PID, signal) // it may have ended
-			}
-		}
-		crashed.Wait()
+		crashed.Crash()
 		harness.Eventually(t, "the command's end", func() bool { return len(subject.Marked(mark)) == 0 })
 		left := containers(t, u, settings)
 		if settings["sandbox"] == "containerd" && len(left) == 0 {

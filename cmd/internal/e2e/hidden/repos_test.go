@@ -1,7 +1,6 @@
 package hidden
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -88,13 +87,7 @@ func TestWhatACrashLeftIsSetAsideAtTheNextStart(t *testing.T) {
 	p := newPerson(t, harness.Ordinary, "bwrap")
 	running := p.Start("exec", "--", "sh", "-c", "git init -q d && "+hook("d/.git/hooks/pre-commit")+" && touch ready && sleep 600")
 	harness.Eventually(t, "the hook", func() bool { return p.Exists("ready") })
-	tree := running.Tree()[1:] // the supervisor goes first, or it would tidy up
-	for _, process := range tree {
-		if found, err := os.FindProcess(process.PID); err == nil {
-			_ = found.Kill() // it may have gone with its parent
-		}
-	}
-	running.Wait()
+	running.Crash()
 	if p.host("cd d && " + commit); !p.ran() {
 		t.Fatal("the crash left nothing to set aside")
 	}

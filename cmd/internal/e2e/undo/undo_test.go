@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"bulkhead/cmd/internal/harness"
@@ -66,10 +65,7 @@ func TestAKilledTurnIsUndone(t *testing.T) {
 		return err != nil
 	})
 	harness.Expect(t, u.Run("undo"), 1, "is changing this workspace")
-	for _, process := range running.Tree() {
-		_ = syscall.Kill(process.PID, syscall.SIGKILL) // it may have died with its parent
-	}
-	running.Wait()
+	running.Crash()
 	harness.Eventually(t, "the turn's end", func() bool { return strings.Contains(u.Run("undo", "--list").Stdout, "killed") })
 	if harness.Expect(t, u.Run("undo"), 0, "killed"); u.Read("a") != "old" {
 		t.Error("the file is not back")
